@@ -1,0 +1,1 @@
+"""Files in, graphs out. No database code; the package finds these through entry points."""

@@ -1,0 +1,1 @@
+"""The `subnom` command: parse, call the API, print."""

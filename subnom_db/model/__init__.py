@@ -1,0 +1,1 @@
+"""What every layer shares: graphs, hierarchies, addresses, errors and limits."""

@@ -1,0 +1,146 @@
+"""Graphs, and the subgraphs that get compared."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .address import BlockPath
+from .arrays import Column, FloatArray, IntArray, Sparse, object_array, ranges
+from .errors import InputError, NotFoundError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Named vertices and weighted edges. Vertices are referred to by their position in `ids`.
+
+    An undirected edge is listed once, either way round. Loops and parallel edges are allowed.
+    """
+
+    ids: Column
+    """Distinct strings, in an object array."""
+    sources: IntArray
+    targets: IntArray
+    weights: FloatArray
+    directed: bool = False
+    properties: Mapping[str, Column] = field(default_factory=dict)
+    edge_properties: Mapping[str, Column] = field(default_factory=dict)
+    coordinate_names: tuple[str, ...] = ()
+    """The float columns of `properties` that place vertices in space."""
+
+    @classmethod
+    def from_adjacency(
+        cls, adjacency: Any, *, directed: bool | None = None, ids: Iterable[str] | None = None, **fields: Any
+    ) -> "Graph":
+        """From a square matrix, sparse or dense. By default it is directed unless symmetric."""
+        from scipy import sparse
+
+        matrix = sparse.csr_array(adjacency, dtype=np.float64)
+        if matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"An adjacency matrix must be square; this one is {matrix.shape}.")
+        if not np.isfinite(matrix.data).all():
+            raise InputError("The adjacency matrix holds NaN or infinity.")
+        if directed is None:
+            directed = bool((matrix != matrix.T).nnz)
+        edges = sparse.coo_array(matrix if directed else sparse.triu(matrix))
+        edges.eliminate_zeros()
+        names = list(map(str, range(matrix.shape[0]) if ids is None else ids))
+        return cls(object_array(names), edges.row, edges.col, edges.data, directed, **fields)
+
+    @property
+    def n_vertices(self) -> int:
+        return len(self.ids)
+
+    @property
+    def n_edges(self) -> int:
+        return len(self.sources)
+
+    @cached_property
+    def adjacency(self) -> Sparse:
+        """The (n, n) CSR weight matrix: symmetric if undirected, parallel edges summed, loops kept."""
+        from scipy import sparse
+
+        rows, columns, weights = self.sources, self.targets, self.weights
+        if not self.directed:
+            mirrored = rows != columns
+            weights = np.concatenate([weights, weights[mirrored]])
+            rows, columns = np.r_[rows, columns[mirrored]], np.r_[columns, rows[mirrored]]
+        ends = (rows.astype(np.int32), columns.astype(np.int32))
+        return sparse.csr_array((weights, ends), shape=(self.n_vertices, self.n_vertices))
+
+    @cached_property
+    def coordinates(self) -> FloatArray | None:
+        """(n, dimensions), with NaN where a vertex has no position."""
+        if not self.coordinate_names:
+            return None
+        return np.column_stack([self.properties[name] for name in self.coordinate_names]).astype(np.float64)
+
+    def positions(self, ids: Iterable[str]) -> IntArray:
+        """Where the given vertex ids are in `ids`."""
+        try:
+            return np.array([self._position_of[vertex] for vertex in ids], dtype=np.int64)
+        except KeyError as error:
+            raise NotFoundError.among("vertex", str(error.args[0]), self.ids[:50_000]) from None
+
+    def induced(self, members: IntArray) -> "Graph":
+        """The subgraph on `members` (ascending, distinct), in time proportional to their edges."""
+        order, starts = self._edges_by_source
+        edges = order[ranges(starts[members], starts[members + 1])]
+        targets = np.searchsorted(members, self.targets[edges])
+        inside = members[np.minimum(targets, len(members) - 1)] == self.targets[edges]
+        edges = edges[inside]
+        return Graph(
+            self.ids[members],
+            np.searchsorted(members, self.sources[edges]),
+            targets[inside],
+            self.weights[edges],
+            self.directed,
+            {name: column[members] for name, column in self.properties.items()},
+            {name: column[edges] for name, column in self.edge_properties.items()},
+            self.coordinate_names,
+        )
+
+    @cached_property
+    def _position_of(self) -> dict[str, int]:
+        return dict(zip(self.ids.tolist(), range(self.n_vertices), strict=True))
+
+    @cached_property
+    def _edges_by_source(self) -> tuple[IntArray, IntArray]:
+        counts = np.bincount(self.sources, minlength=self.n_vertices)
+        return np.argsort(self.sources, kind="stable"), np.r_[0, np.cumsum(counts)]
+
+    def __repr__(self) -> str:
+        kind = "directed" if self.directed else "undirected"
+        return f"Graph({self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges)"
+
+
+@dataclass(frozen=True, eq=False)
+class Subgraph:
+    """Some vertices of a host graph: an example, a candidate or a scope."""
+
+    host: Graph
+    members: IntArray
+    """Ascending, distinct positions in `host`."""
+    parent: "Subgraph | None" = None
+    """The block that encloses this one, shared between siblings. None means the whole host."""
+    path: BlockPath = ()
+    """For display only. No Δ may read it."""
+
+    @classmethod
+    def whole(cls, graph: Graph) -> "Subgraph":
+        return cls(graph, np.arange(graph.n_vertices))
+
+    @property
+    def size(self) -> int:
+        return len(self.members)
+
+    @property
+    def ids(self) -> Column:
+        return self.host.ids[self.members]
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The induced subgraph, whose vertex i is `members[i]`."""
+        return self.host if self.size == self.host.n_vertices else self.host.induced(self.members)
