@@ -107,7 +107,9 @@ def _check(graph: Graph) -> None:
     ):
         raise ValueError("its columns differ in length")
     # Read as unsigned, a negative end is a large one.
-    if graph.n_edges and np.maximum(graph.sources.view("u4"), graph.targets.view("u4")).max() >= len(graph.ids):
+    if graph.n_edges and np.maximum(graph.sources.view("u4"), graph.targets.view("u4")).max() >= len(
+        graph.ids
+    ):
         raise ValueError("an edge ends outside it")
     if not graph.properties.keys() >= set(graph.coordinate_names):
         raise ValueError("a coordinate column is missing")

@@ -1,0 +1,1 @@
+"""Each module has `run()`, which yields tables. `python -m benchmarks` writes them to docs/figures/."""
