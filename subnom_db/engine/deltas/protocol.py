@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from ...model.arrays import FloatArray
+import numpy as np
+
+from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Subgraph
 
 Description = TypeVar("Description")
@@ -40,3 +42,19 @@ class Delta(Protocol[Description]):
     def compare(
         self, examples: Sequence[Description], candidates: Sequence[Description], /
     ) -> Comparison: ...
+
+
+def same_blocks(examples: Sequence[Subgraph], candidates: Sequence[Subgraph]) -> BoolArray:
+    """(examples, candidates): where the two are the same vertices of the same graph."""
+    rows: dict[tuple[object, int, int], list[int]] = {}
+    for row, example in enumerate(examples):
+        rows.setdefault(_outline(example), []).append(row)
+    same = np.zeros((len(examples), len(candidates)), dtype=bool)
+    for column, candidate in enumerate(candidates):
+        for row in rows.get(_outline(candidate), ()):
+            same[row, column] = np.array_equal(examples[row].members, candidate.members)
+    return same
+
+
+def _outline(block: Subgraph) -> tuple[object, int, int]:
+    return block.host, block.size, int(block.members[0]) if block.size else -1

@@ -1,0 +1,7 @@
+"""The default Δ."""
+
+from .size import SizeDelta
+
+
+class DefaultDelta(SizeDelta):
+    pass
