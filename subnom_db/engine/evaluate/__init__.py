@@ -1,0 +1,1 @@
+"""Measuring nominations against a known truth."""

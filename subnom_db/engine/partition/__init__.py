@@ -1,0 +1,1 @@
+"""Estimating the blocks of a graph that came without any."""
