@@ -1,0 +1,80 @@
+"""What the review rules read and return. A candidate is named by its place in the first ranking, from 0."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.verdicts import Answer
+
+
+@dataclass(frozen=True)
+class FirstRanking:
+    """A query's ranking before any review."""
+
+    probability: FloatArray
+    """Each candidate's chance of being a match, best candidate first. Several can match, or none."""
+    region_size: int | None = None
+    """When the candidates are vertices, about how many of them are wanted."""
+
+    @classmethod
+    def of_vertices(cls, count: int, region_size: int) -> "FirstRanking":
+        """Vertex scores are not chances, so the chances come from the ranks."""
+        return cls(0.7 / (1 + (np.arange(1, count + 1) / region_size) ** 2), region_size)
+
+
+class Judgement(NamedTuple):
+    """One answer, as the rules see it."""
+
+    reviewer: str
+    vertex: str | None
+    """None when the answer is about a whole block."""
+    answer: Answer
+    candidates: tuple[int, ...]
+    """The block that was judged, or every candidate that holds the vertex."""
+    neighbours: tuple[int, ...] = ()
+    """When the candidates are vertices, those that are joined to this one."""
+    closeness: tuple[float, ...] = ()
+    """How strongly each of `neighbours` is joined, up to 1."""
+
+
+class Rates(NamedTuple):
+    """The chance of a yes for a vertex of interest (θ) and for any other (γ)."""
+
+    theta: float
+    gamma: float
+
+
+class Agenda(NamedTuple):
+    candidates: IntArray
+    """What to ask about, most useful first."""
+    worthwhile: BoolArray
+    """Aligned with `candidates`: whether a question is still likely to help."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A ranking after some answers."""
+
+    order: IntArray
+    """Candidates, best first."""
+    probability: FloatArray
+    """By candidate, not by rank."""
+    confirmed: BoolArray
+    """By candidate: whether the answers show it to be a match."""
+    agenda: Callable[[str], Agenda]
+    """What to ask the named reviewer."""
+    rates: Mapping[str, Rates] = field(default_factory=dict)
+    """Estimates for each reviewer, where the rule makes them."""
+
+
+def latest(log: Iterable[Judgement]) -> list[Judgement]:
+    """Each reviewer's last answer about each vertex or block, in the order that those were given."""
+    current: dict[tuple[str, object], Judgement] = {}
+    for judgement in log:
+        key = (judgement.reviewer, judgement.candidates if judgement.vertex is None else judgement.vertex)
+        current.pop(key, None)
+        current[key] = judgement
+    return list(current.values())

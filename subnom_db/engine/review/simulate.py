@@ -1,0 +1,129 @@
+"""Reviews without a person or a database: simulated reviewers, and any Python function as a reviewer."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...model.arrays import FloatArray, IntArray
+from ...model.errors import InputError
+from ...model.graph import Graph, Subgraph
+from ...model.verdicts import Answer, Rule, parse_answer
+from .records import FirstRanking, Judgement, Standing
+from .rules import choose_question, replay
+from .structure import asking_order, neighbours
+
+Reviewer = Callable[[str], bool | str | None]
+"""Takes a vertex id. Returns True, False or None (unsure), or the answer as a word."""
+
+_NAME = "automatic"
+
+
+class SimulatedReviewer:
+    """Definition 2.7: says yes with chance `theta` to a vertex in `truth`, and `gamma` to any other."""
+
+    def __init__(self, truth: Iterable[str], theta: float = 1.0, gamma: float = 0.0, seed: int = 0) -> None:
+        if not (0 <= theta <= 1 and 0 <= gamma <= 1):
+            raise InputError(f"θ and γ are chances, from 0 to 1; got {theta} and {gamma}.")
+        self.truth, self.theta, self.gamma = frozenset(truth), theta, gamma
+        self._rng = np.random.default_rng(seed)
+
+    def __call__(self, vertex: str) -> bool:
+        return bool(self._rng.random() < (self.theta if vertex in self.truth else self.gamma))
+
+
+@dataclass(frozen=True)
+class Course:
+    """How a review went."""
+
+    standings: list[Standing]
+    """Before any question, and after each."""
+    log: list[Judgement]
+    advised_stop: int | None
+    """How many questions had been asked when the rule first advised stopping."""
+
+    def order(self, questions: int | None = None) -> IntArray:
+        """Places in the first ranking, best first, after that many questions or at the end."""
+        return self.standings[-1 if questions is None else min(questions, len(self.log))].order
+
+
+def simulate_review(
+    ranked: Sequence[Subgraph],
+    probability: FloatArray,
+    reviewer: Reviewer,
+    budget: int,
+    rule: Rule | None = None,
+    *,
+    seed: int = 0,
+) -> Course:
+    """Ask `reviewer` up to `budget` questions about blocks, given best first with their `probability`.
+
+    The paper's rules ask about a vertex of the block drawn at random, with `seed`.
+    """
+    rule, rng = rule or Rule(), np.random.default_rng(seed)
+    holders: dict[str, tuple[int, ...]] = {}
+    for candidate, block in enumerate(ranked):
+        for vertex in block.ids.tolist():
+            holders[vertex] = (*holders.get(vertex, ()), candidate)
+
+    @cache
+    def members(candidate: int) -> list[str]:
+        block = ranked[candidate]
+        return list(
+            block.ids[asking_order(block.graph) if rule.name == "bayes" else rng.permutation(block.size)]
+        )
+
+    def judge(vertex: str, answer: Answer) -> Judgement:
+        return Judgement(_NAME, vertex, answer, holders[vertex])
+
+    return _run(
+        FirstRanking(np.asarray(probability, dtype=np.float64)), members, judge, reviewer, budget, rule
+    )
+
+
+def simulate_vertex_review(
+    graph: Graph,
+    ranked: IntArray,
+    region_size: int,
+    reviewer: Reviewer,
+    budget: int,
+    rule: Rule | None = None,
+) -> Course:
+    """The same for vertices, given as positions in `graph`, of which `region_size` are wanted."""
+    place = np.full(graph.n_vertices, -1)
+    place[ranked] = np.arange(len(ranked))
+
+    def judge(vertex: str, answer: Answer) -> Judgement:
+        position = int(graph.positions([vertex])[0])
+        others, closeness = neighbours(graph, position)
+        listed = place[others] >= 0
+        near = tuple(place[others[listed]].tolist()), tuple(closeness[listed].tolist())
+        return Judgement(_NAME, vertex, answer, (int(place[position]),), *near)
+
+    def members(candidate: int) -> list[str]:
+        return [graph.ids[ranked[candidate]]]
+
+    first = FirstRanking.of_vertices(len(ranked), region_size)
+    return _run(first, members, judge, reviewer, budget, rule or Rule())
+
+
+def _run(
+    first: FirstRanking,
+    members: Callable[[int], Iterable[str]],
+    judge: Callable[[str, Answer], Judgement],
+    reviewer: Reviewer,
+    budget: int,
+    rule: Rule,
+) -> Course:
+    log: list[Judgement] = []
+    standings, advised_stop = [replay(first, log, rule)], None
+    while len(log) < budget:
+        choice = choose_question(standings[-1], log, _NAME, members)
+        if advised_stop is None and not (choice and choice.worthwhile):
+            advised_stop = len(log)
+        if choice is None:
+            break
+        log.append(judge(choice.vertex, parse_answer(reviewer(choice.vertex))))
+        standings.append(replay(first, log, rule))
+    return Course(standings, log, advised_stop)
