@@ -1,0 +1,163 @@
+"""Reddit's threads and comments as records, grouped into blocks by period and subreddit."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import IntArray
+from .errors import InputError, LimitError
+
+RECORD = np.dtype(
+    [
+        ("id", "<i8"),  # Reddit's base-36 id, as a number.
+        ("thread", "<i8"),
+        ("parent", "<i8"),  # A comment's id, TOP_LEVEL or SUBMISSION.
+        ("account", "<i8"),  # A keyed hash, DELETED or AUTOMODERATOR.
+        ("time", "<u4"),  # Seconds since 1970, UTC.
+        ("account_flair", "<u4"),  # Keyed hashes; 0 is no flair.
+        ("thread_flair", "<u4"),
+    ]
+)
+Records: TypeAlias = NDArray[Any]
+Period: TypeAlias = Literal["week", "month"]
+BlockName: TypeAlias = tuple[str, str]
+"""(period, subreddit), which is also the block's path."""
+
+TOP_LEVEL, SUBMISSION = -1, -2
+DELETED, AUTOMODERATOR = 0, 1
+
+# The busiest subreddit has about 7 million comments a month.
+MAX_BLOCK_RECORDS = 20_000_000
+
+_PACKED_HEADER = b"subnom-reddit-1\n"
+_FIRST_MONDAY = date(1969, 12, 29)
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """Several blocks' records, end to end, so that array work covers them all at once."""
+
+    names: Sequence[BlockName]
+    starts: IntArray
+    """One more than there are blocks."""
+    records: Records
+
+    @classmethod
+    def of(cls, blocks: Sequence[tuple[BlockName, Records]]) -> "Blocks":
+        starts = np.cumsum([0, *(len(records) for _, records in blocks)])
+        return cls([name for name, _ in blocks], starts, join_records([records for _, records in blocks]))
+
+    def __iter__(self) -> Iterator[tuple[BlockName, Records]]:
+        for name, start, stop in zip(self.names, self.starts, self.starts[1:], strict=False):
+            yield name, self.records[start:stop]
+
+
+@dataclass(frozen=True)
+class DumpOptions:
+    period: Period = "week"
+    subreddits: frozenset[str] = frozenset()
+    """Keep only these, in any case. Empty keeps all."""
+    since: date | None = None
+    until: date | None = None
+    """The last day to keep."""
+
+
+@dataclass
+class DumpTally:
+    """What became of the lines that were read."""
+
+    records: int = 0
+    filtered: int = 0
+    without_subreddit: int = 0
+    broken: int = 0
+    broken_places: list[str] = field(default_factory=list)
+    """The first few, as `FILE, line N: reason`."""
+
+
+class DumpReader(Protocol):
+    def __call__(
+        self, paths: Sequence[Path], options: DumpOptions, key: bytes, /
+    ) -> tuple[DumpTally, Iterator[Blocks]]: ...
+
+
+def subreddit_name(text: str) -> str:
+    """The name in `lakers`, `r/lakers` or a link to the subreddit."""
+    return re.sub(r"^(?:(?:https?://)?[\w.]*reddit\.com)?/?r/([^/]+).*", r"\1", text.strip(), flags=re.I)
+
+
+def period_numbers(times: IntArray, period: Period) -> IntArray:
+    """Consecutive numbers for the UTC months, or the weeks from Monday, that hold `times`."""
+    days = times.astype(np.int64) // 86_400
+    if period == "week":
+        return (days + 3) // 7
+    return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+
+
+def period_name(number: int, period: Period) -> str:
+    """Names sort in time order.
+
+    >>> period_name(555, "month"), period_name(2400, "week")
+    ('2016-04', '2015-W53')
+    """
+    if period == "month":
+        return f"{1970 + number // 12}-{number % 12 + 1:02}"
+    year, week, _ = (_FIRST_MONDAY + timedelta(weeks=number)).isocalendar()
+    return f"{year}-W{week:02}"
+
+
+def base36(number: int) -> str:
+    return np.base_repr(number, 36).lower()
+
+
+def thread_link(thread: int, comment: int | None = None) -> str:
+    link = f"https://www.reddit.com/comments/{base36(thread)}/"
+    return link if comment is None else f"{link}_/{base36(comment)}/"
+
+
+def join_records(parts: Sequence[Records]) -> Records:
+    # Much faster than concatenating, which copies field by field.
+    return np.frombuffer(b"".join(part.data for part in parts), dtype=RECORD)
+
+
+def distinct_records(records: Records) -> Records:
+    """One block's submissions and then its comments, each by id. The first of any repeats is kept."""
+    keys = records["id"].astype(np.uint64) | (
+        (records["parent"] != SUBMISSION).astype(np.uint64) << np.uint64(63)
+    )
+    kept = np.unique(keys, return_index=True)[1]
+    check_block_size(len(kept))
+    return records.take(kept)
+
+
+def check_block_size(count: int) -> None:
+    if count > MAX_BLOCK_RECORDS:
+        raise LimitError(
+            f"A subreddit can have at most {MAX_BLOCK_RECORDS:,} threads and comments in one period. "
+            "Load it by week."
+        )
+
+
+def pack_records(records: Records) -> bytes:
+    import zstandard
+
+    return _PACKED_HEADER + zstandard.compress(records.tobytes(), 1)
+
+
+def unpack_records(data: bytes) -> Records:
+    import zstandard
+
+    try:
+        if not data.startswith(_PACKED_HEADER):
+            raise ValueError("its version is unknown")
+        frame = data[len(_PACKED_HEADER) :]
+        if not 0 <= zstandard.frame_content_size(frame) <= MAX_BLOCK_RECORDS * RECORD.itemsize:
+            raise ValueError("its size is impossible")
+        return np.frombuffer(zstandard.decompress(frame), dtype=RECORD)
+    except (ValueError, zstandard.ZstdError) as error:
+        raise InputError(f"A packed Reddit block is damaged: {error}.") from None
