@@ -1,8 +1,9 @@
-"""What the package asks of a graph loader, and what it gets back."""
+"""What the package asks of a graph loader or writer, and what it gets back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Literal, Protocol
 
 from .graph import Graph
 from .hierarchy import Hierarchy
@@ -18,6 +19,23 @@ class ReadOptions:
     directed: bool | None = None
     connectome: bool = False
     """Look for hemisphere, region and x, y, z columns."""
+    source: str | None = None
+    target: str | None = None
+    weight: str | None = None
+    """A column's name, or "none" to give every edge the weight 1."""
+    id: str | None = None
+    missing_weight: float | None = None
+    """Stands in for an empty or NaN weight. 0 leaves those edges out."""
+    repeated_nodes: Literal["first", "last"] | None = None
+    """Which row to keep when a node table describes one id in two ways."""
+    file_format: str | None = None
+    layout: Literal["edges", "matrix"] | None = None
+    header: bool | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    """The sheet of a workbook, or the variable of a .mat or .npz file."""
 
 
 @dataclass(frozen=True)
@@ -30,3 +48,13 @@ class Reading:
 
 class GraphReader(Protocol):
     def __call__(self, path: Path, options: ReadOptions, /) -> Reading: ...
+
+
+class GraphWriter(Protocol):
+    def __call__(self, graph: Graph, path: Path, /, *, overwrite: bool) -> list[Path]: ...
+
+
+class TableWriter(Protocol):
+    def __call__(
+        self, tables: Mapping[str, Mapping[str, list[Any]]], path: Path, /, *, overwrite: bool
+    ) -> list[Path]: ...

@@ -1,0 +1,120 @@
+"""Finding the table in a grid of cells: where it starts, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from subnom_db.assembly import names
+from subnom_db.assembly.table import Table
+from subnom_db.model.errors import InputError
+from subnom_db.model.reading import ReadOptions
+
+SAMPLE_ROWS = 200
+NUMBER = r"(?i)^\s*(?:[+\-−]?(?:[.,]?\d[\d.,]*(?:e[+-]?\d+)?|inf)|nan)\s*$"
+
+HeaderTest = Callable[[Sequence[str]], bool]
+
+
+def edge_header_test(options: ReadOptions) -> HeaderTest:
+    asked = {names.plain(name) for name in (options.source, options.target) if name}
+
+    def is_header(cells: Sequence[str]) -> bool:
+        if options.header is False or len(cells) > 200:
+            return False
+        named = len(asked) == 2 and asked <= set(map(names.plain, cells))
+        return named or names.first_group(names.ENDS, cells) is not None
+
+    return is_header
+
+
+def node_header_test(options: ReadOptions) -> HeaderTest:
+    asked = [options.id, *(options.levels or ()), *(options.coords or ())]
+    known = {*names.ID, *names.HEMISPHERE, *names.REGION, *"xyz", *map(names.plain, filter(None, asked))}
+    # A row of data can hold a word such as "neuron", but seldom this one, or two of them.
+    return lambda cells: "id" in (found := known & set(map(names.plain, cells))) or len(found) > 1
+
+
+def is_number(cell: str | None) -> bool:
+    return cell is not None and len(cell) < 100 and re.match(NUMBER, cell) is not None
+
+
+def first_row(rows: Sequence[Sequence[str]], is_header: HeaderTest) -> int | None:
+    """The header if there is one; else the first row that is not a title."""
+    filled = {place: cells for place, row in enumerate(rows) if (cells := list(filter(None, row)))}
+    if not filled:
+        return None
+    usual = Counter(map(len, filled.values())).most_common(1)[0][0]
+    widest = max(map(len, filled.values()))
+    early = list(filled)[:20]
+    headers = [place for place in early if is_header(rows[place]) and (len(filled[place]) > 1 or widest == 1)]
+    if headers:
+        return next((place for place in headers if len(filled[place]) >= usual), headers[0])
+    for place, cells in filled.items():
+        prose = len(cells) != usual and all(not is_number(cell) for cell in cells[:2]) and cells[0][0] in "#%"
+        if not prose and (len(cells) > 1 or widest == 1 or is_number(cells[0])):
+            return place
+    return next(iter(filled))
+
+
+def without_blanks(table: Table) -> Table:
+    """Drop empty rows, and empty columns at either side."""
+    frame = table.frame
+    counts = frame.null_count().row(0) if frame.width else ()
+    if not any(counts):
+        return table
+    used = np.flatnonzero(np.array(counts) < frame.height)
+    if not len(used):
+        raise InputError(f"{table.origin} holds no table.")
+    table = replace(table, frame=frame[:, int(used[0]) : int(used[-1]) + 1])
+    if min(counts) == 0:
+        return table
+    return table.keep(table.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy())
+
+
+def below_first_row(grid: Table) -> Table:
+    return replace(grid, frame=grid.frame[1:], lines=None if grid.lines is None else grid.lines[1:])
+
+
+def with_header(grid: Table) -> Table:
+    """Name the columns after the first row."""
+    header, table = list(grid.frame.row(0)), below_first_row(grid)
+    frame = table.frame
+    if header[-1] is None and frame.height and _counts_rows(frame[:, 0], 1) and not frame[:, -1].has_nulls():
+        # R leaves the heading of its row numbers out.
+        header = [None, *header[:-1]]
+    if header[-1] is None:
+        named = max(place for place, name in enumerate(header) if name is not None) + 1
+        row = frame[:, named:].select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()[0]
+        raise InputError(
+            f"{table.place(row)}: more fields than the header's {named}. Name every column, and put quotes "
+            "around a name or number that holds the separator."
+        )
+    columns: dict[str, pl.Series] = {}
+    for place, (name, cells) in enumerate(zip(header, frame, strict=True)):
+        if name is None and (cells.is_null().all() or _counts_rows(cells, 0) or _counts_rows(cells, 1)):
+            if place or len(header) < 2 or names.first_group(names.ENDS, filter(None, header)):
+                continue
+        name = f"column{place + 1}" if name is None else name
+        if name in columns:
+            raise InputError(f"{grid.place(0)}: two columns are called {name!r}. Rename one.")
+        columns[name] = cells
+    table = replace(table, frame=pl.DataFrame(columns))
+    return _without_repeated_header(table)
+
+
+def _without_repeated_header(table: Table) -> Table:
+    """Files that were joined end to end keep each one's header."""
+    first = table.columns[0]
+    if len(table.columns) < 2 or not (table.frame[first] == first).any():
+        return table
+    repeated = pl.all_horizontal([cells.eq_missing(cells.name) for cells in table.frame])
+    return table.keep(~table.frame.select(repeated).to_series().to_numpy())
+
+
+def _counts_rows(cells: pl.Series, first: int) -> bool:
+    numbers = cells.cast(pl.Int64, strict=False)
+    return not numbers.has_nulls() and np.array_equal(numbers.to_numpy(), np.arange(len(cells)) + first)

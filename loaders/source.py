@@ -1,0 +1,158 @@
+"""A file's bytes or text, decompressed, within the limits on size."""
+
+import bz2
+import gzip
+import json
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from subnom_db.model.errors import InputError, LimitError
+from subnom_db.model.limits import MAX_DECOMPRESSED_BYTES, MAX_LINE_BYTES
+
+MAX_COMPRESSION_RATIO = 500
+"""Graph files shrink by less than this, except sparse matrices written in full, which get the floor below."""
+ANY_RATIO_BYTES = 256 * 2**20
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+_CHUNK = 2**22
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """As messages call it."""
+    suffix: str
+    """In lower case, without the dot or the compression."""
+    data: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        compression = path.suffix.lower()
+        try:
+            if compression not in COMPRESSIONS:
+                with path.open("rb") as file:
+                    size = path.stat().st_size
+                    check_size(size, size, path.name)
+                    data = file.read() if size else _drain(file, MAX_DECOMPRESSED_BYTES, path.name)
+                return cls(path.name, _suffix(path.name), data)
+            with _decompress(path, compression) as (stream, inner_name):
+                return cls(path.name, _suffix(inner_name), _drain(stream, path.stat().st_size, path.name))
+        except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+    def text(self, encoding: str | None) -> str:
+        try:
+            return self.data.decode(encoding or json.detect_encoding(self.data))
+        except LookupError:
+            raise InputError(f"--encoding {encoding} is not a known text encoding.") from None
+        except UnicodeError as error:
+            line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(
+                f"{self.name}, line {line}: this is not {encoding or 'UTF-8'} text. Name its encoding, such "
+                "as --encoding cp1252 for Excel on Windows, or its format with --file-format."
+            ) from None
+
+    def lines(self, encoding: str | None) -> str:
+        """The text of a format made of lines, each ending in a line feed."""
+        text = self.text(encoding)
+        if "\r" in text and "\n" not in text:
+            text = text.replace("\r", "\n")
+        start = 0
+        while len(text) - start > MAX_LINE_BYTES:
+            end = text.rfind("\n", start, start + MAX_LINE_BYTES + 1)
+            if end < 0:
+                line = text.count("\n", 0, start) + 1
+                raise LimitError(f"{self.name}, line {line}: longer than {MAX_LINE_BYTES // 2**20} MiB.")
+            start = end + 1
+        return text
+
+
+def check_size(size: int, packed_size: int, name: str) -> None:
+    allowed = min(MAX_DECOMPRESSED_BYTES, max(ANY_RATIO_BYTES, MAX_COMPRESSION_RATIO * packed_size))
+    if size > allowed:
+        raise LimitError(
+            f"{name} holds more than {allowed // 2**20:,} MiB. The limit is {MAX_DECOMPRESSED_BYTES // 2**30} "
+            f"GiB, and {MAX_COMPRESSION_RATIO} times the size of a compressed file."
+        )
+
+
+@contextmanager
+def damaged(source: Source, kind: str) -> Iterator[None]:
+    """Report a library's failure to parse a file. Parsers raise all sorts of errors on damaged input."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
+        raise InputError(f"{source.name} cannot be read as {kind}: {cause}.") from None
+
+
+def _suffix(name: str) -> str:
+    return PurePath(name).suffix.lower().lstrip(".")
+
+
+def _drain(stream: IO[bytes], packed_size: int, name: str) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(_CHUNK):
+        chunks.append(chunk)
+        size += len(chunk)
+        check_size(size, packed_size, name)
+    return b"".join(chunks)
+
+
+@contextmanager
+def _decompress(path: Path, compression: str) -> Iterator[tuple[Any, str]]:
+    if compression == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+            # Public collections pack a description beside the graph.
+            files = [name for name in files if _suffix(name) not in ("txt", "md", "html", "")] or files
+            if len(files) != 1:
+                raise InputError(
+                    f"{path.name} holds {len(files)} files. Unpack it, and load the file or folder."
+                )
+            with archive.open(files[0]) as stream:
+                yield stream, files[0]
+    elif compression == ".zst":
+        import zstandard
+
+        try:
+            with path.open("rb") as file:
+                yield _ZstandardFrames(file), path.stem
+        except zstandard.ZstdError as error:
+            raise OSError(str(error)) from None
+    else:
+        opener: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}[compression]
+        with opener(path) as stream:
+            yield stream, path.stem
+
+
+class _ZstandardFrames:
+    """zstandard's own stream reader takes a file that was cut short for a whole one."""
+
+    # A few bytes can stand for 128 KiB, so small steps keep the output of each bounded.
+    _STEP = 1024
+
+    def __init__(self, file: IO[bytes]) -> None:
+        import zstandard
+
+        self._file = file
+        self._decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)
+        self._frame = self._decompressor.decompressobj()
+
+    def read(self, _size: int) -> bytes:
+        while packed := (self._frame.eof and self._frame.unused_data) or self._file.read(self._STEP):
+            if self._frame.eof:
+                self._frame = self._decompressor.decompressobj()
+            if data := self._frame.decompress(packed):
+                return data
+        if not self._frame.eof:
+            raise EOFError("the file ends early")
+        return b""

@@ -1,0 +1,223 @@
+"""The edges that a file or object lists, before direction and the node table are settled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..model.arrays import BoolArray, Column, FloatArray, IntArray
+from ..model.errors import InputError, LimitError
+from ..model.reading import ReadOptions
+from . import names
+from .table import Table
+
+MAX_VERTICES = 50_000_000
+_WEIGHT_ADVICE = "Choose another column with --weight COLUMN, or none with --weight none."
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    origin: str
+    ids: pl.Series
+    sources: IntArray
+    targets: IntArray
+    weights: FloatArray
+    directed: bool | None = None
+    """What the origin itself says."""
+    edge_properties: Mapping[str, Column] = field(default_factory=dict)
+    attributes: Table | None = None
+    """What the origin says about each vertex, in the order of `ids`."""
+    numbered: bool = False
+    """Whether `ids` only count the rows of a matrix."""
+    notes: tuple[str, ...] = ()
+
+    def keep(self, edges: BoolArray) -> "Listing":
+        return replace(
+            self,
+            sources=self.sources[edges],
+            targets=self.targets[edges],
+            weights=self.weights[edges],
+            edge_properties={name: column[edges] for name, column in self.edge_properties.items()},
+        )
+
+    def noting(self, *notes: str) -> "Listing":
+        return replace(self, notes=(*self.notes, *notes))
+
+
+def from_table(table: Table, options: ReadOptions, ends: tuple[str, ...] | None = None) -> Listing:
+    """From a row per edge. `ends` names the two columns of vertex ids, if the caller knows them."""
+    source, target = ends or _end_columns(table, options)
+    ids, sources, targets = _number_vertices(table.ids(source), table.ids(target))
+    directed: bool | None = True if names.first_group(names.ARC_ENDS, (source, target)) else None
+    table = replace(table, frame=table.frame.drop(source, target))
+    if (kind := names.first_present(["type"], table.columns)) and len(sources):
+        # Gephi's tables state the direction in every row.
+        stated = {str(value).casefold() for value in table.text(kind).unique().head(8)}
+        if stated in ({"directed"}, {"undirected"}):
+            directed, table = stated == {"directed"}, replace(table, frame=table.frame.drop(kind))
+    listing = Listing(table.origin, ids, sources, targets, np.ones(len(sources)), directed)
+    if ends is None:
+        listing = listing.noting(f"Edges run from column {source!r} to column {target!r}.")
+    return with_edge_columns(listing, table, options)
+
+
+def with_edge_columns(
+    listing: Listing, table: Table, options: ReadOptions, *, default: bool = False
+) -> Listing:
+    """Take weights and properties from a row per edge. With `default`, an edge that states no weight has 1."""
+    weight = _weight_column(table, options)
+    listing = replace(listing, edge_properties=table.properties(but=[weight]))
+    if weight is None:
+        numeric = [name for name, column in listing.edge_properties.items() if column.dtype.kind in "if"]
+        hint = f" To weigh them by {' or '.join(numeric[:5])}, pass --weight." if numeric else ""
+        return listing.noting(f"Every edge has weight 1.{hint}")
+    weights = table.numbers(weight, _WEIGHT_ADVICE)
+    if default and options.missing_weight is None:
+        weights = np.where(table.frame[weight].is_null().to_numpy(), 1.0, weights)
+    listing = replace(listing, weights=weights).noting(f"Weights come from {weight!r}.")
+    return _settle_missing(listing, options, lambda edge: f"{table.place(edge)}: the weight in {weight!r}")
+
+
+def from_matrix(
+    matrix: Any, origin: str, options: ReadOptions, labels: tuple[pl.Series, pl.Series] | None = None
+) -> Listing:
+    """From a dense or sparse matrix. With `labels` for its rows and columns, it need not be square."""
+    from scipy import sparse
+
+    if matrix.ndim != 2 or (labels is None and matrix.shape[0] != matrix.shape[1]):
+        shape = " × ".join(map(str, matrix.shape))
+        raise InputError(f"{origin} holds a {shape} array, but a matrix without labels must be square.")
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"{origin} holds {matrix.dtype} values, but weights must be real numbers.")
+    check_vertex_count(max(matrix.shape), origin)
+    if sparse.issparse(matrix):
+        entries = matrix.tocoo()
+        rows, columns, weights = entries.row, entries.col, entries.data
+    else:
+        filled = np.flatnonzero(matrix != 0)
+        rows, columns = np.divmod(filled, max(matrix.shape[1], 1))
+        weights = matrix.ravel()[filled]
+    ids, sources, targets = numbered_ids(matrix.shape[0]), rows, columns
+    if labels is not None:
+        ids, row_vertices, column_vertices = _number_vertices(*labels)
+        sources, targets = row_vertices[rows], column_vertices[columns]
+    listing = Listing(origin, ids, sources, targets, weights.astype(np.float64, copy=False))
+    listing = replace(listing, numbered=labels is None)
+    if np.isnan(listing.weights).any():
+        # Correlation matrices leave their diagonal undefined.
+        unset = np.isnan(listing.weights) & (sources == targets)
+        listing, rows, columns = listing.keep(~unset), rows[~unset], columns[~unset]
+    listing = _settle_missing(
+        listing,
+        options,
+        lambda edge: f"{origin}: row {rows[edge] + 1}, column {columns[edge] + 1} of the matrix",
+    )
+    listing = listing if listing.weights.all() else listing.keep(listing.weights != 0)
+    if options.weight == "none":
+        listing = replace(listing, weights=np.ones(len(listing.weights)))
+    if (rows < columns).any() and (rows > columns).any():
+        # Both triangles are in use, so anything short of symmetry is direction.
+        return replace(listing, directed=True if not _symmetric(listing) else None)
+    return listing
+
+
+def numbered_ids(count: int, first: int = 0) -> pl.Series:
+    return pl.int_range(first, first + count, eager=True).cast(pl.String)
+
+
+def check_vertex_count(count: int, origin: str) -> None:
+    if count > MAX_VERTICES:
+        raise LimitError(f"{origin} declares {count:,} vertices; the limit is {MAX_VERTICES:,}.")
+
+
+def _symmetric(listing: Listing) -> bool:
+    """A quick test that can only rule symmetry out. `direction` has the exact one."""
+    return bool((listing.sources < listing.targets).sum() == (listing.sources > listing.targets).sum())
+
+
+def _end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    usual = names.first_group([*names.ENDS, *names.SHORT_ENDS], table.columns)
+    if usual is None and not (options.source and options.target):
+        known = {name for pair in names.ENDS for name in pair} | set(names.WEIGHT)
+        first_two = table.columns[:2]
+        unnamed = len(first_two) == 2 and not known & set(map(names.plain, first_two))
+        if not unnamed or options.source or options.target or names.plain(first_two[0]) in names.ID:
+            raise table.lacks("pair of columns such as source and target", "--source and --target")
+        usual = tuple(first_two)
+    source = table.find(options.source, "--source") if options.source else (usual or ())[0]
+    target = table.find(options.target, "--target") if options.target else (usual or ())[1]
+    if source == target:
+        raise InputError(f"{table.origin}: --source and --target must name two different columns.")
+    return source, target
+
+
+def _weight_column(table: Table, options: ReadOptions) -> str | None:
+    if options.weight is not None:
+        return None if options.weight == "none" else table.find(options.weight, "--weight")
+    # A heading such as "Weight (mm)" carries its unit.
+    bare = {name.split("(")[0].split("[")[0]: name for name in reversed(table.columns)}
+    found = names.first_present(names.WEIGHT, bare)
+    if found is None:
+        return None
+    column = bare[found]
+    if (
+        "weight" not in names.plain(found)
+        and not table.text(column).head(100).str.contains(r"^[-+.\d]").any()
+    ):
+        return None
+    return column
+
+
+def _settle_missing(listing: Listing, options: ReadOptions, place: Any) -> Listing:
+    missing = ~np.isfinite(listing.weights)
+    if not missing.any():
+        return listing
+    if options.missing_weight is None or not np.isfinite(options.missing_weight):
+        raise InputError(
+            f"{place(int(missing.argmax()))} is empty, NaN or infinite ({missing.sum():,} in all). "
+            "Give such edges a weight with --missing-weight 1, or leave them out with --missing-weight 0."
+        )
+    if options.missing_weight == 0:
+        return listing.keep(~missing).noting(f"Left out {missing.sum():,} edges that have no weight.")
+    filled = replace(listing, weights=np.where(missing, options.missing_weight, listing.weights))
+    return filled.noting(
+        f"Gave {missing.sum():,} edges with no weight the weight {options.missing_weight:g}."
+    )
+
+
+def _number_vertices(sources: pl.Series, targets: pl.Series) -> tuple[pl.Series, IntArray, IntArray]:
+    """The distinct ids as text, and each end's place among them."""
+    if sources.dtype != targets.dtype:
+        sources, targets = sources.cast(pl.String), targets.cast(pl.String)
+    ends = pl.concat([sources, targets])
+    numbers = _small_integers(ends)
+    if numbers is None:
+        ends = ends.cast(pl.String)
+        ids = ends.unique(maintain_order=True)
+        places = ends.cast(pl.Enum(ids)).to_physical().cast(pl.Int32).to_numpy()
+    else:
+        used = np.zeros(int(numbers.max()) + 1, dtype=bool)
+        used[numbers] = True
+        ids = pl.Series(np.flatnonzero(used)).cast(pl.String)
+        places = (np.cumsum(used, dtype=np.int32) - 1)[numbers]
+    return ids, places[: len(sources)], places[len(sources) :]
+
+
+def _small_integers(ends: pl.Series) -> IntArray | None:
+    """The ids as numbers that can index an array, if they are written just as those numbers print."""
+    if ends.is_empty() or ends.head(20).cast(pl.UInt32, strict=False).has_nulls():
+        return None
+    numbers = ends.cast(pl.Int64, strict=False)
+    if numbers.has_nulls():
+        return None
+    array: IntArray = numbers.to_numpy()
+    if array.min() < 0 or array.max() > 8 * len(array) + 1000:
+        return None
+    if ends.dtype == pl.String:
+        # Any other spelling of a number, such as 007 or +7, is longer.
+        digits = len(array) + sum(np.count_nonzero(array >= 10**n) for n in range(1, len(str(array.max()))))
+        if ends.str.len_bytes().cast(pl.Int64).sum() != digits:
+            return None
+    return array

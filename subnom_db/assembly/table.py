@@ -1,0 +1,190 @@
+"""A table that knows where it came from, and reads its cells as ids, numbers or properties."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..model.arrays import BoolArray, Column, FloatArray, IntArray, object_array
+from ..model.errors import InputError
+from .names import by_plain_name, plain
+
+_MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none"]
+_GROUPING = r"[ '\u00a0\u202f’]"
+_NUMBER = {
+    mark: rf"^[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{other}]|{_GROUPING})\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    r"(?:[eE][+-]?\d+)?$"
+    for mark, other in (".,", ",.")
+}
+# Leading zeros, a plus sign or more digits than a float holds make it a code, not a quantity.
+_CODE = r"^(?:-?0\d|\+|-?\d{16,}$)"
+_LARGEST_EXACT = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: pl.DataFrame
+    origin: str
+    """The file or object, as messages name it."""
+    lines: IntArray | None = None
+    """Each row's place in the origin. By default rows count from 1."""
+    unit: str = "row"
+    typed: bool = True
+    """Whether the origin has types of its own, so that text is meant as text."""
+    decimal: str | None = None
+    """The decimal mark, when the user gave it."""
+    semicolons: bool = False
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Any], origin: str, unit: str = "row") -> "Table":
+        """From columns of Python values, which may be missing or of mixed types."""
+        series = [to_series(str(name), values) for name, values in columns.items()]
+        return cls(pl.DataFrame(series), origin, unit=unit)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.frame.columns
+
+    def place(self, row: int) -> str:
+        return f"{self.origin}, {self.unit} {row + 1 if self.lines is None else self.lines[row]}"
+
+    def keep(self, rows: BoolArray) -> "Table":
+        if rows.all():
+            return self
+        lines = np.arange(1, len(rows) + 1) if self.lines is None else self.lines
+        return replace(self, frame=self.frame.filter(pl.Series(rows)), lines=lines[rows])
+
+    def find(self, name: str, option: str) -> str:
+        """The column that the user means by `name`, in whatever case."""
+        found = name if name in self.columns else by_plain_name(self.columns).get(plain(name))
+        if found is None:
+            raise self.lacks(f"column {name!r}", option)
+        return found
+
+    def lacks(self, what: str, option: str) -> InputError:
+        shown = ", ".join(self.columns[:30]) or "none"
+        return InputError(f"{self.origin} has no {what}. Its columns are: {shown}. Choose with {option}.")
+
+    def text(self, column: str) -> pl.Series:
+        """A column as names: 7.0 is `7`, and an empty cell is null."""
+        cells = self.frame[column]
+        if cells.dtype.is_float():
+            cells = cells.fill_nan(None)
+            whole = (cells == cells.round()) & (cells.abs() < _LARGEST_EXACT)
+            return cells.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, cells.cast(pl.String))
+        cells = _as_text(cells)
+        return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
+
+    def ids(self, column: str) -> pl.Series:
+        """A column of vertex ids, as text or integers, none of them missing."""
+        cells = self.frame[column]
+        if cells.dtype.is_float() and (large := cells.fill_nan(None).abs() >= _LARGEST_EXACT).any():
+            raise InputError(
+                f"{self.place(large.arg_true()[0])}: the id in {column!r} is held as a decimal number, "
+                "which has lost its last digits. Save the ids as text."
+            )
+        ids = cells if cells.dtype.is_integer() else self.text(column)
+        if ids.has_nulls():
+            raise InputError(
+                f"{self.place(ids.is_null().arg_true()[0])}: {column!r} is empty, but must name a vertex. "
+                "Fill it in or remove the row."
+            )
+        return ids
+
+    def numbers(self, column: str, advice: str = "") -> FloatArray:
+        """A column that must hold numbers, with NaN where one is missing."""
+        numbers, wrong = self._parse(column)
+        if wrong is not None:
+            cell = str(self.frame[column][wrong])[:60]
+            raise InputError(f"{self.place(wrong)}: {cell!r} in {column!r} is not a number. {advice}".strip())
+        return numbers.to_numpy()
+
+    def properties(self, but: Iterable[str | None] = ()) -> dict[str, Column]:
+        """The other columns, as numbers wherever that loses nothing."""
+        left_out = set(but)
+        return {name: self._property(name) for name in self.columns if name not in left_out}
+
+    def _property(self, column: str) -> Column:
+        cells = self.frame[column]
+        if cells.dtype == pl.String and not self.typed:
+            cells = self._as_quantities(column)
+        if cells.dtype.is_integer() and cells.has_nulls() and (cells.abs() >= _LARGEST_EXACT).any():
+            cells = cells.cast(pl.String)
+        if cells.dtype.is_integer() and not cells.has_nulls():
+            narrow = cells.cast(pl.Int64, strict=False)
+            return object_array(cells.cast(pl.String).to_list()) if narrow.has_nulls() else narrow.to_numpy()
+        if cells.dtype.is_numeric():
+            return cells.cast(pl.Float64).to_numpy()
+        if cells.dtype == pl.Boolean:
+            return object_array(cells.to_list()) if cells.has_nulls() else cells.to_numpy()
+        return object_array(_as_text(cells).to_list())
+
+    def _as_quantities(self, column: str) -> pl.Series:
+        cells = self.frame[column]
+        try:
+            numbers, wrong = self._parse(column)
+        except InputError:
+            return cells
+        if wrong is not None or not numbers.is_finite().any() or cells.str.contains(_CODE).any():
+            return cells
+        integers = cells.cast(pl.Int64, strict=False)
+        return numbers if integers.has_nulls() else integers
+
+    def _parse(self, column: str) -> tuple[pl.Series, int | None]:
+        """The numbers in a column, and the first row that holds something else."""
+        cells = self.frame[column]
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+            return cells.cast(pl.Float64), None
+        cells = _as_text(cells)
+        numbers = cells.cast(pl.Float64, strict=False)
+        if numbers.null_count() == cells.null_count() and not self.semicolons and self.decimal != ",":
+            return numbers, None
+        cells = cells.str.strip_chars().str.replace("−", "-", literal=True)
+        cells = cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
+        misfits = {mark: (~cells.str.contains(_NUMBER[mark])).arg_true() for mark in self.decimal or _NUMBER}
+        fitting = [mark for mark, rows in misfits.items() if rows.is_empty()]
+        if not fitting:
+            return numbers, int(min(misfits.values(), key=len)[0])
+        if len(fitting) == 2:
+            # A comma is decimal beside semicolons, and a point everywhere else. The other mark could be either.
+            unsure = cells.str.contains("." if self.semicolons else ",", literal=True).arg_true()
+            if not unsure.is_empty():
+                raise InputError(
+                    f"{self.place(unsure[0])}: {cells[unsure[0]]!r} in {column!r} could hold a decimal mark "
+                    "or a thousands separator. Name the decimal mark with --decimal . or --decimal ,"
+                )
+            fitting = ["," if self.semicolons else "."]
+        digits = cells.str.replace_all(rf"[^\deE+\-{fitting[0]}]", "").str.replace(",", ".", literal=True)
+        numbers = digits.cast(pl.Float64, strict=False)
+        wrong = (numbers.is_null() & cells.is_not_null()).arg_true()
+        return numbers, None if wrong.is_empty() else int(wrong[0])
+
+
+def to_series(name: str, values: Any) -> pl.Series:
+    """Numbers, booleans or text. Values of mixed or other types become text, and NaN is missing."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+        return pl.Series(name, values)
+    values = list(values)
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {float} or kinds == {str} or kinds == {bool}:
+        dtype = {str: pl.String, bool: pl.Boolean, float: pl.Float64}[next(iter(kinds), str)]
+        return pl.Series(name, values, dtype=dtype)
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    values = [None if isinstance(value, float) and value != value else value for value in values]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float}:
+        largest = max((abs(value) for value in values if type(value) is int), default=0)
+        if largest < (2**63 if kinds == {int} else _LARGEST_EXACT):
+            return pl.Series(name, values, dtype=pl.Int64 if kinds == {int} else pl.Float64)
+    if kinds == {bool}:
+        return pl.Series(name, values, dtype=pl.Boolean)
+    return pl.Series(name, [None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration, pl.Binary):
+        texts = [None if value is None else str(value) for value in cells.to_list()]
+        return pl.Series(cells.name, texts, dtype=pl.String)
+    return cells.cast(pl.String)
