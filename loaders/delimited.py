@@ -16,6 +16,7 @@ from subnom_db.model.reading import ReadOptions
 from .formulas import unescape_cells
 from .grid import SAMPLE_ROWS, first_row, without_blanks
 from .source import Source
+from .text import contains, substitute
 
 MAX_COLUMNS = 100_000
 _SEPARATORS = "\t;,|"
@@ -35,7 +36,7 @@ def read_cells(source: Source, options: ReadOptions, is_header: Callable[[Sequen
     if (data := [line for line in lines if not _is_remark(line)]) and all(
         map(_NETWORKX_LINE.fullmatch, data)
     ):
-        text = _replace(text, r"(?m) \{.*'weight': (?:np\.\w+\()?([^,})]+).*$| \{.*$", " ${1}")
+        text = substitute(text, r"(?m) \{.*'weight': (?:np\.\w+\()?([^,})]+).*$| \{.*$", " ${1}")
         lines = _sample(text)
     separator = _given_separator(options) or _separator(lines, is_header)
     rows = [_split(line, separator) for line in lines]
@@ -112,15 +113,6 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _replace(text: str, pattern: str, replacement: str) -> str:
-    # Polars' regular expressions take linear time, and run many times faster than Python's.
-    return str(pl.Series([text]).str.replace_all(pattern, replacement)[0])
-
-
-def _contains(text: str, pattern: str) -> bool:
-    return bool(pl.Series([text]).str.contains(pattern)[0])
-
-
 def _blank(separator: str) -> str:
     return rf"[^\S\r\n\x{ord(separator):02x}]"
 
@@ -129,25 +121,25 @@ def _is_padded(text: str, separator: str) -> bool:
     if text.isascii() and " " not in text and (separator == "\t" or "\t" not in text):
         return False
     blank, edge = _blank(separator), rf"[\r\n\x{ord(separator):02x}]"
-    return _contains(text, rf"{blank}{edge}|{edge}{blank}|^{blank}|{blank}$")
+    return contains(text, rf"{blank}{edge}|{edge}{blank}|^{blank}|{blank}$")
 
 
 def _tidy(text: str, separator: str, width: int) -> str:
     """Empty the remarks and remove padding, outside quotes. Every line keeps its number."""
     if "\n#" in text or "\n%" in text:
         unseparated = rf"|[#%][^\n\x{ord(separator):02x}]*" if width > 1 else ""
-        text = _replace(text, rf"(?m){_QUOTED}|^(?:{_REMARK}{unseparated})\r?$", "${1}")
+        text = substitute(text, rf"(?m){_QUOTED}|^(?:{_REMARK}{unseparated})\r?$", "${1}")
     if separator == " ":
-        if _contains(text, r"\t|  |^ | $|\n | [\r\n]"):
+        if contains(text, r"\t|  |^ | $|\n | [\r\n]"):
             quoted = _QUOTED + "|" if '"' in text else ""
             if quoted:
-                text = _replace(text, rf"(?m){quoted}^[ \t]+|[ \t]+\r?$", "${1}")
-                return _replace(text, rf"{quoted}[ \t]*( )|[ \t]*(\t)", "${1}${2}${3}").replace("\t", " ")
-            return _replace(_replace(text, r"[ \t]{2,}|\t", " "), r"(?m)^ | \r?$", "")
+                text = substitute(text, rf"(?m){quoted}^[ \t]+|[ \t]+\r?$", "${1}")
+                return substitute(text, rf"{quoted}[ \t]*( )|[ \t]*(\t)", "${1}${2}${3}").replace("\t", " ")
+            return substitute(substitute(text, r"[ \t]{2,}|\t", " "), r"(?m)^ | \r?$", "")
     elif '"' in text and _is_padded(text, separator):
         blank, edge = _blank(separator), rf"[\r\n\x{ord(separator):02x}]"
         pattern = rf"{_QUOTED}|{blank}+({edge}|$){blank}*|({edge}|^){blank}+"
-        return _replace(text, pattern, "${1}${2}${3}")
+        return substitute(text, pattern, "${1}${2}${3}")
     return text
 
 

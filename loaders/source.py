@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import zipfile
@@ -19,6 +20,8 @@ MAX_COMPRESSION_RATIO = 500
 """Graph files shrink by less than this, except sparse matrices written in full, which get the floor below."""
 ANY_RATIO_BYTES = 256 * 2**20
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+WRITTEN_BY = "Written by subnom-db"
+"""Marks an export, whose names are read back exactly, with no tidying."""
 
 _CHUNK = 2**22
 
@@ -82,14 +85,21 @@ def check_size(size: int, packed_size: int, name: str) -> None:
         )
 
 
+def open_archive(source: Source) -> zipfile.ZipFile:
+    """A workbook or .npz file, if it unpacks within the limits."""
+    archive = zipfile.ZipFile(io.BytesIO(source.data))
+    check_size(sum(member.file_size for member in archive.infolist()), len(source.data), source.name)
+    return archive
+
+
 @contextmanager
 def damaged(source: Source, kind: str) -> Iterator[None]:
     """Report a library's failure to parse a file. Parsers raise all sorts of errors on damaged input."""
     try:
         yield
-    except (InputError, MemoryError):
+    except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:
+    except BaseException as error:  # A panic in a Rust library is no Exception.
         cause = str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
         raise InputError(f"{source.name} cannot be read as {kind}: {cause}.") from None
 

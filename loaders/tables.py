@@ -78,3 +78,10 @@ def _without_header(grid: Table, options: ReadOptions) -> Listing:
     return from_table(table, options, ends).noting(
         "There is no header, so the first two columns are the ends."
     )
+
+
+def node_table(grid: Table) -> Table:
+    first = grid.frame.row(0)
+    if any(map(is_number, first[:1])):
+        raise InputError(f"{grid.place(0)}: a node table needs a header, such as id,hemisphere,region.")
+    return with_header(grid)

@@ -22,6 +22,8 @@ def settle_direction(listing: Listing, asked: bool | None) -> Listing:
     undirected = replace(listing, directed=False)
     if (repeats or reciprocal) and (once := _listed_once(undirected, keys, repeats, reciprocal)):
         return once
+    if asked is None and listing.arcs_unless_symmetric:
+        return replace(listing, directed=True).noting("Read as directed: the matrix is not symmetric.")
     if reciprocal and asked is None and listing.directed is None:
         return replace(listing, directed=True).noting(
             f"Read as directed: {reciprocal:,} pairs are listed both ways, and the list is not symmetric. "

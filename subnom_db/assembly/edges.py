@@ -31,6 +31,7 @@ class Listing:
     """What the origin says about each vertex, in the order of `ids`."""
     numbered: bool = False
     """Whether `ids` only count the rows of a matrix."""
+    arcs_unless_symmetric: bool = False
     notes: tuple[str, ...] = ()
 
     def keep(self, edges: BoolArray) -> "Listing":
@@ -81,25 +82,27 @@ def with_edge_columns(
 
 
 def from_matrix(
-    matrix: Any, origin: str, options: ReadOptions, labels: tuple[pl.Series, pl.Series] | None = None
+    matrix: Any,
+    origin: str,
+    options: ReadOptions,
+    labels: tuple[pl.Series, pl.Series] | None = None,
+    first: int = 0,
 ) -> Listing:
     """From a dense or sparse matrix. With `labels` for its rows and columns, it need not be square."""
-    from scipy import sparse
-
     if matrix.ndim != 2 or (labels is None and matrix.shape[0] != matrix.shape[1]):
         shape = " × ".join(map(str, matrix.shape))
         raise InputError(f"{origin} holds a {shape} array, but a matrix without labels must be square.")
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{origin} holds {matrix.dtype} values, but weights must be real numbers.")
     check_vertex_count(max(matrix.shape), origin)
-    if sparse.issparse(matrix):
+    if hasattr(matrix, "tocoo"):
         entries = matrix.tocoo()
         rows, columns, weights = entries.row, entries.col, entries.data
     else:
         filled = np.flatnonzero(matrix != 0)
         rows, columns = np.divmod(filled, max(matrix.shape[1], 1))
         weights = matrix.ravel()[filled]
-    ids, sources, targets = numbered_ids(matrix.shape[0]), rows, columns
+    ids, sources, targets = numbered_ids(matrix.shape[0], first), rows, columns
     if labels is not None:
         ids, row_vertices, column_vertices = _number_vertices(*labels)
         sources, targets = row_vertices[rows], column_vertices[columns]
@@ -117,10 +120,13 @@ def from_matrix(
     listing = listing if listing.weights.all() else listing.keep(listing.weights != 0)
     if options.weight == "none":
         listing = replace(listing, weights=np.ones(len(listing.weights)))
-    if (rows < columns).any() and (rows > columns).any():
-        # Both triangles are in use, so anything short of symmetry is direction.
-        return replace(listing, directed=True if not _symmetric(listing) else None)
-    return listing
+    # With both triangles in use, anything short of symmetry is direction.
+    upper, lower = listing.sources < listing.targets, listing.sources > listing.targets
+    if not (upper.any() and lower.any()):
+        return listing
+    if labels is not None and not ((rows < columns).any() and (rows > columns).any()):
+        return listing
+    return replace(listing, arcs_unless_symmetric=True)
 
 
 def numbered_ids(count: int, first: int = 0) -> pl.Series:
@@ -130,11 +136,6 @@ def numbered_ids(count: int, first: int = 0) -> pl.Series:
 def check_vertex_count(count: int, origin: str) -> None:
     if count > MAX_VERTICES:
         raise LimitError(f"{origin} declares {count:,} vertices; the limit is {MAX_VERTICES:,}.")
-
-
-def _symmetric(listing: Listing) -> bool:
-    """A quick test that can only rule symmetry out. `direction` has the exact one."""
-    return bool((listing.sources < listing.targets).sum() == (listing.sources > listing.targets).sum())
 
 
 def _end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:

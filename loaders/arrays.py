@@ -1,0 +1,105 @@
+"""Matrix Market, .npy, .npz and .mat files. Nothing is unpickled."""
+
+import io
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from subnom_db.assembly.edges import Listing, check_vertex_count, from_matrix
+from subnom_db.interop.incoming import from_array
+from subnom_db.model.errors import InputError
+from subnom_db.model.reading import ReadOptions
+
+from .source import Source, check_size, damaged, open_archive
+
+
+def read_matrix_market(source: Source, options: ReadOptions) -> Listing:
+    from scipy import io as scipy_io
+    from scipy import sparse
+
+    data = source.data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    # Some collections write the banner with one percent sign.
+    data = b"%" * data.startswith(b"%M") + data + b"\n" * (not data.endswith(b"\n"))
+    with damaged(source, "Matrix Market"):
+        rows, columns, entries, _, _, symmetry = scipy_io.mminfo(io.BytesIO(data))
+        check_vertex_count(max(rows, columns), source.name)
+        if entries > 2 * len(data) or b"\0" in data:
+            raise ValueError(f"it does not hold the {entries:,} entries that it declares")
+        matrix = scipy_io.mmread(io.BytesIO(data))
+    symmetric = symmetry == "symmetric" and not options.directed
+    listing = from_matrix(sparse.tril(matrix) if symmetric else matrix, source.name, options, first=1)
+    return replace(listing, directed=False) if symmetric else listing
+
+
+def read_npy(source: Source, options: ReadOptions) -> Listing:
+    with damaged(source, "a numpy array of numbers"):
+        array = np.lib.format.read_array(io.BytesIO(source.data), allow_pickle=False)
+    return from_array(array, source.name, options)
+
+
+def read_npz(source: Source, options: ReadOptions) -> Listing:
+    from scipy import sparse
+
+    with damaged(source, "numpy arrays of numbers"):
+        members = open_archive(source).namelist()
+        if "format.npy" in members and "shape.npy" in members:
+            return from_matrix(_checked(sparse.load_npz(io.BytesIO(source.data))), source.name, options)
+        arrays = np.load(io.BytesIO(source.data), allow_pickle=False)
+        wanted = [options.sheet] if options.sheet in arrays else arrays
+        variables = {name: arrays[name] for name in wanted}
+    return _from_variables(variables, source, options)
+
+
+def read_mat(source: Source, options: ReadOptions) -> Listing:
+    from scipy import io as scipy_io
+
+    if source.data.startswith(b"MATLAB 7.3"):
+        raise InputError(f"{source.name} is in MATLAB's HDF5 format. Save it again with save(..., '-v7').")
+    with damaged(source, "a MATLAB file"):
+        listed = scipy_io.whosmat(io.BytesIO(source.data))
+        cells = sum(math.prod(shape) for _, shape, kind in listed if kind not in ("sparse", "logical"))
+        check_size(cells, len(source.data), source.name)
+        loaded = scipy_io.loadmat(io.BytesIO(source.data), simplify_cells=True)
+        variables = {name: _checked(value) for name, value in _flatten(loaded).items()}
+    return _from_variables(variables, source, options)
+
+
+def _checked(matrix: Any) -> Any:
+    """scipy trusts the indices of a compressed matrix, and reads outside it if they are wrong."""
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)
+    return matrix
+
+
+def _flatten(variables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in variables.items():
+        flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return {name: value for name, value in flat.items() if hasattr(value, "shape")}
+
+
+def _from_variables(variables: Mapping[str, Any], source: Source, options: ReadOptions) -> Listing:
+    tables = [name for name, value in variables.items() if value.ndim > 1 and value.dtype.kind in "biuf"]
+    square = [name for name in tables if variables[name].shape == (variables[name].shape[0],) * 2]
+    choices = [options.sheet] if options.sheet else square or tables
+    if len(choices) != 1 or choices[0] not in variables:
+        raise InputError(
+            f"{source.name} does not hold just one matrix{f' called {options.sheet!r}' if options.sheet else ''}. "
+            f"Choose with --variable from: {', '.join(square or variables) or 'nothing'}."
+        )
+    name = choices[0]
+    listing = from_array(variables[name], source.name, options).noting(f"The graph is the variable {name!r}.")
+    labels = {
+        other: [str(label).strip() for label in value]
+        for other, value in variables.items()
+        if value.shape == (len(listing.ids),) and all(isinstance(label, str) for label in value)
+    }
+    distinct = [other for other, texts in labels.items() if len(set(texts) - {""}) == len(texts)]
+    if listing.numbered and len(distinct) == 1 and options.nodes is None:
+        listing = replace(listing, ids=pl.Series(labels[distinct[0]]), numbered=False)
+        return listing.noting(f"Vertices go by {distinct[0]!r}.")
+    return listing

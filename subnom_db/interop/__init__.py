@@ -1,0 +1,1 @@
+"""Graphs of other Python libraries, in and out."""

@@ -1,0 +1,132 @@
+"""Graphs and blocks for networkx, igraph, py2neo, scipy, pandas and polars."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..model.arrays import Column, Sparse
+from ..model.errors import MissingExtraError
+from ..model.graph import Graph, Subgraph
+
+
+def to_networkx(graph: Graph | Subgraph) -> Any:
+    """A multigraph only if some edges are parallel."""
+    import networkx as nx
+
+    graph = _whole(graph)
+    ends = np.c_[graph.sources, graph.targets]
+    parallel = len(np.unique(ends if graph.directed else np.sort(ends), axis=0)) < graph.n_edges
+    kinds = (nx.MultiGraph, nx.MultiDiGraph) if parallel else (nx.Graph, nx.DiGraph)
+    result = kinds[graph.directed]()
+    result.add_nodes_from(zip(graph.ids, _records(graph.properties, graph.n_vertices), strict=True))
+    records = _records(edge_values(graph), graph.n_edges)
+    result.add_edges_from(zip(graph.ids[graph.sources], graph.ids[graph.targets], records, strict=True))
+    return result
+
+
+def to_igraph(graph: Graph | Subgraph) -> Any:
+    """Vertex ids are the `name` attribute."""
+    import igraph
+
+    graph = _whole(graph)
+    return igraph.Graph(
+        graph.n_vertices,
+        np.c_[graph.sources, graph.targets].tolist(),
+        graph.directed,
+        vertex_attrs={
+            name: plain_values(column)
+            for name, column in with_columns({"name": graph.ids}, graph.properties).items()
+        },
+        edge_attrs={name: plain_values(column) for name, column in edge_values(graph).items()},
+    )
+
+
+def to_scipy(graph: Graph | Subgraph) -> Sparse:
+    """The CSR weight matrix, with rows in the order of `graph.ids`."""
+    return _whole(graph).adjacency.copy()
+
+
+def to_polars(graph: Graph | Subgraph) -> tuple[Any, Any]:
+    """A data frame of edges and one of nodes."""
+    import polars as pl
+
+    from ..assembly.table import to_series
+
+    edges, nodes = (
+        pl.DataFrame([to_series(name, column) for name, column in table.items()]).fill_nan(None)
+        for table in _tables(_whole(graph))
+    )
+    return edges, nodes
+
+
+def to_pandas(graph: Graph | Subgraph) -> tuple[Any, Any]:
+    """A data frame of edges and one of nodes."""
+    import pandas as pd
+
+    edges, nodes = _tables(_whole(graph))
+    return pd.DataFrame(edges), pd.DataFrame(nodes)
+
+
+def to_py2neo(graph: Graph | Subgraph, *, label: str = "Vertex", kind: str = "EDGE") -> Any:
+    """A Subgraph of new nodes, ready for py2neo's `Graph.create`. Vertex ids are the `id` property."""
+    try:
+        import py2neo
+    except ImportError:
+        raise MissingExtraError("A py2neo Subgraph", "py2neo") from None
+
+    graph = _whole(graph)
+    nodes = [py2neo.Node(label) for _ in graph.ids]
+    for node, record in zip(nodes, _records(_tables(graph)[1], graph.n_vertices), strict=True):
+        node.update(record)
+    # py2neo takes new relationships of one type between the same nodes for one, so parallel edges add up.
+    links: dict[tuple[int, int], Any] = {}
+    ends = zip(graph.sources.tolist(), graph.targets.tolist(), strict=True)
+    for (source, target), record in zip(ends, _records(edge_values(graph), graph.n_edges), strict=True):
+        pair = (source, target) if graph.directed else (min(source, target), max(source, target))
+        if pair in links:
+            links[pair]["weight"] += record["weight"]
+        else:
+            links[pair] = py2neo.Relationship(nodes[pair[0]], kind, nodes[pair[1]])
+            links[pair].update(record)
+    return py2neo.Subgraph(nodes, links.values())
+
+
+def edge_values(graph: Graph) -> dict[str, Column]:
+    return with_columns({"weight": graph.weights}, graph.edge_properties)
+
+
+def plain_values(column: Column) -> list[Any]:
+    """Python values, with None for a missing one."""
+    return [None if value != value else value for value in column.tolist()]
+
+
+def _whole(graph: Graph | Subgraph) -> Graph:
+    return graph.graph if isinstance(graph, Subgraph) else graph
+
+
+def _tables(graph: Graph) -> tuple[dict[str, Column], dict[str, Column]]:
+    ends = {"source": graph.ids[graph.sources], "target": graph.ids[graph.targets]}
+    return with_columns(ends, edge_values(graph)), with_columns({"id": graph.ids}, graph.properties)
+
+
+def with_columns(own: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
+    """Both sets of columns. One of `others` whose name is taken, in any case, gets a number after it."""
+    columns = dict(own)
+    taken = {name.casefold() for name in own}
+    for name, column in others.items():
+        free, number = name, 1
+        while free.casefold() in taken or free in columns or (free != name and free in others):
+            number += 1
+            free = f"{name}_{number}"
+        columns[free] = column
+    return columns
+
+
+def _records(columns: Mapping[str, Column], count: int) -> list[dict[str, Any]]:
+    records: list[dict[str, Any]] = [{} for _ in range(count)]
+    for name, column in columns.items():
+        for record, value in zip(records, plain_values(column), strict=True):
+            if value is not None:
+                record[name] = value
+    return records
