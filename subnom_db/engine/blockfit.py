@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.arrays import FloatArray, Sparse
+from ..model.arrays import FloatArray, IntArray, Sparse
 from ..model.graph import Graph
 from .embedding import leading_spectrum
 
@@ -24,6 +24,8 @@ _PRIOR = 0.5
 class BlockFit:
     """Counts between the K fitted groups. They are fractions, because membership is soft."""
 
+    labels: IntArray
+    """Each vertex's likeliest group."""
     sizes: FloatArray
     edges: FloatArray
     """(K, K), from row to column. An undirected edge counts once in each direction."""
@@ -55,7 +57,7 @@ def fit_block_model(graph: Graph) -> BlockFit:
                 break
             members, score = fits.members[best], float(fits.evidence[best])
     final = _Fits(links, members[None], graph.directed)
-    return BlockFit(final.sizes[0], final.edges[0], final.pairs[0], graph.directed)
+    return BlockFit(members.argmax(axis=1), final.sizes[0], final.edges[0], final.pairs[0], graph.directed)
 
 
 def _links(graph: Graph) -> Sparse | FloatArray:
