@@ -1,0 +1,1 @@
+"""How the surroundings of an example correspond to those of its candidates."""

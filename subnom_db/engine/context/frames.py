@@ -1,0 +1,109 @@
+"""Chooses which surroundings of an example are laid over which surroundings of a candidate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from math import log
+
+import numpy as np
+
+from ...model.arrays import IntArray
+from ...model.graph import Graph, Subgraph
+
+# Going up a level must make the two sides this much more alike in log size.
+_CLIMB_COST = 0.25
+# What is left of a block once the other side is taken out must be about as large as that side.
+_REMAINDER_RATIO = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The surroundings of an example and of a candidate. In one graph they are disjoint or the same."""
+
+    source: Subgraph
+    target: Subgraph
+
+    @property
+    def is_symmetry(self) -> bool:
+        """Whether one set of vertices is laid over itself, so that only a symmetry of it can tell anything."""
+        return self.source is self.target
+
+    @property
+    def shares_host(self) -> bool:
+        return self.source.host is self.target.host
+
+
+class Framer:
+    """Gives the same `Frame` object for the same surroundings, so that each is aligned once."""
+
+    def __init__(self) -> None:
+        self._sets: dict[tuple[Graph, bytes], Subgraph] = {}
+        self._chains: dict[Subgraph | Graph, list[Subgraph]] = {}
+        self._frames: dict[tuple[Subgraph, Subgraph], Frame] = {}
+
+    def surroundings(self, block: Subgraph) -> list[Subgraph]:
+        """The blocks that enclose `block` and are larger, nearest first. Empty for a whole graph."""
+        return [around for around in self.chain(block.parent or block.host) if around.size > block.size]
+
+    def chain(self, start: Subgraph | Graph) -> list[Subgraph]:
+        """`start` and whatever encloses it, up to the whole graph."""
+        if start not in self._chains:
+            if isinstance(start, Graph):
+                self._chains[start] = [self._intern(start, np.arange(start.n_vertices))]
+            else:
+                own = self._intern(start.host, start.members)
+                self._chains[start] = list(dict.fromkeys([own, *self.chain(start.parent or start.host)]))
+        return self._chains[start]
+
+    def frame(self, example: Subgraph, targets: list[Subgraph]) -> Frame | None:
+        """The frame for candidates that `targets` enclose, or None if either side has no surroundings."""
+        sources = self.surroundings(example)
+        if not sources or not targets:
+            return None
+        if example.host is not targets[0].host:
+            pairs = [
+                (abs(log(source.size / target.size)) + _CLIMB_COST * (up + over), source, target)
+                for (up, source), (over, target) in product(enumerate(sources), enumerate(targets))
+            ]
+            _, source, target = min(pairs, key=lambda pair: pair[0])
+        else:
+            shared = next(around for around in sources if around in targets or around is sources[-1])
+            source, target = next(self._apart(example, sources, targets), (shared, shared))
+        return self._frames.setdefault((source, target), Frame(source, target))
+
+    def _apart(
+        self, example: Subgraph, sources: list[Subgraph], targets: list[Subgraph]
+    ) -> Iterator[tuple[Subgraph, Subgraph]]:
+        """Disjoint surroundings in one graph, the widest first, since they hold the most evidence."""
+        own_sources = [around for around in sources if around not in targets] or sources[:1]
+        own_targets = [around for around in targets if around not in sources] or targets[:1]
+        for source, target in product(own_sources[::-1], own_targets[::-1]):
+            if source is target:
+                return
+            if not np.isin(source.members, target.members, kind="table").any():
+                yield source, target
+                continue
+            if source.size < target.size:
+                target = self._without(target, source)
+            else:
+                source = self._without(source, target)
+            small, large = sorted([source.size, target.size])
+            if large <= _REMAINDER_RATIO * small and holds(source, example):
+                yield source, target
+
+    def _without(self, outer: Subgraph, inner: Subgraph) -> Subgraph:
+        return self._intern(outer.host, outer.members[~np.isin(outer.members, inner.members, kind="table")])
+
+    def _intern(self, host: Graph, members: IntArray) -> Subgraph:
+        return self._sets.setdefault((host, members.astype(np.int32).tobytes()), Subgraph(host, members))
+
+
+def holds(around: Subgraph, block: Subgraph) -> bool:
+    """Whether most of `block` is in `around`."""
+    return 2 * int((places(around, block.members) >= 0).sum()) > block.size
+
+
+def places(around: Subgraph, vertices: IntArray) -> IntArray:
+    """Where each of the host's `vertices` is in `around.members`, or -1."""
+    found = np.minimum(np.searchsorted(around.members, vertices), around.size - 1)
+    return np.where(around.members[found] == vertices, found, -1)

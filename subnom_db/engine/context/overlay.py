@@ -1,0 +1,164 @@
+"""Lays one side of a frame over the other, by positions and by connections, and weighs the two."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...model.arrays import FloatArray
+from ...model.graph import Subgraph
+from ..deltas.protocol import DeltaSettings
+from .connections import CELLS, MAX_ALIGNED_VERTICES, Schedule, align_connections
+from .features import Features
+from .frames import Frame
+from .matrices import indicators, inverse
+from .positions import Registration, align_positions, compactness
+from .transport import Transport, Wiring, agreement, edge_fit
+
+POSITIONS, CONNECTIONS = "positions", "connections"
+
+# Where both are trusted, positions are the more exact.
+_POSITIONS_SHARE = 0.85
+# Edges that fit this well under the positions' map leave nothing for a second alignment to correct.
+_CONFIRMED_FIT = 0.6
+_MIN_SIDE = 4
+_CHEAP_SIDE = 400
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where some examples land in the target. Each array has a row per example."""
+
+    sets: FloatArray
+    """The examples, as 0/1 rows over the source."""
+    images: dict[str, FloatArray]
+    """By kind of alignment: how surely each of the target's vertices corresponds to one of the example's."""
+    shares: dict[str, FloatArray]
+    """The weight of each kind. They add up to 1."""
+    trust: FloatArray
+    """From 0, where the surroundings tell nothing about the example, to 1."""
+
+    @property
+    def image(self) -> FloatArray:
+        found: FloatArray = np.sum(
+            [self.shares[kind][:, None] * self.images[kind] for kind in self.images], 0
+        )
+        return found
+
+
+class Overlay:
+    """The alignments of one frame, each computed when first needed."""
+
+    def __init__(self, frame: Frame, settings: DeltaSettings, features: Features | None) -> None:
+        self.frame, self.settings, self.features = frame, settings, features
+        self.source = Wiring(frame.source)
+        self.target = self.source if frame.is_symmetry else Wiring(frame.target)
+        self._fits: dict[str, float] = {}
+
+    @cached_property
+    def registration(self) -> Registration | None:
+        if not self.settings.use_coordinates:
+            return None
+        return align_positions(self.frame, self.source, self.target)
+
+    def transport(self, kind: str) -> Transport:
+        return self.registration.transport if kind == POSITIONS and self.registration else self._connections
+
+    def fit(self, kind: str) -> float:
+        """How well the edges of the two sides agree under one kind of alignment."""
+        if kind not in self._fits:
+            self._fits[kind] = edge_fit(self.transport(kind), self.source, self.target)
+        return self._fits[kind]
+
+    def place(self, examples: Sequence[Subgraph]) -> Placement | None:
+        """None where no alignment can tell anything. An example's row does not depend on the others."""
+        if min(self.frame.source.size, self.frame.target.size) < _MIN_SIDE:
+            return None
+        sets = indicators(self.frame.source, examples).toarray()
+        by_position = by_connection = np.zeros(len(sets))
+        images = {}
+        if self.registration is not None:
+            images[POSITIONS] = self.registration.transport.push(sets)
+            by_position = self._trust_positions(self.registration, sets, images[POSITIONS])
+        settled = (by_position == 1) & (
+            self.registration is not None and self.fit(POSITIONS) >= _CONFIRMED_FIT
+        )
+        if not settled.all() and self.source.links.nnz and self.target.links.nnz:
+            placed = np.array([self.source.is_placed(row) for row in sets])
+            if (wanted := ~settled & self._worth_aligning(sets, placed)).any():
+                images[CONNECTIONS] = self._connections.push(sets)
+                by_connection = wanted * self._trust_connections(sets, images[CONNECTIONS], placed)
+                if self.registration is not None:
+                    by_position = by_position * (1 - by_connection * self._contradiction())
+        trust = np.maximum(by_position, by_connection)
+        if not trust.any():
+            return None
+        first = _POSITIONS_SHARE * by_position
+        share = (
+            first * inverse(first + (1 - first) * by_connection)
+            if len(images) > 1
+            else 1.0 * (POSITIONS in images)
+        )
+        shares = {POSITIONS: np.zeros(len(sets)) + share, CONNECTIONS: np.ones(len(sets)) - share}
+        return Placement(sets, images, {kind: shares[kind] for kind in images}, trust)
+
+    @cached_property
+    def _connections(self) -> Transport:
+        return align_connections(self.frame, self.features, Schedule())
+
+    def _worth_aligning(self, sets: FloatArray, placed: FloatArray) -> FloatArray:
+        """A long shot, or a costly alignment, is tried only for an example whose edges give it a place."""
+        source, target = self.frame.source.size, self.frame.target.size
+        if max(source, target) <= MAX_ALIGNED_VERTICES:
+            return placed | (not self.frame.is_symmetry or source <= _CHEAP_SIDE)
+        resolved = sets.sum(axis=1) >= source / CELLS * (source > MAX_ALIGNED_VERTICES)
+        found: FloatArray = placed & resolved & (not self.frame.is_symmetry)
+        return found
+
+    def _trust_positions(self, registration: Registration, sets: FloatArray, image: FloatArray) -> FloatArray:
+        exact = ramp(registration.misfit, 0.3, 0.15)
+        if self.frame.is_symmetry:
+            # Any blob, and any grid, is roughly its own mirror image.
+            fit = self.fit(POSITIONS)
+            symmetric = max(
+                ramp(fit, 0.5, 0.65), ramp(registration.clarity, 1.15, 1.3) * max(exact, ramp(fit, 0.1, 0.2))
+            )
+            return symmetric * _moved(sets, image)
+        agrees = ramp(agreement(registration.transport, self.source, self.target, sets), 0.15, 0.4)
+        compact = ramp(compactness(self.frame.source, sets), 0.2, 0.5)
+        found: FloatArray = np.maximum(
+            np.maximum(agrees, compact), max(exact, ramp(self.fit(POSITIONS), 0.4, 0.6))
+        )
+        return found * (image.sum(axis=1) > 0)
+
+    def _trust_connections(self, sets: FloatArray, image: FloatArray, placed: FloatArray) -> FloatArray:
+        agrees = agreement(self._connections, self.source, self.target, sets)
+        # The alignment is fitted to the edges, so even random ones agree a little.
+        trust = np.where(placed, ramp(agrees, 0.05, 0.3), ramp(agrees, 0.35, 0.6))
+        fit = self.fit(CONNECTIONS)
+        if self.frame.is_symmetry:
+            return trust * ramp(fit, 0.5, 0.65) * _moved(sets, image) * ramp(self._drift(), 0.75, 0.55)
+        return trust * (0.5 + 0.5 * ramp(fit, 0.3, 0.55))
+
+    def _drift(self) -> float:
+        """The share of vertices that the symmetry only moves to a neighbour, as a shuffle in place does."""
+        assert self._connections.groups is not None
+        cells, partners = self._connections.groups[0], self._connections.partners
+        return float(np.mean((cells[partners] @ self.source.links).multiply(cells).sum(axis=1) > 0))
+
+    def _contradiction(self) -> float:
+        """1 where the edges clearly correspond, and not as the positions say: a drawing's layout, perhaps."""
+        fit = self.fit(CONNECTIONS)
+        return float(ramp(fit, 0.5, 0.65) * ramp(self.fit(POSITIONS) / max(fit, 0.5), 0.25, 0.1))
+
+
+def ramp(values: FloatArray | float, zero: float, one: float) -> FloatArray:
+    """0 at `zero` and beyond, 1 at `one` and beyond, and linear between."""
+    found: FloatArray = np.clip((np.asarray(values, dtype=np.float64) - zero) / (one - zero), 0, 1)
+    return found
+
+
+def _moved(sets: FloatArray, image: FloatArray) -> FloatArray:
+    """A symmetry that leaves the example where it is points to no other block."""
+    return ramp((sets * image).sum(axis=1) * inverse(image.sum(axis=1)), 0.5, 0.2) * image.any(axis=1)
