@@ -1,0 +1,106 @@
+"""Disguised periods of the public Reddit data, and how a Δ fares on them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from subnom_db.engine.reddit.calibration import CONVINCING
+from subnom_db.engine.reddit.profile import Census, describe_blocks
+from subnom_db.engine.reddit.transition import Transition
+from subnom_db.loaders.reddit import read_dumps
+from subnom_db.model.reddit import SUBMISSION, Blocks, DumpOptions, Period, Records
+
+from .harness import DATA
+
+Subreddits = dict[str, Records]
+
+
+@cache
+def periods(folder: str, period: Period) -> dict[str, Subreddits]:
+    found: dict[str, Subreddits] = {}
+    for blocks in read_dumps([DATA / "reddit" / folder], DumpOptions(period), b"benchmark")[1]:
+        for (name, subreddit), records in blocks:
+            found.setdefault(name, {})[subreddit] = records
+    return found
+
+
+def with_comments(subreddits: Subreddits, fewest: int) -> Subreddits:
+    return {name: rows for name, rows in subreddits.items() if (rows["parent"] != SUBMISSION).sum() >= fewest}
+
+
+def census(period: str, subreddits: Subreddits) -> Census:
+    blocks = Blocks.of([((period, name), records) for name, records in subreddits.items()])
+    return Census(period, list(subreddits), describe_blocks(blocks))
+
+
+def disguised(
+    subreddits: Subreddits, *, replaced: float = 1, threads: float = 1, apart: bool = False, seed: int = 0
+) -> Subreddits:
+    """Shuffled and renamed, with a share of the accounts replaced and a share of the threads kept.
+
+    With `apart`, a person gets a different new account in each subreddit.
+    """
+    rng = np.random.default_rng(seed)
+    salt, result = rng.integers(2**62), {}
+    for name in rng.permutation(list(subreddits)).tolist():
+        records = subreddits[name].copy()
+        if threads < 1:
+            ids = np.unique(records["thread"])
+            records = records[
+                np.isin(records["thread"], rng.permutation(ids)[: max(1, int(len(ids) * threads))])
+            ]
+        account = records["account"]
+        account[(account >> 1 != 0) & (account % 1_000 < replaced * 1_000)] ^= (
+            rng.integers(2**62) if apart else salt
+        )
+        result[f"new {name}"] = records
+    return result
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rank: float
+    """From 1. Ties count against the right answer."""
+    probability: float
+    """Of the first candidate."""
+    probability_without: float
+    """Of the first candidate, with the true successor taken off the list."""
+
+
+def outcomes(
+    earlier: Census, later: Census, history: Iterable[Census], delta: str = "default"
+) -> list[Outcome]:
+    """One for each earlier subreddit that is in the disguised `later`."""
+    transition, everyone = Transition(earlier, later, history, delta), np.arange(len(later))
+    pairs = [
+        (row, later.position[f"new {name}"])
+        for row, name in enumerate(earlier.names)
+        if f"new {name}" in later.position
+    ]
+    if not pairs:
+        return []
+    found = transition.compare(np.array([row for row, _ in pairs]), everyone)
+    assert found.probability is not None
+    results = []
+    for (_, truth), deltas, chances in zip(pairs, found.delta, found.probability, strict=True):
+        rest = np.delete(chances, truth)
+        results.append(
+            Outcome(
+                (deltas <= deltas[truth]).sum(),
+                chances.max(),
+                rest.max(initial=0) / max(1 - chances[truth], 1e-15),
+            )
+        )
+    return results
+
+
+def top(results: Sequence[Outcome], count: int) -> float:
+    return float(np.mean([result.rank <= count for result in results]))
+
+
+def announced(results: Sequence[Outcome]) -> tuple[float, float]:
+    """The shares of queries that announce the right successor, and a wrong one."""
+    right, sure = np.array([[result.rank == 1, result.probability >= CONVINCING] for result in results]).T
+    return float(np.mean(right & sure)), float(np.mean(~right & sure))

@@ -1,0 +1,1 @@
+"""Reddit: the graph of a subreddit, its Δs, and following it through time."""

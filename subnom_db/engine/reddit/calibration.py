@@ -1,0 +1,86 @@
+"""From evidence to the chance that a candidate is the successor, when there may be none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from ...model.arrays import FloatArray, IntArray
+from .companions import Support
+
+CONVINCING = 0.75
+"""The probability from which a candidate is announced."""
+
+# The weights of structure, a constant, company found and company possible, before the user's data adjusts them.
+USUAL_WEIGHTS = np.array([0.72, -1.5, 15.0, -8.0])
+_WEIGHT_DOUBT = np.array([0.2, 2.0, 3.0, 2.0])
+# Even odds that the successor is among the candidates, but a lone candidate is not given half of the prior.
+_UNSEEN_CANDIDATES = 4
+_RIVALS = 64
+_NEWTON_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Subreddits whose successors are known, scored by a model that did not learn from them."""
+
+    terms: FloatArray
+    truth: IntArray
+
+
+def evidence_terms(structure: FloatArray, support: Support) -> FloatArray:
+    """(examples, candidates, weights)."""
+    return np.stack([structure, np.ones_like(structure), support.found, support.possible], axis=-1)
+
+
+def probabilities(log_odds: FloatArray) -> FloatArray:
+    """Each row sums to the chance that any of its candidates is the successor."""
+    none = np.log(log_odds.shape[1] + _UNSEEN_CANDIDATES)
+    return np.exp(log_odds - np.logaddexp(logsumexp(log_odds, axis=1, keepdims=True), none))
+
+
+def fit_weights(trials: Sequence[Trial]) -> FloatArray:
+    """A conditional logit, over each trial with and without its true successor, and with and without company."""
+    cases = [case for trial in trials for case in _cases(trial)]
+    precision = 1 / _WEIGHT_DOUBT**2
+
+    def loss(weights: FloatArray) -> float:
+        total = precision @ (weights - USUAL_WEIGHTS) ** 2 / 2
+        for terms, offsets in cases:
+            scores = terms @ weights + offsets
+            total += (logsumexp(scores, axis=1) - scores[:, 0]).sum() / 2
+        return float(total)
+
+    weights = USUAL_WEIGHTS
+    for _ in range(_NEWTON_STEPS):
+        slope, curvature = precision * (weights - USUAL_WEIGHTS), np.diag(precision)
+        for terms, offsets in cases:
+            chances = softmax(terms @ weights + offsets, axis=1)[..., None]
+            centred = terms - (chances * terms).sum(axis=1, keepdims=True)
+            slope = slope - centred[:, 0].sum(axis=0) / 2
+            curvature = curvature + np.tensordot(chances * centred, centred, axes=([0, 1], [0, 1])) / 2
+        step, before = np.linalg.solve(curvature, slope), loss(weights)
+        while loss(weights - step) > before + 1e-9:
+            step /= 2
+        weights = weights - step
+        if np.abs(step).max() < 1e-3:
+            break
+    return np.maximum(weights, [0.05, -np.inf, 0, -np.inf])
+
+
+def _cases(trial: Trial) -> list[tuple[FloatArray, FloatArray]]:
+    """The terms and offsets of the options, with the right one first."""
+    rows, count = np.arange(len(trial.truth)), trial.terms.shape[1]
+    odds = trial.terms @ USUAL_WEIGHTS
+    odds[rows, trial.truth] = np.inf
+    ranked = trial.terms[rows[:, None], np.argsort(-odds, axis=1)[:, :_RIVALS]]
+    none = np.zeros_like(ranked[:, :1])
+    cases = []
+    for terms in (ranked, ranked * [1, 1, 0, 0]):
+        for options, place in (([terms, none], -1), ([none, terms[:, 1:]], 0)):
+            joined = np.concatenate(options, axis=1)
+            offsets = np.zeros(joined.shape[1])
+            offsets[place] = np.log(count + _UNSEEN_CANDIDATES)
+            cases.append((joined, offsets))
+    return cases

@@ -1,0 +1,99 @@
+"""Evidence from company: do a candidate's members also frequent places like those that the example's did?
+
+Accounts are matched within each period only, so this works when all of them are new. A subreddit's
+companions are recognised in the later period by their own evidence, each on its own: several can point
+to the same block, and nothing is assigned one to one.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from ...model.arrays import FloatArray, IntArray, Sparse
+
+_COMPANIONS = 8
+_ROUNDS = 3
+_GUESSES = 32
+_SHARPNESS = 2.0
+_WEIGHT = 15.0
+_CHANCE = 0.4
+# An account in more subreddits than this is a bot or a tourist.
+_MOST_SUBREDDITS = 12
+_DOUBT = 0.1
+_ROWS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Support:
+    """Both are (examples, later blocks), in [0, 1]."""
+
+    found: FloatArray
+    """How well the two blocks' companions correspond."""
+    possible: FloatArray
+    """What `found` would be if they corresponded perfectly: 0 when either block has no companions."""
+
+
+def companion_weights(votes: Sparse) -> Sparse:
+    """(blocks, blocks): the few subreddits that share most members with each one, in rows that sum to under 1."""
+    present = sparse.csr_array((np.ones(votes.nnz), votes.indices, votes.indptr), shape=votes.shape)
+    spread, sizes = np.bincount(votes.indices, minlength=votes.shape[1]), np.diff(votes.indptr)
+    telling = np.flatnonzero((spread > 1) & (spread <= _MOST_SUBREDDITS))
+    present = present[:, telling]
+    discounted = (
+        present.multiply(1 / (spread[telling] - 1)).T.tocsr().multiply(1 / np.sqrt(np.maximum(sizes, 1)))
+    )
+    shared = sparse.coo_array(present @ discounted.tocsr())
+    row, column, weight = (part[shared.row != shared.col] for part in (shared.row, shared.col, shared.data))
+    order = np.lexsort((-weight, row))
+    kept = order[np.arange(len(order)) - np.searchsorted(row[order], row[order]) < _COMPANIONS]
+    row, column, weight = row[kept], column[kept], weight[kept]
+    weight /= np.bincount(row, weight)[row] + _DOUBT
+    return sparse.csr_array((weight, (row, column)), shape=shared.shape)
+
+
+class Company:
+    def __init__(self, earlier: Sparse, later: Sparse, log_odds: Callable[[IntArray], FloatArray]) -> None:
+        """From each period's `companion_weights`, and the other evidence about any earlier blocks."""
+        self._earlier, self._later_roots, self._log_odds = earlier, later.sqrt().T.tocsr(), log_odds
+        self._earlier_mass, self._later_mass = np.sqrt(earlier.sum(axis=1)), np.sqrt(later.sum(axis=1))
+        count = min(_GUESSES, later.shape[0])
+        self._guessed = np.zeros(earlier.shape[0], dtype=bool)
+        self._guesses = np.zeros((earlier.shape[0], count), dtype=np.int64)
+        self._guess_odds = np.zeros((earlier.shape[0], count))
+
+    def support(self, rows: IntArray) -> Support:
+        found = self._found(rows, _ROUNDS).toarray()
+        return Support(found, self._earlier_mass[rows, None] * self._later_mass)
+
+    def _found(self, rows: IntArray, rounds: int) -> Sparse:
+        weights = self._earlier[rows]
+        companions = np.unique(weights.indices)
+        return (weights[:, companions] @ self._beliefs(companions, rounds - 1)).sqrt() @ self._later_roots
+
+    def _beliefs(self, rows: IntArray, rounds: int) -> Sparse:
+        """(rows, later blocks): where each of these earlier blocks probably is."""
+        self._guess(rows[~self._guessed[rows]])
+        guesses, odds = self._guesses[rows], self._guess_odds[rows]
+        places = np.repeat(np.arange(len(rows)), guesses.shape[1]), guesses.ravel()
+        if rounds and len(rows):
+            found = self._found(rows, rounds)[places].reshape(odds.shape)
+            odds = odds + _WEIGHT * (
+                found - _CHANCE * self._earlier_mass[rows, None] * self._later_mass[guesses]
+            )
+        chances = softmax(_SHARPNESS * odds, axis=1).ravel() if len(rows) else np.zeros(0)
+        likely = chances > 1e-3
+        return sparse.csr_array(
+            (chances[likely], (places[0][likely], places[1][likely])),
+            shape=(len(rows), len(self._later_mass)),
+        )
+
+    def _guess(self, rows: IntArray) -> None:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            odds, count = self._log_odds(some), self._guesses.shape[1]
+            self._guesses[some] = np.argpartition(-odds, count - 1, axis=1)[:, :count]
+            self._guess_odds[some] = np.take_along_axis(odds, self._guesses[some], axis=1)
+            self._guessed[some] = True

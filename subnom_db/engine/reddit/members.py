@@ -1,0 +1,85 @@
+"""Evidence from shared members.
+
+Each account has one vote in a period, split over its subreddits by its activity in them, so a bot that
+writes everywhere says next to nothing. Only accounts seen in both periods count: when accounts are replaced
+the evidence gets weaker, but does not change direction.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.special import betaln
+
+from ...model.arrays import FloatArray, IntArray, Sparse
+from .profile import Census
+
+_USUAL_OVERLAP = 0.6
+# Beta distributions of the overlap, as (first shape parameter, mean relative to a true successor's).
+_SUCCESSOR, _SIBLING, _STRANGER = (4.0, 1.0), (1.5, 1 / 6), (0.3, 1 / 100)
+_SIBLING_SHARE = 0.05
+# The log odds against a candidate that has none of the example's members, once this share of its own is known.
+_STRONGEST_DENIAL, _FULLY_KNOWN = -8.0, 0.4
+_SAMPLE = 200
+
+
+class SharedMembers:
+    def __init__(self, earlier: Census, later: Census) -> None:
+        accounts = [profile.members for census in (earlier, later) for profile in census.profiles]
+        distinct, columns = np.unique(np.concatenate(accounts), return_inverse=True)
+        split = sum(map(len, accounts[: len(earlier)]))
+        self.earlier_votes = _votes(earlier, columns[:split], len(distinct))
+        self.later_votes = _votes(later, columns[split:], len(distinct))
+        self._later_by_account = self.later_votes.T.tocsr()
+        self._stayed = self.earlier_votes @ (self.later_votes.sum(axis=0) > 0)
+        self._known = self.later_votes @ (self.earlier_votes.sum(axis=0) > 0)
+        self.known_share: FloatArray = self._known / np.maximum(self.later_votes.sum(axis=1), 1e-9)
+        """How much of each later block is made of accounts that the earlier period has."""
+
+    def overlap(self, rows: IntArray) -> FloatArray:
+        """(rows, later blocks), in [0, 1), and drawn toward 0 where few accounts bear on it."""
+        return self._shared(rows).toarray() / (_scale(self._stayed[rows, None], self._known) + 1)
+
+    def log_odds(self, rows: IntArray) -> FloatArray:
+        """A beta-binomial likelihood ratio, with a floor for the chance that everyone has a new account."""
+        floor = _STRONGEST_DENIAL * np.minimum(self.known_share / _FULLY_KNOWN, 1)
+        trials = np.minimum(self._stayed[rows, None], self._known)
+        grid = np.r_[0, np.geomspace(0.01, 1e4, 60)]
+        odds = np.interp(trials, grid, self._log_ratio(np.zeros_like(grid), grid))
+        shared = self._shared(rows).tocoo()
+        rate = shared.data / _scale(self._stayed[rows[shared.row]], self._known[shared.col])
+        some = trials[shared.row, shared.col]
+        odds[shared.row, shared.col] = self._log_ratio(np.minimum(rate, 1) * some, some)
+        return np.logaddexp(odds + np.log1p(-np.exp(floor) / 2), floor - np.log(2))
+
+    def _shared(self, rows: IntArray) -> Sparse:
+        return self.earlier_votes[rows] @ self._later_by_account
+
+    @cached_property
+    def _usual_overlap(self) -> float:
+        """Most subreddits go on, so the best overlap of a typical one is a true successor's."""
+        rows = np.flatnonzero(self._stayed >= 10)
+        best = self.overlap(rows[:: 1 + len(rows) // _SAMPLE]).max(axis=1, initial=0)
+        return float(np.clip(np.median(np.r_[best, [_USUAL_OVERLAP] * 3]), 0.05, 0.75))
+
+    def _log_ratio(self, hits: FloatArray, trials: FloatArray) -> FloatArray:
+        def likelihood(shape: float, relative_mean: float) -> FloatArray:
+            other = shape * (1 / (relative_mean * self._usual_overlap) - 1)
+            return betaln(shape + hits, other + trials - hits) - betaln(shape, other)
+
+        unrelated = np.logaddexp(
+            np.log(_SIBLING_SHARE) + likelihood(*_SIBLING), np.log1p(-_SIBLING_SHARE) + likelihood(*_STRANGER)
+        )
+        return likelihood(*_SUCCESSOR) - unrelated
+
+
+def _scale(stayed: FloatArray, known: FloatArray) -> FloatArray:
+    """Mostly the candidate's size, as a successor can be small; partly the example's, to discount giants."""
+    return np.maximum(stayed, known) ** 0.25 * known**0.75
+
+
+def _votes(census: Census, columns: IntArray, account_count: int) -> Sparse:
+    weights = np.sqrt(np.concatenate([profile.activity for profile in census.profiles]).astype(np.float64))
+    weights /= np.bincount(columns, weights)[columns]
+    starts = np.cumsum([0, *(len(profile.members) for profile in census.profiles)])
+    return sparse.csr_array((weights, columns, starts), shape=(len(census), account_count))

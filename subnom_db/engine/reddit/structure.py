@@ -1,0 +1,144 @@
+"""Evidence from structure: how much likelier a candidate's habits are if it continues the example.
+
+Habits are whitened by how much they vary within one subreddit, so that the steady ones count most. That is
+learned from quarters of the same block and from subreddits that keep their names. Heavy tails let a few
+habits change outright, as they do when a sports season ends.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...model.arrays import FloatArray
+from .profile import Census, habit_kinds
+
+# The successor may have a fraction of the example's threads: each fraction, with its log prior odds.
+_FRACTIONS = {1.0: 0.0, 1 / 2: -1.0, 1 / 4: -1.0, 1 / 10: -1.5}
+_DEGREES_OF_FREEDOM = 3.0
+# Whitened habits are still not independent, so their evidence is divided by this.
+_REDUNDANCY = 4.0
+_PRIOR_DRIFT = 0.1
+_PRIOR_PAIRS = 40
+_SHRINKAGE = 0.3
+_RIDGE = 0.01
+_CLIP = 4.0
+_SHORTLIST = 256
+
+
+class StructureModel:
+    def __init__(self, samples: Sequence[FloatArray], before: FloatArray, after: FloatArray) -> None:
+        """`samples` has `Census.habits` of some blocks of each period, starting with the two being compared.
+
+        `before` and `after` are the whole-block habits of the same subreddits in consecutive periods.
+        """
+        wholes = [sample[:, 0].astype(np.float64) for sample in samples]
+        self._centre = _mean(np.concatenate(wholes))
+        # Spread within periods, so that a habit that only follows the calendar drops out.
+        within = (
+            np.concatenate([whole - _mean(whole) for whole in wholes])
+            if len(wholes[0]) > 1
+            else np.concatenate(wholes) - self._centre
+        )
+        spread = np.sqrt(_mean(within**2))
+        self._kept = (spread > 1e-3) & np.isfinite(wholes[0]).any(axis=0) & np.isfinite(wholes[1]).any(axis=0)
+        self._spread = np.sqrt(_mean((np.concatenate(wholes) - self._centre) ** 2))
+        self.kinds = np.array(habit_kinds())[self._kept]
+
+        views = self._standard(np.concatenate(samples))
+        quarters = views[:, 1:] - _mean(views[:, 1:], axis=1)[:, None]
+        # A quarter has four times the sampling variance of a whole block, and a difference twice.
+        noise = _covariance(quarters.reshape(len(views) * quarters.shape[1], -1), robust=True) * 2 / 3
+        variation = noise + _PRIOR_DRIFT * _covariance(views[:, 0])
+        if len(before):
+            changes = np.nan_to_num(self._standard(after)) - np.nan_to_num(self._standard(before))
+            trust = len(before) / (len(before) + _PRIOR_PAIRS)
+            variation = trust * _covariance(changes, robust=True) + (1 - trust) * variation
+        self._whitening = _whitening(variation)
+        self._stranger_variance = 1 + (self._whiten(views[:, 0]) ** 2).mean(axis=0)
+
+    def place(self, later: Census) -> FloatArray:
+        """The whitened habits of possible candidates."""
+        return self._whiten(self._standard(later.habits[:, 0]))
+
+    def log_odds(self, examples: FloatArray, placed: FloatArray) -> FloatArray:
+        """(examples, candidates), from `Census.habits` of the former and `place` of the latter."""
+        expected, strangers = self._expected(examples), self._strangeness(placed).sum(axis=1)
+        priors = np.array(list(_FRACTIONS.values()))[:, None]
+        odds = np.empty((len(examples), len(placed)))
+        shortlisting = len(placed) > _SHORTLIST
+        if shortlisting:
+            odds[:] = _closeness(expected, placed)
+        for row, versions in zip(odds, expected, strict=True):
+            near = np.argpartition(-row, _SHORTLIST)[:_SHORTLIST] if shortlisting else slice(None)
+            surprise = _surprise(placed[near] - versions[:, None], 1.0).sum(axis=2)
+            exact = np.logaddexp.reduce((strangers[near] - surprise) / _REDUNDANCY + priors)
+            if shortlisting:
+                row += min(np.quantile(exact, 0.1), 0.0) - row[near].min()
+            row[near] = exact
+        return odds
+
+    def agreement(self, example: FloatArray, placed: FloatArray) -> dict[str, FloatArray]:
+        """Each kind of habit's part in the log odds of one example, at the fraction that fits best."""
+        surprise = _surprise(placed - self._expected(example[None])[0][:, None], 1.0)
+        best = surprise[surprise.sum(axis=2).argmin(axis=0), np.arange(len(placed))]
+        parts = (self._strangeness(placed) - best) / _REDUNDANCY
+        return {kind: parts[:, self.kinds == kind].sum(axis=1) for kind in dict.fromkeys(self.kinds.tolist())}
+
+    def _strangeness(self, placed: FloatArray) -> FloatArray:
+        return _surprise(placed, self._stranger_variance) + np.log(self._stranger_variance) / 2
+
+    def _expected(self, examples: FloatArray) -> FloatArray:
+        """(examples, fractions, habits): a line through the whole block and the mean of its quarters."""
+        views = self._standard(examples)
+        change = np.nan_to_num(_mean(views[:, 1:], axis=1) - views[:, 0])
+        steps = np.log(list(_FRACTIONS)) / np.log(1 / 4)
+        return self._whiten(views[:, :1] + steps[:, None] * change[:, None])
+
+    def _standard(self, habits: FloatArray) -> FloatArray:
+        kept = self._kept
+        return np.clip((habits[..., kept] - self._centre[kept]) / self._spread[kept], -_CLIP, _CLIP)
+
+    def _whiten(self, standard: FloatArray) -> FloatArray:
+        return (np.nan_to_num(standard) @ self._whitening).astype(np.float32)
+
+
+def _surprise(gaps: FloatArray, variance: float) -> FloatArray:
+    """Minus the log density of Student's t, but for a constant."""
+    return np.log(gaps * gaps * (1 / (_DEGREES_OF_FREEDOM * variance)) + 1) * np.float32(
+        (_DEGREES_OF_FREEDOM + 1) / 2
+    )
+
+
+def _closeness(expected: FloatArray, placed: FloatArray) -> FloatArray:
+    """A cheap stand-in for the log odds: the cosine at the best fraction."""
+
+    def unit(vectors: FloatArray) -> FloatArray:
+        damped = np.arcsinh(vectors)
+        return damped / (np.linalg.norm(damped, axis=-1, keepdims=True) + np.float32(1e-6))
+
+    cosines = unit(expected).reshape(-1, placed.shape[1]) @ unit(placed).T
+    return 20 * cosines.reshape(len(expected), len(_FRACTIONS), -1).max(axis=1)
+
+
+def _mean(values: FloatArray, axis: int = 0) -> FloatArray:
+    """Of what is not NaN, and NaN without a warning where nothing is."""
+    counts = np.isfinite(values).sum(axis=axis)
+    return np.nansum(values, axis=axis) / np.where(counts, counts, np.nan)
+
+
+def _covariance(rows: FloatArray, *, robust: bool = False) -> FloatArray:
+    """About zero. `robust` gives every row the median length, so that a few wild ones cannot take over."""
+    rows = np.nan_to_num(rows)
+    lengths = np.linalg.norm(rows, axis=1)
+    rows, lengths = rows[lengths > 0], lengths[lengths > 0]
+    if robust and len(rows):
+        rows = rows * (np.median(lengths) / lengths)[:, None]
+    return rows.T @ rows / max(len(rows), 1)
+
+
+def _whitening(variation: FloatArray) -> FloatArray:
+    """The whitening that stays closest to the original axes, so that each axis still stands for one habit."""
+    variation = (1 - _SHRINKAGE) * variation + np.diag(_SHRINKAGE * np.diag(variation) + _RIDGE)
+    scale = np.sqrt(np.diag(variation))
+    values, vectors = np.linalg.eigh(variation / scale / scale[:, None])
+    return (vectors / np.sqrt(values)) @ vectors.T / scale[:, None]

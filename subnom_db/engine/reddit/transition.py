@@ -1,0 +1,220 @@
+"""Compare the subreddits of one period with those of another, learning from the periods before."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from scipy.special import expit
+
+from ...model.arrays import FloatArray, IntArray, Sparse, groups
+from ...model.errors import NotFoundError
+from ..deltas.protocol import Comparison
+from .calibration import Trial, evidence_terms, fit_weights, probabilities
+from .companions import Company, Support, companion_weights
+from .members import SharedMembers
+from .profile import Census
+from .structure import StructureModel
+
+REDDIT_DELTAS = ("default", "structure", "members")
+
+_MOST_PERIODS = 26
+_ENOUGH_PAIRS = 300
+_FEWEST_PAIRS = 20
+_SAMPLE = 400
+_TRIAL_PAIRS = 80
+# A model learns from blocks within this factor of its examples' size, since small blocks are noisier.
+_SIZE_RANGE = 32
+_CLASS_FACTOR = 4
+_ROWS_AT_ONCE = 64
+_ODDS_PER_DELTA = 8.0
+
+
+class _Step:
+    """Two periods, and what can be worked out about them with no learning."""
+
+    def __init__(self, earlier: Census, later: Census) -> None:
+        self.earlier, self.later = earlier, later
+
+    @cached_property
+    def namesakes(self) -> IntArray:
+        return self.earlier.namesakes_in(self.later)
+
+    @cached_property
+    def members(self) -> SharedMembers:
+        return SharedMembers(self.earlier, self.later)
+
+    @cached_property
+    def companions(self) -> tuple[Sparse, Sparse]:
+        return companion_weights(self.members.earlier_votes), companion_weights(self.members.later_votes)
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """Earlier blocks of a step that keep their names."""
+
+    step: _Step
+    rows: IntArray
+
+
+class _Judge:
+    """A structure model at work on one step."""
+
+    def __init__(self, step: _Step, model: StructureModel, *, use_members: bool) -> None:
+        self.model, self.placed = model, model.place(step.later)
+        self._step, self._use_members = step, use_members
+        self.company = Company(*step.companions, self._recognise)
+
+    def structure(self, rows: IntArray) -> FloatArray:
+        return self.model.log_odds(self._step.earlier.habits[rows], self.placed)
+
+    def _recognise(self, rows: IntArray) -> FloatArray:
+        odds = self.structure(rows)
+        return odds + 2 * self._step.members.log_odds(rows) if self._use_members else odds
+
+
+class Transition:
+    """Each example's result is the same whatever other examples are asked about, and whatever its successor
+    is called."""
+
+    def __init__(
+        self, earlier: Census, later: Census, history: Iterable[Census] = (), delta: str = "default"
+    ) -> None:
+        """`history` gives the periods before `earlier`, latest first. It is read only as far as needed."""
+        if delta not in REDDIT_DELTAS:
+            raise NotFoundError.among("Reddit Δ", delta, REDDIT_DELTAS)
+        self.earlier, self.later, self.delta = earlier, later, delta
+        self._step, self._history = _Step(earlier, later), history
+        self._learned: dict[int, tuple[_Judge, FloatArray]] = {}
+
+    @property
+    def members(self) -> SharedMembers:
+        return self._step.members
+
+    def compare(self, examples: IntArray, candidates: IntArray) -> Comparison:
+        """Positions in the earlier and in the later census."""
+        odds = {
+            kind: np.zeros((len(examples), len(candidates))) for kind in ("structure", "company", "members")
+        }
+        overlap = np.zeros_like(odds["members"])
+        for group in groups(self._class[examples]):
+            for places in np.array_split(group, 1 + len(group) // _ROWS_AT_ONCE):
+                rows = examples[places]
+                if self.delta != "structure":
+                    odds["members"][places] = self.members.log_odds(rows)[:, candidates]
+                    overlap[places] = self.members.overlap(rows)[:, candidates]
+                if self.delta != "members":
+                    judge, weights = self._learn(rows[0])
+                    terms = (
+                        evidence_terms(judge.structure(rows), judge.company.support(rows))[:, candidates]
+                        * weights
+                    )
+                    odds["structure"][places], odds["company"][places] = (
+                        terms[..., :2].sum(-1),
+                        terms[..., 2:].sum(-1),
+                    )
+        total = odds["structure"] + odds["company"] + odds["members"]
+        evidence = (
+            {}
+            if self.delta == "members"
+            else {kind: _as_delta(odds[kind]) for kind in ("structure", "company")}
+        )
+        if self.delta != "structure":
+            evidence["members"] = 1 - overlap
+        delta = evidence["members"] if self.delta == "members" else _as_delta(total)
+        return Comparison(delta, evidence, probabilities(total), _USED[self.delta])
+
+    def agreement(self, example: int, candidates: IntArray) -> dict[str, FloatArray]:
+        """The log odds that each kind of habit adds."""
+        judge, weights = self._learn(example)
+        parts = judge.model.agreement(self.earlier.habits[example], judge.placed[candidates])
+        return {kind: weights[0] * part for kind, part in parts.items()}
+
+    @cached_property
+    def _past(self) -> list[_Lesson]:
+        lessons: list[_Lesson] = []
+        later = self.earlier
+        for earlier in islice(
+            (census for census in self._history if census is not self.later), _MOST_PERIODS
+        ):
+            step, later = _Step(earlier, later), earlier
+            lessons.append(_Lesson(step, np.flatnonzero(step.namesakes >= 0)))
+            if _count(lessons) >= _ENOUGH_PAIRS:
+                break
+        return lessons
+
+    @cached_property
+    def _learns_from_itself(self) -> bool:
+        return (
+            self.delta != "members" and self.earlier is not self.later and _count(self._past) < _FEWEST_PAIRS
+        )
+
+    @cached_property
+    def _class(self) -> IntArray:
+        """Twice each earlier block's size class, plus its fold. The blocks of one class share a model."""
+        sizes = self.earlier.sizes
+        classes = 2 * np.round(np.log(np.maximum(sizes, 1)) / np.log(_CLASS_FACTOR)).astype(np.int64)
+        return classes + sizes % 2 if self._learns_from_itself else classes
+
+    def _learn(self, row: int) -> tuple[_Judge, FloatArray]:
+        key = int(self._class[row])
+        if key not in self._learned:
+            size, lessons = _CLASS_FACTOR ** (key // 2), self._past
+            if self._learns_from_itself:
+                other_fold = self._class % 2 != key % 2
+                lessons = [
+                    _Lesson(self._step, np.flatnonzero((self._step.namesakes >= 0) & other_fold)),
+                    *lessons,
+                ]
+            lessons = [_Lesson(each.step, _near(each.step.earlier, size, each.rows)) for each in lessons]
+            judge = _Judge(self._step, self._model(lessons, size), use_members=self.delta == "default")
+            self._learned[key] = judge, self._calibrate(lessons, size)
+        return self._learned[key]
+
+    def _model(self, lessons: Sequence[_Lesson], size: int) -> StructureModel:
+        censuses = [self.earlier, self.later, *(lesson.step.earlier for lesson in self._past)]
+        samples = [
+            census.habits[_near(census, size, np.arange(len(census)), at_least=_FEWEST_PAIRS)]
+            for census in censuses
+        ]
+        none = self.earlier.habits[:0, 0]
+        before = [each.step.earlier.habits[each.rows, 0] for each in lessons]
+        after = [each.step.later.habits[each.step.namesakes[each.rows], 0] for each in lessons]
+        return StructureModel(samples, np.concatenate([none, *before]), np.concatenate([none, *after]))
+
+    def _calibrate(self, lessons: Sequence[_Lesson], size: int) -> FloatArray:
+        held_out, rest, room = [], [], min(_TRIAL_PAIRS, max(_count(lessons) // 2, _FEWEST_PAIRS))
+        for lesson in lessons:
+            rows, room = lesson.rows[:room], room - len(lesson.rows[:room])
+            held_out.append(_Lesson(lesson.step, rows))
+            rest.append(_Lesson(lesson.step, lesson.rows[len(rows) :]))
+        model, trials = self._model(rest, size), []
+        for lesson in held_out:
+            if len(lesson.rows):
+                judge, rows = _Judge(lesson.step, model, use_members=False), lesson.rows
+                terms = evidence_terms(judge.structure(rows), judge.company.support(rows))
+                trials.append(Trial(terms, lesson.step.namesakes[rows]))
+        return fit_weights(trials)
+
+
+_USED = {
+    "default": "structure and shared members, each as far as it can tell",
+    "structure": "structure alone: threads, participation, reply trees, timing, flair and company",
+    "members": "shared members",
+}
+
+
+def _as_delta(log_odds: FloatArray) -> FloatArray:
+    return expit(-log_odds / _ODDS_PER_DELTA)
+
+
+def _count(lessons: Iterable[_Lesson]) -> int:
+    return sum(len(lesson.rows) for lesson in lessons)
+
+
+def _near(census: Census, size: int, rows: IntArray, at_least: int = 0) -> IntArray:
+    """A sample of the `rows` whose blocks have about that size, nearest first."""
+    distance = np.abs(np.log(np.maximum(census.sizes[rows], 1) / size))
+    count = np.clip((distance <= np.log(_SIZE_RANGE)).sum(), at_least, _SAMPLE)
+    return rows[np.argsort(distance, kind="stable")[:count]]
