@@ -1,0 +1,4 @@
+// Creates the model or locks the one that has its name. `kind` is null for a new one.
+MERGE (model:SubnomModel {name: $name})
+SET model.name = $name
+RETURN model.kind AS kind

@@ -1,0 +1,3 @@
+MATCH (model:SubnomModel {name: $name})
+DELETE model
+RETURN count(*) AS deleted

@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_model IF NOT EXISTS FOR (n:SubnomModel) REQUIRE n.name IS UNIQUE
