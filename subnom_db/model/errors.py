@@ -53,3 +53,10 @@ class MissingExtraError(SubnomError, ImportError):
 
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(f"{feature} needs the {extra} extra. In a clone, run: pip install '.[{extra}]'")
+
+
+class ChangedError(ConflictError):
+    """What was being read was replaced or dropped meanwhile."""
+
+    def __init__(self, message: str = "The graph was replaced or dropped meanwhile. Run this again.") -> None:
+        super().__init__(message)

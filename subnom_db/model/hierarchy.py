@@ -58,6 +58,12 @@ class Hierarchy:
     def children(self, path: BlockPath = ()) -> list[BlockPath]:
         return self._children.get(path, [])
 
+    def direct_members(self, path: BlockPath) -> IntArray:
+        """The vertices of a block that are in none of its children."""
+        if not (children := self.children(path)):
+            return self.blocks[path]
+        return np.setdiff1d(self.blocks[path], np.concatenate([self.blocks[child] for child in children]))
+
     def subgraph(self, graph: Graph, path: BlockPath) -> Subgraph:
         """The block at `path`, linked to the blocks that enclose it."""
         if path not in self.blocks:

@@ -1,0 +1,2 @@
+MATCH (part:SubnomDraft {key: $key})
+DETACH DELETE part

@@ -1,0 +1,3 @@
+MATCH (part:SubnomPart)
+WHERE part.key IN $keys
+SET part:SubnomDraft, part.retired = true

@@ -1,0 +1,4 @@
+UNWIND $rows AS row
+CREATE (vertex:SubnomVertex {_part: $part, graph: $graph})
+SET vertex += row
+RETURN collect([vertex.id, id(vertex)]) AS handles

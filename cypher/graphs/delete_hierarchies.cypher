@@ -1,0 +1,3 @@
+MATCH (hierarchy:SubnomHierarchy)
+WHERE hierarchy.key IN $keys
+DETACH DELETE hierarchy

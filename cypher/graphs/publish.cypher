@@ -1,0 +1,2 @@
+MERGE (graph:SubnomGraph {name: $graph.name})
+SET graph = $graph

@@ -1,0 +1,21 @@
+// Returns no row when an earlier attempt already wrote the query.
+OPTIONAL MATCH (existing:SubnomQuery {id: $query.id})
+WITH existing WHERE existing IS NULL
+CREATE (query:SubnomQuery)
+SET query = $query
+WITH query
+CALL { MATCH (draft:SubnomDraft) RETURN collect(draft.key) AS hidden }
+CALL {
+  WITH query, hidden
+  MATCH (scope:SubnomBlock {key: $scope_key})
+  WHERE NOT scope._part IN hidden
+  CREATE (query)-[:SCOPE]->(scope)
+}
+CALL {
+  WITH query, hidden
+  UNWIND $example_keys AS key
+  MATCH (example:SubnomBlock {key: key})
+  WHERE NOT example._part IN hidden
+  CREATE (query)-[:EXAMPLE]->(example)
+}
+RETURN query.id AS id

@@ -1,0 +1,8 @@
+MATCH (query:SubnomQuery)
+WHERE query.id IN $ids
+CALL {
+  WITH query
+  MATCH (query)<-[:FOR]-(verdict:SubnomVerdict)
+  DETACH DELETE verdict
+}
+DETACH DELETE query

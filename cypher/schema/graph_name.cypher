@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_graph_name IF NOT EXISTS FOR (n:SubnomGraph) REQUIRE n.name IS UNIQUE

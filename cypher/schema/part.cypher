@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_part IF NOT EXISTS FOR (n:SubnomPart) REQUIRE n.key IS UNIQUE

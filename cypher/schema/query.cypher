@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_query IF NOT EXISTS FOR (n:SubnomQuery) REQUIRE n.id IS UNIQUE

@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_store IF NOT EXISTS FOR (n:SubnomStore) REQUIRE n.name IS UNIQUE

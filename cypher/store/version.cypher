@@ -1,0 +1,2 @@
+MATCH (store:SubnomStore)
+RETURN store.version AS version, store.rules AS rules

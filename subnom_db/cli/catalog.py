@@ -1,0 +1,92 @@
+"""`graphs`, `blocks`, `queries`, `show` and `drop`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import click
+
+from ..api import catalog
+from ..model.address import GIVEN
+from ..model.records import QueryResult
+from .options import address_argument, discard_option, open_store, query_argument
+from .output import format_option, print_rows
+from .terminal import note
+
+
+@click.command()
+@format_option
+def graphs(output_format: str) -> None:
+    """List graphs, with the hierarchies estimated for each."""
+    rows = [
+        vars(graph)
+        | {"hierarchies": sorted(n for n, h in graph.hierarchies.items() if h.method not in (GIVEN, "grown"))}
+        for graph in catalog.graphs(open_store())
+    ]
+    print_rows(rows, ["name", "vertices", "edges", "directed", "kind", "hierarchies"], output_format)
+    if not rows:
+        note("There are no graphs yet. `subnom demo` loads samples, and `subnom load` your own.")
+
+
+@click.command()
+@address_argument()
+@click.option("--members", is_flag=True, help="Also list each block's vertex ids.")
+@format_option
+def blocks(address: str, members: bool, output_format: str) -> None:
+    """List the blocks directly under ADDRESS, or that block if it has none."""
+    found = catalog.blocks(open_store(), address, members=members)
+    print_rows(map(vars, found), ["block", "size", "children", *["members"] * members], output_format)
+    if not found:
+        note(f"{address} has no blocks. `subnom partition` estimates some; `subnom nominate` needs none.")
+
+
+@click.command()
+@click.option("--graph", help="Only queries whose scope is in this graph.")
+@format_option
+def queries(graph: str | None, output_format: str) -> None:
+    """List queries, newest first."""
+    rows = [
+        vars(query)
+        | {
+            "query": query.id,
+            "examples": [example.label for example in query.examples],
+            "delta": query.settings.delta,
+            "settings": asdict(query.settings),
+        }
+        for query in catalog.queries(open_store(), graph)
+    ]
+    shown = ["query", "examples", "scope", "delta", "verdicts"]
+    print_rows(
+        rows, [*shown, "candidates", "used", "created", "settings"], output_format, table_columns=shown
+    )
+
+
+@click.command()
+@query_argument
+@click.option("--top", type=click.IntRange(1), help="How many to print.  [default: the query's own]")
+@format_option
+def show(query: str, top: int | None, output_format: str) -> None:
+    """Print the ranking of QUERY, as it stands after any verdicts."""
+    print_results([catalog.show(open_store(), query, top=top)], output_format)
+
+
+@click.command()
+@address_argument("name")
+@discard_option
+def drop(name: str, discard_verdicts: bool) -> None:
+    """Remove a graph, a hierarchy (GRAPH@NAME) or a query, with the queries that depend on it."""
+    catalog.drop(open_store(), name, discard_verdicts=discard_verdicts)
+    note(f"Dropped {name}.")
+
+
+def print_results(results: Sequence[QueryResult], output_format: str) -> None:
+    first = results[0]
+    hidden = set()
+    if len(results) == 1:
+        hidden = {"query", "example"} if len(first.query.examples) == 1 else {"query"}
+        examples = " + ".join(example.label for example in first.query.examples)
+        note(f"Query {first.id}: {examples} against {first.query.candidates:,} in {first.query.scope}.")
+    for used in dict.fromkeys(result.query.used for result in results):
+        note(f"Compared by {used}.")
+    rows = [row for result in results for row in result.rows()]
+    shown = [name for name in first.columns if name not in hidden]
+    print_rows(rows, first.columns, output_format, table_columns=shown)

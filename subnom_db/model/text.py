@@ -1,0 +1,23 @@
+"""Users' text on its way to people."""
+
+import re
+
+_FORMULA = re.compile(r"(?![-+][\d.]+(?:[eE][-+]?\d+)?\Z)'*[-+=@\t\r]")
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """
+    >>> counted(1, "block"), counted(1200, "vertex", "vertices")
+    ('1 block', '1,200 vertices')
+    """
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def for_terminal(text: str) -> str:
+    """With control characters spelled out, so that a name cannot move the cursor."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def for_spreadsheet(text: str) -> str:
+    """With an apostrophe in front if a spreadsheet would run it as a formula."""
+    return "'" + text if _FORMULA.match(text) else text

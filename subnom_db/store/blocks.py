@@ -1,0 +1,82 @@
+"""Look up blocks and pull what they carry."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from ..model.address import Address, BlockPath
+from ..model.errors import ChangedError, NotFoundError
+from .connection import Reader
+from .drafts import confirm_published
+
+
+class BlockRow(NamedTuple):
+    key: str
+    path: BlockPath
+    size: int
+    children: int
+    members: bytes | None
+    """Packed positions in the graph, if asked for."""
+    packed: bytes | None
+    """The packed induced subgraph, if asked for. A very large block has none."""
+
+
+def block_key(hierarchy_key: str, path: BlockPath) -> str:
+    """Finds a block in one index seek, however deep it is and however long its names are."""
+    return hashlib.blake2b(msgspec.msgpack.encode([hierarchy_key, *path]), digest_size=12).hexdigest()
+
+
+def read_blocks(
+    reader: Reader,
+    hierarchy_key: str,
+    paths: Sequence[BlockPath],
+    *,
+    members: bool = False,
+    packed: bool = False,
+) -> list[BlockRow]:
+    """Blocks that are known to exist, in the order of `paths`."""
+    keys = [block_key(hierarchy_key, path) for path in paths]
+    by_key = {row.key: row for row in _rows(reader, "blocks/read", keys, members, packed)}
+    if len(by_key) < len(set(keys)):
+        raise ChangedError()
+    return [by_key[key] for key in keys]
+
+
+def read_children(
+    reader: Reader, parents: Iterable[BlockRow], *, members: bool = False, packed: bool = False
+) -> list[BlockRow]:
+    rows = _rows(reader, "blocks/children", [parent.key for parent in parents], members, packed)
+    return sorted(rows, key=lambda row: [_natural(name) for name in row.path])
+
+
+def find_lineage(
+    reader: Reader, hierarchy_key: str, address: Address, *, members: bool = False
+) -> list[BlockRow]:
+    """The blocks from the root down to `address`. A wrong name gets the nearest right ones."""
+    keys = [block_key(hierarchy_key, address.path[:depth]) for depth in range(len(address.path) + 1)]
+    rows = sorted(_rows(reader, "blocks/read", keys, members, False), key=lambda row: len(row.path))
+    if len(rows) == len(keys):
+        return rows
+    children = read_children(reader, rows[-1:])
+    confirm_published(reader, [hierarchy_key])
+    parent = address.at(rows[-1].path)
+    raise NotFoundError.among(
+        f"block under {parent} called",
+        address.path[len(parent.path)],
+        [child.path[-1] for child in children],
+        f"`subnom blocks {parent}` lists them." if children else "It has no blocks.",
+    )
+
+
+def _rows(reader: Reader, name: str, keys: Sequence[str], members: bool, packed: bool) -> list[BlockRow]:
+    rows = reader.read(name, keys=list(keys), members=members, packed=packed)
+    if any(row["path"] is None for row in rows):
+        raise ChangedError()
+    return [BlockRow(key, tuple(path), *rest) for key, path, *rest in rows]
+
+
+def _natural(name: str) -> tuple[int, str]:
+    """Block 10 comes after block 9."""
+    return (len(name), name) if name.isdigit() else (2**31, name)

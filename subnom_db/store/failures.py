@@ -1,0 +1,40 @@
+"""Turn the driver's exceptions into messages that say what to do."""
+
+from neo4j.exceptions import (
+    AuthError,
+    ConfigurationError,
+    IncompleteCommit,
+    Neo4jError,
+    ServiceUnavailable,
+    SessionExpired,
+)
+
+from ..model.errors import ChangedError, DatabaseError, SubnomError, UnavailableError
+from .endpoint import Endpoint
+
+CONNECTION_LOST = (ServiceUnavailable, SessionExpired, OSError)
+
+
+def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
+    where = "The private Neo4j" if endpoint.private else f"Neo4j at {endpoint.uri}"
+    code = (error.code or "") if isinstance(error, Neo4jError) else ""
+    message = (error.message if isinstance(error, Neo4jError) else None) or str(error)
+    if isinstance(error, AuthError) or code.endswith(("AuthenticationRateLimit", "CredentialsExpired")):
+        advice = "`subnom db status` shows its password file."
+        if not endpoint.private:
+            advice = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+        return UnavailableError(f"{where} refused the password of {endpoint.username!r}. {advice}")
+    if code.endswith("DatabaseNotFound"):
+        return UnavailableError(f"{where} has no database {endpoint.database!r}. Check NEO4J_DATABASE.")
+    if isinstance(error, ConfigurationError):
+        return UnavailableError(f"NEO4J_URI should look like bolt://HOST:7687, not {endpoint.uri!r}.")
+    if isinstance(error, IncompleteCommit):
+        return UnavailableError(f"{where} went away during a write. Nothing is half-written; run this again.")
+    if isinstance(error, CONNECTION_LOST):
+        advice = "Run this again, or `subnom db stop` first."
+        if not endpoint.private:
+            advice = "Check NEO4J_URI and that the server is running, or unset it to use a private server."
+        return UnavailableError(f"{where} does not answer. {advice}")
+    if code.endswith("EntityNotFound"):
+        return ChangedError()
+    return DatabaseError(f"{where} failed: {message.strip().splitlines()[0]}")

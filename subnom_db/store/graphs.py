@@ -1,0 +1,128 @@
+"""Find, publish and remove graphs and their hierarchies."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import msgspec
+
+from ..model.errors import ConflictError, NotFoundError
+from ..model.graph import Graph
+from ..model.packed import pack_graph, unpack_graph
+from ..model.records import GraphRecord, HierarchyRecord
+from .blobs import read_blob, write_blob
+from .blocks import block_key
+from .connection import Reader, Store, Transaction
+from .drafts import Draft, hold, retire
+from .queries import Loss, check_verdicts, delete_queries
+
+
+def list_graphs(reader: Reader, name: str | None = None) -> list[GraphRecord]:
+    return [
+        msgspec.convert({**graph, "hierarchies": {each["name"]: each for each in hierarchies}}, GraphRecord)
+        for graph, hierarchies in reader.read("graphs/list", name=name)
+        # A name that this transaction has only just claimed has no key yet.
+        if "key" in graph
+    ]
+
+
+def find_graph(reader: Reader, name: str) -> GraphRecord:
+    if found := list_graphs(reader, name):
+        return found[0]
+    names = [graph.name for graph in list_graphs(reader)]
+    raise NotFoundError.among("graph", name, names, "`subnom graphs` lists graphs; `subnom load` adds one.")
+
+
+def write_packed(draft: Draft, graph: Graph) -> str:
+    """Store the whole graph as one blob, and return its fingerprint."""
+    packed = pack_graph(graph)
+    write_blob(draft, "graph", packed)
+    return hashlib.sha256(packed).hexdigest()[:32]
+
+
+def read_packed(reader: Reader, graph: GraphRecord) -> Graph:
+    return unpack_graph(read_blob(reader, graph.key, "graph"))
+
+
+def publish_graph(
+    transaction: Transaction, graph: GraphRecord, *, replace: bool = False, discard_verdicts: bool = False
+) -> Loss:
+    """Give the name to `graph` and attach its hierarchies. Call this from `Draft.publish`."""
+    loss = Loss()
+    if transaction.run("graphs/claim", name=graph.name)[0]["key"] is not None:
+        if not replace:
+            raise name_taken("graph", graph.name)
+        loss = _empty_graph(transaction, find_graph(transaction, graph.name), discard_verdicts)
+    fields = asdict(graph)
+    del fields["hierarchies"]
+    transaction.run("graphs/publish", graph=fields)
+    for hierarchy in graph.hierarchies.values():
+        _attach(transaction, hierarchy)
+    return loss
+
+
+def publish_hierarchy(
+    transaction: Transaction,
+    graph: GraphRecord,
+    hierarchy: HierarchyRecord,
+    *,
+    replace: bool = False,
+    discard_verdicts: bool = False,
+) -> Loss:
+    """Add a hierarchy to a published graph. Call this from `Draft.publish`, which holds the graph."""
+    loss = Loss()
+    if (old := find_graph(transaction, graph.name).hierarchies.get(hierarchy.name)) is not None:
+        if not replace:
+            raise name_taken("hierarchy", hierarchy.name)
+        loss = remove_hierarchies(transaction, [old.key], discard_verdicts=discard_verdicts)
+    _attach(transaction, hierarchy)
+    return loss
+
+
+def remove_graph(transaction: Transaction, name: str, *, discard_verdicts: bool) -> Loss:
+    transaction.run("graphs/claim", name=name)
+    graph = find_graph(transaction, name)
+    loss = _empty_graph(transaction, graph, discard_verdicts)
+    transaction.run("graphs/delete", key=graph.key)
+    return loss
+
+
+def remove_hierarchies(
+    transaction: Transaction, keys: Sequence[str], *, discard_verdicts: bool, query_ids: Sequence[str] = ()
+) -> Loss:
+    """Remove hierarchies with the queries on them, other queries, and the candidates grown for any of those."""
+    loss = delete_queries(transaction, keys, query_ids, discard_verdicts=discard_verdicts)
+    keys = [*keys, *loss.grown_hierarchy_keys]
+    transaction.run("graphs/delete_hierarchies", keys=keys)
+    retire(transaction, keys)
+    return loss
+
+
+def check_graph_name(store: Store, name: str, *, replace: bool, discard_verdicts: bool) -> None:
+    """Raise now what `publish_graph` would raise after a long load."""
+    for old in list_graphs(store, name):
+        keys = [hierarchy.key for hierarchy in old.hierarchies.values()]
+        check_replaceable(store, "graph", name, keys, replace, discard_verdicts)
+
+
+def check_replaceable(
+    store: Store, kind: str, name: str, hierarchy_keys: Sequence[str], replace: bool, discard_verdicts: bool
+) -> None:
+    if not replace:
+        raise name_taken(kind, name)
+    store.transact(lambda transaction: check_verdicts(transaction, hierarchy_keys, discard=discard_verdicts))
+
+
+def name_taken(kind: str, name: str) -> ConflictError:
+    return ConflictError(f"There is already a {kind} {name!r}. Choose another name, or add --replace.")
+
+
+def _empty_graph(transaction: Transaction, graph: GraphRecord, discard_verdicts: bool) -> Loss:
+    hold(transaction, graph.key)
+    parts = transaction.run("graphs/parts", key=graph.key)[0]["keys"]
+    return remove_hierarchies(transaction, parts, discard_verdicts=discard_verdicts)
+
+
+def _attach(transaction: Transaction, hierarchy: HierarchyRecord) -> None:
+    root_key = block_key(hierarchy.key, ())
+    transaction.run("graphs/attach_hierarchy", hierarchy=asdict(hierarchy), root_key=root_key)

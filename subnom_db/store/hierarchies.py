@@ -1,0 +1,118 @@
+"""Write a hierarchy's blocks, with the derived data that makes them quick to pull."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..model.address import Address, BlockPath
+from ..model.arrays import FloatArray, IntArray, object_array
+from ..model.graph import Graph
+from ..model.hierarchy import Hierarchy
+from ..model.packed import pack_arrays, pack_graph, pack_positions, unpack_arrays
+from ..model.progress import progress
+from .blobs import read_blob, write_blob
+from .blocks import block_key
+from .connection import Reader
+from .drafts import Draft
+from .native import BATCH, batches, find_handles, handles_of, link
+
+_MAX_PACKED_BYTES = 16 * 2**20
+_BATCH_BYTES = 8 * 2**20
+_BATCH_BLOCKS = 5_000
+
+
+@dataclass(frozen=True)
+class LevelIndex:
+    """Every block of one level with its signature, pulled as one value to shortlist from."""
+
+    names: Sequence[Any]
+    """One array per level from the top down: block i has the path `names[0][i], names[1][i], ...`."""
+    signatures: FloatArray
+    version: int
+
+    def path(self, block: int) -> BlockPath:
+        return tuple(column[block] for column in self.names)
+
+    def under(self, scope: BlockPath) -> IntArray:
+        inside = np.ones(len(self.signatures), dtype=bool)
+        for column, name in zip(self.names, scope, strict=False):
+            inside &= column == name
+        return np.flatnonzero(inside)
+
+
+def write_blocks(
+    draft: Draft, root: Address, graph: Graph, hierarchy: Hierarchy, vertex_handles: IntArray | None = None
+) -> None:
+    """Create the block nodes of the hierarchy whose key is the draft's, and link the vertices to them."""
+    handles: list[IntArray] = []
+    with progress("Writing blocks", len(hierarchy.blocks)) as advance:
+        for rows in _in_batches(_block_rows(draft.key, root, graph, hierarchy)):
+            handles.append(handles_of(draft.write("blocks/create", rows=rows), [row["key"] for row in rows]))
+            advance(len(rows))
+        handle_of = dict(zip(hierarchy.blocks, np.concatenate(handles).tolist(), strict=True))
+        pairs = np.array([(handle, handle_of[path[:-1]]) for path, handle in handle_of.items() if path])
+        for batch in batches(pairs):
+            link(draft, "blocks/link_parents", batch[:, 0], batch[:, 1])
+
+        direct = [hierarchy.direct_members(path) for path in hierarchy.blocks]
+        vertices = np.concatenate(direct)
+        blocks = np.repeat(list(handle_of.values()), list(map(len, direct)))
+        if vertex_handles is None:
+            distinct, places = np.unique(vertices, return_inverse=True)
+            ends = find_handles(draft, graph.ids[distinct])[places]
+        else:
+            ends = vertex_handles[vertices]
+        for start in range(0, len(ends), BATCH):
+            link(draft, "blocks/link_vertices", ends[start : start + BATCH], blocks[start : start + BATCH])
+
+
+def write_level_index(draft: Draft, paths: Sequence[BlockPath], signatures: FloatArray, version: int) -> None:
+    names = {str(depth): object_array(column) for depth, column in enumerate(zip(*paths, strict=True))}
+    arrays = {"signatures": signatures, "version": np.array(version), **names}
+    write_blob(draft, f"level {len(paths[0])}", pack_arrays(arrays))
+
+
+def read_level_index(reader: Reader, hierarchy_key: str, level: int) -> LevelIndex:
+    arrays = unpack_arrays(read_blob(reader, hierarchy_key, f"level {level}"))
+    names = [arrays[str(depth)] for depth in range(level)]
+    return LevelIndex(names, arrays["signatures"], int(arrays["version"]))
+
+
+def block_properties(hierarchy_key: str, address: Address, size: int, children: int) -> dict[str, Any]:
+    """What every block node has."""
+    return {
+        "key": block_key(hierarchy_key, address.path),
+        "address": str(address),
+        "name": address.path[-1] if address.path else None,
+        "path": list(address.path),
+        "level": len(address.path),
+        "size": size,
+        "children": children,
+    }
+
+
+def _block_rows(key: str, root: Address, graph: Graph, hierarchy: Hierarchy) -> Iterator[dict[str, Any]]:
+    compared = replace(graph, edge_properties={})
+    for path, members in hierarchy.blocks.items():
+        row = block_properties(key, root.at(path), len(members), len(hierarchy.children(path)))
+        row["members"] = pack_positions(members)
+        induced = compared.induced(members) if len(members) < graph.n_vertices else graph
+        row["edges"] = induced.n_edges
+        if induced is not graph and len(packed := pack_graph(induced)) <= _MAX_PACKED_BYTES:
+            row["packed"] = packed
+        yield row
+
+
+def _in_batches(rows: Iterator[dict[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:
+    batch: list[Mapping[str, Any]] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += len(row["members"]) + len(row.get("packed", b""))
+        if size > _BATCH_BYTES or len(batch) == _BATCH_BLOCKS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,128 @@
+"""Write vertices and edges as native nodes and relationships, fast.
+
+Relationships find their ends by handle (Neo4j's internal id) instead of through an index.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from neo4j import Record
+
+from ..model.arrays import Column, IntArray, groups
+from ..model.errors import ChangedError
+from ..model.graph import Graph
+from ..model.progress import Advance, progress
+from .drafts import Draft
+
+BATCH = 20_000
+
+_WRITERS = 2
+_RESERVED_ON_VERTICES = ("id", "graph", "_part")
+_RESERVED_ON_EDGES = ("weight",)
+# A power of two, so that XOR pairs the bands off.
+_BANDS = 8
+
+
+def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | None = None) -> IntArray:
+    """Create the graph's nodes and relationships, and return each vertex's handle.
+
+    `order` lists the vertices with neighbours close together, which keeps each batch on few pages.
+    """
+    order = np.arange(graph.n_vertices) if order is None else order
+    handles = np.empty(graph.n_vertices, dtype=np.int64)
+    vertex_columns = {"id": graph.ids, **_renamed(graph.properties, _RESERVED_ON_VERTICES)}
+    edge_columns = _renamed(graph.edge_properties, _RESERVED_ON_EDGES)
+
+    def write_vertices(batch: IntArray, advance: Advance) -> None:
+        rows = draft.write("graphs/create_vertices", graph=graph_name, rows=_rows(vertex_columns, batch))
+        handles[batch] = handles_of(rows, graph.ids[batch].tolist())
+        advance(len(batch))
+
+    def write_edges(tile: IntArray, advance: Advance) -> None:
+        for batch in batches(tile):
+            ends = handles[graph.sources[batch]], handles[graph.targets[batch]]
+            weights = graph.weights[batch].tolist()
+            if edge_columns:
+                rows = _rows(edge_columns, batch)
+                link(draft, "graphs/create_edges_with_properties", *ends, weights=weights, rows=rows)
+            else:
+                link(draft, "graphs/create_edges", *ends, weights=weights)
+            advance(len(batch))
+
+    pool = ThreadPoolExecutor(_WRITERS)
+    try:
+        with progress("Writing to Neo4j", graph.n_vertices + graph.n_edges) as advance:
+            list(pool.map(lambda batch: write_vertices(batch, advance), batches(order)))
+            for tiles in _rounds(graph, order):
+                list(pool.map(lambda tile: write_edges(tile, advance), tiles))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return handles
+
+
+def find_handles(draft: Draft, ids: Column) -> IntArray:
+    """The handles of vertices that the draft's graph already has."""
+    found = [np.empty(0, dtype=np.int64)]
+    for batch in batches(ids):
+        rows = draft.store.read("graphs/vertex_handles", part=draft.graph_key, ids=batch.tolist())
+        found.append(handles_of(rows, batch.tolist()))
+    return np.concatenate(found)
+
+
+def handles_of(rows: Sequence[Record], names: Sequence[str]) -> Column:
+    """Put the (name, handle) pairs that a statement collected in the order of `names`."""
+    handle_of = dict(rows[0]["handles"])
+    if len(handle_of) < len(names):
+        raise ChangedError()
+    return np.array([handle_of[name] for name in names], dtype=np.int64)
+
+
+def link(draft: Draft, statement: str, sources: IntArray, targets: IntArray, **parameters: Any) -> None:
+    """Run a statement that creates one relationship per pair of handles."""
+    rows = draft.write(statement, sources=sources.tolist(), targets=targets.tolist(), **parameters)
+    if rows[0]["created"] != len(sources):
+        raise ChangedError()
+
+
+def batches(array: Column) -> Iterator[Column]:
+    return (array[start : start + BATCH] for start in range(0, len(array), BATCH))
+
+
+def _rounds(graph: Graph, order: IntArray) -> list[list[IntArray]]:
+    """Edges in rounds of tiles. The tiles of a round share no vertex, so writers seldom meet on a lock."""
+    if graph.n_edges <= BATCH:
+        return [[np.arange(graph.n_edges)]]
+    place = np.argsort(order)
+    first = np.minimum(place[graph.sources], place[graph.targets])
+    second = np.maximum(place[graph.sources], place[graph.targets])
+    low, high = first * _BANDS // len(order), second * _BANDS // len(order)
+    by_place = np.argsort(first)
+    rounds: list[list[IntArray]] = [[] for _ in range(_BANDS)]
+    for group in groups((low * _BANDS + high).astype(np.int8)[by_place]):
+        tile = by_place[group]
+        rounds[low[tile[0]] ^ high[tile[0]]].append(tile)
+    return rounds
+
+
+def _renamed(columns: Mapping[str, Column], reserved: Sequence[str]) -> dict[str, Column]:
+    """A column with the name of one of the store's own properties gets a trailing underscore."""
+    renamed = {}
+    for name, column in columns.items():
+        native = name
+        while not native or native in reserved or (native != name and native in columns):
+            native += "_"
+        renamed[native] = column
+    return renamed
+
+
+def _rows(columns: Mapping[str, Column], batch: IntArray) -> list[dict[str, Any]]:
+    values = []
+    for column in columns.values():
+        part = column[batch]
+        if part.dtype.kind == "f" and np.isnan(part).any():
+            part = np.where(np.isnan(part), None, part.astype(object))  # type: ignore[call-overload]
+        values.append(part.tolist())
+    names = list(columns)
+    return [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]

@@ -1,0 +1,189 @@
+"""Start, find and stop the private server of one home."""
+
+import os
+import re
+import secrets
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+from platformdirs import user_data_path
+
+from ...model.errors import UnavailableError
+from ...model.progress import log, progress
+from ..endpoint import Endpoint
+from . import java
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_START_SECONDS = 300
+_STOP_SECONDS = 60
+_PORT_ATTEMPTS = 3
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("SUBNOM_HOME") or user_data_path("subnom-db", appauthor=False))
+
+
+class PrivateServer:
+    """A Neo4j process that outlives the command that started it."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = (home or default_home()).expanduser().resolve()
+        self.folder = self.home / "neo4j"
+        self.password_file = self.folder / "password"
+        self.log_file = self.folder / "console.log"
+        self._settings_file = self.folder / "conf" / "neo4j.conf"
+        self._pid_file = self.folder / "server.pid"
+
+    def process(self) -> psutil.Process | None:
+        """The server, if it is up. The pid file is written once it answers, and can be stale."""
+        try:
+            process = psutil.Process(int(self._pid_file.read_text(encoding="ascii")))
+        except (OSError, ValueError, psutil.Error):
+            return None
+        return process if self._is_server(process) else None
+
+    def endpoint(self) -> Endpoint:
+        try:
+            password = self.password_file.read_text(encoding="ascii").strip()
+        except FileNotFoundError:
+            raise UnavailableError(
+                f"The private Neo4j's password file, {self.password_file}, is missing. Restore it from a copy."
+            ) from None
+        return Endpoint(f"bolt://127.0.0.1:{self._port()}", "neo4j", password, "neo4j", private=True)
+
+    def start(self) -> Endpoint:
+        """Start the server unless it is running."""
+        if self.process() is None:
+            with self._lock():
+                if self.process() is None:
+                    self._pid_file.write_text(str(self._bring_up().pid), encoding="ascii")
+                    log.info("Started a private Neo4j. It keeps running; `subnom db stop` stops it.")
+        return self.endpoint()
+
+    def stop(self) -> bool:
+        """Return whether there was a server to stop."""
+        if not self.folder.exists():
+            return False
+        with self._lock():
+            process = self.process() or self._unrecorded_process()
+            self._pid_file.unlink(missing_ok=True)
+            if process is None:
+                return False
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+                if not _exits_within(process, _STOP_SECONDS):
+                    process.kill()
+                    _exits_within(process, _STOP_SECONDS)
+            return True
+
+    def _lock(self) -> "BaseFileLock":
+        from filelock import FileLock
+
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return FileLock(self.folder / "start.lock")
+
+    def _bring_up(self) -> psutil.Process:
+        from .download import library_folder
+
+        # A command that was killed while it waited leaves its server behind.
+        if (process := self._unrecorded_process()) is not None and self._await_start(process):
+            return process
+        library = library_folder()
+        port = self._port()
+        with progress("Starting Neo4j"):
+            for _ in range(_PORT_ATTEMPTS):
+                self._prepare(library, _free_port(port))
+                process = self._launch(library)
+                if self._await_start(process):
+                    return process
+                if "Address already in use" not in self._console():
+                    break
+                port = 0
+        causes = re.findall(r"^Caused by: (?:\S+: )?(.+)", self._console(), re.MULTILINE)
+        cause = causes[-1] if causes else self._console().strip().rpartition("\n")[2]
+        raise UnavailableError(f"The private Neo4j did not start: {cause} (see {self.log_file})")
+
+    def _prepare(self, library: Path, port: int) -> None:
+        self._settings_file.parent.mkdir(exist_ok=True)
+        (self.folder / "import").mkdir(exist_ok=True)
+        self._settings_file.write_text(java.settings(port), encoding="ascii")
+        if not self.password_file.exists() and not (self.folder / "data" / "databases" / "system").exists():
+            password = secrets.token_hex(24)
+            java.set_initial_password(library, self.folder, password)
+            pending = self.password_file.with_suffix(".new")
+            pending.touch(mode=0o600)
+            with pending.open("w", encoding="ascii") as file:
+                file.write(password)
+                file.flush()
+                os.fsync(file.fileno())
+            pending.replace(self.password_file)
+
+    def _launch(self, library: Path) -> psutil.Process:
+        with self.log_file.open("wb") as console:
+            return psutil.Popen(
+                java.server_command(library, self.folder),
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+
+    def _await_start(self, process: psutil.Process) -> bool:
+        """Go by the server's own log: whatever answers on the port might be someone else."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not _exits_within(process, 0.05):
+            console = self._console()
+            if " Started." in console and "shutdown initiated" not in console:
+                return True
+            if time.monotonic() > deadline:
+                raise UnavailableError(f"The private Neo4j is still starting; see {self.log_file}.")
+        return False
+
+    def _console(self) -> str:
+        return self.log_file.read_text(encoding="utf-8", errors="replace") if self.log_file.exists() else ""
+
+    def _port(self) -> int:
+        """The port last used, or 0."""
+        settings = self._settings_file.read_text(encoding="ascii") if self._settings_file.exists() else ""
+        match = re.search(r"^server\.bolt\.listen_address=.*:(\d+)$", settings, re.MULTILINE)
+        return int(match[1]) if match else 0
+
+    def _unrecorded_process(self) -> psutil.Process | None:
+        return next(filter(self._is_server, psutil.process_iter()), None)
+
+    def _is_server(self, process: psutil.Process) -> bool:
+        try:
+            return {java.SERVER_CLASS, f"--home-dir={self.folder}"} <= set(process.cmdline())
+        except psutil.Error:
+            return False
+
+
+def _free_port(preferred: int) -> int:
+    with socket.socket() as probe:
+        if os.name == "posix":
+            # Connections that linger after a stop do not make the port taken.
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", preferred))
+        except OSError:
+            probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _exits_within(process: psutil.Process, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    with suppress(psutil.NoSuchProcess):
+        # A zombie's other threads can still hold the store's lock.
+        while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+    return True

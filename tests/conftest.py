@@ -1,0 +1,96 @@
+"""Fixtures: a real Neo4j, the installed command, and the public data sets where they are present."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from subnom_db.store.connection import Store
+from subnom_db.store.private.server import PrivateServer
+
+DATA = Path(os.environ.get("SUBNOM_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SUBNOM = str(Path(sys.executable).with_name("subnom"))
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def test_home(tmp_path_factory):
+    """Keeps tests away from the user's own data. SUBNOM_TEST_HOME names a home to reuse and leave running."""
+    kept = os.environ.get("SUBNOM_TEST_HOME")
+    home = Path(kept) if kept else tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+            patch.delenv(name, raising=False)
+        patch.setenv("SUBNOM_HOME", str(home))
+        yield home
+    if not kept:
+        _discard(PrivateServer(home))
+
+
+@pytest.fixture(scope="session")
+def store(test_home):
+    """The database that tests share. Give graphs names of their own, and expect other graphs beside them."""
+    with Store(PrivateServer(test_home).start) as shared:
+        yield shared
+
+
+@pytest.fixture
+def name():
+    return f"g{secrets.token_hex(5)}"
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """A private server, not yet started, for a test that kills it or needs it empty. A start takes 10 s."""
+    server = PrivateServer(tmp_path / "home")
+    yield server
+    _discard(server)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the public data sets are absent")
+    return DATA
+
+
+class Command:
+    """Runs the installed `subnom`."""
+
+    path = SUBNOM
+
+    def __call__(self, *arguments, expect=0, env=None, **options):
+        done = subprocess.run(
+            [SUBNOM, *map(str, arguments)],
+            env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+            capture_output=True,
+            text=True,
+            timeout=600,
+            **options,
+        )
+        assert done.returncode == expect, done.stderr
+        assert "Traceback" not in done.stderr and "(unexpected;" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--format", "json", **options).stdout)
+
+
+@pytest.fixture(scope="session")
+def subnom(test_home):
+    return Command()
+
+
+def _discard(server):
+    if (process := server.process()) is not None:
+        process.kill()
+    server.stop()
