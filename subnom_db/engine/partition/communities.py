@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr, gammaln, rel_entr
 
-from ...model.arrays import FloatArray, IntArray, Sparse, groups
+from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse, groups
 from ...model.graph import Graph
 from ...model.progress import log
 from ..blockfit import fit_block_model
@@ -21,6 +21,7 @@ _NEW_CONTRAST = 3.0
 # A general block model needs about this many vertices, and this mean degree, to see what Leiden cannot.
 _FIT_SIZE = 100
 _FIT_DEGREE = 20
+_FIT_MAX_LINKS = 1_000_000
 # Small scopes are cheap and have many local optima, so they get several tries.
 _TRIAL_EDGES = 100_000
 _MAX_TRIALS = 8
@@ -61,7 +62,7 @@ def split_where_supported(piece: Piece, seed: int) -> IntArray:
     labels = split_by_leiden(piece, seed)
     if labels.max() > 0 and _community_evidence(links, labels) > 0:
         return labels
-    if size >= _FIT_SIZE and links.nnz >= _FIT_DEGREE * size:
+    if size >= _FIT_SIZE and _FIT_DEGREE * size <= links.nnz <= _FIT_MAX_LINKS:
         fitted = fit_block_model(Graph.from_adjacency(links, directed=False)).labels
         if fitted.min() < fitted.max():
             return fitted
@@ -74,17 +75,20 @@ def split_where_supported(piece: Piece, seed: int) -> IntArray:
 
 def settle_levels(piece: Piece, children: list[Node], seed: int) -> list[Node]:
     """Dissolve parents whose parts have little to do with each other, and add those that are missing."""
-    children = _worthy_parents(piece, children, [child.children or [child] for child in children])
+    families = [child.children or [child] for child in children]
+    children = [
+        node
+        for child, family, close in zip(children, families, _close_knit(piece, families), strict=True)
+        for node in ([child] if close else family)
+    ]
     while len(children) > 3:
         between = _between(piece, children)
         labels = leiden(between, seed, trials=2)
-        if not _stand_apart(between, labels):
+        close = _close_knit(piece, [[children[i] for i in group] for group in groups(labels)])
+        labels = np.where(close[labels], labels, len(close) + np.arange(len(labels)))
+        if not close.any() or not _stand_apart(between, labels):
             break
-        families = [[children[position] for position in group] for group in groups(labels)]
-        regrouped = _worthy_parents(piece, [_parent_of(family) for family in families], families)
-        if len(regrouped) == len(children):
-            break
-        children = regrouped
+        children = [_parent_of(piece, [children[i] for i in group], seed) for group in groups(labels)]
     return children
 
 
@@ -98,21 +102,26 @@ def _stand_apart(between: Sparse, labels: IntArray) -> bool:
     return np.count_nonzero(totals) > 1 and inside * chance_outside > _NEW_CONTRAST * outside * chance_inside
 
 
-def _parent_of(family: list[Node]) -> Node:
-    return family[0] if len(family) == 1 else Node(np.concatenate([node.rows for node in family]), family)
+def _parent_of(piece: Piece, family: list[Node], seed: int) -> Node:
+    if len(family) == 1:
+        return family[0]
+    rows = np.sort(np.concatenate([node.rows for node in family]))
+    return Node(
+        rows, settle_levels(piece.take(np.searchsorted(piece.rows, rows), piece.level + 1), family, seed)
+    )
 
 
-def _worthy_parents(piece: Piece, parents: list[Node], families: list[list[Node]]) -> list[Node]:
-    """Each parent that the edges call for, and in the place of any other, its family."""
+def _close_knit(piece: Piece, families: list[list[Node]]) -> BoolArray:
+    """Which families link among themselves more densely than to the rest, beyond what picking them explains."""
     parts = [part for family in families for part in family]
-    if len(parts) == len(parents):
-        return parents
+    if len(parts) == len(families):
+        return np.zeros(len(families), dtype=bool)
     counts = np.array([len(family) for family in families])
-    family_of = np.repeat(np.arange(len(parents)), counts)
+    family_of = np.repeat(np.arange(len(families)), counts)
     between = _between(piece, parts).tocoo()
     related = family_of[between.row] == family_of[between.col]
-    inside = np.bincount(family_of[between.row], between.data * related, len(parents)) / 2
-    outside = np.bincount(family_of[between.row], between.data * ~related, len(parents))
+    inside = np.bincount(family_of[between.row], between.data * related, len(families)) / 2
+    outside = np.bincount(family_of[between.row], between.data * ~related, len(families))
 
     sizes = np.array([len(part.rows) for part in parts], dtype=np.float64)
     totals = np.bincount(family_of, sizes)
@@ -121,9 +130,8 @@ def _worthy_parents(piece: Piece, parents: list[Node], families: list[list[Node]
     gain = _rate_evidence(inside, outside, inside_pairs / (inside_pairs + outside_pairs))
     cost = gammaln(len(parts) + 1) - gammaln(counts + 1) - gammaln(len(parts) - counts + 1)
     denser = inside * outside_pairs > _KEEP_CONTRAST * outside * inside_pairs
-    worthy = denser & (gain > cost * _dispersion(piece.links))
-    choices = zip(worthy, parents, families, strict=True)
-    return [node for keep, parent, family in choices for node in ([parent] if keep else family)]
+    close: BoolArray = denser & (gain > cost * _dispersion(piece.links))
+    return close
 
 
 def _community_evidence(links: Sparse, labels: IntArray) -> float:
