@@ -77,7 +77,8 @@ class GraphSource:
         members = self._kept(np.unique(self.host.positions(example.vertex_ids)))
         if not self.hosted:
             return self._alone(members, lambda: self.host.induced(members))
-        return Subgraph(self.host, members, self._enclosing(members))
+        enclosing = self.hierarchy(GIVEN).enclosing(self.host, members)
+        return Subgraph(self.host, members, self.blocks(GIVEN, [enclosing.path])[0])
 
     def hierarchy(self, name: str) -> Hierarchy:
         """Every block of a hierarchy, as positions in `host`."""
@@ -125,17 +126,6 @@ class GraphSource:
 
     def _kept(self, members: IntArray) -> IntArray:
         return members if self.left_out is None else members[~np.isin(members, self.left_out)]
-
-    def _enclosing(self, members: IntArray) -> Subgraph:
-        """The deepest given block that holds these vertices and more."""
-        row = self.row(Address(self.record.name))
-        while True:
-            for child in read_children(self.store, [row], members=True):
-                if child.size > len(members) and np.isin(members, self._members(child)).all():
-                    row = child
-                    break
-            else:
-                return self.blocks(GIVEN, [row.path])[0]
 
 
 def open_source(store: Store, graph: str | GraphRecord) -> GraphSource:

@@ -3,6 +3,7 @@
 import click
 
 from ..api import server
+from ..model.text import counted, for_terminal
 from .options import open_store
 from .output import format_option, print_json, print_rows
 from .terminal import note
@@ -37,3 +38,14 @@ def status(output_format: str) -> None:
         print_json(fields)
     else:
         print_rows([fields], list(fields), output_format)
+
+
+@db.command()
+def check() -> None:
+    """Verify that everything stored is whole. Exits with 1 and lists the problems if not."""
+    from ..api.check import check as find_problems
+
+    if problems := find_problems(open_store()):
+        click.echo("\n".join(map(for_terminal, problems)))
+        raise click.ClickException(f"The store has {counted(len(problems), 'problem')}.")
+    note("The store is sound.")

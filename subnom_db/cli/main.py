@@ -17,6 +17,7 @@ COMMANDS = {
         "nominate": ("nominate:nominate", "Rank subgraphs by how like an example they are."),
         "explain": ("explain:explain", "Say why a nomination matches, vertex by vertex."),
         "partition": ("partition:partition", "Estimate a hierarchy of blocks."),
+        "deltas": ("learn:deltas", "List the Δs."),
         "learn": ("learn:learn", "Fit a Δ from pairs that are known to match."),
     },
     "Review": {
@@ -38,6 +39,7 @@ COMMANDS = {
         "blocks": ("catalog:blocks", "List the blocks under an address."),
         "queries": ("catalog:queries", "List queries."),
         "show": ("catalog:show", "Print a query's ranking."),
+        "models": ("learn:models", "List or remove learned models."),
         "export": ("export:export", "Write a graph, a block or a query to a file."),
         "drop": ("catalog:drop", "Remove a graph, a hierarchy or a query."),
         "db": ("db:db", "Start, stop, check, back up or restore the database."),

@@ -71,6 +71,17 @@ class Hierarchy:
         parent = self.subgraph(graph, path[:-1]) if path else None
         return Subgraph(graph, self.blocks[path], parent, path)
 
+    def enclosing(self, graph: Graph, members: IntArray) -> Subgraph:
+        """The deepest block that holds these vertices and more, or the root."""
+        path: BlockPath = ()
+        while inside := [
+            child
+            for child in self.children(path)
+            if len(self.blocks[child]) > len(members) and np.isin(members, self.blocks[child]).all()
+        ]:
+            path = inside[0]
+        return self.subgraph(graph, path)
+
     def subgraphs_under(self, graph: Graph, path: BlockPath = ()) -> list[Subgraph]:
         """The blocks directly under `path`, which share one parent."""
         parent = self.subgraph(graph, path)

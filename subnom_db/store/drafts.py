@@ -1,7 +1,7 @@
 """Write out of sight, publish in one transaction, and clear away what was never published.
 
 Everything that a load or a partition writes belongs to one `SubnomPart`: vertices, blocks and blobs name it
-in `_part`, and other nodes point at it with `OWNED_BY`. A part is hidden while it has the label `SubnomDraft`.
+in `_part`, and other nodes point at it with `OWNED_BY`. A part is hidden while labelled `SubnomDraft`.
 """
 
 import os

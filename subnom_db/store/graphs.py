@@ -90,7 +90,7 @@ def remove_graph(transaction: Transaction, name: str, *, discard_verdicts: bool)
 def remove_hierarchies(
     transaction: Transaction, keys: Sequence[str], *, discard_verdicts: bool, query_ids: Sequence[str] = ()
 ) -> Loss:
-    """Remove hierarchies with the queries on them, other queries, and the candidates grown for any of those."""
+    """Remove hierarchies, the queries on them, other queries, and the candidates grown for any of those."""
     loss = delete_queries(transaction, keys, query_ids, discard_verdicts=discard_verdicts)
     keys = [*keys, *loss.grown_hierarchy_keys]
     transaction.run("graphs/delete_hierarchies", keys=keys)

@@ -9,7 +9,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from ...model.errors import UnavailableError
-from ...model.progress import Advance, progress
+from ...model.progress import Advance, log, progress
 
 if TYPE_CHECKING:
     import requests
@@ -64,17 +64,20 @@ def _missing(folder: Path) -> list[Jar]:
 def _download(jars: list[Jar], folder: Path) -> None:
     import requests
 
+    if not jars:
+        return
     url = repository_url()
     total = sum(jar.size for jar in jars)
+    log.info("Downloading Neo4j %s (%d MB) to %s.", NEO4J_VERSION, total / 1e6, folder)
     try:
-        with requests.Session() as session, progress(f"Downloading Neo4j {NEO4J_VERSION}", total) as advance:
+        with requests.Session() as session, progress("Downloading", total) as advance:
             for jar in jars:
                 _fetch(session, url, jar, folder, advance)
     except requests.RequestException as error:
         answer = error.response
         cause = type(error).__name__ if answer is None else f"HTTP {answer.status_code}"
         raise UnavailableError(
-            f"Cannot download Neo4j from {url} ({cause}). Check the network and run this again, which resumes. "
+            f"Cannot download Neo4j from {url} ({cause}). Check the network and run this again. "
             "Or set SUBNOM_MAVEN_URL to a Maven mirror, or NEO4J_URI to a server of your own."
         ) from error
 

@@ -54,7 +54,7 @@ class PrivateServer:
             password = self.password_file.read_text(encoding="ascii").strip()
         except FileNotFoundError:
             raise UnavailableError(
-                f"The private Neo4j's password file, {self.password_file}, is missing. Restore it from a copy."
+                f"The private Neo4j's password file, {self.password_file}, is missing. Put it back."
             ) from None
         return Endpoint(f"bolt://127.0.0.1:{self._port()}", "neo4j", password, "neo4j", private=True)
 

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/.core
+	$(BIN)/subnom demo
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict subnom_db loaders
+	$(BIN)/lint-imports
+
+benchmark: .venv/.dev
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.core
+
+.venv/.torch: .venv/.dev
+	$(INSTALL) -c constraints.txt -e '.[dev,torch]'
+	touch $@
