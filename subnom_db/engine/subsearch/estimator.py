@@ -1,0 +1,66 @@
+"""SubSearch as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from ...model.cleaning import CleanSettings
+from ...model.errors import InputError
+from .clean import clean_adjacency
+
+
+class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """A stochastic block model that is robust to outlying vertices (Bianco, 2024).
+
+    The parameters are those of `CleanSettings`; whatever is None is chosen from the data.
+
+    Attributes
+    ----------
+    labels_ : (n,) each vertex's community, or -1 for an outlier.
+    connectivity_ : (K, K) the estimated chance of an edge between two communities.
+    sizes_ : (K,) the sizes of the communities, largest first.
+    outliers_ : the rows of the outliers, highest score first.
+    scores_, reasons_ : (n,) how badly each vertex fits, and why an outlier is one.
+    cost_, bound_ : ‖A_S − Q̂(S)‖ and the bound of equation (1).
+    cleaning_ : the whole `Cleaning`, which `plot_cleaning` takes.
+    """
+
+    def __init__(
+        self,
+        communities: int | None = None,
+        outliers: float | None = None,
+        *,
+        degree_correction: bool | None = None,
+        method: str = "default",
+        starts: int | None = None,
+        time_limit: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.communities = communities
+        self.outliers = outliers
+        self.degree_correction = degree_correction
+        self.method = method
+        self.starts = starts
+        self.time_limit = time_limit
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Fit to an (n, n) adjacency matrix, sparse or dense. Any entry but 0 is a link."""
+        adjacency = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2, ensure_min_features=2)
+        if adjacency.shape[0] != adjacency.shape[1]:
+            raise InputError(f"An adjacency matrix must be square; this one is {adjacency.shape}.")
+        options = self.get_params()
+        state = options.pop("random_state")
+        seed = state if isinstance(state, int) else int(check_random_state(state).randint(2**31 - 1))
+        found = self.cleaning_ = clean_adjacency(adjacency, CleanSettings(**options, seed=seed))
+        self.labels_, self.connectivity_, self.sizes_ = found.labels, found.connectivity, found.sizes
+        self.outliers_, self.scores_, self.reasons_ = found.outliers, found.scores, found.reasons
+        self.cost_, self.bound_ = found.cost, found.bound
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.sparse = True
+        return tags
