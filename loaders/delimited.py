@@ -14,7 +14,7 @@ from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.reading import ReadOptions
 
 from .formulas import unescape_cells
-from .grid import SAMPLE_ROWS, first_row, without_blanks
+from .grid import SAMPLE_ROWS, first_row, without_extras
 from .source import Source
 from .text import contains, substitute
 
@@ -23,20 +23,24 @@ _SEPARATORS = "\t;,|"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_CHARACTERS = 2**16
 _QUOTED = r'("[^"]*")'
-_REMARK = r"(?:[#%]+(?: [^\n]*)?|sep=.)"
+_REMARK = r"(?:[#%]+(?: [^\n]*)?|sep=.|```\w*)"
 _NETWORKX_LINE = re.compile(r"\S+ \S+ \{.*\}\s*")
 
 
 def read_cells(source: Source, options: ReadOptions, is_header: Callable[[Sequence[str]], bool]) -> Table:
     """Every cell as text, from the header or else the first row of data. Titles and remarks are left out."""
     text = source.lines(options.encoding)
-    if "\0" in text[:_SAMPLE_CHARACTERS]:
-        raise InputError(f"{source.name} is not a text table. Name its format with --file-format.")
+    if (nul := text.find("\0")) >= 0:
+        line = text.count("\n", 0, nul) + 1
+        raise InputError(
+            f"{source.name}, line {line}: a NUL character, which no text table holds. "
+            "Remove it, or name the file's format with --file-format."
+        )
     lines = _sample(text)
     if (data := [line for line in lines if not _is_remark(line)]) and all(
         map(_NETWORKX_LINE.fullmatch, data)
     ):
-        text = substitute(text, r"(?m) \{.*'weight': (?:np\.\w+\()?([^,})]+).*$| \{.*$", " ${1}")
+        text = substitute(text, r"(?m) \{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*$", " ${1}")
         lines = _sample(text)
     separator = _given_separator(options) or _separator(lines, is_header)
     rows = [_split(line, separator) for line in lines]
@@ -63,7 +67,7 @@ def read_cells(source: Source, options: ReadOptions, is_header: Callable[[Sequen
     lines_read = np.arange(start + 1, start + 1 + frame.height)
     semicolons = separator == ";"
     table = Table(frame, source.name, lines_read, "line", False, options.decimal, semicolons)
-    return without_blanks(table)
+    return without_extras(table)
 
 
 def _sample(text: str) -> list[str]:
@@ -94,9 +98,12 @@ def _separator(lines: list[str], is_header: Callable[[Sequence[str]], bool]) -> 
         return " "
     uses = {separator: sum(separator in line for line in bare) for separator in _SEPARATORS}
     best = max(uses, key=uses.__getitem__)
-    if best == "\t" and len({len(list(filter(None, line.split("\t")))) for line in bare}) > 1:
-        # Columns that were lined up with both tabs and spaces.
-        if len({len(line.split()) for line in bare}) == 1:
+    if best == "\t" and len({len(line.split()) for line in bare}) == 1:
+        # Columns that were lined up with several tabs, or with both tabs and spaces.
+        uneven = len({line.count("\t") for line in bare}) > 1 and any(
+            "\t\t" in line or " " in line for line in bare
+        )
+        if uneven or all(re.search(r"(?:^|\t)[-\d.]+ +[-\d.]+(?:$|\s)", line) for line in bare):
             return " "
     if 2 * uses[best] >= len(bare):
         return best
@@ -126,7 +133,7 @@ def _is_padded(text: str, separator: str) -> bool:
 
 def _tidy(text: str, separator: str, width: int) -> str:
     """Empty the remarks and remove padding, outside quotes. Every line keeps its number."""
-    if "\n#" in text or "\n%" in text:
+    if any(mark in text and f"\n{mark}" in text for mark in "#%`"):
         unseparated = rf"|[#%][^\n\x{ord(separator):02x}]*" if width > 1 else ""
         text = substitute(text, rf"(?m){_QUOTED}|^(?:{_REMARK}{unseparated})\r?$", "${1}")
     if separator == " ":

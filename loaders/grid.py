@@ -20,7 +20,7 @@ HeaderTest = Callable[[Sequence[str]], bool]
 
 
 def edge_header_test(options: ReadOptions) -> HeaderTest:
-    asked = {names.plain(name) for name in (options.source, options.target) if name}
+    asked = {names.plain(name) for name in (options.source_column, options.target_column) if name}
 
     def is_header(cells: Sequence[str]) -> bool:
         if options.header is False or len(cells) > 200:
@@ -60,8 +60,27 @@ def first_row(rows: Sequence[Sequence[str]], is_header: HeaderTest) -> int | Non
     return next(iter(filled))
 
 
-def without_blanks(table: Table) -> Table:
-    """Drop empty rows, and empty columns at either side."""
+def without_extras(table: Table) -> Table:
+    """Drop what is no part of the table: empty rows and margins, and a last row of totals."""
+    table = _without_blanks(table)
+    frame = table.frame
+    if frame.height > 2 and is_total(frame[-1, 0]) and any(map(_ends_in_its_sum, frame[:, 1:])):
+        # In an edge list, a vertex can go by that name.
+        if frame[-1, 1] is None or all(map(_ends_in_its_sum, frame[:, 1:])):
+            return table.keep(np.arange(frame.height) < frame.height - 1)
+    return table
+
+
+def is_total(cell: str | None) -> bool:
+    return names.plain(cell or "") in ("total", "totals", "grandtotal", "sum")
+
+
+def _ends_in_its_sum(cells: pl.Series) -> bool:
+    numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers[-1] is not None and bool(np.isclose(float(numbers[:-1].sum()), numbers[-1], rtol=1e-3))
+
+
+def _without_blanks(table: Table) -> Table:
     frame = table.frame
     counts = frame.null_count().row(0) if frame.width else ()
     if not any(counts):

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from subnom_db.assembly.edges import Listing, check_vertex_count, numbered_ids
+from subnom_db.assembly.edges import Listing, check_vertex_count
+from subnom_db.assembly.ids import numbered_ids
 from subnom_db.assembly.records import from_records
 from subnom_db.assembly.table import Table
 from subnom_db.interop.incoming import igraph_ends, igraph_tables
@@ -19,7 +20,7 @@ from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 
 from .source import Source, damaged
-from .text import contains
+from .text import contains, count_matches
 
 _ENTITY = re.compile(r"&(?!amp;|quot;)#?\w+;")
 _LONG_INTEGER = re.compile(r'"[^"]*"|\b(\w+)(\s+)(\d{16,})(?=[\s\]])')
@@ -65,6 +66,15 @@ def read_pajek(source: Source, options: ReadOptions) -> Listing:
         for kinds in (("edges", "edgeslist"), ("arcs", "arcslist", "matrix"))
     ]
     graphs = [_parse(source, f"{head[1:]}{body}\n", "Pajek") for body in bodies if body or not any(bodies)]
+    if all(
+        kind in ("arcs", "edges") for kind, _, _ in sections if kind.startswith(("arcs", "edges", "matrix"))
+    ):
+        # igraph stops without a word at some lines that it does not understand.
+        listed = sum(count_matches(body, r"\n[ \t]*[0-9]") for body in bodies)
+        if (read := sum(graph.ecount() for graph in graphs)) != listed:
+            raise InputError(
+                f"{source.name} lists {listed:,} edges, but a line before edge {read + 1:,} is not Pajek."
+            )
     graphs = [graph for graph in graphs if graph.ecount()] or graphs[:1]
     tables = [igraph_tables(graph, source.name) for graph in graphs]
     frames = [

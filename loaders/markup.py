@@ -9,7 +9,8 @@ from xml.parsers import expat
 import numpy as np
 import polars as pl
 
-from subnom_db.assembly.edges import Listing, numbered_ids
+from subnom_db.assembly.edges import Listing
+from subnom_db.assembly.ids import numbered_ids
 from subnom_db.assembly.records import from_records
 from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError, LimitError
@@ -188,6 +189,7 @@ def read_markup(source: Source, options: ReadOptions) -> Listing:
     labels = document.nodes.values.get("\0label")
     if labels is not None and list(labels.values()) == document.ids:
         del document.nodes.values["\0label"]
+    exported = WRITTEN_BY.encode() in source.data[:500]
     # igraph and yEd number their nodes n0, n1, ... and keep the names in an attribute.
     counted = ids.equals("n" + numbered_ids(len(ids)))
     return from_records(
@@ -197,7 +199,8 @@ def read_markup(source: Source, options: ReadOptions) -> Listing:
         document.edges.table(len(sources), source.name, "edge"),
         directed if document.exceptions else document.directed,
         options,
-        named_by=["name", "label"] if counted and WRITTEN_BY.encode() not in source.data[:500] else [],
+        named_by=["name", "label"] if counted and not exported else [],
+        multigraph=exported,
     )
 
 

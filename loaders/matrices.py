@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from subnom_db.assembly.ids import numbered_ids
 from subnom_db.assembly.table import Table
 from subnom_db.model.arrays import FloatArray
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 
-from .grid import below_first_row, is_number
+from .grid import below_first_row, is_number, is_total
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ def as_matrix(grid: Table, options: ReadOptions) -> Matrix | None:
     """None if the grid is not shaped like one."""
     frame = grid.frame
     height, width = frame.shape
+    if width > 3 and is_total(frame[0, -1]):
+        return as_matrix(replace(grid, frame=frame[:, :-1]), options)
     top, side = pl.Series(frame.row(0), dtype=pl.String), frame[:, 0]
-    asked = options.layout == "matrix"
-    if height > 1 and width > 1 and (matrix := _labelled(grid, top, side, asked)):
+    asked = options.layout is not None
+    if height > 1 and width > 1 and (matrix := _labelled(grid, top, side, asked, bool(options.header))):
         return matrix
     top_is_text, side_is_text = _is_text(top), _is_text(side)
     if height == width + 1 and _are_labels(top) and (top_is_text or options.header):
@@ -44,11 +47,11 @@ def as_matrix(grid: Table, options: ReadOptions) -> Matrix | None:
     if height != width or not (asked or _holds_numbers(frame)):
         return None
     if width > 3 or asked or _check_small(grid):
-        return Matrix(_numbers(grid, staircase=True), None)
+        return Matrix(_unfolded(grid, options.layout), None)
     return None
 
 
-def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool) -> Matrix | None:
+def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed: bool) -> Matrix | None:
     frame = grid.frame
     rows, columns = side[1:], top[1:]
     if top[-1] is None and top[0] is not None and frame.height == frame.width:
@@ -58,9 +61,13 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool) -> Matr
             return None
     if frame.height > 50 * frame.width or not (rows.is_not_null().all() and columns.is_not_null().all()):
         return None
+    if rows.str.to_lowercase().equals(columns.str.to_lowercase()):
+        columns = rows
+    if not _is_text(columns) and not _are_counting(columns) and not headed:
+        return None
     shared = rows.is_in(columns.implode()).sum()
     mostly_shared = 2 * shared > min(len(rows), len(columns)) and len(columns) > 1
-    if is_number(top[0]) and top[-1] is not None:
+    if is_number(top[0]) and top[-1] is not None and not (top[0] == "0" and _counts_from_one(rows, columns)):
         return None
     if not (
         mostly_shared or (top[0] is None and (asked or len(columns) > 3)) or (asked and _is_text(columns))
@@ -96,11 +103,25 @@ def _are_labels(cells: pl.Series) -> bool:
     return not cells.has_nulls() and cells.n_unique() == len(cells)
 
 
+def _are_counting(labels: pl.Series) -> bool:
+    """Numbers are labels, and not a first row of weights, only if they are whole and ascend, or are long."""
+    numbers = labels.cast(pl.UInt64, strict=False)
+    if numbers.has_nulls() or not _are_labels(numbers):
+        return False
+    return numbers.is_sorted() or len(labels) > 20 or bool((numbers > 10**5).all())
+
+
+def _counts_from_one(rows: pl.Series, columns: pl.Series) -> bool:
+    return len(rows) > 3 and rows.equals(columns) and rows.equals(numbered_ids(len(rows), 1))
+
+
 def _holds_numbers(frame: pl.DataFrame) -> bool:
-    return not any(_is_text(cells) for cells in frame[:5, :5])
+    """But for a stray cell, which is then reported."""
+    sample = [cell for row in frame[:5, :5].rows() for cell in row if cell not in (None, "NA")]
+    return 10 * sum(not is_number(cell) for cell in sample) <= len(sample)
 
 
-def _numbers(grid: Table, *, staircase: bool = False) -> FloatArray:
+def _numbers(grid: Table) -> FloatArray:
     """The cells, with 0 for a blank. They are read as one column, so that they share a decimal mark."""
     height, width = grid.frame.shape
     cells = pl.concat(grid.frame.get_columns()).alias("the matrix")
@@ -108,10 +129,27 @@ def _numbers(grid: Table, *, staircase: bool = False) -> FloatArray:
     numbers = replace(grid, frame=cells.to_frame(), lines=lines).numbers("the matrix")
     if cells.has_nulls():
         numbers = np.where(cells.is_null().to_numpy(), 0.0, numbers)
-    weights = numbers.reshape(width, height).T
-    if staircase and cells.has_nulls():
-        lengths = cells.is_not_null().to_numpy().reshape(width, height).T
-        if np.array_equal(lengths, np.tri(height, dtype=bool)[::-1]):
-            # An upper triangle whose rows start at the diagonal.
-            return np.stack([np.roll(row, place) for place, row in enumerate(weights)])
-    return weights
+    return numbers.reshape(width, height).T
+
+
+def _unfolded(grid: Table, layout: str | None) -> FloatArray:
+    """The numbers of a square grid, of which only one triangle may be written."""
+    weights = _numbers(grid)
+    size = len(weights)
+    if sum(grid.frame.null_count().row(0)) != size * (size - 1) // 2:
+        return weights
+    written, lower = grid.frame.select(pl.all().is_not_null()).to_numpy(), np.tri(size, dtype=bool)
+    if np.array_equal(written, lower[::-1]):
+        # An upper triangle whose rows start at the margin.
+        weights, written = np.stack([np.roll(row, place) for place, row in enumerate(weights)]), lower.T
+    if np.array_equal(written, lower.T):
+        weights, written = weights.T, lower
+    if not np.array_equal(written, lower):
+        return weights
+    if layout is None and len(set(weights.diagonal())) > 1:
+        raise InputError(
+            f"{grid.place(0)}: this triangle of numbers may or may not include its diagonal. "
+            "Say so with --layout matrix, or that it is left out with --layout triangle."
+        )
+    weights = np.pad(weights, ((1, 0), (0, 1))) if layout == "triangle" else weights
+    return weights + np.tril(weights, -1).T

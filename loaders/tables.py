@@ -19,12 +19,13 @@ from .matrices import as_matrix
 def listing_from_grid(grid: Table, options: ReadOptions) -> Listing:
     first = [cell or "" for cell in grid.frame.row(0)]
     named = edge_header_test(options)(first)
-    if options.layout == "matrix" or (options.layout is None and not named):
+    if options.layout in ("matrix", "triangle") or (options.layout is None and not named):
         if (matrix := as_matrix(grid, options)) is not None:
             return from_matrix(matrix.weights, grid.origin, options, matrix.labels).noting(matrix.note)
-        if options.layout == "matrix":
+        if options.layout is not None or _is_wide_numbers(grid):
             raise InputError(
-                f"{grid.origin} is not a square matrix, and its rows and columns have no labels."
+                f"{grid.origin} has {grid.frame.height:,} rows and {grid.frame.width:,} columns, but a matrix "
+                "without labels must be square. If it lists edges, pass --layout edges."
             )
     if grid.frame.width < 2:
         raise InputError(
@@ -35,10 +36,21 @@ def listing_from_grid(grid: Table, options: ReadOptions) -> Listing:
     return _without_header(grid, options)
 
 
+def _is_wide_numbers(grid: Table) -> bool:
+    """More like a matrix that has lost a row or a column than like an edge list."""
+    sample = [cell for row in grid.frame[:5, :8].rows() for cell in row if cell is not None]
+    if grid.frame.width < 3 or not all(map(is_number, sample)):
+        return False
+    ends = pl.concat([grid.frame[:SAMPLE_ROWS, 0], grid.frame[:SAMPLE_ROWS, 1]]).cast(
+        pl.Float64, strict=False
+    )
+    return grid.frame.width > 6 or bool((ends != ends.round()).any())
+
+
 def _has_header(grid: Table, first: Sequence[str]) -> bool:
     """Whether a first row with none of the usual names is a header all the same."""
     body = below_first_row(grid).frame
-    if body.is_empty():
+    if body.is_empty() or all(map(is_number, first[:2])):
         return False
     for heading, cells in zip(first, body.head(SAMPLE_ROWS), strict=True):
         filled = cells.drop_nulls().to_list()
@@ -49,10 +61,13 @@ def _has_header(grid: Table, first: Sequence[str]) -> bool:
                 return True
     if any(map(is_number, first)):
         return False
+    usual = {*names.WEIGHT, *(name for pair in names.ENDS for name in pair if len(name) > 3)}
     ends = pl.concat([body[:, 0], body[:, 1]])
     if ends.is_in(list(first[:2])).any():
         return False
-    if names.first_present(names.WEIGHT, first[2:]) or names.first_group(names.SHORT_ENDS, first):
+    if len(usual & set(map(names.plain, first))) > (len(first) == 2) or names.first_group(
+        names.SHORT_ENDS, first
+    ):
         return True
     if body.height >= 10 and ends.is_duplicated().sum() >= 0.9 * len(ends):
         raise InputError(
@@ -74,7 +89,7 @@ def _without_header(grid: Table, options: ReadOptions) -> Listing:
             f"{grid.place(int(np.argmax(last.is_not_null().to_numpy())))}: more fields than most rows have. "
             "Put quotes around a name or number that holds the separator, or add a header."
         )
-    ends = None if options.source or options.target else tuple(headings[:2])
+    ends = None if options.source_column or options.target_column else tuple(headings[:2])
     return from_table(table, options, ends).noting(
         "There is no header, so the first two columns are the ends."
     )

@@ -9,3 +9,7 @@ def contains(text: str, pattern: str) -> bool:
 
 def substitute(text: str, pattern: str, replacement: str) -> str:
     return str(pl.Series([text]).str.replace_all(pattern, replacement)[0])
+
+
+def count_matches(text: str, pattern: str) -> int:
+    return int(pl.Series([text]).str.count_matches(pattern)[0])

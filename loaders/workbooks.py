@@ -1,6 +1,8 @@
 """Workbooks and Parquet files as tables."""
 
 import io
+import logging
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +13,15 @@ from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.reading import ReadOptions
 
-from .grid import SAMPLE_ROWS, HeaderTest, edge_header_test, first_row, node_header_test, without_blanks
+from .grid import (
+    SAMPLE_ROWS,
+    HeaderTest,
+    edge_header_test,
+    first_row,
+    is_number,
+    node_header_test,
+    without_extras,
+)
 from .source import WRITTEN_BY, Source, check_size, damaged, open_archive
 
 _NODE_SHEETS = ("nodes", "vertices", "nodelist", "nodetable", "neurons")
@@ -22,6 +32,7 @@ class Workbook:
     def __init__(self, source: Source, options: ReadOptions) -> None:
         import fastexcel
 
+        logging.getLogger("fastexcel").setLevel(logging.ERROR)
         self._source, self._options = source, options
         self._loaded: dict[str, pl.DataFrame] = {}
         with damaged(source, "a workbook"):
@@ -62,12 +73,40 @@ class Workbook:
     def _sheet(self, name: str) -> pl.DataFrame:
         if name not in self._loaded:
             with damaged(self._source, "a workbook"):
-                frame = pl.DataFrame(
-                    self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-                )
+                frame = self._regular_sheet(name)
+                frame = self._mixed_sheet(name) if frame is None else frame
             cells = pl.all() if self._exact else pl.all().str.strip_chars()
             self._loaded[name] = frame.select(cells.replace("", None))
         return self._loaded[name]
+
+    def _regular_sheet(self, name: str) -> pl.DataFrame | None:
+        """In one pass, if the first row is a plain header and each column below it has one type."""
+        import fastexcel
+
+        try:
+            sheet = self._book.load_sheet(
+                name, header_row=0, schema_sample_rows=None, dtype_coercion="strict"
+            )
+            table = Table(pl.DataFrame(sheet), name)
+        except fastexcel.FastExcelError:
+            return None
+        # fastexcel makes up names for empty and repeated headings.
+        if not table.columns or any(is_number(name) or re.search(r"_\d+$", name) for name in table.columns):
+            return None
+        return as_grid(table).frame
+
+    def _mixed_sheet(self, name: str) -> pl.DataFrame:
+        """fastexcel rounds a number to nine decimals when it makes text of it, so numbers get a second pass."""
+        texts, numbers = (
+            pl.DataFrame(self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind))
+            for kind in ("string", "float")
+        )
+        exact = Table(numbers, name)
+        columns = []
+        for cells in texts:
+            rounded = (cells.cast(pl.Float64, strict=False) != numbers[cells.name]).fill_null(False)
+            columns.append(exact.text(cells.name).zip_with(rounded, cells))
+        return pl.DataFrame(columns)
 
     def _cells(self, sheet: str, is_header: HeaderTest) -> Table:
         known = self._book.sheet_names
@@ -81,7 +120,7 @@ class Workbook:
         if start is None:
             raise InputError(f"{origin} holds no table.")
         rows = np.arange(start, frame.height) + 1
-        return without_blanks(Table(frame[start:], origin, rows, typed=False, decimal=self._options.decimal))
+        return without_extras(Table(frame[start:], origin, rows, typed=False, decimal=self._options.decimal))
 
 
 def read_parquet(source: Source) -> Table:

@@ -20,7 +20,7 @@ def settle_direction(listing: Listing, asked: bool | None) -> Listing:
     steps = ordered[1:] ^ ordered[:-1]
     repeats, reciprocal = np.count_nonzero(steps == 0), np.count_nonzero(steps == 1)
     undirected = replace(listing, directed=False)
-    if (repeats or reciprocal) and (once := _listed_once(undirected, keys, repeats, reciprocal)):
+    if (repeats or reciprocal) and (once := _listed_once(listing, keys, repeats, reciprocal)):
         return once
     if asked is None and listing.arcs_unless_symmetric:
         return replace(listing, directed=True).noting("Read as directed: the matrix is not symmetric.")
@@ -58,7 +58,7 @@ def _listed_once(listing: Listing, keys: IntArray, repeats: int, reciprocal: int
     links = np.flatnonzero(~loops)
     if 2 * (repeats + reciprocal) < len(links) or len(links) % 2 or not len(links):
         return None
-    if not reciprocal and len(links) < 6:
+    if not reciprocal and (len(links) < 6 or listing.multigraph):
         return None
     if reciprocal:
         first, second = (links[keys[links] & 1 == way] for way in (0, 1))
@@ -76,7 +76,8 @@ def _listed_once(listing: Listing, keys: IntArray, repeats: int, reciprocal: int
     ordered_loops = _by_key(listing, keys, np.flatnonzero(loops), True)
     if len(ordered_loops) % 2 == 0 and _are_copies(listing, keys, ordered_loops[::2], ordered_loops[1::2]):
         kept[ordered_loops[1::2]] = False
-    return listing.keep(kept).noting("Read as undirected: every edge is listed twice, and counts once.")
+    once = replace(listing.keep(kept), directed=False)
+    return once.noting("Read as undirected: every edge is listed twice, and counts once.")
 
 
 def _by_key(listing: Listing, keys: IntArray, edges: IntArray, ties: bool) -> IntArray:

@@ -11,6 +11,7 @@ from ..model.arrays import BoolArray, Column, FloatArray, IntArray
 from ..model.errors import InputError, LimitError
 from ..model.reading import ReadOptions
 from . import names
+from .ids import number_vertices, numbered_ids, respelled, without_decimals
 from .table import Table
 
 MAX_VERTICES = 50_000_000
@@ -32,6 +33,8 @@ class Listing:
     numbered: bool = False
     """Whether `ids` only count the rows of a matrix."""
     arcs_unless_symmetric: bool = False
+    multigraph: bool = False
+    """Whether a repeat is sure to be meant, even if every edge has one."""
     notes: tuple[str, ...] = ()
 
     def keep(self, edges: BoolArray) -> "Listing":
@@ -50,15 +53,18 @@ class Listing:
 def from_table(table: Table, options: ReadOptions, ends: tuple[str, ...] | None = None) -> Listing:
     """From a row per edge. `ends` names the two columns of vertex ids, if the caller knows them."""
     source, target = ends or _end_columns(table, options)
-    ids, sources, targets = _number_vertices(table.ids(source), table.ids(target))
+    ids, (sources, targets) = number_vertices(table.ids(source), table.ids(target))
     directed: bool | None = True if names.first_group(names.ARC_ENDS, (source, target)) else None
     table = replace(table, frame=table.frame.drop(source, target))
+    exact = False
     if (kind := names.first_present(["type"], table.columns)) and len(sources):
         # Gephi's tables state the direction in every row.
         stated = {str(value).casefold() for value in table.text(kind).unique().head(8)}
         if stated in ({"directed"}, {"undirected"}):
             directed, table = stated == {"directed"}, replace(table, frame=table.frame.drop(kind))
-    listing = Listing(table.origin, ids, sources, targets, np.ones(len(sources)), directed)
+            exact = True
+    listing = Listing(table.origin, ids, sources, targets, np.ones(len(sources)), directed, multigraph=exact)
+    listing = listing if exact or table.typed else _one_spelling(listing, table)
     if ends is None:
         listing = listing.noting(f"Edges run from column {source!r} to column {target!r}.")
     return with_edge_columns(listing, table, options)
@@ -104,7 +110,7 @@ def from_matrix(
         weights = matrix.ravel()[filled]
     ids, sources, targets = numbered_ids(matrix.shape[0], first), rows, columns
     if labels is not None:
-        ids, row_vertices, column_vertices = _number_vertices(*labels)
+        ids, (row_vertices, column_vertices) = number_vertices(*labels)
         sources, targets = row_vertices[rows], column_vertices[columns]
     listing = Listing(origin, ids, sources, targets, weights.astype(np.float64, copy=False))
     listing = replace(listing, numbered=labels is None)
@@ -129,10 +135,6 @@ def from_matrix(
     return replace(listing, arcs_unless_symmetric=True)
 
 
-def numbered_ids(count: int, first: int = 0) -> pl.Series:
-    return pl.int_range(first, first + count, eager=True).cast(pl.String)
-
-
 def check_vertex_count(count: int, origin: str) -> None:
     if count > MAX_VERTICES:
         raise LimitError(f"{origin} declares {count:,} vertices; the limit is {MAX_VERTICES:,}.")
@@ -140,15 +142,20 @@ def check_vertex_count(count: int, origin: str) -> None:
 
 def _end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
     usual = names.first_group([*names.ENDS, *names.SHORT_ENDS], table.columns)
-    if usual is None and not (options.source and options.target):
+    if usual is None and not (options.source_column and options.target_column):
         known = {name for pair in names.ENDS for name in pair} | set(names.WEIGHT)
         first_two = table.columns[:2]
         unnamed = len(first_two) == 2 and not known & set(map(names.plain, first_two))
-        if not unnamed or options.source or options.target or names.plain(first_two[0]) in names.ID:
+        if (
+            not unnamed
+            or options.source_column
+            or options.target_column
+            or names.plain(first_two[0]) in names.ID
+        ):
             raise table.lacks("pair of columns such as source and target", "--source and --target")
         usual = tuple(first_two)
-    source = table.find(options.source, "--source") if options.source else (usual or ())[0]
-    target = table.find(options.target, "--target") if options.target else (usual or ())[1]
+    source = table.find(options.source_column, "--source") if options.source_column else (usual or ())[0]
+    target = table.find(options.target_column, "--target") if options.target_column else (usual or ())[1]
     if source == target:
         raise InputError(f"{table.origin}: --source and --target must name two different columns.")
     return source, target
@@ -188,37 +195,18 @@ def _settle_missing(listing: Listing, options: ReadOptions, place: Any) -> Listi
     )
 
 
-def _number_vertices(sources: pl.Series, targets: pl.Series) -> tuple[pl.Series, IntArray, IntArray]:
-    """The distinct ids as text, and each end's place among them."""
-    if sources.dtype != targets.dtype:
-        sources, targets = sources.cast(pl.String), targets.cast(pl.String)
-    ends = pl.concat([sources, targets])
-    numbers = _small_integers(ends)
-    if numbers is None:
-        ends = ends.cast(pl.String)
-        ids = ends.unique(maintain_order=True)
-        places = ends.cast(pl.Enum(ids)).to_physical().cast(pl.Int32).to_numpy()
-    else:
-        used = np.zeros(int(numbers.max()) + 1, dtype=bool)
-        used[numbers] = True
-        ids = pl.Series(np.flatnonzero(used)).cast(pl.String)
-        places = (np.cumsum(used, dtype=np.int32) - 1)[numbers]
-    return ids, places[: len(sources)], places[len(sources) :]
+def _one_spelling(listing: Listing, table: Table) -> Listing:
+    def place(vertex: int) -> str:
+        return table.place(int(np.argmax((listing.sources == vertex) | (listing.targets == vertex))))
 
-
-def _small_integers(ends: pl.Series) -> IntArray | None:
-    """The ids as numbers that can index an array, if they are written just as those numbers print."""
-    if ends.is_empty() or ends.head(20).cast(pl.UInt32, strict=False).has_nulls():
-        return None
-    numbers = ends.cast(pl.Int64, strict=False)
-    if numbers.has_nulls():
-        return None
-    array: IntArray = numbers.to_numpy()
-    if array.min() < 0 or array.max() > 8 * len(array) + 1000:
-        return None
-    if ends.dtype == pl.String:
-        # Any other spelling of a number, such as 007 or +7, is longer.
-        digits = len(array) + sum(np.count_nonzero(array >= 10**n) for n in range(1, len(str(array.max()))))
-        if ends.str.len_bytes().cast(pl.Int64).sum() != digits:
-            return None
-    return array
+    tidy = respelled(without_decimals(listing.ids, place))
+    if tidy is listing.ids:
+        return listing
+    ids, (places,) = number_vertices(tidy)
+    merged = replace(listing, ids=ids, sources=places[listing.sources], targets=places[listing.targets])
+    lost = len(tidy) - len(ids)
+    return (
+        merged.noting(f"{lost:,} ids are another spelling of an id, and are joined to it.")
+        if lost
+        else merged
+    )

@@ -30,13 +30,43 @@ ENDS = [(form.format(a), form.format(b)) for a, b in _ENDS for form in _SPELLING
 # These are as likely to be vertices, so they name the ends only of a table known to have a header.
 SHORT_ENDS = [("u", "v"), ("i", "j"), ("v1", "v2"), ("row", "col")]
 
-WEIGHT = (
-    "weight weights edgeweight w wt synapses syncount synapsecount nsynapses numsynapses streamlines "
-    "fibers fibercount numberoffibers strength count value score"
-).split()
-ID = "id nodeid vertexid node vertex rootid bodyid skid neuronid name neuron label roi".split()
-HEMISPHERE = "hemisphere hemi side dnhemisphere".split()
-REGION = "region regionname parcel area roi structure".split()
+WEIGHT = [
+    "weight",
+    "weights",
+    "edgeweight",
+    "w",
+    "wt",
+    "synapses",
+    "syncount",
+    "synapsecount",
+    "nsynapses",
+    "numsynapses",
+    "streamlines",
+    "fibers",
+    "fibercount",
+    "numberoffibers",
+    "strength",
+    "count",
+    "value",
+    "score",
+]
+ID = [
+    "id",
+    "nodeid",
+    "vertexid",
+    "node",
+    "vertex",
+    "rootid",
+    "bodyid",
+    "skid",
+    "neuronid",
+    "name",
+    "neuron",
+    "label",
+    "roi",
+]
+HEMISPHERE = ["hemisphere", "hemi", "side", "dnhemisphere"]
+REGION = ["region", "regionname", "parcel", "area", "roi", "structure"]
 COORDINATES = [
     tuple(form.format(axis) for axis in "xyz")
     for form in ["{}", "{}mni", "mni{}", "pos{}", "{}pos", "{}coord", "coord{}", "dnposition{}"]

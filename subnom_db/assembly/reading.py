@@ -12,6 +12,7 @@ from ..model.reading import Reading, ReadOptions
 from . import names
 from .direction import settle_direction
 from .edges import Listing
+from .ids import respelled
 from .table import Table
 from .vertices import join_nodes
 
@@ -34,7 +35,7 @@ def assemble(listing: Listing, nodes: Table | None, options: ReadOptions) -> Rea
         listing.targets,
         listing.weights,
         bool(listing.directed),
-        table.properties() | coordinates | _respelled(levels, options),
+        table.properties() | coordinates | _sides(levels, options),
         listing.edge_properties,
         tuple(coordinates),
     )
@@ -46,6 +47,8 @@ def assemble(listing: Listing, nodes: Table | None, options: ReadOptions) -> Rea
 def _check_ids(listing: Listing) -> None:
     if listing.ids.is_empty():
         raise InputError(f"{listing.origin} holds no vertices or edges.")
+    if listing.ids.str.len_bytes().min() == 0:
+        raise InputError(f"{listing.origin} has a vertex whose id is empty.")
     if (long := listing.ids.str.len_chars() > MAX_VERTEX_ID_LENGTH).any():
         raise LimitError(
             f"{listing.origin}: the id that starts {listing.ids.filter(long)[0][:40]!r} has more than "
@@ -56,10 +59,10 @@ def _check_ids(listing: Listing) -> None:
 def _levels(table: Table, options: ReadOptions) -> tuple[dict[str, Column], list[str]]:
     if options.levels is not None or not options.connectome:
         columns = [table.find(name, "--levels") for name in options.levels or ()]
-        return {column: object_array(table.text(column).to_list()) for column in columns}, []
+        return {column: _labels(table, column) for column in columns}, []
     levels, notes = {}, []
     if side := names.first_present(names.HEMISPHERE, table.columns):
-        written = table.text(side)
+        written = respelled(table.text(side))
         sides = written.str.to_lowercase().replace_strict(
             names.SIDES, default=written, return_dtype=pl.String
         )
@@ -67,13 +70,18 @@ def _levels(table: Table, options: ReadOptions) -> tuple[dict[str, Column], list
         if (sides != written).any():
             notes.append(f"The sides in {side!r} are named left and right.")
     if region := names.first_present(names.REGION, table.columns):
-        levels[region] = object_array(table.text(region).to_list())
+        levels[region] = _labels(table, region)
     if not levels:
         notes.append("No hemisphere or region column was found. Name columns with --nodes and --levels.")
     return levels, notes
 
 
-def _respelled(levels: dict[str, Column], options: ReadOptions) -> dict[str, Column]:
+def _labels(table: Table, column: str) -> Column:
+    labels = table.text(column)
+    return object_array((labels if table.typed else respelled(labels)).to_list())
+
+
+def _sides(levels: dict[str, Column], options: ReadOptions) -> dict[str, Column]:
     """The hemisphere column as its blocks are named."""
     side = names.first_present(names.HEMISPHERE, levels) if options.levels is None else None
     return {side: levels[side]} if side else {}

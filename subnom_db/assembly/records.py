@@ -22,6 +22,7 @@ def from_records(
     options: ReadOptions,
     *,
     named_by: Sequence[str] = (),
+    multigraph: bool = False,
 ) -> Listing:
     """`directed` can differ from edge to edge. `named_by` lists attributes that make better ids than `ids`."""
     sources, targets = ends
@@ -53,6 +54,7 @@ def from_records(
         np.ones(len(sources)),
         directed,
         attributes=vertices if vertices.columns else None,
+        multigraph=multigraph,
         notes=notes,
     )
     return with_edge_columns(listing, edges, options, default=True)

@@ -37,6 +37,13 @@ class Table:
     """The decimal mark, when the user gave it."""
     semicolons: bool = False
 
+    def __post_init__(self) -> None:
+        # Polars would take these names for patterns.
+        if patterns := [name for name in self.columns if name == "*" or name[:1] + name[-1:] == "^$"]:
+            frame = self.frame.clone()
+            frame.columns = [f"{name} " if name in patterns else name for name in self.columns]
+            object.__setattr__(self, "frame", frame)
+
     @classmethod
     def of(cls, columns: Mapping[str, Any], origin: str, unit: str = "row") -> "Table":
         """From columns of Python values, which may be missing or of mixed types."""

@@ -8,7 +8,8 @@ import polars as pl
 from ..model.errors import InputError
 from ..model.reading import ReadOptions
 from . import names
-from .edges import Listing, numbered_ids
+from .edges import Listing
+from .ids import numbered_ids, places_in, respelled
 from .table import Table
 
 _ID = "\x01id"
@@ -24,18 +25,21 @@ def join_nodes(listing: Listing, nodes: Table, options: ReadOptions) -> Listing:
     if listing.numbered:
         listing = _name_rows(listing, nodes, ids)
     described = listing.ids.is_in(ids.implode())
+    if not described.all() and not nodes.typed:
+        listing = replace(listing, ids=listing.ids.zip_with(described, _as_spelled_in(ids, listing.ids)))
+        described = listing.ids.is_in(ids.implode())
     if len(ids) and len(described) and not described.any():
         raise InputError(
             f"No id in column {column!r} of {nodes.origin} (such as {ids[0]!r}) is a vertex of "
             f"{listing.origin} (such as {listing.ids[0]!r}). Choose the column with --id."
         )
-    missing = listing.ids.filter(~described).alias(_ID)
+    missing = listing.ids.filter(~described).unique(maintain_order=True).alias(_ID)
     every = pl.concat([ids, missing])
-    places = listing.ids.cast(pl.Enum(every)).to_physical().cast(pl.Int32).to_numpy()
+    places = places_in(every, listing.ids)
     frame = pl.concat([nodes.frame.drop(column).with_columns(ids), missing.to_frame()], how="diagonal")
     if (own := listing.attributes) is not None:
         unshadowed = own.frame.drop(frame.columns, strict=False).with_columns(listing.ids.alias(_ID))
-        frame = frame.join(unshadowed, on=_ID, how="left", maintain_order="left")
+        frame = frame.join(unshadowed.unique(_ID, keep="first"), on=_ID, how="left", maintain_order="left")
     if len(missing):
         listing = listing.noting(
             f"{len(missing):,} vertices, such as {missing[0]!r}, have edges but no row in {nodes.origin}."
@@ -47,6 +51,14 @@ def join_nodes(listing: Listing, nodes: Table, options: ReadOptions) -> Listing:
         targets=places[listing.targets],
         attributes=replace(nodes, frame=frame.drop(_ID)),
     )
+
+
+def _as_spelled_in(known: pl.Series, ids: pl.Series) -> pl.Series:
+    """One of two files may have had its ids saved as floats, or its accents in another form."""
+    for other in (ids.str.strip_suffix(".0"), ids + ".0"):
+        if other.is_in(known.implode()).all():
+            return other
+    return respelled(ids, known)
 
 
 def _id_column(listing: Listing, nodes: Table, options: ReadOptions) -> str | None:

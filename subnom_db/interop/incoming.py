@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..assembly.edges import Listing, from_matrix, from_table, numbered_ids
+from ..assembly.edges import Listing, from_matrix, from_table
+from ..assembly.ids import numbered_ids
 from ..assembly.records import from_records
 from ..assembly.table import Table, to_series
 from ..model.errors import InputError
@@ -91,6 +92,7 @@ def from_igraph(graph: Any, origin: str, options: ReadOptions) -> Listing:
         graph.is_directed(),
         options,
         named_by=["name", "_nx_name", "id"],
+        multigraph=True,
     )
 
 
@@ -123,7 +125,7 @@ def _from_graph(graph: Graph) -> Listing:
     attributes = Table.of(graph.properties, "the graph", "vertex") if graph.properties else None
     ids = to_series("id", graph.ids)
     listing = Listing("the graph", ids, graph.sources, graph.targets, graph.weights, graph.directed)
-    return replace(listing, edge_properties=graph.edge_properties, attributes=attributes)
+    return replace(listing, edge_properties=graph.edge_properties, attributes=attributes, multigraph=True)
 
 
 def _from_networkx(graph: Any, options: ReadOptions) -> Listing:
@@ -137,6 +139,7 @@ def _from_networkx(graph: Any, options: ReadOptions) -> Listing:
         table_of_records([edge[2] for edge in edges], origin, "edge"),
         graph.is_directed(),
         options,
+        multigraph=True,
     )
 
 

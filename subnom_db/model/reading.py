@@ -19,8 +19,8 @@ class ReadOptions:
     directed: bool | None = None
     connectome: bool = False
     """Look for hemisphere, region and x, y, z columns."""
-    source: str | None = None
-    target: str | None = None
+    source_column: str | None = None
+    target_column: str | None = None
     weight: str | None = None
     """A column's name, or "none" to give every edge the weight 1."""
     id: str | None = None
@@ -29,7 +29,8 @@ class ReadOptions:
     repeated_nodes: Literal["first", "last"] | None = None
     """Which row to keep when a node table describes one id in two ways."""
     file_format: str | None = None
-    layout: Literal["edges", "matrix"] | None = None
+    layout: Literal["edges", "matrix", "triangle"] | None = None
+    """A triangle is a matrix written without its diagonal."""
     header: bool | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -51,10 +52,10 @@ class GraphReader(Protocol):
 
 
 class GraphWriter(Protocol):
-    def __call__(self, graph: Graph, path: Path, /, *, overwrite: bool) -> list[Path]: ...
+    def __call__(self, graph: Graph, path: Path, /, *, replace: bool) -> list[Path]: ...
 
 
 class TableWriter(Protocol):
     def __call__(
-        self, tables: Mapping[str, Mapping[str, list[Any]]], path: Path, /, *, overwrite: bool
+        self, tables: Mapping[str, Mapping[str, list[Any]]], path: Path, /, *, replace: bool
     ) -> list[Path]: ...

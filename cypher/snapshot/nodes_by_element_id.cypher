@@ -1,0 +1,3 @@
+UNWIND $element_ids AS element_id
+MATCH (node) WHERE elementId(node) = element_id
+RETURN node

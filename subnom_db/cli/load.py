@@ -1,0 +1,125 @@
+"""`load graph`, `load connectome` and `load cypher`."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..api.load import load_connectome, load_graph
+from ..model.records import GraphRecord
+from .options import Command, comma_separated, open_store, replace_options
+from .terminal import note
+
+_FILE = click.Path(exists=True, path_type=Path)
+
+_MEANING = [
+    click.option(
+        "--levels",
+        metavar="COL,COL",
+        callback=comma_separated,
+        help="Vertex columns that name blocks, top first.",
+    ),
+    click.option(
+        "--coords", metavar="COL,COL,COL", callback=comma_separated, help="Vertex columns of position."
+    ),
+    click.option("--directed/--undirected", default=None, help="[default: as the data shows]"),
+    click.option("--id", metavar="COL", help="The column or attribute that holds vertex ids."),
+    click.option("--source", "source_column", metavar="COL", help="The column where edges start."),
+    click.option("--target", "target_column", metavar="COL", help="The column where edges end."),
+    click.option("--weight", metavar="COL", help="The column of weights, or none."),
+    click.option("--missing-weight", type=float, help="For an empty or NaN weight. 0 leaves the edge out."),
+    click.option(
+        "--repeated-nodes",
+        type=click.Choice(["first", "last"]),
+        help="Which of an id's differing rows to keep.",
+    ),
+]
+_SPELLING = [
+    click.option("--file-format", metavar="SUFFIX", help="Read the file as if its name ended in this."),
+    click.option(
+        "--layout",
+        type=click.Choice(["edges", "matrix", "triangle"]),
+        help="What a table of numbers is. A triangle has no diagonal.",
+    ),
+    click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
+    click.option("--separator", metavar="CHAR", help="Between fields: a character, tab or space."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--encoding", metavar="NAME", help="Of text that is not Unicode, such as cp1252."),
+    click.option("--sheet", "--variable", "sheet", metavar="NAME", help="In a workbook, .mat or .npz file."),
+]
+
+
+def _all(decorators: Sequence[Callable[[Any], Any]]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+_file_parameters = _all(
+    [
+        click.argument("name"),
+        click.argument("file", type=_FILE),
+        click.option("--nodes", type=_FILE, help="A table with a row for each vertex."),
+        *_MEANING,
+        *_SPELLING,
+        replace_options,
+    ]
+)
+
+
+@click.group()
+def load() -> None:
+    """Store a graph under a name."""
+
+
+@load.command()
+@_file_parameters
+def graph(name: str, file: Path, **options: Any) -> None:
+    """Load a graph file, or a folder of them.
+
+    FILE is an edge list or a matrix (CSV, TSV, spaces, xlsx, Parquet), GraphML, GML, GEXF, Pajek,
+    Matrix Market, .npy, .npz or .mat, compressed or not.
+    """
+    _report(load_graph(open_store(), name, file, **options))
+
+
+@load.command()
+@_file_parameters
+def connectome(name: str, file: Path, **options: Any) -> None:
+    """Load a brain graph, or a folder of scans.
+
+    As `load graph`, with hemisphere and region columns as the blocks, and x, y, z as the coordinates.
+    """
+    _report(load_connectome(open_store(), name, file, **options))
+
+
+@load.command()
+@click.argument("name")
+@click.argument("edges", metavar="[CYPHER]", required=False)
+@click.option("--nodes", metavar="CYPHER", help="Returns further nodes, or a row for each vertex.")
+@click.option("--label", "labels", multiple=True, help="In place of CYPHER: only nodes with this label.")
+@click.option("--type", "types", multiple=True, help="In place of CYPHER: only relationships of this type.")
+@_all(_MEANING)
+@replace_options
+def cypher(name: str, **options: Any) -> None:
+    """Take a snapshot of your own data in Neo4j.
+
+    CYPHER returns nodes, relationships or paths, or else columns such as source, target and weight.
+    Without it, all your nodes and relationships are taken. They are not changed.
+    """
+    from ..api.snapshot import load_cypher
+
+    _report(load_cypher(open_store(), name, **options))
+
+
+def _report(record: GraphRecord) -> None:
+    note(f"Stored as {record.name}.")
+
+
+if Path(__file__).with_name("load_reddit.py").exists():
+    load.add_command(import_module(".load_reddit", __package__).reddit)
