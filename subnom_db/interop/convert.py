@@ -39,7 +39,8 @@ def vertex_ids(thing: Any) -> list[str]:
         return list(thing.ids)
     if not hasattr(thing, "__iter__") or hasattr(thing, "relationships"):
         return list(as_graph(thing).ids)
-    if any(hasattr(vertex, "relationships") for vertex in (vertices := list(thing))):
+    vertices = list(thing)
+    if any(hasattr(vertex, "relationships") for vertex in vertices):
         from .incoming import py2neo_id
 
         return [py2neo_id(node) for part in vertices for node in part.nodes]
