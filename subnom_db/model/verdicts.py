@@ -1,7 +1,8 @@
 """Verdicts, and the rule that turns them into a ranking."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from .errors import InputError, NotFoundError
 
@@ -48,3 +49,102 @@ class Rule:
             raise InputError("Only the paper rule has vertices per block and rounds.")
         if self.name != "bayes" and self.accuracy is not None:
             raise InputError("Only the bayes rule uses a reviewer's accuracy.")
+
+
+class Rates(NamedTuple):
+    """The chance of a yes for a vertex of interest (θ) and for any other (γ)."""
+
+    theta: float
+    gamma: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One record of a query's log: an answer, or the undoing of one."""
+
+    id: str
+    vertex: str | None
+    """None when the verdict is about a whole block."""
+    block: str | None
+    """That block, or the first-ranked one that holds the vertex."""
+    answer: Answer | Literal["undo"]
+    reviewer: str
+    note: str
+    time: str
+    undoes: str | None = None
+    current: bool = True
+    """False for an undo, and for an answer that was undone or that its reviewer has since replaced."""
+
+
+VERDICT_COLUMNS = ("vertex", "block", "answer", "reviewer", "note", "time", "current", "id", "undoes")
+
+
+@dataclass(frozen=True)
+class ReviewerRecord:
+    """A reviewer's current answers on one query, and their rates where the rule estimates them."""
+
+    reviewer: str
+    yes: int
+    no: int
+    unsure: int
+    theta: float | None = None
+    gamma: float | None = None
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    vertex: str
+    weight: float
+    properties: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A vertex to judge, and what a person needs in order to judge it."""
+
+    query: str
+    vertex: str
+    block: str | None
+    """None when the query ranks vertices."""
+    rank: int
+    """Of the block, or of the vertex."""
+    properties: Mapping[str, Any]
+    link: str | None
+    """An http or https address."""
+    degree: int
+    """How many neighbours it has: in its block, or in the graph when the query ranks vertices."""
+    neighbours: tuple[Neighbour, ...]
+    """The most strongly joined of those."""
+    worthwhile: bool
+    """False once more questions are unlikely to help."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a block or vertex stands in a review."""
+
+    rank: int
+    first_rank: int
+    name: str
+    """A block's address or a vertex's id."""
+    value: float
+    """A block's probability or a vertex's score."""
+    answer: Answer | None
+    confirmed: bool
+
+
+@dataclass(frozen=True)
+class Review:
+    """A query's review at one moment."""
+
+    query: str
+    vertices: bool
+    """Whether the query ranks vertices, and not blocks."""
+    rule: Rule
+    answers: int
+    """How many answers are in force."""
+    top: tuple[Place, ...]
+    question: Question | None
+    """For the reviewer who asked. None when nothing is left to ask."""
+    verdict: Verdict | None = None
+    """The record that this call wrote, or that an earlier try of it wrote."""

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ...model.verdicts import Rule
+from ...model.verdicts import Rates, Rule
 from .priors import expit, hedged, on_stated_scale
-from .records import Agenda, FirstRanking, Judgement, Rates, Standing
+from .records import Agenda, FirstRanking, Judgement, Standing
 
 ACCURACY = 0.87
 """How often a reviewer is taken to be right before they have answered anything."""

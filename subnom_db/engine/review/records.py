@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ...model.verdicts import Answer
+from ...model.verdicts import Answer, Rates
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,6 @@ class Judgement(NamedTuple):
     """When the candidates are vertices, those that are joined to this one."""
     closeness: tuple[float, ...] = ()
     """How strongly each of `neighbours` is joined, up to 1."""
-
-
-class Rates(NamedTuple):
-    """The chance of a yes for a vertex of interest (θ) and for any other (γ)."""
-
-    theta: float
-    gamma: float
 
 
 class Agenda(NamedTuple):

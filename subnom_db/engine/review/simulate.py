@@ -12,7 +12,7 @@ from ...model.graph import Graph, Subgraph
 from ...model.verdicts import Answer, Rule, parse_answer
 from .records import FirstRanking, Judgement, Standing
 from .rules import choose_question, replay
-from .structure import asking_order, neighbours
+from .structure import asking_order, pull_of
 
 Reviewer = Callable[[str], bool | str | None]
 """Takes a vertex id. Returns True, False or None (unsure), or the answer as a word."""
@@ -91,15 +91,11 @@ def simulate_vertex_review(
     rule: Rule | None = None,
 ) -> Course:
     """The same for vertices, given as positions in `graph`, of which `region_size` are wanted."""
-    place = np.full(graph.n_vertices, -1)
-    place[ranked] = np.arange(len(ranked))
+    place_of = {vertex: place for place, vertex in enumerate(graph.ids[ranked].tolist())}
 
     def judge(vertex: str, answer: Answer) -> Judgement:
-        position = int(graph.positions([vertex])[0])
-        others, closeness = neighbours(graph, position)
-        listed = place[others] >= 0
-        near = tuple(place[others[listed]].tolist()), tuple(closeness[listed].tolist())
-        return Judgement(_NAME, vertex, answer, (int(place[position]),), *near)
+        place = place_of[vertex]
+        return Judgement(_NAME, vertex, answer, (place,), *pull_of(graph, ranked[place], place_of))
 
     def members(candidate: int) -> list[str]:
         return [graph.ids[ranked[candidate]]]

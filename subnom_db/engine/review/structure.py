@@ -1,9 +1,13 @@
 """What review reads from the graph: which vertices stand for a block, and which are close to a vertex."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Graph
+
+MAX_PULLED = 500
 
 
 def asking_order(block: Graph) -> IntArray:
@@ -17,10 +21,21 @@ def asking_order(block: Graph) -> IntArray:
 
 
 def neighbours(graph: Graph, vertex: int) -> tuple[IntArray, FloatArray]:
-    """The vertices joined to `vertex` either way, closest first, and how close they are, up to 1."""
+    """The vertices joined to `vertex` either way, and the total weight to each, heaviest first."""
     edges = np.flatnonzero((graph.sources == vertex) != (graph.targets == vertex))
     others = np.where(graph.sources[edges] == vertex, graph.targets[edges], graph.sources[edges])
     others, which = np.unique(others, return_inverse=True)
-    strength = np.sqrt(np.bincount(which, np.abs(graph.weights[edges]), len(others)))
-    order = np.argsort(-strength, kind="stable")
-    return others[order], strength[order] / (strength.max(initial=0) or 1)
+    weights = np.bincount(which, graph.weights[edges], len(others))
+    order = np.argsort(-np.abs(weights), kind="stable")
+    return others[order], weights[order]
+
+
+def pull_of(
+    graph: Graph, vertex: int, place_of: Mapping[str, int]
+) -> tuple[tuple[int, ...], tuple[float, ...]]:
+    """A `Judgement`'s neighbours and closeness, in a ranking of vertices whose places are `place_of`."""
+    others, weights = neighbours(graph, vertex)
+    closeness = np.sqrt(np.abs(weights) / (np.abs(weights).max(initial=0) or 1)).round(3)
+    near = zip(graph.ids[others].tolist(), closeness.tolist(), strict=True)
+    listed = sorted((-close, place_of[other]) for other, close in near if other in place_of)[:MAX_PULLED]
+    return tuple(place for _, place in listed), tuple(-close for close, _ in listed)

@@ -1,0 +1,4 @@
+MATCH (:SubnomQuery {id: $id})-[nomination:NOMINATES]->(target)
+WITH nomination, target ORDER BY nomination.first_rank
+RETURN collect(CASE WHEN target:SubnomBlock THEN target.address ELSE target.id END) AS names,
+  collect(coalesce(nomination.first_probability, nomination.first_score)) AS values

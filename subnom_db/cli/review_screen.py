@@ -1,0 +1,104 @@
+"""The review screen, as lines of text."""
+
+from collections.abc import Mapping
+from textwrap import wrap
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from ..model.text import counted, for_terminal
+from ..model.verdicts import Neighbour, Place, Question, Review
+
+_LABEL_NAMES = ("name", "label", "title", "kind")
+_LEAST_ROWS = 3
+
+
+def screen_lines(
+    review: Review, before: Review, heading: str, status: str, width: int, height: int
+) -> list[Text]:
+    """The question, the ranking with its moves since `before`, and the keys."""
+    above = [_line(heading, "dim"), _line(""), *_question(review.question, width), _line("")]
+    below = [_line(""), _line(status, "cyan"), _line(_advice(review), "yellow"), _keys(review)]
+    rows = max(_LEAST_ROWS, height - len(above) - len(below) - 2)
+    return [*above, *_ranking(review, before, rows, width), *below]
+
+
+def _question(question: Question | None, width: int) -> list[Text]:
+    if question is None:
+        return [_line("Nothing is left to ask.", "bold")]
+    where = f"in {question.block}, rank {question.rank}" if question.block else f"rank {question.rank}"
+    lines = [
+        _line(f"Is vertex {question.vertex} part of what you are looking for?", "bold"),
+        _line(f"  {where}"),
+    ]
+    if question.link:
+        lines += [_line(part, "underline") for part in wrap(for_terminal(question.link), width, max_lines=3)]
+    shown = {name: value for name, value in question.properties.items() if value != question.link}
+    properties = ", ".join(f"{name}: {_value(value)}" for name, value in shown.items())
+    neighbours = counted(question.degree, "neighbour") + (" in the block" if question.block else "")
+    if question.neighbours:
+        neighbours += ": " + ", ".join(map(_neighbour, question.neighbours))
+    for text, most in ((properties, 4), (neighbours, 2)):
+        parts = wrap(for_terminal(text), max(width - 2, 10), max_lines=most, placeholder=" …")
+        lines += [_line("  " + part) for part in parts]
+    return lines
+
+
+def _ranking(review: Review, before: Review, rows: int, width: int) -> list[Text]:
+    was = {place.name: place.rank for place in before.top}
+    places = review.top[:rows]
+    name_width = max(8, min(width - 39, max(cell_len(for_terminal(place.name)) for place in places)))
+    kind, value = ("vertex", "score") if review.vertices else ("block", "probability")
+    lines = [_line(f"rank  move  {kind:<{name_width}}  {value:>11}  answer", "bold")]
+    for place in places:
+        asked = review.question is not None and place.rank == review.question.rank
+        answer = "confirmed" if place.confirmed else place.answer or ""
+        cells = f"{place.rank:>4}  {_move(place, was):<4}  {_fitted(place.name, name_width)}"
+        style = "reverse" if asked else "green" if place.confirmed else ""
+        lines.append(_line(f"{cells}  {place.value:>11.3f}  {answer}", style))
+    return lines
+
+
+def _move(place: Place, was: Mapping[str, int]) -> str:
+    if place.name not in was:
+        return "↑"
+    change = was[place.name] - place.rank
+    return f"↑{change}" if change > 0 else f"↓{-change}" if change else ""
+
+
+def _advice(review: Review) -> str:
+    if review.question is None or review.question.worthwhile:
+        return ""
+    return "More questions are unlikely to help. Press q to finish, or carry on."
+
+
+def _keys(review: Review) -> Text:
+    keys = {"y": "yes", "n": "no", "s": "unsure", "b": "whole block", "t": "note"} if review.question else {}
+    if review.vertices:
+        keys.pop("b", None)
+    keys |= {"u": "undo", "q": "quit"}
+    return Text("  ").join(Text.assemble((key, "bold"), " ", meaning) for key, meaning in keys.items())
+
+
+def _neighbour(neighbour: Neighbour) -> str:
+    details = [_value(neighbour.properties[name]) for name in _LABEL_NAMES if name in neighbour.properties][
+        :1
+    ]
+    if neighbour.weight != 1:
+        details.append(f"weight {neighbour.weight:g}")
+    return f"{neighbour.vertex} ({', '.join(details)})" if details else neighbour.vertex
+
+
+def _value(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)[:200]
+
+
+def _fitted(name: str, width: int) -> str:
+    """Addresses differ at the end, so it is the start that gets cut."""
+    name = for_terminal(name)
+    return set_cell_size(name if cell_len(name) <= width else "…" + name[1 - width :], width)
+
+
+def _line(text: str, style: str = "") -> Text:
+    return Text(for_terminal(text), style)
