@@ -1,12 +1,92 @@
-"""Turns Δs into probabilities."""
+"""Turns evidence into the chance of a true match, by logistic models.
+
+Each candidate is judged on its own Δ and on how far that stands out, so several can be likely, or none.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..model.arrays import BoolArray, FloatArray
+from .fitted import COEFFICIENTS
+
+ANY_DELTA = "any"
+
+_FLOOR = 0.03
 
 
-def probability_from_delta(delta: FloatArray, eligible: BoolArray) -> FloatArray:
-    """The chance of a true match, from how far each Δ stands out in its row."""
-    odds = np.where(eligible, np.exp(-10 * delta), 0)
-    probability: FloatArray = odds / (odds.sum(axis=1, keepdims=True) + 0.5)
-    return probability
+@dataclass(frozen=True)
+class Signal:
+    """The inputs of one logistic model."""
+
+    terms: FloatArray
+    """(examples, candidates, terms)."""
+    weight: FloatArray
+    """For each example, how far this model applies. The weights of all signals add up to 1."""
+
+
+def probability_of(signals: Mapping[str, Signal]) -> FloatArray:
+    found: FloatArray = np.sum(
+        [
+            signal.weight[:, None] * logistic(signal.terms @ COEFFICIENTS[name])
+            for name, signal in signals.items()
+        ],
+        axis=0,
+    )
+    return np.clip(found, 0, 1)
+
+
+def delta_signal(name: str, delta: FloatArray, eligible: BoolArray, sizes: FloatArray) -> dict[str, Signal]:
+    """For a Δ that gives no probability. One that has no model of its own is judged only by standing out."""
+    everywhere = np.ones(len(delta))
+    if name in COEFFICIENTS:
+        return {name: Signal(standing(np.log(delta + _FLOOR), eligible, np.log(sizes)[:, None]), everywhere)}
+    # The scale of an unknown Δ means nothing, so the typical candidate sets it.
+    relative = (delta + 1e-12) / (_median(delta, eligible) + 1e-12)
+    return {ANY_DELTA: Signal(standing(np.log(np.minimum(relative, 10) + _FLOOR), eligible), everywhere)}
+
+
+def standing(distance: FloatArray, eligible: BoolArray, *others: FloatArray) -> FloatArray:
+    """Terms: 1, the distance, its lead and its lag against the best rival, its gap to the median, and `others`."""
+    rivals = np.where(eligible, distance, np.inf)
+    best, second = np.partition(np.c_[rivals, np.full((len(rivals), 2), np.inf)], 1, axis=1).T[:2, :, None]
+    # With no rival there is nothing to stand out from.
+    lead = np.where(np.isfinite(second), second - distance, 0) * (distance <= best)
+    lag = np.where(np.isfinite(best), distance - best, 0)
+    count = eligible.sum(axis=1, keepdims=True)
+    terms = (
+        1.0,
+        distance,
+        np.tanh(2 * np.maximum(lead, 0)),
+        np.tanh(2 * np.maximum(lag, 0)),
+        np.tanh(distance - _median(distance, eligible)) * np.minimum(1, count / 10),
+        *others,
+    )
+    return np.stack(np.broadcast_arrays(*terms), axis=-1)
+
+
+def logistic(values: FloatArray) -> FloatArray:
+    found: FloatArray = (1 + np.tanh(values / 2)) / 2
+    return found
+
+
+def fit_logistic(
+    terms: FloatArray, outcomes: BoolArray, weights: FloatArray, *, ridge: float = 0.1
+) -> FloatArray:
+    """The coefficients of a weighted logistic regression, by damped Newton steps."""
+    coefficients = np.zeros(terms.shape[1])
+    for _ in range(100):
+        chance = logistic(terms @ coefficients)
+        slope = terms.T @ (weights * (outcomes - chance)) - ridge * coefficients
+        curvature = (terms.T * (weights * chance * (1 - chance))) @ terms + ridge * np.eye(len(slope))
+        step = np.linalg.solve(curvature, slope)
+        coefficients += step / max(1, np.abs(step).max() / 2)
+        if np.abs(step).max() < 1e-8:
+            break
+    return coefficients
+
+
+def _median(values: FloatArray, eligible: BoolArray) -> FloatArray:
+    rows = zip(values, eligible, strict=True)
+    return np.array([[np.median(row[kept]) if kept.any() else 0.0] for row, kept in rows])

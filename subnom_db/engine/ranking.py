@@ -9,7 +9,7 @@ import numpy as np
 from ..model.arrays import BoolArray, FloatArray, IntArray
 from ..model.errors import InputError
 from ..model.graph import Subgraph
-from .calibration import probability_from_delta
+from .calibration import delta_signal, probability_of
 from .deltas.protocol import Comparison, Delta, same_blocks
 
 # Δs that agree this far differ only by the order in which floats were summed.
@@ -73,10 +73,12 @@ class _Scores:
         self.examples, self.candidates = examples, candidates
         self.comparison = compare_blocks(examples, candidates, delta)
         self.itself: BoolArray = same_blocks(examples, candidates)
-        given = self.comparison.probability
-        self.probability = (
-            probability_from_delta(self.comparison.delta, ~self.itself) if given is None else given
-        )
+        if self.comparison.probability is None:
+            sizes = np.array([example.size for example in examples], dtype=np.float64)
+            signal = delta_signal(type(delta).__name__, self.comparison.delta, ~self.itself, sizes)
+            self.probability = probability_of(signal)
+        else:
+            self.probability = self.comparison.probability
 
     def ranking(self, rows: IntArray) -> Ranking:
         kept = np.flatnonzero(~self.itself[rows].any(axis=0))

@@ -12,8 +12,6 @@ from ...model.graph import Graph, Subgraph
 
 # Going up a level must make the two sides this much more alike in log size.
 _CLIMB_COST = 0.25
-# What is left of a block once the other side is taken out must be about as large as that side.
-_REMAINDER_RATIO = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +37,7 @@ class Framer:
     def __init__(self) -> None:
         self._sets: dict[tuple[Graph, bytes], Subgraph] = {}
         self._chains: dict[Subgraph | Graph, list[Subgraph]] = {}
+        self._remainders: dict[tuple[Subgraph, Subgraph], Subgraph] = {}
         self._frames: dict[tuple[Subgraph, Subgraph], Frame] = {}
 
     def surroundings(self, block: Subgraph) -> list[Subgraph]:
@@ -62,43 +61,51 @@ class Framer:
             return None
         if example.host is not targets[0].host:
             pairs = [
-                (abs(log(source.size / target.size)) + _CLIMB_COST * (up + over), source, target)
+                (_unlike(source, target) + _CLIMB_COST * (up + over), source, target)
                 for (up, source), (over, target) in product(enumerate(sources), enumerate(targets))
             ]
             _, source, target = min(pairs, key=lambda pair: pair[0])
         else:
             shared = next(around for around in sources if around in targets or around is sources[-1])
-            source, target = next(self._apart(example, sources, targets), (shared, shared))
+            options = self._apart(example, sources, targets, shared)
+            _, source, target = min(options, key=lambda option: option[0], default=(0, shared, shared))
         return self._frames.setdefault((source, target), Frame(source, target))
 
     def _apart(
-        self, example: Subgraph, sources: list[Subgraph], targets: list[Subgraph]
-    ) -> Iterator[tuple[Subgraph, Subgraph]]:
-        """Disjoint surroundings in one graph, the widest first, since they hold the most evidence."""
-        own_sources = [around for around in sources if around not in targets] or sources[:1]
-        own_targets = [around for around in targets if around not in sources] or targets[:1]
-        for source, target in product(own_sources[::-1], own_targets[::-1]):
-            if source is target:
-                return
-            if not np.isin(source.members, target.members, kind="table").any():
-                yield source, target
-                continue
-            if source.size < target.size:
-                target = self._without(target, source)
-            else:
-                source = self._without(source, target)
-            small, large = sorted([source.size, target.size])
-            if large <= _REMAINDER_RATIO * small and holds(source, example):
-                yield source, target
+        self, example: Subgraph, sources: list[Subgraph], targets: list[Subgraph], shared: Subgraph
+    ) -> Iterator[tuple[float, Subgraph, Subgraph]]:
+        """Disjoint surroundings in one graph, with a cost. Wide ones hold more evidence, so they cost less."""
+        own_sources = [around for around in sources[::-1] if around not in targets]
+        own_targets = [around for around in targets[::-1] if around not in sources]
+        for (down, source), (under, target) in product(enumerate(own_sources), enumerate(own_targets)):
+            if self._without(target, source) is target:
+                yield _unlike(source, target) + _CLIMB_COST * (down + under), source, target
+        # One side can also be whatever the other leaves, as when only one hemisphere is a block.
+        halves = [(half, self._without(shared, half)) for half in own_sources[:1] if _is_half(half, shared)]
+        halves += [(self._without(shared, half), half) for half in own_targets[:1] if _is_half(half, shared)]
+        for source, target in halves:
+            if _holds(source, example) and self._without(targets[0], target) is not targets[0]:
+                yield _unlike(source, target) + _CLIMB_COST, source, target
 
     def _without(self, outer: Subgraph, inner: Subgraph) -> Subgraph:
-        return self._intern(outer.host, outer.members[~np.isin(outer.members, inner.members, kind="table")])
+        if (outer, inner) not in self._remainders:
+            left = outer.members[places(inner, outer.members) < 0]
+            self._remainders[outer, inner] = self._intern(outer.host, left)
+        return self._remainders[outer, inner]
 
     def _intern(self, host: Graph, members: IntArray) -> Subgraph:
         return self._sets.setdefault((host, members.astype(np.int32).tobytes()), Subgraph(host, members))
 
 
-def holds(around: Subgraph, block: Subgraph) -> bool:
+def _unlike(first: Subgraph, second: Subgraph) -> float:
+    return abs(log(first.size / second.size))
+
+
+def _is_half(part: Subgraph, whole: Subgraph) -> bool:
+    return 0.38 <= part.size / whole.size <= 0.62
+
+
+def _holds(around: Subgraph, block: Subgraph) -> bool:
     """Whether most of `block` is in `around`."""
     return 2 * int((places(around, block.members) >= 0).sum()) > block.size
 

@@ -65,3 +65,16 @@ def without_loops(matrix: Sparse) -> Sparse:
     found.eliminate_zeros()
     found.sort_indices()
     return found
+
+
+def ramp(values: FloatArray | float, zero: float, one: float) -> FloatArray:
+    """0 at `zero` and beyond, 1 at `one` and beyond, and linear between."""
+    found: FloatArray = np.clip((np.asarray(values, dtype=np.float64) - zero) / (one - zero), 0, 1)
+    return found
+
+
+def blend(first: FloatArray, second: FloatArray, share: FloatArray | float) -> FloatArray:
+    """A geometric mean of two Δs, in which a very low one counts for much but 0 does not settle it."""
+    floor = 0.07
+    found: FloatArray = (first + floor) ** (1 - share) * (second + floor) ** share - floor
+    return np.clip(found.round(12), 0, 1)

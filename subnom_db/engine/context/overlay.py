@@ -12,7 +12,7 @@ from ..deltas.protocol import DeltaSettings
 from .connections import CELLS, MAX_ALIGNED_VERTICES, Schedule, align_connections
 from .features import Features
 from .frames import Frame
-from .matrices import indicators, inverse
+from .matrices import indicators, inverse, ramp
 from .positions import Registration, align_positions, compactness
 from .transport import Transport, Wiring, agreement, edge_fit
 
@@ -151,12 +151,6 @@ class Overlay:
         """1 where the edges clearly correspond, and not as the positions say: a drawing's layout, perhaps."""
         fit = self.fit(CONNECTIONS)
         return float(ramp(fit, 0.5, 0.65) * ramp(self.fit(POSITIONS) / max(fit, 0.5), 0.25, 0.1))
-
-
-def ramp(values: FloatArray | float, zero: float, one: float) -> FloatArray:
-    """0 at `zero` and beyond, 1 at `one` and beyond, and linear between."""
-    found: FloatArray = np.clip((np.asarray(values, dtype=np.float64) - zero) / (one - zero), 0, 1)
-    return found
 
 
 def _moved(sets: FloatArray, image: FloatArray) -> FloatArray:

@@ -1,0 +1,113 @@
+"""Δ by how a block sits in its surroundings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arrays import BoolArray, FloatArray
+from ...model.graph import Subgraph
+from ..calibration import Signal, probability_of, standing
+from ..context.features import chosen_features
+from ..context.matrices import blend
+from ..context.roles import role_delta
+from ..context.survey import Survey, survey
+from .protocol import Comparison, DeltaSettings, same_blocks
+
+# Even a trusted alignment leaves this much to the rest, which orders the candidates that it misses.
+_UNALIGNED_SHARE = 0.1
+_NEIGHBOURS_DISCOUNT = 0.5
+# Chosen features count for less beside an alignment, which has drawn on them already.
+_FEATURES_SHARE, _FEATURES_SHARE_ALIGNED = 0.5, 0.25
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """What a Δ goes by where no alignment tells anything."""
+
+    delta: FloatArray
+    evidence: dict[str, FloatArray]
+    models: dict[str, FloatArray]
+    """For each model of probability, how far it applies to each example."""
+    used: list[str]
+
+
+class ContextDelta:
+    """Aligns the two surroundings, and asks how well a candidate covers the place where the example lands."""
+
+    def __init__(self, settings: DeltaSettings) -> None:
+        self.settings = settings
+
+    def describe(self, block: Subgraph, /) -> Subgraph:
+        # What matters is shared between blocks, so all the work is in `compare`.
+        return block
+
+    def compare(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], /) -> Comparison:
+        return self.weigh(examples, candidates)[0]
+
+    def weigh(
+        self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph]
+    ) -> tuple[Comparison, dict[str, Signal]]:
+        """The comparison, and what its probabilities were computed from."""
+        features = chosen_features(self.settings, [*examples, *candidates])
+        found = survey(examples, candidates, self.settings, features)
+        fallback = self.fallback(examples, candidates, found.trust)
+        evidence = {kind: 1 - overlap for kind, overlap in found.overlap_by_kind.items()} | fallback.evidence
+        used = found.used + fallback.used
+        unaligned = fallback.delta * (1 - _NEIGHBOURS_DISCOUNT * found.shared_neighbours)
+        eligible = ~same_blocks(examples, candidates)
+        if (found.shared_neighbours[eligible] > 0.05).any():
+            evidence["shared neighbours"] = 1 - found.shared_neighbours
+            used.append("shared neighbours")
+        trust = found.trust[:, None]
+        delta = blend(unaligned, 1 - found.overlap, (1 - _UNALIGNED_SHARE) * trust)
+        if features is not None:
+            unlike = evidence["features"] = features.delta(examples, candidates)
+            delta = blend(
+                delta, unlike, _FEATURES_SHARE + (_FEATURES_SHARE_ALIGNED - _FEATURES_SHARE) * trust
+            )
+            unaligned = blend(unaligned, unlike, _FEATURES_SHARE)
+            used.append(f"the features {', '.join(features.names)}")
+        signals = _signals(examples, candidates, eligible, found, unaligned, fallback.models)
+        return Comparison(delta, evidence, probability_of(signals), _listed(used)), signals
+
+    def fallback(
+        self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], trust: FloatArray
+    ) -> Fallback:
+        role = role_delta(examples, candidates)
+        used = ["the blocks' sizes and ties"] if (trust < 0.5).any() else []
+        return Fallback(role, {"role": role}, {"role": np.ones(len(examples))}, used)
+
+
+def _signals(
+    examples: Sequence[Subgraph],
+    candidates: Sequence[Subgraph],
+    eligible: BoolArray,
+    found: Survey,
+    unaligned: FloatArray,
+    models: dict[str, FloatArray],
+) -> dict[str, Signal]:
+    sizes = np.array([[example.size] for example in examples])
+    # Past the sizes that the models were fitted on, more vertices earn no more confidence.
+    log_size = np.log(np.clip(sizes, 1, 700))
+    signals = {}
+    if found.trust.any():
+        missed = np.log((1.02 - found.overlap) / (found.overlap + 0.02))
+        fit = np.clip(found.fit, 0.3, 0.8) * (1 - found.by_position)
+        terms = standing(
+            missed, eligible, np.minimum(log_size, 3), fit, found.by_position, found.trust[:, None]
+        )
+        signals["aligned"] = Signal(terms, found.trust)
+    distance = np.log(unaligned + 0.01)
+    for name, share in models.items():
+        if (weight := share * (1 - found.trust)).any():
+            others = [log_size]
+            if name == "motif":
+                smaller = np.minimum(sizes, [candidate.size for candidate in candidates])
+                others.append(np.log(np.clip(smaller, 1, 700)))
+            signals[name] = Signal(standing(distance, eligible, *others), weight)
+    return signals
+
+
+def _listed(phrases: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
