@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -14,20 +13,21 @@ from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.reading import ReadOptions
 
 from .formulas import unescape_cells
-from .grid import SAMPLE_ROWS, first_row, without_extras
+from .grid import SAMPLE_ROWS, HeaderTest, first_row, without_extras
 from .source import Source
 from .text import contains, substitute
 
 MAX_COLUMNS = 100_000
 _SEPARATORS = "\t;,|"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-_SAMPLE_CHARACTERS = 2**16
+_SAMPLE_CHARACTERS = 2**13
 _QUOTED = r'("[^"]*")'
 _REMARK = r"(?:[#%]+(?: [^\n]*)?|sep=.|```\w*)"
+_PREAMBLE = re.compile(rf"(?:{_REMARK}?\r?\n)*+")
 _NETWORKX_LINE = re.compile(r"\S+ \S+ \{.*\}\s*")
 
 
-def read_cells(source: Source, options: ReadOptions, is_header: Callable[[Sequence[str]], bool]) -> Table:
+def read_cells(source: Source, options: ReadOptions, is_header: HeaderTest) -> Table:
     """Every cell as text, from the header or else the first row of data. Titles and remarks are left out."""
     text = source.lines(options.encoding)
     if (nul := text.find("\0")) >= 0:
@@ -36,48 +36,75 @@ def read_cells(source: Source, options: ReadOptions, is_header: Callable[[Sequen
             f"{source.name}, line {line}: a NUL character, which no text table holds. "
             "Remove it, or name the file's format with --file-format."
         )
+    skipped, text = _skip_preamble(text)
     lines = _sample(text)
-    if (data := [line for line in lines if not _is_remark(line)]) and all(
-        map(_NETWORKX_LINE.fullmatch, data)
-    ):
+    data = [line for line in lines if not _is_remark(line)]
+    if data and all(map(_NETWORKX_LINE.fullmatch, data)):
         text = substitute(text, r"(?m) \{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*$", " ${1}")
         lines = _sample(text)
     separator = _given_separator(options) or _separator(lines, is_header)
-    rows = [_split(line, separator) for line in lines]
-    # A header may be written as a remark, as numpy and SNAP do.
-    headers = [_split(line.lstrip("#% "), separator) for line in lines]
-    rows = [
-        (header if is_header(header) and len(header) > 1 and line.count(" ") <= len(header) + 1 else [])
-        if _is_remark(line)
-        else row
-        for line, row, header in zip(lines, rows, headers, strict=True)
-    ]
+    rows = [_row(line, separator, is_header) for line in lines]
     start = first_row(rows, is_header)
     if start is None:
         raise InputError(f"{source.name} holds no table.")
     text = text[sum(len(line) + 1 for line in lines[:start]) :]
     if _is_remark(lines[start]):
         text = text.lstrip("#% ")
-    width = max(map(len, rows[start:]))
-    frame = _parse(_tidy(text, separator, width), separator, width, source.name, start)
-    if '"' not in text and separator != " " and _is_padded(text, separator):
-        frame = frame.select(pl.all().str.strip_chars().replace("", None))
-    if "'" in text:
-        frame = unescape_cells(frame)
-    lines_read = np.arange(start + 1, start + 1 + frame.height)
-    semicolons = separator == ";"
-    table = Table(frame, source.name, lines_read, "line", False, options.decimal, semicolons)
-    return without_extras(table)
+    skipped += start
+    frame = _cells(text, separator, max(map(len, rows[start:])), source.name, skipped)
+    numbers = np.arange(skipped + 1, skipped + 1 + frame.height, dtype=np.int32)
+    return without_extras(
+        Table(frame, source.name, numbers, "line", False, options.decimal, separator == ";")
+    )
+
+
+def _skip_preamble(text: str) -> tuple[int, str]:
+    """Pass over a long run of remarks, all but its end, which may be the header."""
+    run = _PREAMBLE.match(text)
+    start = run.end() if run else 0
+    for _ in range(4):
+        start = text.rfind("\n", 0, max(start - 1, 0)) + 1
+    return text.count("\n", 0, start), text[start:]
 
 
 def _sample(text: str) -> list[str]:
-    end = text.find("\n", _SAMPLE_CHARACTERS)
-    end = end if end < 0 else text.find("\n", end + 1)
-    return (text if end < 0 else text[:end]).split("\n")[:SAMPLE_ROWS]
+    lines: list[str] = []
+    start = 0
+    while start <= len(text) and len(lines) < (SAMPLE_ROWS if start < _SAMPLE_CHARACTERS else 6):
+        end = text.find("\n", start)
+        lines.append(text[start:] if end < 0 else text[start:end])
+        start += len(lines[-1]) + 1
+    return lines
+
+
+def _row(line: str, separator: str, is_header: HeaderTest) -> list[str]:
+    if not _is_remark(line):
+        return _split(line, separator)
+    # A header may be written as a remark, as numpy and SNAP do. A sentence has more words than fields.
+    cells = _split(line.lstrip("#% "), separator)
+    is_sentence = line.count(" ") > len(cells) + 1 or (separator == " " and len(cells) > 4)
+    return cells if len(cells) > 1 and not is_sentence and is_header(cells) else []
+
+
+def _cells(text: str, separator: str, width: int, name: str, skipped: int) -> pl.DataFrame:
+    text = _without_remarks(text, separator, width)
+    if separator == " ":
+        # Extra spaces show as empty cells, so a file that has none is never searched for them.
+        aligned = "\t" in text or "  " in text[:_SAMPLE_CHARACTERS]
+        if aligned or any((frame := _parse(text, " ", width, name, skipped)).null_count().row(0)):
+            frame = _parse(_with_single_spaces(text), " ", width, name, skipped)
+    elif not _is_padded(text, separator):
+        frame = _parse(text, separator, width, name, skipped)
+    elif '"' in text:
+        frame = _parse(_without_padding(text, separator), separator, width, name, skipped)
+    else:
+        frame = _parse(text, separator, width, name, skipped)
+        frame = frame.select(pl.all().str.strip_chars().replace("", None))
+    return unescape_cells(frame) if "'" in text else frame
 
 
 def _is_remark(line: str) -> bool:
-    return not line.strip() or re.fullmatch(_REMARK, line.rstrip()) is not None
+    return not line.strip() or (line[0] in "#%s`" and re.fullmatch(_REMARK, line.rstrip()) is not None)
 
 
 def _given_separator(options: ReadOptions) -> str | None:
@@ -87,9 +114,9 @@ def _given_separator(options: ReadOptions) -> str | None:
     return separator
 
 
-def _separator(lines: list[str], is_header: Callable[[Sequence[str]], bool]) -> str:
+def _separator(lines: list[str], is_header: HeaderTest) -> str:
     lines = [line for line in lines if not _is_remark(line)]
-    for line in lines[:30]:
+    for line in lines[:20]:
         for separator in _SEPARATORS:
             if separator in line and len(cells := _split(line, separator)) > 1 and is_header(cells):
                 return separator
@@ -113,6 +140,8 @@ def _separator(lines: list[str], is_header: Callable[[Sequence[str]], bool]) -> 
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = " ".join(line.split())
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(separator)]
     try:
         cells = next(csv.reader([line.rstrip("\r")], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
@@ -131,33 +160,33 @@ def _is_padded(text: str, separator: str) -> bool:
     return contains(text, rf"{blank}{edge}|{edge}{blank}|^{blank}|{blank}$")
 
 
-def _tidy(text: str, separator: str, width: int) -> str:
-    """Empty the remarks and remove padding, outside quotes. Every line keeps its number."""
-    if any(mark in text and f"\n{mark}" in text for mark in "#%`"):
-        unseparated = rf"|[#%][^\n\x{ord(separator):02x}]*" if width > 1 else ""
-        text = substitute(text, rf"(?m){_QUOTED}|^(?:{_REMARK}{unseparated})\r?$", "${1}")
-    if separator == " ":
-        if contains(text, r"\t|  |^ | $|\n | [\r\n]"):
-            quoted = _QUOTED + "|" if '"' in text else ""
-            if quoted:
-                text = substitute(text, rf"(?m){quoted}^[ \t]+|[ \t]+\r?$", "${1}")
-                return substitute(text, rf"{quoted}[ \t]*( )|[ \t]*(\t)", "${1}${2}${3}").replace("\t", " ")
-            return substitute(substitute(text, r"[ \t]{2,}|\t", " "), r"(?m)^ | \r?$", "")
-    elif '"' in text and _is_padded(text, separator):
-        blank, edge = _blank(separator), rf"[\r\n\x{ord(separator):02x}]"
-        pattern = rf"{_QUOTED}|{blank}+({edge}|$){blank}*|({edge}|^){blank}+"
-        return substitute(text, pattern, "${1}${2}${3}")
-    return text
+def _without_remarks(text: str, separator: str, width: int) -> str:
+    """Remarks become empty lines, so that every line keeps its number."""
+    if not any(mark in text and f"\n{mark}" in text for mark in "#%`"):
+        return text
+    unseparated = rf"|[#%][^\n\x{ord(separator):02x}]*" if width > 1 else ""
+    return substitute(text, rf"(?m){_QUOTED}|^(?:{_REMARK}{unseparated})\r?$", "${1}")
+
+
+def _with_single_spaces(text: str) -> str:
+    if '"' not in text:
+        return substitute(substitute(text, r"[ \t]{2,}|\t", " "), r"(?m)^ | \r?$", "")
+    text = substitute(text.replace("\t", " "), rf"(?m){_QUOTED}|^ +| +\r?$", "${1}")
+    return substitute(text, rf"{_QUOTED}|( ) +", "${1}${2}")
+
+
+def _without_padding(text: str, separator: str) -> str:
+    blank, edge = _blank(separator), rf"[\r\n\x{ord(separator):02x}]"
+    return substitute(text, rf"{_QUOTED}|{blank}+({edge}|$){blank}*|({edge}|^){blank}+", "${1}${2}${3}")
 
 
 def _parse(text: str, separator: str, width: int, name: str, skipped: int) -> pl.DataFrame:
     _check_shape(text, width, name)
-    header = separator.join(f'"{column}"' for column in range(width))
     try:
-        frame = pl.read_csv(f"{header}\n{text}".encode(), separator=separator, infer_schema=False)
+        frame = pl.read_csv(text.encode(), has_header=False, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         frame = _parse_irregular(text, separator, name, skipped)
-    return frame.select(pl.all().replace("", None)) if '""' in text else frame
+    return frame.select(pl.all().replace("", None)) if '"' in text else frame
 
 
 def _parse_irregular(text: str, separator: str, name: str, skipped: int) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 40
 NUMBER = r"(?i)^\s*(?:[+\-−]?(?:[.,]?\d[\d.,]*(?:e[+-]?\d+)?|inf)|nan)\s*$"
 
 HeaderTest = Callable[[Sequence[str]], bool]
@@ -23,7 +23,7 @@ def edge_header_test(options: ReadOptions) -> HeaderTest:
     asked = {names.plain(name) for name in (options.source_column, options.target_column) if name}
 
     def is_header(cells: Sequence[str]) -> bool:
-        if options.header is False or len(cells) > 200:
+        if options.header is False or len(cells) > 200 or (len(cells) > 1 and is_number(cells[1])):
             return False
         named = len(asked) == 2 and asked <= set(map(names.plain, cells))
         return named or names.first_group(names.ENDS, cells) is not None
@@ -49,10 +49,15 @@ def first_row(rows: Sequence[Sequence[str]], is_header: HeaderTest) -> int | Non
         return None
     usual = Counter(map(len, filled.values())).most_common(1)[0][0]
     widest = max(map(len, filled.values()))
-    early = list(filled)[:20]
-    headers = [place for place in early if is_header(rows[place]) and (len(filled[place]) > 1 or widest == 1)]
+    headers = []
+    for place in list(filled)[:20]:
+        if (len(filled[place]) > 1 or widest == 1) and is_header(rows[place]):
+            # A title can hold the same words, but is seldom as wide as the table.
+            if len(filled[place]) >= usual:
+                return place
+            headers.append(place)
     if headers:
-        return next((place for place in headers if len(filled[place]) >= usual), headers[0])
+        return headers[0]
     for place, cells in filled.items():
         prose = len(cells) != usual and all(not is_number(cell) for cell in cells[:2]) and cells[0][0] in "#%"
         if not prose and (len(cells) > 1 or widest == 1 or is_number(cells[0])):
@@ -64,10 +69,12 @@ def without_extras(table: Table) -> Table:
     """Drop what is no part of the table: empty rows and margins, and a last row of totals."""
     table = _without_blanks(table)
     frame = table.frame
-    if frame.height > 2 and is_total(frame[-1, 0]) and any(map(_ends_in_its_sum, frame[:, 1:])):
-        # In an edge list, a vertex can go by that name.
-        if frame[-1, 1] is None or all(map(_ends_in_its_sum, frame[:, 1:])):
-            return table.keep(np.arange(frame.height) < frame.height - 1)
+    if frame.height < 3 or frame.width < 2 or not is_total(frame[-1, 0]):
+        return table
+    sums = [_ends_in_its_sum(cells) for cells in frame[:, 1:]]
+    # In an edge list a vertex can go by that name, and then has a target.
+    if all(sums) or (any(sums) and frame[-1, 1] is None):
+        return table.keep(np.arange(frame.height) < frame.height - 1)
     return table
 
 
@@ -114,9 +121,10 @@ def with_header(grid: Table) -> Table:
         )
     columns: dict[str, pl.Series] = {}
     for place, (name, cells) in enumerate(zip(header, frame, strict=True)):
-        if name is None and (cells.is_null().all() or _counts_rows(cells, 0) or _counts_rows(cells, 1)):
-            if place or len(header) < 2 or names.first_group(names.ENDS, filter(None, header)):
-                continue
+        unused = name is None and (cells.is_null().all() or _counts_rows(cells, 0) or _counts_rows(cells, 1))
+        # A first column that counts rows may be the ids of a node table.
+        if unused and (place or names.first_group(names.ENDS, filter(None, header))):
+            continue
         name = f"column{place + 1}" if name is None else name
         if name in columns:
             raise InputError(f"{grid.place(0)}: two columns are called {name!r}. Rename one.")

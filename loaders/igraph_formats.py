@@ -35,8 +35,9 @@ def read_gml(source: Source, options: ReadOptions) -> Listing:
             lambda match: html.unescape(match[0]).replace("&", "&amp;").replace('"', "&quot;"), text
         )
     graph = _parse(source, text, "GML")
-    keep_nan = contains(text, r"(?i)\s[+-]?nan[\s\]]")
     vertices, edges = igraph_tables(graph, source.name)
+    gaps = any(cells.dtype.is_float() and cells.is_nan().any() for cells in edges.frame)
+    keep_nan = gaps and contains(text, r"(?i)\s[+-]?nan[\s\]]")
     vertices, edges = _restore_types(vertices, keep_nan=False), _restore_types(edges, keep_nan=keep_nan)
     if "id" not in vertices.columns or vertices.frame["id"].has_nulls():
         raise InputError(f"{source.name} has a node with no id, or no nodes.")

@@ -37,13 +37,12 @@ def as_matrix(grid: Table, options: ReadOptions) -> Matrix | None:
     asked = options.layout is not None
     if height > 1 and width > 1 and (matrix := _labelled(grid, top, side, asked, bool(options.header))):
         return matrix
-    top_is_text, side_is_text = _is_text(top), _is_text(side)
-    if height == width + 1 and _are_labels(top) and (top_is_text or options.header):
-        if _holds_numbers(frame[1:]) and (width > 3 or asked or _check_small(below_first_row(grid))):
-            return Matrix(_numbers(below_first_row(grid)), (top, top))
-    if width == height + 1 and side_is_text and _are_labels(side) and _holds_numbers(frame[:, 1:]):
-        if height > 2 or asked:
-            return Matrix(_numbers(replace(grid, frame=frame[:, 1:])), (side, side))
+    headed = height == width + 1 and _are_labels(top) and (_is_text(top) or options.header)
+    if headed and _holds_numbers(frame[1:]) and (width > 3 or asked or _check_small(below_first_row(grid))):
+        return Matrix(_numbers(below_first_row(grid)), (top, top))
+    flanked = width == height + 1 and (height > 2 or asked) and _is_text(side) and _are_labels(side)
+    if flanked and _holds_numbers(frame[:, 1:]):
+        return Matrix(_numbers(replace(grid, frame=frame[:, 1:])), (side, side))
     if height != width or not (asked or _holds_numbers(frame)):
         return None
     if width > 3 or asked or _check_small(grid):

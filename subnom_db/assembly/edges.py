@@ -127,12 +127,13 @@ def from_matrix(
     if options.weight == "none":
         listing = replace(listing, weights=np.ones(len(listing.weights)))
     # With both triangles in use, anything short of symmetry is direction.
-    upper, lower = listing.sources < listing.targets, listing.sources > listing.targets
-    if not (upper.any() and lower.any()):
+    upper, lower = (
+        np.count_nonzero(listing.sources < listing.targets),
+        np.count_nonzero(listing.sources > listing.targets),
+    )
+    if not (upper and lower) or (labels and not ((rows < columns).any() and (rows > columns).any())):
         return listing
-    if labels is not None and not ((rows < columns).any() and (rows > columns).any()):
-        return listing
-    return replace(listing, arcs_unless_symmetric=True)
+    return replace(listing, arcs_unless_symmetric=True, directed=True if upper != lower else None)
 
 
 def check_vertex_count(count: int, origin: str) -> None:

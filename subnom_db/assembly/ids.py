@@ -34,13 +34,19 @@ def number_vertices(*columns: pl.Series) -> tuple[pl.Series, list[IntArray]]:
 
 
 def respelled(names: pl.Series, known: pl.Series | None = None) -> pl.Series:
-    """Names that look the same on a screen get one spelling: that in `known`, else the first."""
+    """Names that look the same on a screen get one spelling: that in `known`, else the plainest."""
     every = names if known is None else pl.concat([known, names])
     if every.str.len_bytes().equals(every.str.len_chars()):
         return names
     look = every.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
-    first = pl.DataFrame({"name": every, "look": look}).select(pl.col("name").first().over("look"))
-    return first.to_series().tail(len(names))
+    spellings = pl.DataFrame({"name": every, "look": look})
+    name = pl.col("name")
+    chosen = (
+        name.first()
+        if known is not None
+        else name.sort_by(name != pl.col("look"), maintain_order=True).first()
+    )
+    return spellings.select(chosen.over("look")).to_series().tail(len(names))
 
 
 def without_decimals(ids: pl.Series, place: Callable[[int], str]) -> pl.Series:

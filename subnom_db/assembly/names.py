@@ -91,5 +91,5 @@ def first_present(usual: Iterable[str], columns: Iterable[str]) -> str | None:
 def first_group(usual: Iterable[tuple[str, ...]], columns: Iterable[str]) -> tuple[str, ...] | None:
     """The first of the `usual` groups of names that is there in full, as the table spells it."""
     known = by_plain_name(columns)
-    group = next((group for group in usual if known.keys() >= set(group)), None)
+    group = next((group for group in usual if group[0] in known and known.keys() >= set(group)), None)
     return group and tuple(known[name] for name in group)

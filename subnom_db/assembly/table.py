@@ -80,6 +80,8 @@ class Table:
         if cells.dtype.is_float():
             cells = cells.fill_nan(None)
             whole = (cells == cells.round()) & (cells.abs() < _LARGEST_EXACT)
+            if whole.all():
+                return cells.cast(pl.Int64).cast(pl.String)
             return cells.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, cells.cast(pl.String))
         cells = _as_text(cells)
         return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells

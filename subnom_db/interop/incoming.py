@@ -1,5 +1,6 @@
 """Graphs from networkx, igraph, py2neo, scipy, numpy, pandas and polars."""
 
+import gc
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -97,7 +98,14 @@ def from_igraph(graph: Any, origin: str, options: ReadOptions) -> Listing:
 
 
 def igraph_ends(graph: Any) -> tuple[Any, Any]:
-    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int32, 2 * graph.ecount())
+    # A tuple for each edge sets off the garbage collector again and again, which takes five times as long.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int32, 2 * graph.ecount())
+    finally:
+        if collecting:
+            gc.enable()
     return ends[::2].copy(), ends[1::2].copy()
 
 
