@@ -11,6 +11,7 @@ import numpy as np
 from subnom_db.model.arrays import IntArray
 from subnom_db.model.errors import InputError
 from subnom_db.model.reddit import (
+    BATCH_RECORDS,
     RECORD,
     Blocks,
     Period,
@@ -24,7 +25,6 @@ from subnom_db.model.reddit import (
 from subnom_db.parallel import parallel_map
 
 RUN_RECORDS = 2_000_000
-BATCH_RECORDS = 250_000
 _BATCH_BLOCKS = 2_000
 # Overlapping downloads repeat a record a few times at most.
 _MOST_REPEATS = 3

@@ -34,8 +34,11 @@ DELETED, AUTOMODERATOR = 0, 1
 
 # The busiest subreddit has about 7 million comments a month.
 MAX_BLOCK_RECORDS = 20_000_000
+BATCH_RECORDS = 250_000
+"""About how many records to work on at once."""
 
 _PACKED_HEADER = b"subnom-reddit-1\n"
+_DIGITS = np.array(list("0123456789abcdefghijklmnopqrstuvwxyz"))
 _FIRST_MONDAY = date(1969, 12, 29)
 
 
@@ -111,13 +114,18 @@ def period_name(number: int, period: Period) -> str:
     return f"{year}-W{week:02}"
 
 
-def base36(number: int) -> str:
-    return np.base_repr(number, 36).lower()
+def base36(numbers: IntArray) -> list[str]:
+    """Ids as Reddit writes them.
+
+    >>> base36(np.array([0, 35, 36**7]))
+    ['0', 'z', '10000000']
+    """
+    digits = _DIGITS[numbers[:, None] // 36 ** np.arange(11, -1, -1) % 36]
+    return [text.lstrip("0") or "0" for text in digits.view("U12").ravel().tolist()]
 
 
-def thread_link(thread: int, comment: int | None = None) -> str:
-    link = f"https://www.reddit.com/comments/{base36(thread)}/"
-    return link if comment is None else f"{link}_/{base36(comment)}/"
+def thread_link(thread_id: str) -> str:
+    return f"https://www.reddit.com/comments/{thread_id}/"
 
 
 def join_records(parts: Sequence[Records]) -> Records:

@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 64
 
 @dataclass(frozen=True)
 class Support:
-    """Both are (examples, later blocks), in [0, 1]."""
+    """Both are (examples, candidates), in [0, 1]."""
 
     found: FloatArray
     """How well the two blocks' companions correspond."""
@@ -64,9 +64,9 @@ class Company:
         self._guesses = np.zeros((earlier.shape[0], count), dtype=np.int64)
         self._guess_odds = np.zeros((earlier.shape[0], count))
 
-    def support(self, rows: IntArray) -> Support:
-        found = self._found(rows, _ROUNDS).toarray()
-        return Support(found, self._earlier_mass[rows, None] * self._later_mass)
+    def support(self, rows: IntArray, columns: IntArray) -> Support:
+        found = self._found(rows, _ROUNDS)[:, columns].toarray()
+        return Support(found, self._earlier_mass[rows, None] * self._later_mass[columns])
 
     def _found(self, rows: IntArray, rounds: int) -> Sparse:
         weights = self._earlier[rows]

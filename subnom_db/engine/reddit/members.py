@@ -21,6 +21,8 @@ _SIBLING_SHARE = 0.05
 # The log odds against a candidate that has none of the example's members, once this share of its own is known.
 _STRONGEST_DENIAL, _FULLY_KNOWN = -8.0, 0.4
 _SAMPLE = 200
+# Most pairs share nobody, and their odds are read off a table.
+_TRIALS = np.r_[0, np.geomspace(0.01, 1e4, 60)]
 
 
 class SharedMembers:
@@ -36,30 +38,33 @@ class SharedMembers:
         self.known_share: FloatArray = self._known / np.maximum(self.later_votes.sum(axis=1), 1e-9)
         """How much of each later block is made of accounts that the earlier period has."""
 
-    def overlap(self, rows: IntArray) -> FloatArray:
-        """(rows, later blocks), in [0, 1), and drawn toward 0 where few accounts bear on it."""
-        return self._shared(rows).toarray() / (_scale(self._stayed[rows, None], self._known) + 1)
+    def overlap(self, rows: IntArray, columns: IntArray) -> FloatArray:
+        """(rows, columns), in [0, 1), and drawn toward 0 where few accounts bear on it."""
+        return self._shared(rows, columns).toarray() / (
+            _scale(self._stayed[rows, None], self._known[columns]) + 1
+        )
 
-    def log_odds(self, rows: IntArray) -> FloatArray:
+    def log_odds(self, rows: IntArray, columns: IntArray) -> FloatArray:
         """A beta-binomial likelihood ratio, with a floor for the chance that everyone has a new account."""
-        floor = _STRONGEST_DENIAL * np.minimum(self.known_share / _FULLY_KNOWN, 1)
-        trials = np.minimum(self._stayed[rows, None], self._known)
-        grid = np.r_[0, np.geomspace(0.01, 1e4, 60)]
-        odds = np.interp(trials, grid, self._log_ratio(np.zeros_like(grid), grid))
-        shared = self._shared(rows).tocoo()
-        rate = shared.data / _scale(self._stayed[rows[shared.row]], self._known[shared.col])
+        floor = _STRONGEST_DENIAL * np.minimum(self.known_share[columns] / _FULLY_KNOWN, 1)
+        trials = np.minimum(self._stayed[rows, None], self._known[columns])
+        odds = np.interp(trials, _TRIALS, self._log_ratio(0 * _TRIALS, _TRIALS))
+        shared = self._shared(rows, columns).tocoo()
+        rate = shared.data / _scale(self._stayed[rows[shared.row]], self._known[columns[shared.col]])
         some = trials[shared.row, shared.col]
         odds[shared.row, shared.col] = self._log_ratio(np.minimum(rate, 1) * some, some)
         return np.logaddexp(odds + np.log1p(-np.exp(floor) / 2), floor - np.log(2))
 
-    def _shared(self, rows: IntArray) -> Sparse:
-        return self.earlier_votes[rows] @ self._later_by_account
+    def _shared(self, rows: IntArray, columns: IntArray) -> Sparse:
+        return (self.earlier_votes[rows] @ self._later_by_account)[:, columns]
 
     @cached_property
     def _usual_overlap(self) -> float:
         """Most subreddits go on, so the best overlap of a typical one is a true successor's."""
         rows = np.flatnonzero(self._stayed >= 10)
-        best = self.overlap(rows[:: 1 + len(rows) // _SAMPLE]).max(axis=1, initial=0)
+        best = self.overlap(rows[:: 1 + len(rows) // _SAMPLE], np.arange(len(self._known))).max(
+            axis=1, initial=0
+        )
         return float(np.clip(np.median(np.r_[best, [_USUAL_OVERLAP] * 3]), 0.05, 0.75))
 
     def _log_ratio(self, hits: FloatArray, trials: FloatArray) -> FloatArray:

@@ -73,7 +73,11 @@ class Census:
 
 
 def describe_blocks(blocks: Blocks) -> list[Profile]:
-    layout = Layout.of(blocks.records, blocks.starts)
+    return describe_layout(Layout.of(blocks.records, blocks.starts))
+
+
+def describe_layout(layout: Layout) -> list[Profile]:
+    sizes = np.bincount(layout.block, minlength=layout.block_count).tolist()
     whole, quarters = _habit_table(layout), _habit_table(layout.dealt(QUARTERS))
     habits = np.concatenate([whole[:, None], quarters.reshape(len(whole), QUARTERS, whole.shape[1])], axis=1)
     member, one_record = layout.members
@@ -85,9 +89,7 @@ def describe_blocks(blocks: Blocks) -> list[Profile]:
     stops = np.minimum(starts[1:], starts[:-1] + MEMBERS_KEPT)
     return [
         Profile(table, accounts[start:stop], activity[start:stop], size)
-        for table, start, stop, size in zip(
-            habits, starts[:-1], stops, np.diff(blocks.starts).tolist(), strict=True
-        )
+        for table, start, stop, size in zip(habits, starts[:-1], stops, sizes, strict=True)
     ]
 
 

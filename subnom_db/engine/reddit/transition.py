@@ -12,12 +12,17 @@ from ...model.arrays import FloatArray, IntArray, Sparse, groups
 from ...model.errors import NotFoundError
 from ..deltas.protocol import Comparison
 from .calibration import Trial, evidence_terms, fit_weights, probabilities
-from .companions import Company, Support, companion_weights
+from .companions import Company, companion_weights
 from .members import SharedMembers
 from .profile import Census
 from .structure import StructureModel
 
-REDDIT_DELTAS = ("default", "structure", "members")
+_EVIDENCE = {
+    "default": ("structure", "company", "members"),
+    "structure": ("structure", "company"),
+    "members": ("members",),
+}
+REDDIT_DELTAS = tuple(_EVIDENCE)
 
 _MOST_PERIODS = 26
 _ENOUGH_PAIRS = 300
@@ -35,7 +40,7 @@ class _Step:
     """Two periods, and what can be worked out about them with no learning."""
 
     def __init__(self, earlier: Census, later: Census) -> None:
-        self.earlier, self.later = earlier, later
+        self.earlier, self.later, self.everyone = earlier, later, np.arange(len(later))
 
     @cached_property
     def namesakes(self) -> IntArray:
@@ -64,14 +69,19 @@ class _Judge:
     def __init__(self, step: _Step, model: StructureModel, *, use_members: bool) -> None:
         self.model, self.placed = model, model.place(step.later)
         self._step, self._use_members = step, use_members
-        self.company = Company(*step.companions, self._recognise)
+        self._company = Company(*step.companions, self._recognise)
 
-    def structure(self, rows: IntArray) -> FloatArray:
-        return self.model.log_odds(self._step.earlier.habits[rows], self.placed)
+    def terms(self, rows: IntArray, columns: IntArray) -> FloatArray:
+        return evidence_terms(self._structure(rows, columns), self._company.support(rows, columns))
+
+    def _structure(self, rows: IntArray, columns: IntArray | slice) -> FloatArray:
+        return self.model.log_odds(self._step.earlier.habits[rows], self.placed[columns])
 
     def _recognise(self, rows: IntArray) -> FloatArray:
-        odds = self.structure(rows)
-        return odds + 2 * self._step.members.log_odds(rows) if self._use_members else odds
+        odds = self._structure(rows, slice(None))
+        return (
+            odds + 2 * self._step.members.log_odds(rows, self._step.everyone) if self._use_members else odds
+        )
 
 
 class Transition:
@@ -94,36 +104,34 @@ class Transition:
 
     def compare(self, examples: IntArray, candidates: IntArray) -> Comparison:
         """Positions in the earlier and in the later census."""
-        odds = {
-            kind: np.zeros((len(examples), len(candidates))) for kind in ("structure", "company", "members")
-        }
-        overlap = np.zeros_like(odds["members"])
-        for group in groups(self._class[examples]):
-            for places in np.array_split(group, 1 + len(group) // _ROWS_AT_ONCE):
-                rows = examples[places]
-                if self.delta != "structure":
-                    odds["members"][places] = self.members.log_odds(rows)[:, candidates]
-                    overlap[places] = self.members.overlap(rows)[:, candidates]
-                if self.delta != "members":
-                    judge, weights = self._learn(rows[0])
-                    terms = (
-                        evidence_terms(judge.structure(rows), judge.company.support(rows))[:, candidates]
-                        * weights
-                    )
-                    odds["structure"][places], odds["company"][places] = (
-                        terms[..., :2].sum(-1),
-                        terms[..., 2:].sum(-1),
-                    )
-        total = odds["structure"] + odds["company"] + odds["members"]
-        evidence = (
-            {}
-            if self.delta == "members"
-            else {kind: _as_delta(odds[kind]) for kind in ("structure", "company")}
-        )
-        if self.delta != "structure":
-            evidence["members"] = 1 - overlap
+        odds = self.log_odds(examples, candidates)
+        total = np.sum(list(odds.values()), axis=0)
+        evidence = {kind: _as_delta(values) for kind, values in odds.items()}
+        if "members" in odds:
+            overlap = [self.members.overlap(rows, candidates) for rows in _few_at_a_time(examples)]
+            evidence["members"] = 1 - np.concatenate(overlap)
         delta = evidence["members"] if self.delta == "members" else _as_delta(total)
         return Comparison(delta, evidence, probabilities(total), _USED[self.delta])
+
+    def log_odds(self, examples: IntArray, candidates: IntArray) -> dict[str, FloatArray]:
+        """For each kind of evidence, how much likelier it is if the candidate continues the example."""
+        odds = {kind: np.zeros((len(examples), len(candidates))) for kind in _EVIDENCE[self.delta]}
+        for group in groups(self._class[examples]):
+            for places in _few_at_a_time(group):
+                rows = examples[places]
+                if "members" in odds:
+                    odds["members"][places] = self.members.log_odds(rows, candidates)
+                if "structure" in odds:
+                    judge, weights = self._learn(rows[0])
+                    terms = judge.terms(rows, candidates) * weights
+                    odds["structure"][places] = terms[..., :2].sum(axis=-1)
+                    odds["company"][places] = terms[..., 2:].sum(axis=-1)
+        return odds
+
+    def companions_of(self, candidate: int) -> list[str]:
+        """The later subreddits that share most members with it, closest first."""
+        weights = self._step.companions[1][[candidate]]
+        return [self.later.names[other] for other in weights.indices[np.argsort(-weights.data)]]
 
     def agreement(self, example: int, candidates: IntArray) -> dict[str, FloatArray]:
         """The log odds that each kind of habit adds."""
@@ -193,8 +201,7 @@ class Transition:
         for lesson in held_out:
             if len(lesson.rows):
                 judge, rows = _Judge(lesson.step, model, use_members=False), lesson.rows
-                terms = evidence_terms(judge.structure(rows), judge.company.support(rows))
-                trials.append(Trial(terms, lesson.step.namesakes[rows]))
+                trials.append(Trial(judge.terms(rows, lesson.step.everyone), lesson.step.namesakes[rows]))
         return fit_weights(trials)
 
 
@@ -207,6 +214,10 @@ _USED = {
 
 def _as_delta(log_odds: FloatArray) -> FloatArray:
     return expit(-log_odds / _ODDS_PER_DELTA)
+
+
+def _few_at_a_time(rows: IntArray) -> list[IntArray]:
+    return np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE)
 
 
 def _count(lessons: Iterable[_Lesson]) -> int:

@@ -1,0 +1,2 @@
+MATCH (state:SubnomReddit {graph_key: $graph_key})
+SET state.watchlist = $watchlist

@@ -1,0 +1,2 @@
+MATCH (hierarchy:SubnomHierarchy {key: $key})-[:OF]->(graph:SubnomGraph {key: $key})
+SET graph.vertices = $vertices, graph.edges = $edges, graph.fingerprint = $fingerprint, hierarchy.blocks = $blocks

@@ -1,0 +1,178 @@
+"""`track`, `sweep`, `watch`, `lineage` and `unpack`."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import fields
+
+import click
+
+from ..api import reddit_track
+from ..engine.reddit.calibration import CONVINCING
+from ..engine.reddit.transition import REDDIT_DELTAS
+from ..model.lineage import Lead, Rename, Track
+from ..model.text import counted, for_terminal
+from .options import address_argument, open_store
+from .output import format_option, print_json, print_rows
+from .terminal import note
+
+_LEAD_COLUMNS = [field.name for field in fields(Lead)]
+_PERIODS_SHOWN = 12
+
+_graph_argument = address_argument("graph")
+_delta_option = click.option(
+    "--delta",
+    type=click.Choice(REDDIT_DELTAS),
+    default="default",
+    show_default=True,
+    help="The evidence to use.",
+)
+
+
+@click.command()
+@_graph_argument
+@click.argument("subreddit")
+@click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="How many leads to show.")
+@_delta_option
+@format_option
+def track(graph: str, subreddit: str, top: int, delta: str, output_format: str) -> None:
+    """Follow SUBREDDIT period by period and, if it vanishes, rank where it may have gone.
+
+    JSON has the whole course and the leads; CSV has the leads.
+    """
+    found = reddit_track.track(open_store(), graph, subreddit, top=top, delta=delta)
+    if output_format == "json":
+        print_json(found.row() | {"course": found.course, "leads": found.leads})
+    elif output_format == "csv":
+        note(found.summary)
+        print_rows(map(Lead.row, found.leads), _LEAD_COLUMNS, output_format)
+    else:
+        _print_track(graph, found)
+
+
+@click.command()
+@_graph_argument
+@click.argument("earlier", required=False)
+@click.argument("later", required=False)
+@click.option(
+    "--min-probability",
+    type=click.FloatRange(0, 1),
+    default=CONVINCING,
+    show_default=True,
+    help="Of a listed lead.",
+)
+@_delta_option
+@format_option
+def sweep(
+    graph: str, earlier: str | None, later: str | None, min_probability: float, delta: str, output_format: str
+) -> None:
+    """List the likely renames between two periods, by default the last two."""
+    leads = reddit_track.sweep(
+        open_store(), graph, earlier, later, min_probability=min_probability, delta=delta
+    )
+    shown = ["subreddit", "last_period", "successor", "period", "probability"]
+    print_rows(map(Lead.row, leads), _LEAD_COLUMNS, output_format, table_columns=shown)
+    note(
+        "These are leads to check; `subnom track` gives the evidence."
+        if leads
+        else "There is no likely rename."
+    )
+
+
+@click.command()
+@_graph_argument
+@click.argument("subreddits", nargs=-1)
+@click.option("--remove", is_flag=True, help="Take SUBREDDITS off the list instead.")
+@format_option
+def watch(graph: str, subreddits: tuple[str, ...], remove: bool, output_format: str) -> None:
+    """Add SUBREDDITS to the watchlist of GRAPH, and say where every watched one stands."""
+    store = open_store()
+    if subreddits:
+        (reddit_track.unwatch if remove else reddit_track.watch)(store, graph, subreddits)
+    elif remove:
+        raise click.UsageError("Name the subreddits to remove.")
+    tracks = reddit_track.watchlist(store, graph)
+    columns = ["subreddit", "status", "current_name", "successor", "probability", "summary"]
+    print_rows(
+        map(Track.row, tracks), columns, output_format, table_columns=["subreddit", "status", "summary"]
+    )
+    if not tracks:
+        note("The watchlist is empty.")
+
+
+@click.group()
+def lineage() -> None:
+    """Confirm or reject leads, and list the confirmed renames."""
+
+
+@lineage.command("list")
+@_graph_argument
+@click.option("--all", "history", is_flag=True, help="Every decision, also rejections and superseded ones.")
+@format_option
+def list_renames(graph: str, history: bool, output_format: str) -> None:
+    """List the confirmed renames of GRAPH."""
+    renames = reddit_track.lineage(open_store(), graph, history=history)
+    print_rows(map(vars, renames), [field.name for field in fields(Rename)], output_format)
+
+
+def _add_decision(name: str, confirmed: bool, summary: str, outcome: str) -> None:
+    @lineage.command(name, help=summary)
+    @_graph_argument
+    @click.argument("subreddit")
+    @click.argument("successor")
+    @click.option("--reviewer", help="Who decides.  [default: your login name]")
+    @click.option("--note", "text", default="", help="Why.")
+    def decide(graph: str, subreddit: str, successor: str, reviewer: str | None, text: str) -> None:
+        rename = reddit_track.decide_lead(
+            open_store(), graph, subreddit, successor, confirmed=confirmed, reviewer=reviewer, note=text
+        )
+        note(outcome.format_map(vars(rename)))
+
+
+_add_decision(
+    "confirm",
+    True,
+    "Record that SUBREDDIT became SUCCESSOR, and follow it under that name.",
+    "r/{subreddit} is followed as r/{successor} from {first_period}.",
+)
+_add_decision(
+    "reject",
+    False,
+    "Record that SUBREDDIT did not become SUCCESSOR. This also undoes a confirmation.",
+    "r/{successor} is no longer a lead for r/{subreddit}.",
+)
+
+
+@click.command()
+@address_argument()
+def unpack(address: str) -> None:
+    """Store the threads and comments under ADDRESS as nodes, for Cypher and Neo4j Browser."""
+    from ..api import reddit_load
+
+    count = reddit_load.unpack(open_store(), address)
+    note(f"Unpacked {counted(count, 'block')}." if count else f"{address} has its nodes already.")
+
+
+def _print_track(graph: str, found: Track) -> None:
+    last_seen = max(place for place, each in enumerate(found.course) if each.size)
+    course = found.course[: last_seen + 2]
+    if len(course) > _PERIODS_SHOWN:
+        note(f"The last {_PERIODS_SHOWN} of {len(course):,} periods; --format json has them all.")
+    rows = [vars(each) | {"threads and comments": each.size} for each in course[-_PERIODS_SHOWN:]]
+    print_rows(rows, ["period", "subreddit", "threads and comments"], "table")
+    lines = ["", found.summary, *_lead_lines(found.leads)]
+    click.echo("\n".join(map(for_terminal, lines)))
+    if found.status == "lead":
+        names = shlex.join([graph, found.current_name, found.leads[0].successor])
+        note(f"\nOnce you have checked it: subnom lineage confirm {names}")
+
+
+def _lead_lines(leads: Sequence[Lead]) -> list[str]:
+    lines = []
+    for rank, lead in enumerate(leads, start=1):
+        doubt = "" if lead.convincing else " (not convincing)"
+        lines += [
+            "",
+            f"{rank}. r/{lead.successor} in {lead.period}, probability {lead.probability:.2f}{doubt}",
+        ]
+        lines += [f"   {sentence}" for sentence in lead.evidence]
+    return lines

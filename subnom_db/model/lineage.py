@@ -1,0 +1,104 @@
+"""What following a subreddit through time gives: its course, leads on where it went, and people's decisions."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .records import now
+
+
+@dataclass(frozen=True)
+class Rename:
+    """A person's decision on a lead. The latest one about a pair of names stands."""
+
+    subreddit: str
+    successor: str
+    last_period: str
+    """The last one under the old name."""
+    first_period: str
+    """The first one under the new name."""
+    confirmed: bool
+    reviewer: str
+    note: str = ""
+    time: str = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    period: str
+    subreddit: str
+    size: int
+    """Threads and comments."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A possible successor, for a person to check."""
+
+    subreddit: str
+    last_period: str
+    """The period of `subreddit` that was compared."""
+    successor: str
+    period: str
+    probability: float
+    delta: float
+    convincing: bool
+    size: int
+    evidence: tuple[str, ...]
+    """Sentences."""
+
+    def row(self) -> dict[str, Any]:
+        return vars(self) | {"evidence": " ".join(self.evidence)}
+
+
+@dataclass(frozen=True)
+class Track:
+    subreddit: str
+    """The name that was asked about."""
+    status: Literal["active", "lead", "no convincing successor", "unknown"]
+    summary: str
+    course: tuple[Sighting, ...] = ()
+    """Every period from its first on, under each confirmed name in turn."""
+    leads: tuple[Lead, ...] = ()
+    """Best first. Empty while it is active."""
+
+    @property
+    def current_name(self) -> str:
+        return self.course[-1].subreddit if self.course else self.subreddit
+
+    def row(self) -> dict[str, Any]:
+        best = self.leads[0] if self.status == "lead" else None
+        return {
+            "subreddit": self.subreddit,
+            "status": self.status,
+            "current_name": self.current_name,
+            "successor": best and best.successor,
+            "probability": best and best.probability,
+            "summary": self.summary,
+        }
+
+
+@dataclass(frozen=True)
+class ThreadShape:
+    link: str
+    comments: int
+    depth: int
+    parents: tuple[int, ...]
+    """For its first comments, in time order: the position of the one that each answers, or -1 for the thread."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    """One subreddit in one period, in the terms that a person compares by eye."""
+
+    block: str
+    threads: int
+    comments: int
+    members: int
+    by_day: dict[str, int]
+    """Threads and comments on each UTC date that has any."""
+    by_hour: tuple[int, ...]
+    """The same for the 24 hours of the day."""
+    thread_sizes: dict[str, int]
+    """How many threads have 0, 1, 2-3, 4-7, ... comments."""
+    shapes: tuple[ThreadShape, ...]
+    """Threads from the largest to a typical one."""

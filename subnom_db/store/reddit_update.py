@@ -1,0 +1,231 @@
+"""Add blocks to a Reddit graph, or put new versions in their place, and publish them all at once.
+
+A block's node stays when its contents change, because queries and verdicts point at it.
+"""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ..model.address import GIVEN, Address, BlockPath
+from ..model.errors import ChangedError
+from ..model.graph import Graph
+from ..model.records import GraphRecord, HierarchyRecord
+from ..model.reddit import BlockName
+from .blocks import block_key
+from .connection import Transaction
+from .drafts import Draft
+from .graphs import publish_graph
+from .hierarchies import block_properties
+from .native import batches, handles_of, link, write_native
+from .queries import Loss
+from .reddit import KIND, Entry, Index, State, read_indexes, read_state
+
+_SHELF_BYTES = 2**20
+_PIECE_BYTES = 4 * 2**20
+_BLOCKS_AT_ONCE = 5_000
+
+
+@dataclass(frozen=True)
+class PackedBlock:
+    name: BlockName
+    records: bytes
+    profile: bytes
+    entry: Entry
+    """Its shelf, and whether it is native, are settled on writing."""
+
+
+class Update:
+    def __init__(self, draft: Draft, name: str, state: State, old: GraphRecord | None) -> None:
+        """`old` is the graph that is being extended, and `state` its state or a new graph's."""
+        self._draft, self._root, self._state, self._old = draft, Address(name), state, old
+        self._stored: dict[str, Index] = {}
+        self._changes: Index = {}
+        self._shelf: list[PackedBlock] = []
+        self._shelf_bytes = self._shelf_count = self._piece_bytes = 0
+        self._pieces: list[dict[str, Any]] = []
+        self._indexes = dict(state.indexes)
+        self._superseded: list[str] = []
+        self._changed_rows: list[dict[str, Any]] = []
+        self._was_native: list[str] = []
+        self._vertices, self._edges = (old.vertices, old.edges) if old else (0, 0)
+        self._blocks = old.hierarchy(GIVEN).blocks if old else 0
+        self._period: str | None = None
+        self._new_periods: list[dict[str, Any]] = []
+        self._new_blocks: list[dict[str, Any]] = []
+        if old is None:
+            draft.write("blocks/create", rows=[self._row((), [], 0)])
+
+    def stored(self, period: str) -> Index:
+        """The period as it was before this update."""
+        if period not in self._state.indexes:
+            return {}
+        if period not in self._stored:
+            self._stored |= read_indexes(self._draft.store, self._state, [period])
+        return self._stored[period]
+
+    def put(self, block: PackedBlock, *, native: bool) -> None:
+        """Blocks come period by period."""
+        self._enter(block.name[0])
+        self._shelf.append(block)
+        self._changes[block.name[1]] = msgspec.structs.replace(
+            block.entry, shelf=self._shelf_name, native=native
+        )
+        self._shelf_bytes += len(block.records) + len(block.profile)
+        if self._shelf_bytes >= _SHELF_BYTES:
+            self._write_shelf()
+
+    def mark_native(self, name: BlockName) -> None:
+        period, subreddit = name
+        self._enter(period)
+        self._changes[subreddit] = msgspec.structs.replace(self.stored(period)[subreddit], native=True)
+
+    def finish(self) -> bool:
+        """Write what is still waiting, and say whether anything changed."""
+        self._enter(None)
+        self._write_pieces()
+        self._write_blocks()
+        return self._indexes != self._state.indexes
+
+    def write_native(self, graph: Graph, blocks: Mapping[BlockName, int]) -> None:
+        """After `finish`. `graph` holds the vertices of these blocks, so many of each, in their order."""
+        vertices, keys = write_native(self._draft, self._root.graph, graph), list(map(self._key, blocks))
+        handles = handles_of(
+            self._draft.store.read("reddit/block_handles", part=self._draft.key, keys=keys), keys
+        )
+        for batch in batches(np.column_stack([vertices, np.repeat(handles, list(blocks.values()))])):
+            link(self._draft, "blocks/link_vertices", batch[:, 0], batch[:, 1])
+
+    def publish(self, *, replace_graph: bool = False, discard_verdicts: bool = False) -> Loss | None:
+        """Raises ChangedError if another load has published to this name meanwhile."""
+        key, name, old = self._draft.graph_key, self._root.graph, self._old
+        fingerprint = (
+            old.fingerprint
+            if old and old.edges == self._edges and old.vertices == self._vertices
+            else self._draft.key
+        )
+
+        def work(transaction: Transaction) -> Loss | None:
+            loss = None
+            if old is None:
+                if not replace_graph and transaction.run("graphs/claim", name=name)[0]["key"] is not None:
+                    raise ChangedError()
+                given = HierarchyRecord(GIVEN, key, key, 0, 2, ("period", "subreddit"))
+                record = GraphRecord(name, key, 0, 0, True, KIND, hierarchies={GIVEN: given})
+                loss = publish_graph(
+                    transaction, record, replace=replace_graph, discard_verdicts=discard_verdicts
+                )
+            elif read_state(transaction, old).indexes != self._state.indexes:
+                raise ChangedError()
+            root = self._row((), [], len(self._indexes)) | {"size": self._vertices, "edges": self._edges}
+            transaction.run("reddit/update_blocks", rows=[root, *self._changed_rows])
+            totals = {"vertices": self._vertices, "edges": self._edges, "blocks": self._blocks}
+            transaction.run("reddit/update_totals", key=key, fingerprint=fingerprint, **totals)
+            state = vars(self._state) | {"indexes": msgspec.json.encode(self._indexes).decode()}
+            transaction.run("reddit/set_state", graph_key=key, **state)
+            if self._superseded:
+                parts = {"trash": secrets.token_hex(6), "part": self._draft.key, "graph_key": key}
+                transaction.run(
+                    "reddit/discard", blob_names=self._superseded, block_keys=self._was_native, **parts
+                )
+            return loss
+
+        return self._draft.publish(work)
+
+    @property
+    def _shelf_name(self) -> str:
+        return f"{self._draft.key} shelf {self._shelf_count}"
+
+    def _enter(self, period: str | None) -> None:
+        if period != self._period:
+            if self._period is not None:
+                self._write_shelf()
+                self._close_period(self._period)
+            self._period, self._changes = period, {}
+
+    def _close_period(self, period: str) -> None:
+        stored, changes = self.stored(period), self._changes
+        index = stored | changes
+        self._stored.pop(period, None)
+        if stored:
+            unused = {entry.shelf for entry in stored.values()} - {entry.shelf for entry in index.values()}
+            self._superseded += [
+                f"{shelf} {contents}" for shelf in unused for contents in ("records", "profiles")
+            ]
+            self._superseded.append(self._indexes[period])
+        self._indexes[period] = f"{self._draft.key} index {period}"
+        self._write_blob(self._indexes[period], index)
+        (self._changed_rows if stored else self._new_periods).append(
+            self._row((period,), index.values(), len(index))
+        )
+        for subreddit, entry in changes.items():
+            row, before = (
+                self._row((period, subreddit), [entry], 0) | {"native": entry.native},
+                stored.get(subreddit),
+            )
+            (self._changed_rows if before else self._new_blocks).append(row)
+            self._was_native += [row["key"]] if before and before.native else []
+            self._vertices += entry.vertices - (before.vertices if before else 0)
+            self._edges += entry.edges - (before.edges if before else 0)
+        self._blocks += len(index) - len(stored) + (not stored)
+        if len(self._new_blocks) >= _BLOCKS_AT_ONCE:
+            self._write_blocks()
+
+    def _write_shelf(self) -> None:
+        if not self._shelf:
+            return
+        shelf = self._shelf_name
+        self._write_blob(f"{shelf} records", {block.name[1]: block.records for block in self._shelf})
+        self._write_blob(f"{shelf} profiles", {block.name[1]: block.profile for block in self._shelf})
+        self._shelf, self._shelf_bytes, self._shelf_count = [], 0, self._shelf_count + 1
+
+    def _write_blob(self, name: str, value: object) -> None:
+        data = msgspec.msgpack.encode(value)
+        starts = range(0, len(data), _PIECE_BYTES)
+        for piece, start in enumerate(starts):
+            self._pieces.append(
+                {
+                    "name": name,
+                    "piece": piece,
+                    "pieces": len(starts),
+                    "data": data[start : start + _PIECE_BYTES],
+                }
+            )
+            self._piece_bytes += len(self._pieces[-1]["data"])
+            if self._piece_bytes >= _PIECE_BYTES:
+                self._write_pieces()
+
+    def _write_pieces(self) -> None:
+        if self._pieces:
+            self._draft.write("reddit/write_blobs", rows=self._pieces)
+        self._pieces, self._piece_bytes = [], 0
+
+    def _write_blocks(self) -> None:
+        for rows in (self._new_periods, self._new_blocks):
+            for start in range(0, len(rows), _BLOCKS_AT_ONCE):
+                some, by_parent = (
+                    rows[start : start + _BLOCKS_AT_ONCE],
+                    dict[BlockPath, list[dict[str, Any]]](),
+                )
+                for row in some:
+                    by_parent.setdefault(tuple(row["path"][:-1]), []).append(row)
+                groups = [
+                    {"parent": self._key(parent), "rows": children} for parent, children in by_parent.items()
+                ]
+                if self._draft.write("reddit/link_blocks", groups=groups)[0]["created"] != len(some):
+                    raise ChangedError()
+            rows.clear()
+
+    def _key(self, path: BlockPath) -> str:
+        return block_key(self._draft.graph_key, path)
+
+    def _row(self, path: BlockPath, entries: Iterable[Entry], children: int) -> dict[str, Any]:
+        entries = list(entries)
+        row = block_properties(
+            self._draft.graph_key, self._root.at(path), sum(entry.vertices for entry in entries), children
+        )
+        return row | {"edges": sum(entry.edges for entry in entries)}
