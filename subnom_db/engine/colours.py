@@ -5,7 +5,8 @@ from scipy import sparse
 
 from ..model.arrays import IntArray, Sparse
 
-_MAX_ROUNDS = 400
+# Entries visited over all rounds, where a round costs at least as much as 2,000 of them.
+_WORK = 50_000_000
 
 
 def scramble(values: IntArray) -> IntArray:
@@ -16,24 +17,25 @@ def scramble(values: IntArray) -> IntArray:
     return mixed ^ (mixed >> np.uint64(31))
 
 
-def canonical_order(adjacency: Sparse) -> IntArray:
+def canonical_order(adjacency: Sparse, rounds: int | None = None) -> IntArray:
     """An order of the vertices that gives the same matrix however they were numbered.
 
     Vertices are coloured by their neighbours' colours and edge weights until no class splits. Then one
     vertex of a tied class is singled out, and so on. That is exact when tied vertices are interchangeable,
-    which fails only for highly regular graphs. Isolated vertices come last.
+    which fails only for highly regular graphs. Isolated vertices come last. Ties that are left after
+    `rounds` stay in their given order.
     """
     count = adjacency.shape[0]
-    # Single precision forgives the rounding of parallel edges that were summed in another order.
-    weight_rank = np.unique(adjacency.data.astype(np.float32), return_inverse=True)[1]
+    # Rounding forgives parallel edges that were summed in another order.
+    weights = (adjacency.data.astype(np.float64).view(np.int64) + 2**19) >> 20
     leaving = sparse.csr_array(
-        (scramble(weight_rank) | np.uint64(1), adjacency.indices, adjacency.indptr), shape=adjacency.shape
+        (scramble(weights) | np.uint64(1), adjacency.indices, adjacency.indptr), adjacency.shape
     )
     entering = leaving.T.tocsr()
     isolated = np.diff(leaving.indptr) + np.diff(entering.indptr) == 0
     colours = scramble(np.zeros(count, dtype=np.int64))
     classes = 0
-    for _ in range(_MAX_ROUNDS):
+    for _ in range(rounds or max(4, _WORK // (adjacency.nnz + count + 2_000))):
         mixed = scramble(colours)
         colours = scramble(scramble(colours + leaving @ mixed) + entering @ mixed)
         distinct, first, sizes = np.unique(colours[~isolated], return_index=True, return_counts=True)
@@ -45,6 +47,12 @@ def canonical_order(adjacency: Sparse) -> IntArray:
             colours[chosen] += scramble(np.arange(len(chosen)))
         classes = len(distinct)
     return np.lexsort((colours, isolated))
+
+
+def in_canonical_order(adjacency: Sparse) -> tuple[Sparse, IntArray]:
+    """The reordered matrix, and the vertex in each of its rows."""
+    order = canonical_order(adjacency)
+    return adjacency[order].tocsc()[:, order].tocsr(), order
 
 
 def _twins(leaving: Sparse, entering: Sparse, tied: IntArray) -> IntArray:

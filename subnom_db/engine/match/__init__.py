@@ -1,0 +1,1 @@
+"""Graph matching: which vertex of one graph stands for which of another."""
