@@ -116,9 +116,9 @@ class RedditSource(GraphSource):
         if name in REDDIT_DELTAS:
             return RedditDelta(name)
         if any(model.name == name for model in list_models(self.store, NETWORK_KIND)):
-            from ..engine.reddit.network import load_network
+            from ..engine.reddit.network import NetworkDelta
 
-            return load_network(read_model(self.store, name, NETWORK_KIND), settings.seed)
+            return NetworkDelta.from_bytes(read_model(self.store, name, NETWORK_KIND), settings.seed)
         return super().delta(name, settings)
 
     def _enclosing(self, members: Any) -> Subgraph:
