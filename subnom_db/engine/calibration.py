@@ -48,7 +48,7 @@ def delta_signal(name: str, delta: FloatArray, eligible: BoolArray, sizes: Float
 
 
 def standing(distance: FloatArray, eligible: BoolArray, *others: FloatArray) -> FloatArray:
-    """Terms: 1, the distance, its lead and its lag against the best rival, its gap to the median, and `others`."""
+    """Terms: 1, the distance, its lead and lag against the best rival, its gap to the median, `others`."""
     rivals = np.where(eligible, distance, np.inf)
     best, second = np.partition(np.c_[rivals, np.full((len(rivals), 2), np.inf)], 1, axis=1).T[:2, :, None]
     # With no rival there is nothing to stand out from.

@@ -45,16 +45,9 @@ def own_likeness(examples: Sequence[Subgraph], candidates: Sequence[Subgraph], s
 
     Any other is compared by signature and graph matching. Either way a near copy comes first.
     """
-    blocks = _Blocks(examples, candidates)
+    blocks = Descriptions(examples, candidates)
     as_motif = np.array([blocks.as_motif(example) for example in examples])
-    rows = range(len(examples))
-    matched = [blocks.worth_matching(row) for row in rows]
-    pairs = [(examples[row], candidates[column]) for row in rows for column in matched[row]]
-    disagreement = np.ones((len(examples), len(candidates)))
-    work = ((blocks.matrix(first), blocks.matrix(second)) for first, second in pairs)
-    cells = np.repeat(rows, list(map(len, matched))), np.concatenate(matched)
-    disagreement[cells] = list(parallel_map(partial(_disagreement, seed), work))
-
+    disagreement = blocks.disagreement(seed)
     evidence = {}
     as_kind = by_model = np.zeros_like(disagreement)
     if (as_motif < 1).any():
@@ -62,7 +55,7 @@ def own_likeness(examples: Sequence[Subgraph], candidates: Sequence[Subgraph], s
         # A candidate that was not matched counts as unrelated, unless nothing tells it from the example.
         bound = np.where((disagreement == 1) & (signature == 0), 0, (1 + signature) / 2)
         as_kind = blend(np.minimum(disagreement, bound), signature, 0.3)
-    if pairs:
+    if (disagreement < 1).any():
         evidence["graph matching"] = disagreement
     if as_motif.any():
         motif = evidence["block model"] = blocks.motif_delta(np.flatnonzero(as_motif))
@@ -70,7 +63,7 @@ def own_likeness(examples: Sequence[Subgraph], candidates: Sequence[Subgraph], s
     return Likeness(blend(as_kind, by_model, as_motif[:, None]), as_motif, evidence)
 
 
-class _Blocks:
+class Descriptions:
     """Descriptions of the blocks, each made once and only when it is needed."""
 
     def __init__(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph]) -> None:
@@ -80,8 +73,12 @@ class _Blocks:
         self._matrices: dict[Subgraph, Sparse] = {}
 
     @cached_property
+    def signatures(self) -> tuple[FloatArray, FloatArray]:
+        return _signatures(self.examples), _signatures(self.candidates)
+
+    @cached_property
     def signature_delta(self) -> FloatArray:
-        distance = signature_distances(_signatures(self.examples), _signatures(self.candidates))
+        distance = signature_distances(*self.signatures)
         return distance / (1 + distance)
 
     def as_motif(self, example: Subgraph) -> float:
@@ -95,7 +92,19 @@ class _Blocks:
         self._fit([example])
         return float(visible * ramp(_block_model_misfit(example.graph, self._fits[example]), 1.25, 1.1))
 
-    def worth_matching(self, row: int) -> IntArray:
+    def disagreement(self, seed: int) -> FloatArray:
+        """Method 2's Δ, on weights without their unit. It is 1 for the pairs that are not worth matching."""
+        rows = range(len(self.examples))
+        pairs = [(row, column) for row in rows for column in self._worth_matching(row).tolist()]
+        work = (
+            (self._matrix(self.examples[row]), self._matrix(self.candidates[column])) for row, column in pairs
+        )
+        found = np.ones((len(self.examples), len(self.candidates)))
+        for pair, value in zip(pairs, parallel_map(partial(_disagreement, seed), work), strict=True):
+            found[pair] = value
+        return found
+
+    def _worth_matching(self, row: int) -> IntArray:
         example = self.examples[row]
         if example.size <= _SMALL:
             count = int(np.clip(_MATCHED_VERTICES / example.size, *_MATCHED_COUNTS))
@@ -110,7 +119,7 @@ class _Blocks:
         nearest = _nearest(gaps, _COPY_COUNT)
         return alike[nearest[gaps[nearest] <= _COPY_TOLERANCE]]
 
-    def matrix(self, block: Subgraph) -> Sparse:
+    def _matrix(self, block: Subgraph) -> Sparse:
         if block not in self._matrices:
             self._matrices[block] = in_canonical_order(tamed(block.graph.adjacency).sqrt())[0]
         return self._matrices[block]
@@ -119,17 +128,19 @@ class _Blocks:
         found = np.ones((len(self.examples), len(self.candidates)))
         columns = np.arange(len(self.candidates))
         for row in rows.tolist():
+            if self.examples[row].size > _LARGEST_FITTED:
+                continue
             if len(self.candidates) > SHORTLIST:
                 columns = _nearest(self.signature_delta[row], SHORTLIST)
             columns = columns[self.sizes[columns] <= 2 * _LARGEST_FITTED]
             blocks = [self.candidates[column] for column in columns]
-            self._fit(blocks)
+            self._fit([self.examples[row], *blocks])
             gaps = motif_gaps([self._fits[self.examples[row]]], [self._fits[block] for block in blocks])[0]
             found[row, columns] = gaps / (1 + gaps)
         return found
 
     def _fit(self, blocks: Sequence[Subgraph]) -> None:
-        new = [block for block in blocks if block not in self._fits]
+        new = [block for block in dict.fromkeys(blocks) if block not in self._fits]
         self._fits.update(
             zip(new, parallel_map(fit_block_model, (block.graph for block in new)), strict=True)
         )
@@ -160,7 +171,7 @@ def _disagreement(seed: int, pair: tuple[Sparse, Sparse]) -> float:
 
 
 def _block_model_misfit(graph: Graph, fit: BlockFit) -> float:
-    """The norm of what the model leaves unexplained, over what chance alone leaves (Lei, 2016): about 1 or less."""
+    """The norm of what the model leaves unexplained, over what chance leaves: near 1 for a true model."""
     links = tamed(graph.adjacency).astype(bool).astype(np.float64)
     members = np.eye(len(fit.sizes))[fit.labels]
     sizes = members.sum(axis=0)

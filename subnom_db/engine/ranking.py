@@ -14,6 +14,8 @@ from .deltas.protocol import Comparison, Delta, same_blocks
 
 # Δs that agree this far differ only by the order in which floats were summed.
 _TIE_DECIMALS = 9
+# Breaking a tie takes a look at the blocks, which is not worth it this far down.
+_TIES_BROKEN = 2_000
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,9 @@ class _Scores:
     def _sort(self, deltas: FloatArray, kept: IntArray, closest: IntArray) -> IntArray:
         rounded = deltas.astype(np.float64).round(_TIE_DECIMALS)
         _, group, counts = np.unique(rounded, return_inverse=True, return_counts=True)
-        tied = np.flatnonzero(counts[group] > 1)
+        tied = np.flatnonzero(((counts > 1) & (np.cumsum(counts) <= _TIES_BROKEN))[group])
         if not len(tied):
-            return np.argsort(rounded)
+            return np.argsort(rounded, kind="stable")
         own = np.array([_tie_breakers(self.candidates[position]) for position in kept[tied]])
         wanted = {row: _tie_breakers(self.examples[row]) for row in set(closest[tied].tolist())}
         keys = np.zeros((len(kept), 2 * own.shape[1]))

@@ -1,4 +1,4 @@
-"""Merges neighbouring vertices into cells, so that surroundings too large to align directly can be aligned."""
+"""Merges neighbouring vertices into cells, so that large surroundings can be aligned."""
 
 import numpy as np
 from scipy import sparse

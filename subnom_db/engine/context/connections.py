@@ -1,7 +1,7 @@
 """Aligns the two sides of a frame by their edges: annealed soft graph matching, from coarse to fine.
 
 Two vertices correspond when their neighbours do. Edges between the sides count too, crosswise, as in bisected
-graph matching (Pedigo et al., 2023). Early steps compare walks of several edges, which finds the overall
+graph matching. Early steps compare walks of several edges, which finds the overall
 layout; late steps compare single edges, which sharpens it.
 """
 
@@ -42,7 +42,8 @@ class Schedule:
     features: float = 2
 
 
-def align_connections(frame: Frame, features: Features | None, schedule: Schedule) -> Transport:
+def align_connections(frame: Frame, features: Features | None, schedule: Schedule | None = None) -> Transport:
+    schedule = schedule or Schedule()
     problem = _Problem(frame, features, schedule)
     plan = _anneal(problem, schedule)
     ours, theirs = problem.cells

@@ -15,7 +15,7 @@ _BINS = 9
 
 
 class Features:
-    """Each property of a vertex is a distribution: over the categories, or over overlapping ranges of value."""
+    """Each property of a vertex is a distribution: over categories, or over overlapping ranges."""
 
     def __init__(self, names: Sequence[str], hosts: Iterable[Graph]) -> None:
         graphs = list(dict.fromkeys(hosts))

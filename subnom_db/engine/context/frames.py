@@ -23,7 +23,7 @@ class Frame:
 
     @property
     def is_symmetry(self) -> bool:
-        """Whether one set of vertices is laid over itself, so that only a symmetry of it can tell anything."""
+        """Whether one set of vertices is laid over itself, so that only a symmetry can tell anything."""
         return self.source is self.target
 
     @property
@@ -74,7 +74,7 @@ class Framer:
     def _apart(
         self, example: Subgraph, sources: list[Subgraph], targets: list[Subgraph], shared: Subgraph
     ) -> Iterator[tuple[float, Subgraph, Subgraph]]:
-        """Disjoint surroundings in one graph, with a cost. Wide ones hold more evidence, so they cost less."""
+        """Disjoint surroundings in one graph, with a cost. Wide ones hold more evidence and cost less."""
         own_sources = [around for around in sources[::-1] if around not in targets]
         own_targets = [around for around in targets[::-1] if around not in sources]
         for (down, source), (under, target) in product(enumerate(own_sources), enumerate(own_targets)):

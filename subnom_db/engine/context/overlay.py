@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
 from ...model.arrays import FloatArray
-from ...model.graph import Subgraph
+from ...model.graph import Graph, Subgraph
 from ..deltas.protocol import DeltaSettings
-from .connections import CELLS, MAX_ALIGNED_VERTICES, Schedule, align_connections
+from .connections import CELLS, MAX_ALIGNED_VERTICES, align_connections
 from .features import Features
 from .frames import Frame
 from .matrices import indicators, inverse, ramp
@@ -24,6 +25,9 @@ _POSITIONS_SHARE = 0.85
 _CONFIRMED_FIT = 0.6
 _MIN_SIDE = 4
 _CHEAP_SIDE = 400
+
+# Growing candidates, ranking them and explaining one all ask for the same alignment.
+_last_alignment: WeakKeyDictionary[Graph, tuple[object, Transport]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,12 @@ class Overlay:
 
     @cached_property
     def _connections(self) -> Transport:
-        return align_connections(self.frame, self.features, Schedule())
+        source, target = self.frame.source, self.frame.target
+        key = source.members.tobytes(), ref(target.host), target.members.tobytes(), self.settings.features
+        remembered = _last_alignment.get(source.host)
+        if remembered is None or remembered[0] != key:
+            remembered = _last_alignment[source.host] = key, align_connections(self.frame, self.features)
+        return remembered[1]
 
     def _worth_aligning(self, sets: FloatArray, placed: FloatArray) -> FloatArray:
         """A long shot, or a costly alignment, is tried only for an example whose edges give it a place."""

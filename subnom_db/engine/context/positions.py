@@ -26,7 +26,7 @@ class Registration:
     transport: Transport
     mirrored: bool
     misfit: float
-    """The typical distance from a moved vertex to the nearest on the other side, in units of their spacing."""
+    """The typical distance from a moved vertex to the nearest on the other side, over their spacing."""
     clarity: float
     """How many times worse the best clearly different motion fits."""
 

@@ -48,7 +48,7 @@ class Wiring:
         return found
 
     def attachment(self, sets: FloatArray) -> FloatArray:
-        """For each 0/1 row, how much more each outside vertex is attached to it than its strength explains."""
+        """For each 0/1 row, how much more each other vertex is attached to it than strength explains."""
         outside = 1 - sets
         profile: FloatArray = np.sqrt(self.spread(sets)) * outside
         level = unit_rows(outside)

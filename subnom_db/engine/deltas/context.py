@@ -12,7 +12,7 @@ from ..context.features import chosen_features
 from ..context.matrices import blend
 from ..context.roles import role_delta
 from ..context.survey import Survey, survey
-from .protocol import Comparison, DeltaSettings, same_blocks
+from .protocol import Comparison, DeltaSettings, listed, same_blocks
 
 # Even a trusted alignment leaves this much to the rest, which orders the candidates that it misses.
 _UNALIGNED_SHARE = 0.1
@@ -69,7 +69,7 @@ class ContextDelta:
             unaligned = blend(unaligned, unlike, _FEATURES_SHARE)
             used.append(f"the features {', '.join(features.names)}")
         signals = _signals(examples, candidates, eligible, found, unaligned, fallback.models)
-        return Comparison(delta, evidence, probability_of(signals), _listed(used)), signals
+        return Comparison(delta, evidence, probability_of(signals), listed(used)), signals
 
     def fallback(
         self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], trust: FloatArray
@@ -107,7 +107,3 @@ def _signals(
                 others.append(np.log(np.clip(smaller, 1, 700)))
             signals[name] = Signal(standing(distance, eligible, *others), weight)
     return signals
-
-
-def _listed(phrases: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))

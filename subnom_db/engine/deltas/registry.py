@@ -12,16 +12,20 @@ DeltaFactory: TypeAlias = Callable[[DeltaSettings], Delta[Any]]
 
 ENTRY_POINT_GROUP = "subnom_db.deltas"
 ALIASES = {"method1": "spectral", "method2": "matching"}
+REDDIT_ONLY = {
+    "structure": "Reddit graphs only: how people talk, with no account names",
+    "members": "Reddit graphs only: shared accounts",
+}
 
 # Each lives in the module of its name, which is imported only when asked for.
 _BUILT_IN = {
-    "default": "DefaultDelta",
-    "context": "ContextDelta",
-    "spectral": "SpectralDelta",
-    "matching": "MatchingDelta",
-    "blockmodel": "BlockModelDelta",
-    "signature": "SignatureDelta",
-    "size": "SizeDelta",
+    "default": ("DefaultDelta", "The surroundings as far as they tell anything, then the blocks' own edges"),
+    "context": ("ContextDelta", "How a block sits in its surroundings"),
+    "spectral": ("SpectralDelta", "Method 1 (also method1): embedding and a kernel two-sample statistic"),
+    "matching": ("MatchingDelta", "Method 2 (also method2): padded graph matching"),
+    "blockmodel": ("BlockModelDelta", "Fitted block models, whatever the sizes"),
+    "signature": ("SignatureDelta", "A few statistics of the blocks' own edges"),
+    "size": ("SizeDelta", "The number of vertices, as a baseline"),
 }
 _registered: dict[str, DeltaFactory] = {}
 
@@ -36,6 +40,13 @@ def delta_names(*, aliases: bool = False) -> list[str]:
     return list(dict.fromkeys([*_BUILT_IN, *(ALIASES if aliases else ()), *_registered, *_offered()]))
 
 
+def delta_summary(name: str) -> str:
+    """One line on a Δ, without importing it."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name][1]
+    return "Registered from Python" if name in _registered else f"From {_offered()[name].value}"
+
+
 def is_delta(name: str) -> bool:
     """Whether `make_delta` takes `name`. Quick for a built-in one."""
     return name in _BUILT_IN or name in ALIASES or name in _registered or name in _offered()
@@ -43,7 +54,7 @@ def is_delta(name: str) -> bool:
 
 def register_delta(name: str, factory: DeltaFactory) -> None:
     """Make `factory`, usually a Δ class, available as `name` in this process."""
-    if name in _BUILT_IN or name in ALIASES:
+    if name in _BUILT_IN or name in ALIASES or name in REDDIT_ONLY:
         raise ConflictError(f"{name!r} is a built-in Δ. Choose another name.")
     _registered[check_name("Δ", name)] = factory
 
@@ -56,7 +67,7 @@ def unregister_delta(name: str) -> None:
 def _factory(name: str) -> DeltaFactory:
     factory: DeltaFactory
     if name in _BUILT_IN:
-        factory = getattr(import_module(f".{name}", __package__), _BUILT_IN[name])
+        factory = getattr(import_module(f".{name}", __package__), _BUILT_IN[name][0])
     elif name in _registered:
         factory = _registered[name]
     elif name in (offered := _offered()):
