@@ -13,7 +13,7 @@ MAX_COMMUNITIES = 256
 MAX_STARTS = 1_000
 
 BOUND_ASSUMPTIONS = (
-    "Equation (1) of Bianco (2024): ‖Γ − Γ̂‖₁ is at most the bound times a constant that the slides do not give. "
+    "Equation (1) of Bianco (2024): ‖Γ − Γ̂‖₁ is at most the bound times an unstated constant. "
     "It assumes that the inliers follow a block model with no degree correction and this many communities. "
     "It takes each estimated community to hold only inliers of one true community; otherwise it is too low."
 )

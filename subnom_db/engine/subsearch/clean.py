@@ -110,7 +110,7 @@ def _reasons(blocks: Blocks, scores: FloatArray) -> Column:
         else:
             reason = (
                 f"has {found[row, worst]:.0f} links to community {worst}, "
-                f"where {expected[row, worst]:.1f} are expected in community {blocks.labels[vertex]}"
+                f"where a member of community {blocks.labels[vertex]} would have {expected[row, worst]:.1f}"
             )
         reasons[vertex] = reason
     return reasons

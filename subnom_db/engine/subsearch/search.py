@@ -104,12 +104,11 @@ def _embed(problem: Problem, kept: BoolArray, rng: np.random.Generator) -> Embed
 def _run_start(problem: Problem, whole: Embedding, number: int) -> Outcome:
     rng = np.random.default_rng([problem.seed, number])
     by_angle = problem.corrected or number % 2 == 0
-    blocks, embedding, trace = _undivided(problem), whole, []
+    blocks, embedding = _undivided(problem), whole
     for _ in range(_ROUNDS):
         before = blocks.kept
         blocks = _find_groups(problem, blocks, embedding, rng, by_angle)
         residual = Residual(blocks, rng)
-        trace.append(residual.cost)
         done = not residual.excess and problem.communities in (None, blocks.count)
         if done or problem.late or (before != blocks.kept).mean() < 0.02:
             break
@@ -131,7 +130,7 @@ def _run_start(problem: Problem, whole: Embedding, number: int) -> Outcome:
         if not (position and problem.late)
     ]
     best = finished[_best([_merit(problem, each) for each in finished], problem.corrected)]
-    trace.append(best.cost)
+    trace = [best.cost]
     while best.excess and not problem.late and (peeled := _peel(problem, best, rng)):
         best = peeled
         trace.append(best.cost)
@@ -187,11 +186,13 @@ def _swap(problem: Problem, current: Residual, rng: np.random.Generator) -> tupl
     """Swap the kept vertices that load most on the top eigenvector for the outliers that load least."""
     floor = current.cost / (1 + current.excess)
     blame = current.loadings()
+    # One bad vertex hardly moves the norm, so the cost alone would let proven outliers back in.
+    # Where the model is far from true, proof takes more.
+    proven = _PROVEN * (1 + 5 * current.excess)
     batch, failures, costs = (problem.outliers or 0) / 4, 0, []
     for _ in range(int(np.clip(_SWAP_WORK / problem.links.nnz, 6, 200))):
         blocks = current.blocks
-        # One bad vertex hardly moves the norm, so the cost alone would let proven outliers back in.
-        outside = np.flatnonzero(~blocks.kept & (blocks.surprise(blocks.labels) < _PROVEN))
+        outside = np.flatnonzero(~blocks.kept & (blocks.surprise(blocks.labels) < proven))
         inside = np.flatnonzero(blocks.kept)
         if problem.late or current.cost <= floor or failures > 30 or not len(outside):
             break

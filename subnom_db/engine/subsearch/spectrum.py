@@ -97,7 +97,7 @@ class Residual:
 
 
 class Embedding:
-    """The leading eigenvectors of the kept subgraph, normalised by regularised degrees (Qin and Rohe, 2013)."""
+    """The leading eigenvectors of the kept subgraph, normalised by degree plus mean degree."""
 
     def __init__(
         self, links: Sparse, kept: BoolArray, least: int, most: int, rng: np.random.Generator

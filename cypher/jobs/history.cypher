@@ -1,0 +1,4 @@
+MATCH (run:SubnomJobRun)-[:RUN_OF]->(job:SubnomJob)
+WHERE $name IS NULL OR job.name = $name
+WITH run ORDER BY run.started DESC LIMIT $limit
+RETURN properties(run) AS run

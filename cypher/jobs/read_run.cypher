@@ -1,0 +1,2 @@
+MATCH (run:SubnomJobRun {id: $id})
+RETURN properties(run) AS run

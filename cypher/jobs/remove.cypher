@@ -1,0 +1,7 @@
+MATCH (job:SubnomJob {name: $name})
+CALL {
+  WITH job
+  MATCH (job)-[:RUN_OF|LAST_SAW]-(owned)
+  DETACH DELETE owned
+}
+DETACH DELETE job

@@ -1,0 +1,3 @@
+MATCH (job:SubnomJob {name: $name})
+MERGE (job)-[:LAST_SAW]->(snapshot:SubnomSnapshot)
+SET snapshot.data = $data

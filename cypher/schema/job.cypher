@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_job IF NOT EXISTS FOR (n:SubnomJob) REQUIRE n.name IS UNIQUE

@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_job_run IF NOT EXISTS FOR (n:SubnomJobRun) REQUIRE n.id IS UNIQUE

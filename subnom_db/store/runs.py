@@ -1,0 +1,91 @@
+"""Write cleaning runs out of sight, publish them, and read them back."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ..model.arrays import IntArray, object_array
+from ..model.cleaning import Cleaning
+from ..model.errors import ChangedError, NotFoundError
+from ..model.packed import pack_arrays, pack_positions, unpack_arrays, unpack_positions
+from ..model.progress import progress
+from ..model.runs import RunRecord, RunResult
+from .blobs import read_blob, write_blob
+from .connection import Reader, Transaction
+from .drafts import Draft, confirm_published
+from .native import batches
+from .queries import new_query_id
+
+_MEASURES = ("cost", "uncleaned_cost", "noise", "bound")
+
+
+def new_run_id() -> str:
+    return "r" + new_query_id()[1:]
+
+
+def stage_run(draft: Draft, result: RunResult, positions: IntArray) -> None:
+    """Write the run of the vertices at `positions` of the draft's graph, for `publish_run`."""
+    found = result.cleaning
+    fields = to_properties(result.run, ("settings",)) | {name: getattr(found, name) for name in _MEASURES}
+    fields |= {"connectivity": found.connectivity.ravel().tolist(), "sizes": found.sizes.tolist()}
+    if not draft.write("runs/stage", run=fields):
+        raise ChangedError()
+    columns = {"ids": result.ids, "labels": found.labels, "scores": found.scores, "reasons": found.reasons}
+    with progress("Writing scores", len(positions)) as advance:
+        for batch in batches(np.arange(len(positions))):
+            values = {name: column[batch].tolist() for name, column in columns.items()}
+            if draft.write("runs/assess", graph_key=draft.graph_key, **values)[0]["created"] != len(batch):
+                raise ChangedError()
+            advance(len(batch))
+    columns |= {"connectivity": found.connectivity, "traces": object_array(found.traces)}
+    columns |= {name: np.array(getattr(found, name)) for name in _MEASURES}
+    write_blob(draft, "cleaning", pack_arrays(columns))
+    write_blob(draft, "outliers", pack_positions(positions[found.is_outlier]))
+
+
+def publish_run(transaction: Transaction, run: RunRecord) -> None:
+    """Call this from `Draft.publish`, after the run's hierarchy is attached."""
+    if len(transaction.run("runs/publish", part=run.part)) != 1:
+        raise ChangedError()
+
+
+def list_runs(reader: Reader, graph: str | None = None, run_id: str | None = None) -> list[RunRecord]:
+    """Newest first."""
+    rows = reader.read("runs/list", graph=graph, id=run_id)
+    return [msgspec.convert(from_properties(row["run"], ("settings",)), RunRecord) for row in rows]
+
+
+def find_run(reader: Reader, run_id: str) -> RunRecord:
+    if found := list_runs(reader, run_id=run_id):
+        return found[0]
+    hint = "A run goes when its graph is replaced or dropped. `subnom runs` lists them."
+    raise NotFoundError.among("run", run_id, [run.id for run in list_runs(reader)], hint)
+
+
+def read_run(reader: Reader, run: RunRecord) -> RunResult:
+    arrays = unpack_arrays(read_blob(reader, run.part, "cleaning"))
+    confirm_published(reader, [run.part])
+    cleaning = Cleaning(
+        **{name: arrays[name] for name in ("labels", "scores", "reasons", "connectivity")},
+        **{name: arrays[name].item() for name in _MEASURES},
+        degree_corrected=run.degree_corrected,
+        timed_out=run.timed_out,
+        traces=arrays["traces"].tolist(),
+    )
+    return RunResult(run, arrays["ids"], cleaning)
+
+
+def read_outliers(reader: Reader, run: RunRecord) -> IntArray:
+    """Ascending positions in the whole graph."""
+    return unpack_positions(read_blob(reader, run.part, "outliers"))
+
+
+def to_properties(record: Any, nested: tuple[str, ...]) -> dict[str, Any]:
+    """A property cannot be a map or a list of lists, so the `nested` fields become JSON text."""
+    fields: dict[str, Any] = msgspec.to_builtins(record, enc_hook=lambda number: number.item())
+    return fields | {name: msgspec.json.encode(fields[name]).decode() for name in nested}
+
+
+def from_properties(properties: dict[str, Any], nested: tuple[str, ...]) -> dict[str, Any]:
+    return properties | {name: msgspec.json.decode(properties[name]) for name in nested}

@@ -1,0 +1,108 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+
+from subnom_db.api import catalog
+from subnom_db.api.clean import clean, outlier_positions, runs, show_run
+from subnom_db.api.nominate import nominate
+from subnom_db.api.saving import save_graph
+from subnom_db.model.errors import DatabaseError, InputError, NotFoundError
+from subnom_db.store import runs as stored_runs
+from subnom_db.store.graphs import find_graph
+
+
+def cypher(store, text, **parameters):
+    with store.session() as session:
+        return session.run(text, parameters).values()
+
+
+def test_a_run_is_graph_properties_and_a_hierarchy(store, name, load):
+    outliers = load()
+    edges = catalog.graph(store, name).n_edges
+    result = clean(store, name)
+    assert set(result.outliers) == outliers and show_run(store, result.id).as_dict() == result.as_dict()
+
+    found = cypher(
+        store,
+        "MATCH (:SubnomRun {id: $id})-[a:ASSESSED]->(v) "
+        "RETURN v.id, a.community, a.outlier, a.score, a.reason",
+        id=result.id,
+    )
+    assert sorted(found) == sorted(list(row.values()) for row in result.rows()) and len(found) == 80
+    blocks = catalog.blocks(store, result.run.hierarchy, members=True)
+    assert {vertex: n for n, block in enumerate(blocks) for vertex in block.members} == result.communities
+    assert catalog.graph(store, name).n_edges == edges
+
+    ranked = nominate(store, [f"{name}:1"], name, without_outliers=result.id)
+    second = next(block for block in catalog.blocks(store, name, members=True) if block.block == f"{name}:2")
+    assert ranked.nominations[0].size == len(set(second.members) - outliers) < second.size
+
+
+def test_the_outliers_of_a_block_are_positions_in_the_whole_graph(store, name, load):
+    load()
+    record = find_graph(store, name)
+    with pytest.raises(NotFoundError, match="no cleaning run"):
+        outlier_positions(store, record, "latest")
+    result = clean(store, f"{name}:2", outliers=0.2)
+    graph = catalog.graph(store, name)
+    assert len(result.ids) == 35 and len(result.outliers) == 7
+    assert set(graph.ids[outlier_positions(store, record, "latest")]) == set(result.outliers)
+    other = save_graph(store, name + "b", graph.induced(np.arange(5)))
+    with pytest.raises(InputError, match="says nothing about"):
+        outlier_positions(store, other, result.id)
+
+
+def test_runs_go_with_their_hierarchy_or_graph(store, name, load):
+    load()
+    first, second = clean(store, name), clean(store, name)
+    assert [run.id for run in runs(store, name)] == [second.id, first.id]
+    catalog.drop(store, first.run.hierarchy)
+    assert runs(store, name) == [second.run]
+    catalog.drop(store, name)
+    with pytest.raises(NotFoundError):
+        show_run(store, second.id)
+    assert cypher(store, "MATCH (run:SubnomRun {graph: $name}) RETURN run", name=name) == []
+
+
+def test_a_run_that_fails_to_publish_leaves_nothing(store, name, load, monkeypatch):
+    load()
+
+    def fail(transaction, run):
+        assert runs(store, name) == []
+        raise DatabaseError("The disk is full.")
+
+    monkeypatch.setattr(stored_runs, "publish_run", fail)
+    with pytest.raises(DatabaseError, match="disk"):
+        clean(store, name)
+    assert list(find_graph(store, name).hierarchies) == ["given"]
+    assert cypher(store, "MATCH (:SubnomVertex {graph: $name})<-[a:ASSESSED]-() RETURN a", name=name) == []
+
+
+def test_commands(subnom, store, name, tmp_path):
+    subnom(
+        "simulate",
+        "corrupted",
+        name,
+        "--sizes",
+        "50,50",
+        "--within",
+        0.6,
+        "--between",
+        0.1,
+        "--corruption",
+        "hubs",
+    )
+    graph = catalog.graph(store, name)
+    found = subnom.json("clean", name, "--communities", 2, "--outliers", 0.2, "--plot", tmp_path / "run.png")
+    assert set(found["outliers"]) == set(graph.ids[graph.properties["corrupted"]]) == set(found["reasons"])
+    assert np.bincount(list(found["communities"].values())).tolist() == found["sizes"]
+    assert np.array(found["connectivity"]) == pytest.approx(np.array([[0.6, 0.1], [0.1, 0.6]]), abs=0.06)
+    assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
+
+    assert [row["run"] for row in subnom.json("runs", "--graph", name)] == [found["run"]]
+    assert "20 outliers among 100 vertices" in subnom("runs", found["run"]).stdout
+    rows = list(csv.DictReader(io.StringIO(subnom("runs", found["run"], "--format", "csv").stdout)))
+    assert len(rows) == 100 and {row["vertex"] for row in rows[:20]} == set(found["outliers"])
+    assert ".png or .svg" in subnom("clean", name, "--plot", "run.bmp", expect=2).stderr
