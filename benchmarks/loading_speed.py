@@ -10,9 +10,9 @@ import networkx as nx
 import numpy as np
 import polars as pl
 from scipy import io, sparse
-
 from subnom_db.loaders.graphs import read_graph
 from subnom_db.loaders.writers import write_graph
+
 from subnom_db.model.graph import Graph
 from subnom_db.model.reading import ReadOptions
 
@@ -108,7 +108,7 @@ def measure(name: str, edges: int, folder: Path) -> list[object]:
     path = folder / name
     edges = min(edges, SAMPLED.get(path.suffix[1:], edges))
     write(_draw(edges, int((2 * edges) ** 0.5) if name.startswith("dense") else edges // 10), path)
-    repeats = 1 if edges > 10_000 and library in ("igraph", "networkx") or path.suffix == ".xlsx" else 5
+    repeats = 1 if (edges > 10_000 and library in ("igraph", "networkx")) or path.suffix == ".xlsx" else 5
     ours = seconds(lambda: read_graph(path, ReadOptions()), repeats)
     parsing = seconds(lambda: parse(path), repeats)
     whole = parsing if finish is None else seconds(lambda: finish(parse(path)), repeats)

@@ -37,7 +37,9 @@ def read_matrix_market(source: Source, options: ReadOptions) -> Listing:
 
 def read_npy(source: Source, options: ReadOptions) -> Listing:
     with damaged(source, "a numpy array of numbers"):
-        array = np.lib.format.read_array(io.BytesIO(source.data), allow_pickle=False)
+        array = np.load(io.BytesIO(source.data), allow_pickle=False)
+    if not isinstance(array, np.ndarray):
+        return read_npz(source, options)
     return from_array(array, source.name, options)
 
 
@@ -50,7 +52,7 @@ def read_npz(source: Source, options: ReadOptions) -> Listing:
             return from_matrix(_checked(sparse.load_npz(io.BytesIO(source.data))), source.name, options)
         arrays = np.load(io.BytesIO(source.data), allow_pickle=False)
         wanted = [options.sheet] if options.sheet in arrays else arrays
-        variables = {name: arrays[name] for name in wanted}
+        variables = {str(name): arrays[name] for name in wanted}
     return _from_variables(variables, source, options)
 
 

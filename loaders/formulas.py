@@ -2,15 +2,15 @@
 
 import polars as pl
 
-_FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
-_NEGATIVE_NUMBER = r"^-\d+(?:\.\d+)?$"
+from subnom_db.model.text import FORMULA, SIGNED_NUMBER
 
 
 def escape_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """`for_spreadsheet`, for whole columns."""
     text = pl.col(pl.String)
-    risky = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_NEGATIVE_NUMBER)
+    risky = text.str.contains(f"^{FORMULA}") & ~text.str.contains(f"^{SIGNED_NUMBER}$")
     return frame.with_columns(pl.when(risky).then(text.str.replace("^", "'")).otherwise(text).name.keep())
 
 
 def unescape_cells(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.col(pl.String).str.replace(f"^'({_FORMULA})", "${1}"))
+    return frame.with_columns(pl.col(pl.String).str.replace(f"^'({FORMULA})", "${1}"))

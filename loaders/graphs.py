@@ -1,7 +1,7 @@
 """Any graph file, or a folder of them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,12 +14,12 @@ from subnom_db.model.reading import Reading, ReadOptions
 
 from .arrays import read_mat, read_matrix_market, read_npy, read_npz
 from .delimited import read_cells
-from .grid import edge_header_test, node_header_test
+from .grid import HeaderTest, edge_header_test, node_header_test
 from .igraph_formats import read_gml, read_pajek
 from .markup import read_markup
 from .scans import read_scans
 from .source import Source
-from .tables import listing_from_grid, node_table
+from .tables import headed_table, listing_from_grid
 from .workbooks import Workbook, as_grid, read_parquet
 
 
@@ -73,26 +73,37 @@ def read_graph(path: Path, options: ReadOptions) -> Reading:
 
 
 def _read_file(path: Path, options: ReadOptions) -> Reading:
-    source = Source.read(path)
-    nodes = None if options.nodes is None else _read_nodes(Source.read(Path(options.nodes)), options)
+    source, is_header = Source.read(path), node_header_test(options)
+    nodes = None if options.nodes is None else _read_table(Path(options.nodes), options, is_header)
     file_format = _format(source, options.file_format)
     if file_format != "xlsx":
         return assemble(_READERS[file_format](source, options), nodes, options)
     book = Workbook(source, options)
     if nodes is None and book.node_sheet and book.node_sheet != options.sheet:
-        nodes = node_table(book.node_cells())
+        nodes = headed_table(book.other_cells(is_header))
     return assemble(listing_from_grid(book.edge_cells(), options), nodes, options)
 
 
-def _read_nodes(source: Source, options: ReadOptions) -> Table:
+def read_table(path: Path, headings: Sequence[str]) -> Table:
+    """Any other table, whose header is the row with two or more of `headings`."""
+    known = set(map(names.plain, headings))
+
+    def is_header(cells: Sequence[str]) -> bool:
+        return len(known.intersection(map(names.plain, cells))) > 1
+
+    return _read_table(Path(path), ReadOptions(), is_header)
+
+
+def _read_table(path: Path, options: ReadOptions, is_header: HeaderTest) -> Table:
+    source = Source.read(path)
     file_format = _format(source, None)
     if file_format == "parquet":
         return read_parquet(source)
     if file_format == "xlsx":
-        return node_table(Workbook(source, options).node_cells())
+        return headed_table(Workbook(source, options).other_cells(is_header))
     if file_format != "csv":
-        raise InputError(f"{source.name} is not a table. --nodes takes text, a workbook or Parquet.")
-    return node_table(read_cells(source, replace(options, separator=None), node_header_test(options)))
+        raise InputError(f"{source.name} is not a table. Save it as CSV, a workbook or Parquet.")
+    return headed_table(read_cells(source, replace(options, separator=None), is_header))
 
 
 def _format(source: Source, asked: str | None) -> str:

@@ -95,8 +95,8 @@ def _without_header(grid: Table, options: ReadOptions) -> Listing:
     )
 
 
-def node_table(grid: Table) -> Table:
+def headed_table(grid: Table) -> Table:
     first = grid.frame.row(0)
     if any(map(is_number, first[:1])):
-        raise InputError(f"{grid.place(0)}: a node table needs a header, such as id,hemisphere,region.")
+        raise InputError(f"{grid.place(0)}: this table needs a first row that names its columns.")
     return with_header(grid)

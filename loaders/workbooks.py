@@ -19,7 +19,6 @@ from .grid import (
     edge_header_test,
     first_row,
     is_number,
-    node_header_test,
     without_extras,
 )
 from .source import WRITTEN_BY, Source, check_size, damaged, open_archive
@@ -53,10 +52,10 @@ class Workbook:
         sheet = self._options.sheet or names.first_present(_EDGE_SHEETS, self._book.sheet_names)
         return self._cells(sheet or self._only_sheet(is_header, self.node_sheet, "--sheet"), is_header)
 
-    def node_cells(self) -> Table:
-        is_header = node_header_test(self._options)
-        sheet = self.node_sheet or self._only_sheet(is_header, None, "the name 'nodes' for the sheet")
-        return self._cells(sheet, is_header)
+    def other_cells(self, is_header: HeaderTest) -> Table:
+        """A table of nodes or verdicts."""
+        sheet = names.first_present([*_NODE_SHEETS, "verdicts"], self._book.sheet_names)
+        return self._cells(sheet or self._only_sheet(is_header, None, "a workbook of its own"), is_header)
 
     def _only_sheet(self, is_header: HeaderTest, but: str | None, option: str) -> str:
         sheets = [name for name in self._book.sheet_names if name != but]

@@ -92,12 +92,10 @@ def _write_workbook(frames: Mapping[str, pl.DataFrame], path: Path) -> None:
     import xlsxwriter
 
     for name, frame in frames.items():
-        longest = [cells.str.len_chars().max() or 0 for cells in frame if cells.dtype == pl.String]
-        if (
-            frame.height >= _SHEET_ROWS
-            or frame.width > _SHEET_COLUMNS
-            or max([0, *longest]) > _CELL_CHARACTERS
-        ):
+        long = any(
+            (cells.str.len_chars() > _CELL_CHARACTERS).any() for cells in frame if cells.dtype == pl.String
+        )
+        if long or frame.height >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
             raise LimitError(f"The {name} do not fit in a sheet. Export to .csv or .parquet instead.")
     book = xlsxwriter.Workbook(str(path))
     book.set_properties({"comments": WRITTEN_BY})

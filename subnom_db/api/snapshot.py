@@ -41,7 +41,7 @@ def load_cypher(
     With no Cypher, it takes the user's nodes of some `labels` and relationships of some `types`, or all.
     A vertex made from a node keeps that node's `element_id`. `options` are `ReadOptions`.
     """
-    settings = ReadOptions(**{key: tuple(v) if isinstance(v, list) else v for key, v in options.items()})
+    settings = ReadOptions(**options)
     if edges is not None and (labels or types):
         raise InputError("Choose the data either with Cypher or with --label and --type, not both.")
     snapshot = (

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.arrays import IntArray
+from ..model.arrays import Column, IntArray
 from .edges import Listing
 
 # Matrices computed in single precision are symmetric only this far.
@@ -44,7 +44,7 @@ def settle_direction(listing: Listing, asked: bool | None) -> Listing:
 
 def _keys(listing: Listing, sources: IntArray, targets: IntArray) -> IntArray:
     """One number per edge: its unordered pair, and in the last bit which way round it is listed."""
-    keys: IntArray = np.minimum(sources, targets).astype(np.int64)
+    keys: Column = np.minimum(sources, targets).astype(np.int64)
     keys *= len(listing.ids)
     keys += np.maximum(sources, targets)
     keys <<= 1

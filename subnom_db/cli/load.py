@@ -1,7 +1,6 @@
 """`load graph`, `load connectome` and `load cypher`."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import click
 
 from ..api.load import load_connectome, load_graph
 from ..model.records import GraphRecord
+from .load_reddit import reddit
 from .options import Command, comma_separated, open_store, replace_options
 from .terminal import note
 
@@ -121,5 +121,4 @@ def _report(record: GraphRecord) -> None:
     note(f"Stored as {record.name}.")
 
 
-if Path(__file__).with_name("load_reddit.py").exists():
-    load.add_command(import_module(".load_reddit", __package__).reddit)
+load.add_command(reddit)

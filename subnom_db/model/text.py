@@ -2,7 +2,9 @@
 
 import re
 
-_FORMULA = re.compile(r"(?![-+][\d.]+(?:[eE][-+]?\d+)?\Z)'*[-+=@\t\r]")
+# In the syntax that Python and polars share. Apostrophes count too, so that the one in front can be undone.
+FORMULA = r"'*(?:\s*[-+=@－＋＝＠]|[\t\r\n])"
+SIGNED_NUMBER = r"[-+][0-9.]+(?:[eE][-+]?[0-9]+)?"
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -20,4 +22,4 @@ def for_terminal(text: str) -> str:
 
 def for_spreadsheet(text: str) -> str:
     """With an apostrophe in front if a spreadsheet would run it as a formula."""
-    return "'" + text if _FORMULA.match(text) else text
+    return "'" + text if re.match(FORMULA, text) and not re.fullmatch(SIGNED_NUMBER, text) else text

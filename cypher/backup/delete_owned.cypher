@@ -1,0 +1,3 @@
+MATCH (part:SubnomPart)<-[:OWNED_BY]-(node)
+WHERE part.key IN $keys AND NOT node:SubnomStaged
+DETACH DELETE node

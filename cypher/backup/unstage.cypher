@@ -1,0 +1,5 @@
+MATCH (:SubnomDraft {key: $part})<-[staging:OWNED_BY]-(node:SubnomStaged)
+WITH node, staging, staging.labels AS labels
+DELETE staging
+REMOVE node:SubnomStaged
+SET node:$(labels)

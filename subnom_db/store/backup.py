@@ -1,0 +1,145 @@
+"""Read the whole store as it was at one moment, although Neo4j offers no snapshot.
+
+The contents of a published part (vertices, blocks and blobs) stay as they are. Every other node is the
+catalog, which is small, and is read again until two readings agree.
+"""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from neo4j import Record
+
+from ..model.errors import ChangedError, ConflictError
+from ..model.progress import Advance
+from .backup_file import Links, Nodes, Properties, encode
+from .connection import Store
+from .drafts import confirm_published
+from .statements import statement
+
+CONTENT_LABELS = frozenset({"SubnomVertex", "SubnomBlock", "SubnomBlob"})
+# The format's version is the server's own, and a restore must not bring a revoked token back.
+UNSAVED_LABELS = frozenset({"SubnomStore", "SubnomToken", "SubnomDraft", "SubnomStaged"})
+
+_CHUNK_ROWS = 20_000
+_CHUNK_BYTES = 8 * 2**20
+_CATALOG_ATTEMPTS = 8
+
+
+class Node(NamedTuple):
+    handle: int
+    labels: tuple[str, ...]
+    properties: Properties
+
+
+@dataclass(frozen=True)
+class Catalog:
+    nodes: Sequence[Node]
+
+    def labelled(self, label: str) -> list[Properties]:
+        return [node.properties for node in self.nodes if label in node.labels]
+
+    @property
+    def parts(self) -> list[str]:
+        return [part["key"] for part in self.labelled("SubnomPart")]
+
+
+def read_store(store: Store, advance: Advance) -> tuple[Catalog, Iterator[bytes]]:
+    """The catalog, and the encoded chunks of everything. They end in ChangedError if a graph changed."""
+    catalog, links = _steady_catalog(store)
+
+    def chunks() -> Iterator[bytes]:
+        yield from map(encode, node_chunks(catalog.nodes))
+        for nodes in node_chunks(content_nodes(store, catalog.parts)):
+            yield encode(nodes)
+            advance(len(nodes.rows))
+        for chunk in _link_chunks(content_links(store, catalog.parts)):
+            yield encode(chunk)
+            advance(len(chunk.rows))
+        yield from links
+        confirm_published(store, catalog.parts)
+        # Adding a period to a Reddit graph changes parts in place, together with the graph's node.
+        now = [node.properties for node in _labelled(store, "SubnomGraph")]
+        if any(graph not in now for graph in catalog.labelled("SubnomGraph")):
+            raise ChangedError()
+
+    return catalog, chunks()
+
+
+def read_catalog(store: Store) -> Catalog:
+    labels = {row["label"] for row in store.read("backup/labels")} - CONTENT_LABELS - UNSAVED_LABELS
+    nodes = {node.handle: node for label in sorted(labels) for node in _labelled(store, label)}
+    return Catalog([nodes[handle] for handle in sorted(nodes)])
+
+
+def content_nodes(store: Store, parts: Sequence[str]) -> Iterator[Node]:
+    return map(_node, _stream(store, statement("backup/content_nodes"), parts=list(parts)))
+
+
+def content_links(store: Store, parts: Sequence[str]) -> Iterator[tuple[str, int, int, Properties]]:
+    for source, links in _stream(store, statement("backup/content_links"), parts=list(parts)):
+        for kind, target, properties in links:
+            yield kind, source, target, properties
+
+
+def node_chunks(nodes: Iterable[Node]) -> Iterator[Nodes]:
+    open_chunks: dict[tuple[str, ...], Nodes] = {}
+    size = 0
+    for count, (handle, labels, properties) in enumerate(nodes, 1):
+        chunk = open_chunks.get(labels) or open_chunks.setdefault(labels, Nodes(labels, [], []))
+        chunk.ids.append(handle)
+        chunk.rows.append(properties)
+        size += len(encode(properties))
+        if count % _CHUNK_ROWS == 0 or size > _CHUNK_BYTES:
+            yield from open_chunks.values()
+            open_chunks, size = {}, 0
+    yield from open_chunks.values()
+
+
+def _link_chunks(links: Iterable[Sequence[Any]]) -> Iterator[Links]:
+    open_chunks: dict[str, Links] = {}
+    for kind, source, target, properties in links:
+        chunk = open_chunks.get(kind) or open_chunks.setdefault(kind, Links(kind, [], [], []))
+        chunk.sources.append(source)
+        chunk.targets.append(target)
+        chunk.rows.append(properties)
+        if len(chunk.rows) == _CHUNK_ROWS:
+            yield open_chunks.pop(kind)
+    yield from open_chunks.values()
+
+
+def _steady_catalog(store: Store) -> tuple[Catalog, list[bytes]]:
+    """Whatever changes a relationship of the catalog also changes one of its nodes."""
+    catalog = read_catalog(store)
+    for attempt in range(_CATALOG_ATTEMPTS):
+        ids = [node.handle for node in catalog.nodes]
+        rows = _stream(store, statement("backup/catalog_links"), ids=ids, parts=catalog.parts)
+        links = list(map(encode, _link_chunks(rows)))
+        if _state(again := read_catalog(store)) == _state(catalog):
+            return catalog, links
+        time.sleep(0.05 * attempt)
+        catalog = read_catalog(store) if attempt else again
+    raise ConflictError("The database kept changing, so no backup was written. Try again when it is quieter.")
+
+
+def _state(catalog: Catalog) -> list[tuple[int, tuple[str, ...], bytes]]:
+    # As bytes, NaN equals itself.
+    return [
+        (handle, labels, encode(sorted(item for item in properties.items() if item[0] != "heartbeat")))
+        for handle, labels, properties in catalog.nodes
+    ]
+
+
+def _labelled(store: Store, label: str) -> Iterator[Node]:
+    return map(_node, _stream(store, statement("backup/catalog_nodes").replace("/*LABEL*/", label)))
+
+
+def _node(record: Record) -> Node:
+    handle, labels, properties = record
+    return Node(handle, tuple(sorted(label for label in labels if label.startswith("Subnom"))), properties)
+
+
+def _stream(store: Store, text: str, **parameters: Any) -> Iterator[Record]:
+    with store.session() as session:
+        yield from session.run(text, parameters)

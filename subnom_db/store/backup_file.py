@@ -1,0 +1,112 @@
+"""The backup format: one zstandard stream of msgpack records, each after its length in four bytes.
+
+A header comes first, then the catalog's nodes, the parts' contents, all relationships, and an end mark.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import msgspec
+import zstandard
+from neo4j import time as neo4j_time
+
+from ..model.errors import InputError
+
+MAX_RECORD_BYTES = 2**29
+_MAGIC = b"subnom-db backup\n"
+_TIME_TYPES = (neo4j_time.DateTime, neo4j_time.Date, neo4j_time.Time)
+
+Properties: TypeAlias = dict[str, Any]
+
+
+class Header(msgspec.Struct, tag=True):
+    schema_version: int
+    created: str
+
+
+class Nodes(msgspec.Struct, tag=True):
+    labels: tuple[str, ...]
+    ids: list[int]
+    """Only for `Links` to refer to."""
+    rows: list[Properties]
+
+
+class Links(msgspec.Struct, tag=True):
+    kind: str
+    sources: list[int]
+    targets: list[int]
+    rows: list[Properties]
+
+
+class End(msgspec.Struct, tag=True):
+    pass
+
+
+Chunk: TypeAlias = Nodes | Links
+
+
+def encode(value: Any) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_encode_time)
+
+
+def write_backup(file: IO[bytes], header: Header, chunks: Iterable[bytes]) -> None:
+    with zstandard.ZstdCompressor(write_checksum=True).stream_writer(file, closefd=False) as stream:
+        stream.write(_MAGIC)
+        for records in ([encode(header)], chunks, [encode(End())]):
+            for record in records:
+                stream.write(len(record).to_bytes(4, "big"))
+                stream.write(record)
+
+
+def read_backup(path: Path, newest_version: int) -> Iterator[Chunk]:
+    """The chunks in order. Only when the last has been taken is the file known to be whole."""
+    decoder = msgspec.msgpack.Decoder(Header | Nodes | Links | End, ext_hook=_decode_time)
+    known = False
+    try:
+        with path.open("rb") as file, zstandard.ZstdDecompressor().stream_reader(file) as stream:
+
+            def take() -> Any:
+                size = int.from_bytes(stream.read(4), "big")
+                if size > MAX_RECORD_BYTES:
+                    raise ValueError
+                return decoder.decode(stream.read(size))
+
+            if stream.read(len(_MAGIC)) != _MAGIC or not isinstance(header := take(), Header):
+                raise ValueError
+            if header.schema_version > newest_version:
+                raise InputError(f"{path} was written by a newer subnom-db. Upgrade. Nothing was restored.")
+            known = True
+            while not isinstance(chunk := take(), End):
+                _check(chunk)
+                yield chunk
+            # Reading on makes zstandard compare its checksum.
+            if stream.read(1):
+                raise ValueError
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, IndexError, RecursionError, zstandard.ZstdError):
+        fault = "is damaged or cut short" if known else "is not a whole subnom-db backup"
+        raise InputError(f"{path} {fault}. Nothing was restored.") from None
+
+
+def _check(chunk: Header | Chunk) -> None:
+    if isinstance(chunk, Nodes):
+        ours = chunk.labels and all(label.startswith("Subnom") for label in chunk.labels)
+        sound = ours and len(chunk.ids) == len(chunk.rows)
+    else:
+        sound = isinstance(chunk, Links) and len(chunk.sources) == len(chunk.targets) == len(chunk.rows)
+    if not sound:
+        raise ValueError
+
+
+def _encode_time(value: Any) -> Any:
+    if type(value) not in _TIME_TYPES:
+        raise InputError(f"A property of type {type(value).__name__} cannot be backed up.")
+    return msgspec.msgpack.Ext(_TIME_TYPES.index(type(value)), value.iso_format().encode())
+
+
+def _decode_time(code: int, data: memoryview) -> Any:
+    return _TIME_TYPES[code].from_iso_format(bytes(data).decode())
