@@ -112,7 +112,7 @@ def _parent_of(piece: Piece, family: list[Node], seed: int) -> Node:
 
 
 def _close_knit(piece: Piece, families: list[list[Node]]) -> BoolArray:
-    """Which families link among themselves more densely than to the rest, beyond what picking them explains."""
+    """Which families link more densely among themselves than to the rest, beyond the luck of the pick."""
     parts = [part for family in families for part in family]
     if len(parts) == len(families):
         return np.zeros(len(families), dtype=bool)
@@ -121,7 +121,7 @@ def _close_knit(piece: Piece, families: list[list[Node]]) -> BoolArray:
     between = _between(piece, parts).tocoo()
     related = family_of[between.row] == family_of[between.col]
     inside = np.bincount(family_of[between.row], between.data * related, len(families)) / 2
-    outside = np.bincount(family_of[between.row], between.data * ~related, len(families))
+    outside = np.bincount(family_of[between.row], between.data * ~related, len(families)).astype(float)
 
     sizes = np.array([len(part.rows) for part in parts], dtype=np.float64)
     totals = np.bincount(family_of, sizes)

@@ -76,7 +76,7 @@ def autogmm(points: FloatArray, counts: range, seed: int) -> Any:
 
 def _unit_spread(points: FloatArray) -> FloatArray:
     """Centred, with a total variance of 1, so that the embedding and the features weigh the same."""
-    centred = points - points.mean(axis=0)
-    spread = np.sqrt(centred.var(axis=0).sum())
+    centred: FloatArray = points - points.mean(axis=0)
+    spread = float(np.sqrt(centred.var(axis=0).sum()))
     # What is left of equal positions is rounding error.
     return centred / spread if spread > 1e-6 * np.abs(points).max(initial=0) else np.zeros_like(centred)
