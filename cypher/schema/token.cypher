@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_token IF NOT EXISTS FOR (n:SubnomToken) REQUIRE n.hash IS UNIQUE

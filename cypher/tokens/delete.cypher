@@ -1,0 +1,4 @@
+MATCH (token:SubnomToken)
+WHERE $name IN [token.id, token.reviewer]
+DELETE token
+RETURN count(*) AS deleted

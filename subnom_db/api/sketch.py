@@ -1,0 +1,100 @@
+"""A block reduced to points and lines that fit a small picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.address import Address
+from ..model.arrays import FloatArray, IntArray
+from ..model.graph import Graph
+from ..model.records import Example
+from ..store.connection import Store
+from .sources import again_if_replaced, open_source
+
+MAX_POINTS = 150
+MAX_LINES = 500
+MAX_BACKDROP = 800
+# How many times its own width is shown around a block, at most.
+_SURROUNDINGS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Positions are in the unit square, with y upwards."""
+
+    points: FloatArray
+    lines: IntArray
+    """(lines, 2): the heaviest edges, as positions in `points`."""
+    backdrop: FloatArray
+    """Other vertices of the graph, when it has coordinates."""
+    focus: int | None
+    size: int
+    """Of the whole block, which can have more vertices than are drawn."""
+
+
+@again_if_replaced
+def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
+    """At the first two coordinates where there are any, and otherwise laid out by the edges.
+
+    With a `focus` in a whole graph, only that vertex and its neighbours are drawn.
+    """
+    address = Address.parse(example.address)
+    source = open_source(store, address.graph)
+    block = source.example(example)
+    graph = block.graph
+    centre = None if focus is None else int(graph.positions([focus])[0])
+    kept = _most_telling(graph, centre, alone=not address.path and example.vertex_ids is None)
+    drawn = graph.induced(kept)
+    heaviest = np.argsort(-np.abs(drawn.weights), kind="stable")
+    lines = np.column_stack([drawn.sources, drawn.targets])[heaviest]
+    lines = lines[lines[:, 0] != lines[:, 1]][:MAX_LINES]
+    place = None if centre is None else int(np.searchsorted(kept, centre))
+    points, backdrop = _located(drawn), _located(block.host)
+    if not np.isfinite(points).all(axis=1).any():
+        points, backdrop = _laid_out(len(kept), lines), np.empty((0, 2))
+    points, backdrop = _framed(points, backdrop[np.isfinite(backdrop).all(axis=1)])
+    return Sketch(points, lines, backdrop, place, block.size)
+
+
+def _most_telling(graph: Graph, centre: int | None, *, alone: bool) -> IntArray:
+    """The focus, then its neighbours, then the best connected."""
+    degrees = np.bincount(np.r_[graph.sources, graph.targets], minlength=graph.n_vertices)
+    nearness = np.zeros(graph.n_vertices, dtype=int)
+    if centre is not None:
+        nearness[graph.targets[graph.sources == centre]] = nearness[
+            graph.sources[graph.targets == centre]
+        ] = 1
+        nearness[centre] = 2
+    chosen = np.lexsort((-degrees, -nearness))[:MAX_POINTS]
+    return np.sort(chosen[nearness[chosen] > 0] if alone and centre is not None else chosen)
+
+
+def _located(graph: Graph) -> FloatArray:
+    coordinates = graph.coordinates
+    if coordinates is None or coordinates.shape[1] < 2:
+        return np.empty((0, 2))
+    return coordinates[:, :2]
+
+
+def _laid_out(count: int, lines: IntArray) -> FloatArray:
+    import igraph
+
+    layout = igraph.Graph(count, lines.tolist()).layout_kamada_kawai()
+    return np.array(layout.coords, dtype=float).reshape(count, 2)
+
+
+def _framed(points: FloatArray, backdrop: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """A vertex with no position stays NaN."""
+    placed = points[np.isfinite(points).all(axis=1)]
+    if not len(placed):
+        return points, backdrop
+    everything = np.concatenate([placed, backdrop])
+    low, high = everything.min(axis=0), everything.max(axis=0)
+    side = (high - low).max() or 1.0
+    side = min(side, _SURROUNDINGS * np.ptp(placed, axis=0).max() or side)
+    slack = np.maximum(high - low - side, 0) / 2
+    middle = (low + high) / 2
+    middle = np.clip((placed.min(axis=0) + placed.max(axis=0)) / 2, middle - slack, middle + slack)
+    points, backdrop = ((each - middle) / side + 0.5 for each in (points, backdrop))
+    backdrop = backdrop[(np.abs(backdrop - 0.5) <= 0.501).all(axis=1)]
+    return points, backdrop[:: len(backdrop) // MAX_BACKDROP + 1]

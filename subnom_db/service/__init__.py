@@ -1,0 +1,1 @@
+"""The HTTP API and the pages: thin layers over `subnom_db.api`."""

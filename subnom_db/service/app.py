@@ -1,0 +1,82 @@
+"""Puts the service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from ..store.connection import Store
+from .failures import Failure, describe_failure
+from .guard import Guard
+from .pages import cleaning as cleaning_pages
+from .pages import pictures, ranking, reference, search, session, watchlist
+from .pages import review as review_pages
+from .responses import Json, failure_response
+from .routes import catalog, cleaning, health, jobs, queries, review, runs, tracking
+from .runs import Runs
+from .settings import ServiceSettings
+
+_ROUTES = (catalog, queries, review, tracking, cleaning, jobs, runs)
+_PAGES = (session, search, ranking, review_pages, watchlist, cleaning_pages, pictures, reference)
+_DESCRIPTION = (
+    "Query by example for networks. Lists come in pages. Work that can be long answers with a run: "
+    "200 and its result if it finishes within `wait` seconds, or else 202 and the run to poll."
+)
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Failure, "description": "The request was refused; `detail` says why."},
+    "5XX": {"model": Failure, "description": "The database does not answer, or the work failed."},
+}
+
+
+def create_app(store: Store, settings: ServiceSettings) -> FastAPI:
+    app = FastAPI(
+        title="subnom-db",
+        version=version("subnom-db"),
+        description=_DESCRIPTION,
+        lifespan=_lifespan,
+        default_response_class=Json,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
+        redirect_slashes=False,
+        # FastAPI's own documentation pages load scripts from the internet.
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.store, app.state.settings = store, settings
+    app.state.runs, app.state.probe = Runs(), health.Probe(store)
+    app.add_middleware(Guard)
+
+    api = APIRouter(prefix="/api", responses=_FAILURES)
+    for module in _ROUTES:
+        api.include_router(module.router)
+    app.include_router(api)
+    app.include_router(health.router)
+    for module in _PAGES:
+        app.include_router(module.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    _declare_token(app.openapi())
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.runs.close()
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    return failure_response(request, describe_failure(error), getattr(error, "headers", None))
+
+
+def _declare_token(description: dict[str, Any]) -> None:
+    """The guard checks tokens before any route does, so FastAPI cannot know of them."""
+    description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    for path, operations in description["paths"].items():
+        for operation in operations.values():
+            operation["security"] = [{"token": []}] if path.startswith("/api/") else []

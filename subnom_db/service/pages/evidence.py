@@ -1,0 +1,55 @@
+"""A nomination's evidence in plain words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...model.records import Nomination
+
+# Each Δ names its own kinds of evidence. One that is not here keeps its name.
+KIND_WORDS = {
+    "positions": "position",
+    "connections": "pattern of connections",
+    "role": "size and ties to the rest",
+    "signature": "overall shape",
+    "graph matching": "wiring, vertex by vertex",
+    "block model": "inner groups",
+    "features": "vertex properties",
+    "degrees": "spread of degrees",
+    "weights": "edge weights",
+    "structure": "posting habits",
+    "company": "where else its members post",
+    "members": "shared members",
+}
+_BEST, _GOOD, _PLAIN, _POOR = (
+    "The closest in",
+    "Closer than most in",
+    "Nothing special in",
+    "Further than most in",
+)
+_NOTABLE = 0.5
+
+
+def evidence_in_words(shown: Sequence[Nomination], among: Sequence[Nomination]) -> list[list[str]]:
+    """Sentences for each of `shown`. Kinds have no common scale, so each is judged against the rivals."""
+    kinds = among[0].evidence if among else ()
+    rivals = {kind: np.array([each.evidence[kind] for each in among]) for kind in kinds}
+    return [_sentences(nomination, rivals) for nomination in shown]
+
+
+def _sentences(nomination: Nomination, rivals: dict[str, np.ndarray]) -> list[str]:
+    kinds_by_opening = defaultdict(list)
+    for kind, values in rivals.items():
+        own = nomination.evidence[kind]
+        closer, further = np.mean(values < own), np.mean(values > own)
+        if closer or further:
+            lead = (further - closer) * len(values) / max(1, len(values) - 1)
+            opening = _GOOD if lead >= _NOTABLE else _POOR if lead <= -_NOTABLE else _PLAIN
+            alone_in_front = np.sum(values <= own) == 1 and not closer
+            kinds_by_opening[_BEST if alone_in_front else opening].append(KIND_WORDS.get(kind, kind))
+    return [
+        f"{opening} {' and in '.join(kinds) if len(kinds) < 3 else ', in '.join(kinds[:-1]) + ' and in ' + kinds[-1]}."
+        for opening in (_BEST, _GOOD, _PLAIN, _POOR)
+        if (kinds := kinds_by_opening[opening])
+    ]

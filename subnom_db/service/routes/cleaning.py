@@ -1,0 +1,80 @@
+"""Find outliers, and read cleaning runs back."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from ...api import clean
+from ...model.cleaning import MAX_COMMUNITIES, MAX_STARTS, METHODS, CleanSettings
+from ...model.runs import RunRecord, RunResult
+from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Start, Text
+from ..runs import Run
+
+router = APIRouter(prefix="/cleanings", tags=["cleaning"])
+
+
+class CleanOptions(Body):
+    """Whatever is left out is chosen from the data."""
+
+    communities: int | None = Field(default=None, ge=1, le=MAX_COMMUNITIES)
+    outliers: float | None = Field(default=None, ge=0, le=0.5, description="The fraction to leave out.")
+    degree_correction: bool | None = None
+    method: Text = Field(default=CleanSettings.method, json_schema_extra={"enum": list(METHODS)})
+    starts: int | None = Field(default=None, ge=1, le=MAX_STARTS)
+    time_limit: float | None = Field(default=None, gt=0, description="In seconds.")
+    seed: Seed = CleanSettings.seed
+
+
+class NewCleaning(CleanOptions):
+    address: Text
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    run: RunRecord
+    connectivity: list[list[float]]
+    sizes: list[int]
+    uncleaned_cost: float
+    noise: float
+
+
+@dataclass(frozen=True)
+class Assessment:
+    vertex: str
+    community: int | None
+    outlier: bool
+    score: float | None
+    reason: str | None
+
+
+@router.post("", responses=STILL_RUNNING)
+async def run_cleaning(store: Database, start: Start, body: NewCleaning) -> Run[Cleaning]:
+    """Flag the outliers of a graph or block, and fit a block model without them. Nothing is deleted."""
+    return await start(lambda: _summary(clean.clean(store, **body.model_dump())), slow=True)
+
+
+@router.get("")
+def list_cleanings(store: Database, window: Paging, graph: Text | None = None) -> Page[RunRecord]:
+    """Stored cleaning runs, newest first."""
+    return window.of(clean.runs(store, graph))
+
+
+@router.get("/{cleaning}")
+def read_cleaning(store: Database, cleaning: Text) -> Cleaning:
+    """A cleaning run's Γ̂, community sizes and costs."""
+    return _summary(clean.show_run(store, cleaning))
+
+
+@router.get("/{cleaning}/vertices")
+def list_assessments(store: Database, window: Paging, cleaning: Text) -> Page[Assessment]:
+    """Each vertex's community, or why it is an outlier. Outliers come first, worst first."""
+    rows = clean.show_run(store, cleaning).rows()
+    return window.read(lambda offset, limit: [Assessment(**row) for row in rows[offset : offset + limit]])
+
+
+def _summary(result: RunResult) -> Cleaning:
+    found = result.cleaning
+    return Cleaning(
+        result.run, found.connectivity.tolist(), found.sizes.tolist(), found.uncleaned_cost, found.noise
+    )

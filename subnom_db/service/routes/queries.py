@@ -1,0 +1,126 @@
+"""Run queries, and read them and their nominations back."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from ...api import catalog, nominate
+from ...api.examples import as_examples, cypher_examples, vertex_example
+from ...model.address import Address
+from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS
+from ...model.records import Nomination, QueryRecord, QueryResult, QuerySettings, VertexNomination
+from ..access import check_cypher
+from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Settings, Start, Text, Window
+from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
+from ..runs import Run
+
+router = APIRouter(prefix="/queries", tags=["queries"])
+
+
+class QueryOptions(Body):
+    delta: Text = QuerySettings.delta
+    top: int = Field(default=QuerySettings.top, ge=1, le=MAX_NOMINATIONS)
+    level: Annotated[int, Field(ge=1, le=MAX_HIERARCHY_DEPTH)] | Literal["all"] = QuerySettings.level
+    where: Text | None = Field(default=None, description="A Cypher predicate. Needs --allow-cypher.")
+    vertices: bool = QuerySettings.vertices
+    grow: bool = QuerySettings.grow
+    features: list[Text] = Field(default=[], max_length=1_000)
+    use_coordinates: bool = QuerySettings.use_coordinates
+    exhaustive: bool = QuerySettings.exhaustive
+    without_outliers: Text | None = None
+    seed: Seed = QuerySettings.seed
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(QueryOptions.model_fields), exclude_unset=True)
+
+
+class NewQuery(QueryOptions):
+    scope: Text = Field(description="The address to look under.")
+    examples: list[Text] = Field(default=[], max_length=MAX_EXAMPLES, description="Addresses of blocks.")
+    vertex_ids: list[Text] = Field(
+        default=[], max_length=MAX_EXAMPLE_VERTICES, description="One more example."
+    )
+    from_graph: Text | None = Field(default=None, description="The graph of those ids, if not the scope's.")
+    cypher: Text | None = Field(default=None, description="Returns more examples. Needs --allow-cypher.")
+
+
+@dataclass(frozen=True)
+class Query:
+    id: str
+    examples: list[str]
+    """An address, or for an example given as vertex ids, how many there are."""
+    scope: str
+    graph: str
+    settings: QuerySettings
+    used: str
+    candidates: int
+    created: str
+    verdicts: int
+
+
+@dataclass(frozen=True)
+class Ranking:
+    query: Query
+    nominations: Page[Nomination | VertexNomination]
+
+
+@router.post("", responses=STILL_RUNNING)
+async def run_query(store: Database, settings: Settings, start: Start, body: NewQuery) -> Run[Ranking]:
+    """Rank the blocks or vertices under a scope by how like the examples they are, and store the query."""
+    check_cypher(settings, body.where, body.cypher)
+
+    def work() -> Ranking:
+        graph = Address.parse(body.from_graph or body.scope).graph
+        examples = as_examples(body.examples, graph)
+        if body.cypher is not None:
+            examples += cypher_examples(store, body.cypher, body.from_graph and graph)
+        if body.vertex_ids:
+            examples.append(vertex_example(graph, body.vertex_ids))
+        return ranking_of(nominate.nominate(store, examples, body.scope, **body.given()))
+
+    return await start(work)
+
+
+@router.get("")
+def list_queries(store: Database, window: Paging, graph: Text | None = None) -> Page[Query]:
+    """Stored queries, newest first."""
+    return window.read(
+        lambda offset, limit: list(map(_query, catalog.queries(store, graph, offset=offset, limit=limit)))
+    )
+
+
+@router.get("/{query}")
+def read_query(store: Database, query: Text) -> Query:
+    """One query's examples, scope and settings."""
+    return _query(catalog.show(store, query, top=1).query)
+
+
+@router.get("/{query}/nominations")
+def list_nominations(store: Database, window: Paging, query: Text) -> Page[Nomination | VertexNomination]:
+    """The ranking as it stands after any verdicts."""
+    return window.of(catalog.show(store, query, top=window.end + 1).nominations)
+
+
+@router.post("/{query}/rerun", responses=STILL_RUNNING)
+async def rerun_query(
+    store: Database, settings: Settings, start: Start, query: Text, changes: QueryOptions
+) -> Run[Ranking]:
+    """A new query like a stored one, on the graphs as they are now, with the settings given here changed."""
+
+    def work() -> Ranking:
+        stored = catalog.show(store, query, top=1).query.settings
+        check_cypher(settings, replace(stored, **changes.given()).where)
+        return ranking_of(nominate.rerun(store, query, **changes.given()))
+
+    return await start(work)
+
+
+def ranking_of(result: QueryResult) -> Ranking:
+    return Ranking(_query(result.query), Window(0, MAX_PAGE_SIZE).of(result.nominations))
+
+
+def _query(record: QueryRecord) -> Query:
+    copied = {name: getattr(record, name) for name in Query.__annotations__}
+    return Query(**copied | {"examples": [example.label for example in record.examples]})

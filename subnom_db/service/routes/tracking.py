@@ -1,0 +1,91 @@
+"""Follow subreddits, keep watchlists, and decide on leads."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from ...api import reddit_track
+from ...model.limits import MAX_NOTE_LENGTH
+from ...model.lineage import Activity, Lead, Rename, Track
+from ..context import STILL_RUNNING, Body, Database, Page, Paging, Reviewer, Start, Text
+from ..limits import MAX_LEADS
+from ..runs import Run
+
+router = APIRouter(tags=["tracking"])
+
+Leads = Annotated[int, Query(ge=1, le=MAX_LEADS, description="How many leads to return.")]
+
+
+class WatchlistChange(Body):
+    graph: Text
+    subreddits: list[Text] = Field(min_length=1, max_length=reddit_track.MAX_WATCHED)
+
+
+class Decision(Body):
+    graph: Text
+    subreddit: Text
+    successor: Text
+    confirmed: bool
+    note: str = Field(default="", max_length=MAX_NOTE_LENGTH)
+
+
+@dataclass(frozen=True)
+class Watched:
+    subreddits: list[str]
+
+
+@router.get("/track", responses=STILL_RUNNING)
+async def track(store: Database, start: Start, graph: Text, subreddit: Text, top: Leads = 5) -> Run[Track]:
+    """Follow a subreddit through its confirmed renames and, if it has vanished, rank leads on where it went."""
+    return await start(lambda: reddit_track.track(store, graph, subreddit, top=top))
+
+
+@router.get("/sweep", responses=STILL_RUNNING)
+async def sweep(
+    store: Database,
+    start: Start,
+    window: Paging,
+    graph: Text,
+    earlier: Text | None = None,
+    later: Text | None = None,
+) -> Run[Page[Lead]]:
+    """All likely renames between two periods, by default the last two."""
+    return await start(lambda: window.of(reddit_track.sweep(store, graph, earlier, later)), slow=True)
+
+
+@router.get("/watchlist", responses=STILL_RUNNING)
+async def read_watchlist(store: Database, start: Start, window: Paging, graph: Text) -> Run[Page[Track]]:
+    """Track every subreddit on a graph's watchlist."""
+    return await start(lambda: window.of(reddit_track.watchlist(store, graph)))
+
+
+@router.post("/watchlist/add")
+def watch(store: Database, body: WatchlistChange) -> Watched:
+    """Put subreddits on the watchlist."""
+    return Watched(reddit_track.watch(store, body.graph, body.subreddits))
+
+
+@router.post("/watchlist/remove")
+def unwatch(store: Database, body: WatchlistChange) -> Watched:
+    """Take subreddits off the watchlist. Their confirmed renames stay."""
+    return Watched(reddit_track.unwatch(store, body.graph, body.subreddits))
+
+
+@router.get("/lineage")
+def list_lineage(store: Database, window: Paging, graph: Text, history: bool = False) -> Page[Rename]:
+    """The confirmed renames or, with `history`, every decision. Oldest first."""
+    return window.of(reddit_track.lineage(store, graph, history=history))
+
+
+@router.post("/lineage")
+def decide_lead(store: Database, reviewer: Reviewer, body: Decision) -> Rename:
+    """Confirm a rename or reject a lead. A later decision on the same pair replaces an earlier one."""
+    return reddit_track.decide_lead(store, **body.model_dump(), reviewer=reviewer)
+
+
+@router.get("/activity")
+def read_activity(store: Database, address: Text) -> Activity:
+    """The activity and thread shapes of one subreddit in one period."""
+    return reddit_track.activity(store, address)

@@ -1,0 +1,55 @@
+"""Listens on a port."""
+
+import socket
+from urllib.parse import urlencode
+
+import uvicorn
+
+from ..model.errors import InputError
+from ..store.connection import Store
+from .app import create_app
+from .limits import MAX_CONNECTIONS
+from .settings import ServiceSettings
+
+_SHUTDOWN_SECONDS = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Connections queue from now on, so the link works as soon as it is printed. Port 0 takes a free one."""
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {reason}. Check --host and --port."
+        ) from None
+    # Accepted connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def base_url(settings: ServiceSettings, listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return (settings.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}").rstrip("/")
+
+
+def sign_in_link(url: str, token: str) -> str:
+    return f"{url}/sign-in?{urlencode({'token': token})}"
+
+
+def make_server(store: Store, settings: ServiceSettings) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(store, settings),
+        log_level="warning",
+        # A sign-in link has its token in the address.
+        access_log=False,
+        server_header=False,
+        ws="none",
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)

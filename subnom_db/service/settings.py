@@ -1,0 +1,47 @@
+"""What the operator decides."""
+
+import re
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from ..api.tokens import new_secret
+from ..model.address import check_name
+from ..model.errors import InputError
+
+_TOKEN = re.compile(r"[\w.~+/=-]{24,200}", re.ASCII)
+_PUBLIC_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?/?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class ServiceSettings:
+    reviewer: str
+    """Whom the start-up token signs in."""
+    token: str = field(default_factory=new_secret, repr=False)
+    host: str = "127.0.0.1"
+    public_url: str | None = None
+    """The address that people type, when a proxy or a container is in between."""
+    allow_cypher: bool = False
+
+    def __post_init__(self) -> None:
+        check_name("reviewer", self.reviewer)
+        if not _TOKEN.fullmatch(self.token):
+            raise InputError(
+                "SUBNOM_TOKEN must be 24 to 200 letters, digits or -_.~+/=. `openssl rand -hex 32` makes one."
+            )
+        if self.public_url is not None and not _PUBLIC_URL.fullmatch(self.public_url):
+            raise InputError(
+                f"The public URL should look like https://subnom.example.org, not {self.public_url!r}."
+            )
+
+    def answers_to(self, hostname: str) -> bool:
+        """On loopback, any other name is one that a web page has pointed at this machine."""
+        public = urlsplit(self.public_url or "").hostname
+        return not is_loopback(self.host) or is_loopback(hostname) or hostname == public
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
