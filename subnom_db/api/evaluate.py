@@ -14,12 +14,10 @@ from ..model.errors import InputError
 from ..model.graph import Subgraph
 from ..store.blocks import read_children
 from ..store.connection import Store
-from .plugins import loader
+from .learn import read_pairs
 from .sources import GraphSource, Sources, again_if_replaced
 
 Addresses = str | Address | Sequence[str | Address]
-
-_HEADINGS = ("example", "match")
 
 
 def evaluate(
@@ -40,7 +38,7 @@ def evaluate(
     firsts, seconds = _addresses(parents), _addresses(scopes)
     if not firsts or len(firsts) != len(seconds):
         raise InputError("Give one scope for each parent of examples.")
-    known = _read_pairs(Path(pairs)) if isinstance(pairs, str | PathLike) else pairs
+    known = read_pairs(Path(pairs)) if isinstance(pairs, str | PathLike) else pairs
     listed = None if known is None else list(known)
     return pooled(
         _evaluate_one(store, parent, scope, listed, min_size, chosen)
@@ -81,17 +79,7 @@ def _blocks_under(source: GraphSource, parent: Address) -> list[Subgraph]:
     return source.blocks(parent.hierarchy, paths)
 
 
-def _read_pairs(path: Path) -> list[tuple[str, str]]:
-    table = loader("table")(path, _HEADINGS)
-    named = {column.strip().casefold(): column for column in table.columns}
-    if not named.keys() >= set(_HEADINGS):
-        raise InputError(f"{table.origin} needs the columns example and match; it has {', '.join(named)}.")
-    return list(zip(*(table.text(named[heading]) for heading in _HEADINGS), strict=True))
-
-
-def _name_under(parent: Address, text: str | None) -> str:
+def _name_under(parent: Address, text: str) -> str:
     """The name of a block that was written by name or by address."""
-    if not text:
-        raise InputError("A pair needs both an example and a match.")
     prefix = str(parent.at((*parent.path, "")))
     return Address.parse(text).path[-1] if text.startswith(prefix) and text != prefix else text

@@ -1,9 +1,10 @@
-"""`simulate sbm`, `simulate hsbm` and `simulate paper`."""
+"""`simulate` and its models."""
 
 import click
 
 from ..engine.simulate import models
 from ..engine.simulate.draw import Draw, draw
+from .simulate_corrupted import corrupted
 from .simulate_options import COUNTS, PROBABILITIES, PROBABILITY, delivers_draw
 
 _WITHIN, _BETWEEN = 0.3, 0.05
@@ -84,3 +85,6 @@ def hsbm(
 def paper(blocks: int, motifs: int, scale: float, seed: int) -> Draw:
     """The paper's HSBM (section 3.1.1), in which blocks 1 and 9 share a motif."""
     return draw(models.paper_hsbm(seed, blocks=blocks, motifs=motifs, scale=scale), seed=seed)
+
+
+simulate.add_command(corrupted)

@@ -17,6 +17,7 @@ from ...parallel import parallel_map
 from ..deltas.protocol import Delta, DeltaSettings
 from ..deltas.registry import make_delta
 from ..partition.estimate import estimate_hierarchy
+from ..partition.labels import cut_at
 from ..ranking import Ranking, rank_each
 from ..review.simulate import Course, Reviewer, simulate_review, simulate_vertex_review
 from .measures import BlockScorer, Outcome, VertexScorer, jaccard_distances
@@ -96,7 +97,6 @@ def _delta_settings(settings: EvaluationSettings) -> DeltaSettings:
 
 
 def _estimated(scope: Subgraph, settings: EvaluationSettings) -> list[Subgraph]:
-    """The blocks at the chosen level, and the smallest ones where the hierarchy stops short of it."""
     hierarchy = estimate_hierarchy(
         scope,
         settings.blocks,
@@ -105,7 +105,7 @@ def _estimated(scope: Subgraph, settings: EvaluationSettings) -> list[Subgraph]:
         parts=settings.parts,
         coordinates=settings.append_coordinates,
     )
-    paths = [path for path in hierarchy.blocks if path and not hierarchy.children(path)]
+    paths = cut_at(hierarchy, settings.level)
     return [Subgraph(scope.host, hierarchy.blocks[path], scope, path) for path in paths]
 
 

@@ -49,6 +49,8 @@ def estimate_hierarchy(
     values = feature_matrix(graph, features, coordinates)
     order = canonical_order(links)
     whole = Piece(order, links, values).take(order, 0)
+    # Leiden reads neighbours in the order in which they are stored.
+    whole.links.sort_indices()
     links, values, members = whole.links, whole.features, scope.members[order]
 
     split: Splitter

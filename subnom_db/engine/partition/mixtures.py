@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ _MAX_DIMENSIONS = 40
 # Mixtures are fitted to a sample of the vertices, and then label them all.
 _SAMPLE_SIZE = 5_000
 _PATIENCE = 3
+_COVARIANCES = ("full", "tied")
 _AUTOGMM_PARTS = 20
 
 Mixture = Callable[[FloatArray, range, int], Any]
@@ -29,7 +31,7 @@ def split_by_mixture(
     from sklearn.exceptions import ConvergenceWarning
 
     size = len(piece.rows)
-    searched = max(2, min(_MAX_DIMENSIONS, size // 4))
+    searched = min(_MAX_DIMENSIONS, isqrt(size) + 1)
     positions = embed(piece.links, dimensions, directed=directed, max_dimensions=searched, seed=seed)
     points = np.hstack([_unit_spread(positions), _unit_spread(piece.features)])
     sample = points[np.random.default_rng(seed).permutation(size)[: max(_SAMPLE_SIZE, 10 * (parts or 0))]]
@@ -55,9 +57,10 @@ def best_by_bic(points: FloatArray, counts: range, seed: int) -> Any:
     for count in counts:
         if best is not None and count > best.n_components + _PATIENCE:
             break
-        mixture = GaussianMixture(count, reg_covar=1e-4, random_state=seed).fit(points)
-        if (bic := mixture.bic(points)) < lowest:
-            best, lowest = mixture, bic
+        for covariance in _COVARIANCES:
+            mixture = GaussianMixture(count, covariance_type=covariance, reg_covar=1e-4, random_state=seed)
+            if (bic := mixture.fit(points).bic(points)) < lowest:
+                best, lowest = mixture, bic
     return best
 
 
