@@ -1,2 +1,3 @@
 MATCH (hierarchy:SubnomHierarchy {key: $key})-[:OF]->(graph:SubnomGraph {key: $key})
-SET graph.vertices = $vertices, graph.edges = $edges, graph.fingerprint = $fingerprint, hierarchy.blocks = $blocks
+SET graph.vertices = $vertices, graph.edges = $edges, graph.fingerprint = $fingerprint, graph.revision = $revision,
+  hierarchy.blocks = $blocks

@@ -19,7 +19,7 @@ from ..store.connection import Store
 from ..store.models import check_model_name, save_model
 from .reddit_source import NETWORK_KIND, RedditSource
 
-DEFAULT_STEPS = 1_000
+DEFAULT_STEPS = 500
 _SMALLEST_BLOCK = 20
 _MOST_BLOCKS = 2_000
 

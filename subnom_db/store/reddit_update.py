@@ -123,7 +123,12 @@ class Update:
                 raise ChangedError()
             root = self._row((), [], len(self._indexes)) | {"size": self._vertices, "edges": self._edges}
             transaction.run("reddit/update_blocks", rows=[root, *self._changed_rows])
-            totals = {"vertices": self._vertices, "edges": self._edges, "blocks": self._blocks}
+            totals = {
+                "revision": self._draft.key,
+                "vertices": self._vertices,
+                "edges": self._edges,
+                "blocks": self._blocks,
+            }
             transaction.run("reddit/update_totals", key=key, fingerprint=fingerprint, **totals)
             state = vars(self._state) | {"indexes": msgspec.json.encode(self._indexes).decode()}
             transaction.run("reddit/set_state", graph_key=key, **state)

@@ -12,11 +12,14 @@ from .companions import Support
 CONVINCING = 0.75
 """The probability from which a candidate is announced."""
 
-# The weights of structure, a constant, company found and company possible, before the user's data adjusts them.
-USUAL_WEIGHTS = np.array([0.72, -1.5, 15.0, -8.0])
+# Of structure, a constant, company found and company possible, before the user's data adjusts them.
+_USUAL_WEIGHTS = np.array([0.72, -1.5, 15.0, -8.0])
+# Structure counts half in blocks of this size, whose habits are mostly noise.
+_NOISY_SIZE = 100
 _WEIGHT_DOUBT = np.array([0.2, 2.0, 3.0, 2.0])
 # Even odds that the successor is among the candidates, but a lone candidate is not given half of the prior.
 _UNSEEN_CANDIDATES = 4
+_SOFTNESS = 1.5
 _RIVALS = 64
 _NEWTON_STEPS = 12
 
@@ -34,27 +37,36 @@ def evidence_terms(structure: FloatArray, support: Support) -> FloatArray:
     return np.stack([structure, np.ones_like(structure), support.found, support.possible], axis=-1)
 
 
+def soften(log_odds: FloatArray) -> FloatArray:
+    """A community can change beyond recognition, so evidence against grows ever more slowly."""
+    return np.where(log_odds > 0, log_odds, _SOFTNESS * np.arcsinh(log_odds / _SOFTNESS))
+
+
 def probabilities(log_odds: FloatArray) -> FloatArray:
     """Each row sums to the chance that any of its candidates is the successor."""
     none = np.log(log_odds.shape[1] + _UNSEEN_CANDIDATES)
     return np.exp(log_odds - np.logaddexp(logsumexp(log_odds, axis=1, keepdims=True), none))
 
 
-def fit_weights(trials: Sequence[Trial]) -> FloatArray:
-    """A conditional logit, over each trial with and without its true successor, and with and without company."""
+def fit_weights(trials: Sequence[Trial], size: int) -> FloatArray:
+    """For examples of about `size`.
+
+    A conditional logit, over each trial with and without its true successor, and with and without company.
+    """
+    usual = _USUAL_WEIGHTS * np.repeat([size / (size + _NOISY_SIZE), 1], 2)
     cases = [case for trial in trials for case in _cases(trial)]
     precision = 1 / _WEIGHT_DOUBT**2
 
     def loss(weights: FloatArray) -> float:
-        total = precision @ (weights - USUAL_WEIGHTS) ** 2 / 2
+        total = precision @ (weights - usual) ** 2 / 2
         for terms, offsets in cases:
             scores = terms @ weights + offsets
             total += (logsumexp(scores, axis=1) - scores[:, 0]).sum() / 2
         return float(total)
 
-    weights = USUAL_WEIGHTS
+    weights = usual
     for _ in range(_NEWTON_STEPS):
-        slope, curvature = precision * (weights - USUAL_WEIGHTS), np.diag(precision)
+        slope, curvature = precision * (weights - usual), np.diag(precision)
         for terms, offsets in cases:
             chances = softmax(terms @ weights + offsets, axis=1)[..., None]
             centred = terms - (chances * terms).sum(axis=1, keepdims=True)
@@ -72,7 +84,7 @@ def fit_weights(trials: Sequence[Trial]) -> FloatArray:
 def _cases(trial: Trial) -> list[tuple[FloatArray, FloatArray]]:
     """The terms and offsets of the options, with the right one first."""
     rows, count = np.arange(len(trial.truth)), trial.terms.shape[1]
-    odds = trial.terms @ USUAL_WEIGHTS
+    odds = trial.terms @ _USUAL_WEIGHTS
     odds[rows, trial.truth] = np.inf
     ranked = trial.terms[rows[:, None], np.argsort(-odds, axis=1)[:, :_RIVALS]]
     none = np.zeros_like(ranked[:, :1])

@@ -22,7 +22,8 @@ _WEIGHT = 15.0
 _CHANCE = 0.4
 # An account in more subreddits than this is a bot or a tourist.
 _MOST_SUBREDDITS = 12
-_DOUBT = 0.1
+# Companions count half when this many accounts lead to them.
+_DOUBT = 10.0
 _ROWS_AT_ONCE = 64
 
 
@@ -42,15 +43,16 @@ def companion_weights(votes: Sparse) -> Sparse:
     spread, sizes = np.bincount(votes.indices, minlength=votes.shape[1]), np.diff(votes.indptr)
     telling = np.flatnonzero((spread > 1) & (spread <= _MOST_SUBREDDITS))
     present = present[:, telling]
-    discounted = (
-        present.multiply(1 / (spread[telling] - 1)).T.tocsr().multiply(1 / np.sqrt(np.maximum(sizes, 1)))
-    )
-    shared = sparse.coo_array(present @ discounted.tocsr())
-    row, column, weight = (part[shared.row != shared.col] for part in (shared.row, shared.col, shared.data))
+    shared = sparse.coo_array(present @ present.multiply(1 / (spread[telling] - 1)).T.tocsr())
+    # One account in common is chance.
+    real = (shared.row != shared.col) & (shared.data > 1)
+    row, column, accounts = shared.row[real], shared.col[real], shared.data[real] - 1
+    weight = accounts / np.sqrt(sizes[column])
     order = np.lexsort((-weight, row))
     kept = order[np.arange(len(order)) - np.searchsorted(row[order], row[order]) < _COMPANIONS]
-    row, column, weight = row[kept], column[kept], weight[kept]
-    weight /= np.bincount(row, weight)[row] + _DOUBT
+    row, column, accounts, weight = row[kept], column[kept], accounts[kept], weight[kept]
+    behind = np.bincount(row, accounts)[row]
+    weight *= behind / (behind + _DOUBT) / np.bincount(row, weight)[row]
     return sparse.csr_array((weight, (row, column)), shape=shared.shape)
 
 

@@ -18,6 +18,8 @@ _USUAL_OVERLAP = 0.6
 # Beta distributions of the overlap, as (first shape parameter, mean relative to a true successor's).
 _SUCCESSOR, _SIBLING, _STRANGER = (4.0, 1.0), (1.5, 1 / 6), (0.3, 1 / 100)
 _SIBLING_SHARE = 0.05
+# Those figures are for up to this many subreddits. Among more, any one pair is less likely to meet.
+_FEW_SUBREDDITS = 40
 # The log odds against a candidate that has none of the example's members, once this share of its own is known.
 _STRONGEST_DENIAL, _FULLY_KNOWN = -8.0, 0.4
 _SAMPLE = 200
@@ -72,8 +74,11 @@ class SharedMembers:
             other = shape * (1 / (relative_mean * self._usual_overlap) - 1)
             return betaln(shape + hits, other + trials - hits) - betaln(shape, other)
 
+        rarity = min(1.0, _FEW_SUBREDDITS / len(self._stayed))
+        siblings = rarity * _SIBLING_SHARE
         unrelated = np.logaddexp(
-            np.log(_SIBLING_SHARE) + likelihood(*_SIBLING), np.log1p(-_SIBLING_SHARE) + likelihood(*_STRANGER)
+            np.log(siblings) + likelihood(*_SIBLING),
+            np.log1p(-siblings) + likelihood(rarity * _STRANGER[0], rarity * _STRANGER[1]),
         )
         return likelihood(*_SUCCESSOR) - unrelated
 

@@ -8,13 +8,14 @@ from itertools import islice
 import numpy as np
 from scipy.special import expit
 
-from ...model.arrays import FloatArray, IntArray, Sparse, groups
+from ...model.arrays import FloatArray, IntArray, groups
 from ...model.errors import NotFoundError
 from ..deltas.protocol import Comparison
-from .calibration import Trial, evidence_terms, fit_weights, probabilities
-from .companions import Company, companion_weights
+from .calibration import Trial, evidence_terms, fit_weights, probabilities, soften
+from .companions import Company
 from .members import SharedMembers
 from .profile import Census
+from .step import Step
 from .structure import StructureModel
 
 _EVIDENCE = {
@@ -36,37 +37,18 @@ _ROWS_AT_ONCE = 64
 _ODDS_PER_DELTA = 8.0
 
 
-class _Step:
-    """Two periods, and what can be worked out about them with no learning."""
-
-    def __init__(self, earlier: Census, later: Census) -> None:
-        self.earlier, self.later, self.everyone = earlier, later, np.arange(len(later))
-
-    @cached_property
-    def namesakes(self) -> IntArray:
-        return self.earlier.namesakes_in(self.later)
-
-    @cached_property
-    def members(self) -> SharedMembers:
-        return SharedMembers(self.earlier, self.later)
-
-    @cached_property
-    def companions(self) -> tuple[Sparse, Sparse]:
-        return companion_weights(self.members.earlier_votes), companion_weights(self.members.later_votes)
-
-
 @dataclass(frozen=True)
 class _Lesson:
     """Earlier blocks of a step that keep their names."""
 
-    step: _Step
+    step: Step
     rows: IntArray
 
 
 class _Judge:
     """A structure model at work on one step."""
 
-    def __init__(self, step: _Step, model: StructureModel, *, use_members: bool) -> None:
+    def __init__(self, step: Step, model: StructureModel, *, use_members: bool) -> None:
         self.model, self.placed = model, model.place(step.later)
         self._step, self._use_members = step, use_members
         self._company = Company(*step.companions, self._recognise)
@@ -75,7 +57,7 @@ class _Judge:
         return evidence_terms(self._structure(rows, columns), self._company.support(rows, columns))
 
     def _structure(self, rows: IntArray, columns: IntArray | slice) -> FloatArray:
-        return self.model.log_odds(self._step.earlier.habits[rows], self.placed[columns])
+        return self.model.log_odds(self._step.usual_habits(rows), self.placed[columns])
 
     def _recognise(self, rows: IntArray) -> FloatArray:
         odds = self._structure(rows, slice(None))
@@ -95,7 +77,7 @@ class Transition:
         if delta not in REDDIT_DELTAS:
             raise NotFoundError.among("Reddit Δ", delta, REDDIT_DELTAS)
         self.earlier, self.later, self.delta = earlier, later, delta
-        self._step, self._history = _Step(earlier, later), history
+        self._step, self._history = Step(earlier, later), history
         self._learned: dict[int, tuple[_Judge, FloatArray]] = {}
 
     @property
@@ -124,7 +106,7 @@ class Transition:
                 if "structure" in odds:
                     judge, weights = self._learn(rows[0])
                     terms = judge.terms(rows, candidates) * weights
-                    odds["structure"][places] = terms[..., :2].sum(axis=-1)
+                    odds["structure"][places] = soften(terms[..., :2].sum(axis=-1))
                     odds["company"][places] = terms[..., 2:].sum(axis=-1)
         return odds
 
@@ -136,17 +118,20 @@ class Transition:
     def agreement(self, example: int, candidates: IntArray) -> dict[str, FloatArray]:
         """The log odds that each kind of habit adds."""
         judge, weights = self._learn(example)
-        parts = judge.model.agreement(self.earlier.habits[example], judge.placed[candidates])
+        parts = judge.model.agreement(
+            self._step.usual_habits(np.array([example]))[0], judge.placed[candidates]
+        )
         return {kind: weights[0] * part for kind, part in parts.items()}
 
     @cached_property
     def _past(self) -> list[_Lesson]:
         lessons: list[_Lesson] = []
-        later = self.earlier
+        step = self._step
         for earlier in islice(
             (census for census in self._history if census is not self.later), _MOST_PERIODS
         ):
-            step, later = _Step(earlier, later), earlier
+            step.before = Step(earlier, step.earlier)
+            step = step.before
             lessons.append(_Lesson(step, np.flatnonzero(step.namesakes >= 0)))
             if _count(lessons) >= _ENOUGH_PAIRS:
                 break
@@ -187,7 +172,7 @@ class Transition:
             for census in censuses
         ]
         none = self.earlier.habits[:0, 0]
-        before = [each.step.earlier.habits[each.rows, 0] for each in lessons]
+        before = [each.step.usual_habits(each.rows)[:, 0] for each in lessons]
         after = [each.step.later.habits[each.step.namesakes[each.rows], 0] for each in lessons]
         return StructureModel(samples, np.concatenate([none, *before]), np.concatenate([none, *after]))
 
@@ -202,7 +187,7 @@ class Transition:
             if len(lesson.rows):
                 judge, rows = _Judge(lesson.step, model, use_members=False), lesson.rows
                 trials.append(Trial(judge.terms(rows, lesson.step.everyone), lesson.step.namesakes[rows]))
-        return fit_weights(trials)
+        return fit_weights(trials, size)
 
 
 _USED = {
