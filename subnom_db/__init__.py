@@ -1,0 +1,63 @@
+"""Query by example for networks. `connect` opens the database; `nominate` and `SubSearch` need none."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api.database import Database as Database
+    from .api.database import connect as connect
+    from .api.load import read_graph as read_graph
+    from .api.memory import nominate as nominate
+    from .engine.deltas.protocol import Comparison as Comparison
+    from .engine.deltas.protocol import DeltaSettings as DeltaSettings
+    from .engine.deltas.registry import register_delta as register_delta
+    from .engine.review.simulate import SimulatedReviewer as SimulatedReviewer
+    from .engine.review.simulate import simulate_review as simulate_review
+    from .engine.review.theorem import plan as plan
+    from .engine.subsearch.estimator import SubSearch as SubSearch
+    from .interop.convert import as_graph as as_graph
+    from .interop.outgoing import to_igraph as to_igraph
+    from .interop.outgoing import to_networkx as to_networkx
+    from .interop.outgoing import to_pandas as to_pandas
+    from .interop.outgoing import to_polars as to_polars
+    from .interop.outgoing import to_py2neo as to_py2neo
+    from .interop.outgoing import to_scipy as to_scipy
+    from .model.errors import SubnomError as SubnomError
+    from .model.graph import Graph as Graph
+    from .model.graph import Subgraph as Subgraph
+    from .model.hierarchy import Hierarchy as Hierarchy
+    from .model.records import Example as Example
+    from .model.verdicts import Rule as Rule
+    from .parallel import use_scheduler as use_scheduler
+
+# Imported on first use, so that importing the package costs nothing.
+_EXPORTS = {
+    "api.database": ["Database", "connect"],
+    "api.load": ["read_graph"],
+    "api.memory": ["nominate"],
+    "engine.deltas.protocol": ["Comparison", "DeltaSettings"],
+    "engine.deltas.registry": ["register_delta"],
+    "engine.review.simulate": ["SimulatedReviewer", "simulate_review"],
+    "engine.review.theorem": ["plan"],
+    "engine.subsearch.estimator": ["SubSearch"],
+    "interop.convert": ["as_graph"],
+    "interop.outgoing": ["to_igraph", "to_networkx", "to_pandas", "to_polars", "to_py2neo", "to_scipy"],
+    "model.errors": ["SubnomError"],
+    "model.graph": ["Graph", "Subgraph"],
+    "model.hierarchy": ["Hierarchy"],
+    "model.records": ["Example"],
+    "model.verdicts": ["Rule"],
+    "parallel": ["use_scheduler"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -33,7 +33,7 @@ def test_home(tmp_path_factory):
         patch.setenv("SUBNOM_HOME", str(home))
         yield home
     if not kept:
-        _discard(PrivateServer(home))
+        PrivateServer(home).stop(patience=0)
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +53,7 @@ def own_server(tmp_path):
     """A private server, not yet started, for a test that kills it or needs it empty. A start takes 10 s."""
     server = PrivateServer(tmp_path / "home")
     yield server
-    _discard(server)
+    server.stop(patience=0)
 
 
 @pytest.fixture(scope="session")
@@ -88,9 +88,3 @@ class Command:
 @pytest.fixture(scope="session")
 def subnom(test_home):
     return Command()
-
-
-def _discard(server):
-    if (process := server.process()) is not None:
-        process.kill()
-    server.stop()

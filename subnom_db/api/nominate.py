@@ -84,6 +84,13 @@ class _Search:
             self.source.hosted = True
         elif self.candidates.shortlisted:
             self.source.hosted = False
+        if settings.without_outliers is not None:
+            from .clean import find_run_of, outlier_positions
+
+            # "latest" is stored as the run that it meant, so that the query can be explained later.
+            run = find_run_of(store, self.source.record, settings.without_outliers).id
+            self.source.left_out = outlier_positions(store, self.source.record, run)
+            self.settings = replace(settings, without_outliers=run)
         self.delta = self.source.delta(settings.delta, delta_settings(settings))
 
     def rank_blocks(self, groups: Sequence[Sequence[Example]]) -> list[QueryResult]:

@@ -80,6 +80,10 @@ def check_hierarchy_name(
     store: Store, record: GraphRecord, name: str, *, replace: bool = False, discard_verdicts: bool = False
 ) -> None:
     """Raise now what publishing under this name would raise after the work."""
+    if record.kind == "reddit":
+        raise InputError(
+            "A Reddit graph grows, so it takes no other hierarchy. Export a block and load that."
+        )
     if check_name("hierarchy", name) == GIVEN:
         raise InputError(f"{GIVEN!r} is the hierarchy that was loaded with the graph. Choose another name.")
     if name in record.hierarchies:

@@ -77,8 +77,7 @@ class GraphSource:
         members = self._kept(np.unique(self.host.positions(example.vertex_ids)))
         if not self.hosted:
             return self._alone(members, lambda: self.host.induced(members))
-        enclosing = self.hierarchy(GIVEN).enclosing(self.host, members)
-        return Subgraph(self.host, members, self.blocks(GIVEN, [enclosing.path])[0])
+        return Subgraph(self.host, members, self._enclosing(members))
 
     def hierarchy(self, name: str) -> Hierarchy:
         """Every block of a hierarchy, as positions in `host`."""
@@ -91,9 +90,13 @@ class GraphSource:
         return Hierarchy(blocks, self.record.hierarchy(name).level_names)
 
     def delta(self, name: str, settings: "DeltaSettings") -> "Delta[Any]":
-        from ..engine.deltas.registry import make_delta
+        from ..engine.deltas.registry import is_delta, make_delta
 
-        return make_delta(name, settings)
+        if is_delta(name):
+            return make_delta(name, settings)
+        from .learn import saved_delta
+
+        return saved_delta(self.store, name, settings)
 
     def confirm(self, reader: Reader | None = None) -> None:
         """Raise ChangedError unless all that was read is still published, and so was read whole."""
@@ -124,12 +127,19 @@ class GraphSource:
             raise ChangedError()
         return self._kept(unpack_positions(row.members))
 
+    def _enclosing(self, members: IntArray) -> Subgraph:
+        return self.blocks(GIVEN, [self.hierarchy(GIVEN).enclosing(self.host, members).path])[0]
+
     def _kept(self, members: IntArray) -> IntArray:
         return members if self.left_out is None else members[~np.isin(members, self.left_out)]
 
 
 def open_source(store: Store, graph: str | GraphRecord) -> GraphSource:
     record = find_graph(store, graph) if isinstance(graph, str) else graph
+    if record.kind == "reddit":
+        from .reddit_source import RedditSource
+
+        return RedditSource(store, record)
     return GraphSource(store, record)
 
 

@@ -4,12 +4,13 @@ import click
 
 from ..api import server
 from ..model.text import counted, for_terminal
+from .backup import backup, restore
 from .options import open_store
 from .output import format_option, print_json, print_rows
 from .terminal import note
 
 
-@click.group()
+@click.group(commands=[backup, restore])
 def db() -> None:
     """Manage the database: the server at NEO4J_URI, or else a private one under SUBNOM_HOME."""
 

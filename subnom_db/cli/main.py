@@ -12,6 +12,7 @@ COMMANDS = {
         "demo": ("demo:demo", "Load sample data and run a first query."),
         "load": ("load:load", "Load a graph, a connectome, Reddit dumps or Neo4j data."),
         "serve": ("serve:serve", "Serve the review pages and the HTTP API."),
+        "tokens": ("serve:tokens", "Make, list or revoke reviewers' tokens."),
     },
     "Search": {
         "nominate": ("nominate:nominate", "Rank subgraphs by how like an example they are."),
@@ -28,6 +29,11 @@ COMMANDS = {
     },
     "Reddit": {
         "track": ("track:track", "Follow a subreddit, and find where it went."),
+        "sweep": ("track:sweep", "List the likely renames between two periods."),
+        "watch": ("track:watch", "Keep a watchlist of subreddits."),
+        "lineage": ("track:lineage", "Confirm, reject or list renames."),
+        "unpack": ("track:unpack", "Turn packed Reddit blocks into nodes."),
+        "train": ("train:train", "Train a Graph Matching Network."),
     },
     "Clean": {
         "clean": ("clean:clean", "Find outliers and fit a block model without them."),

@@ -12,7 +12,7 @@ from neo4j import Record
 from neo4j.exceptions import DriverError, IncompleteCommit, Neo4jError
 
 from .endpoint import Endpoint
-from .failures import CONNECTION_LOST, explain_failure
+from .failures import CONNECTION_LOST, explain_failure, needs_restart
 from .statements import statement
 
 Result = TypeVar("Result")
@@ -100,7 +100,7 @@ class Store:
         self.close()
 
     def _retrying(self, attempt: Callable[[neo4j.Session], Result], access: str, idempotent: bool) -> Result:
-        deadline, pause = None, 0.02
+        deadline, pause, restarted = None, 0.02, False
         while True:
             endpoint, driver = self._connect()
             try:
@@ -110,7 +110,14 @@ class Store:
                 lost = isinstance(error, CONNECTION_LOST)
                 self._lost |= lost
                 deadline = deadline or time.monotonic() + _RETRY_SECONDS
-                if isinstance(error, IncompleteCommit):
+                if endpoint.home is not None and needs_restart(error) and not restarted:
+                    from .private.server import PrivateServer
+
+                    # In that state it cannot finish a clean stop.
+                    PrivateServer(endpoint.home).stop(patience=0)
+                    retry = restarted = self._lost = True
+                    deadline += _RETRY_SECONDS
+                elif isinstance(error, IncompleteCommit):
                     retry = idempotent
                 elif lost:
                     # A wrong address should fail at once; a server that was there may be restarting.

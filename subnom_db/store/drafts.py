@@ -71,12 +71,11 @@ def draft(store: Store, graph_key: str | None = None) -> Iterator[Draft]:
     """
     sweep(store)
     new = Draft(store, graph_key)
-    writer = {"host": socket.gethostname(), "pid": os.getpid(), "started": psutil.Process().create_time()}
 
     def open_draft(transaction: Transaction) -> None:
         if graph_key is not None:
             hold(transaction, graph_key)
-        transaction.run("drafts/open", key=new.key, graph_key=new.graph_key, writer=writer)
+        transaction.run("drafts/open", key=new.key, graph_key=new.graph_key, writer=this_writer())
 
     store.transact(open_draft, idempotent=True)
     interrupted = False
@@ -114,7 +113,7 @@ def sweep(store: Store) -> None:
     """Delete retired parts, and drafts whose writer is gone. What fails here is left for the next sweep."""
     try:
         for row in store.read("drafts/list"):
-            if not row["retired"] and _writer_is_gone(row):
+            if not row["retired"] and writer_is_gone(row):
                 store.write("drafts/abandon", key=row["key"])
         for row in store.read("drafts/list"):
             if row["retired"]:
@@ -124,7 +123,12 @@ def sweep(store: Store) -> None:
         log.debug("Old data is left for a later command to clear: %s", error)
 
 
-def _writer_is_gone(row: Record) -> bool:
+def this_writer() -> dict[str, Any]:
+    return {"host": socket.gethostname(), "pid": os.getpid(), "started": psutil.Process().create_time()}
+
+
+def writer_is_gone(row: Record) -> bool:
+    """From the fields of `this_writer`, and for another machine's writer its `silent_seconds`."""
     if row["host"] != socket.gethostname():
         return bool((row["silent_seconds"] or 0) > _SILENCE_SECONDS)
     try:
@@ -133,6 +137,9 @@ def _writer_is_gone(row: Record) -> bool:
         return process.status() == psutil.STATUS_ZOMBIE or abs(process.create_time() - row["started"]) > 60
     except psutil.NoSuchProcess:
         return True
+
+
+_writer_is_gone = writer_is_gone
 
 
 def _delete(store: Store, key: str) -> None:

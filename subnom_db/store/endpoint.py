@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..model.errors import InputError
 
@@ -12,13 +13,18 @@ class Endpoint:
     username: str = "neo4j"
     password: str | None = field(default=None, repr=False)
     database: str | None = None
-    private: bool = False
+    home: Path | None = None
+    """Where a private server keeps its data."""
 
     def __post_init__(self) -> None:
         if "@" in self.uri:
             raise InputError(
                 "Leave the user and password out of NEO4J_URI: set NEO4J_USERNAME and NEO4J_PASSWORD."
             )
+
+    @property
+    def private(self) -> bool:
+        return self.home is not None
 
     @classmethod
     def from_environment(cls) -> "Endpoint | None":

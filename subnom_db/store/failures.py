@@ -15,6 +15,13 @@ from .endpoint import Endpoint
 CONNECTION_LOST = (ServiceUnavailable, SessionExpired, OSError)
 
 
+def needs_restart(error: Exception) -> bool:
+    """After a failed write to its log, as on a full disk, Neo4j refuses all work until it is restarted."""
+    return isinstance(error, Neo4jError) and (
+        "needs to be restarted" in (error.message or "") or (error.code or "").endswith("DatabaseUnavailable")
+    )
+
+
 def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
     where = "The private Neo4j" if endpoint.private else f"Neo4j at {endpoint.uri}"
     code = (error.code or "") if isinstance(error, Neo4jError) else ""
@@ -35,6 +42,8 @@ def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
         if not endpoint.private:
             advice = "Check NEO4J_URI and that the server is running, or unset it to use a private server."
         return UnavailableError(f"{where} does not answer. {advice}")
+    if code.endswith("TransactionLogError"):
+        return DatabaseError(f"{where} could not write; its disk may be full. Free space and run this again.")
     if code.endswith("EntityNotFound"):
         return ChangedError()
     return DatabaseError(f"{where} failed: {message.strip().splitlines()[0]}")

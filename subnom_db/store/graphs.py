@@ -119,6 +119,10 @@ def name_taken(kind: str, name: str) -> ConflictError:
 
 def _empty_graph(transaction: Transaction, graph: GraphRecord, discard_verdicts: bool) -> Loss:
     hold(transaction, graph.key)
+    if graph.kind == "reddit":
+        from .reddit_lineage import check_renames
+
+        check_renames(transaction, graph, discard=discard_verdicts)
     parts = transaction.run("graphs/parts", key=graph.key)[0]["keys"]
     return remove_hierarchies(transaction, parts, discard_verdicts=discard_verdicts)
 

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import socket
 import subprocess
 import time
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _START_SECONDS = 300
-_STOP_SECONDS = 60
+_STOP_SECONDS = 30
 _PORT_ATTEMPTS = 3
+_FREE_BYTES_TO_START = 16 * 2**20
 
 
 def default_home() -> Path:
@@ -56,7 +58,7 @@ class PrivateServer:
             raise UnavailableError(
                 f"The private Neo4j's password file, {self.password_file}, is missing. Put it back."
             ) from None
-        return Endpoint(f"bolt://127.0.0.1:{self._port()}", "neo4j", password, "neo4j", private=True)
+        return Endpoint(f"bolt://127.0.0.1:{self._port()}", "neo4j", password, "neo4j", self.home)
 
     def start(self) -> Endpoint:
         """Start the server unless it is running."""
@@ -67,8 +69,8 @@ class PrivateServer:
                     log.info("Started a private Neo4j. It keeps running; `subnom db stop` stops it.")
         return self.endpoint()
 
-    def stop(self) -> bool:
-        """Return whether there was a server to stop."""
+    def stop(self, *, patience: float = _STOP_SECONDS) -> bool:
+        """Return whether there was a server to stop. It is killed after `patience` seconds, losing nothing."""
         if not self.folder.exists():
             return False
         with self._lock():
@@ -78,7 +80,7 @@ class PrivateServer:
                 return False
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
-                if not _exits_within(process, _STOP_SECONDS):
+                if not _exits_within(process, patience):
                     process.kill()
                     _exits_within(process, _STOP_SECONDS)
             return True
@@ -95,6 +97,10 @@ class PrivateServer:
         # A command that was killed while it waited leaves its server behind.
         if (process := self._unrecorded_process()) is not None and self._await_start(process):
             return process
+        if shutil.disk_usage(self.folder).free < _FREE_BYTES_TO_START:
+            raise UnavailableError(
+                f"The disk that holds {self.home} is full. Free some space and run this again."
+            )
         library = library_folder()
         port = self._port()
         with progress("Starting Neo4j"):

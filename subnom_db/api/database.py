@@ -1,0 +1,123 @@
+"""Every use case as a method of one object."""
+
+from os import PathLike
+from pathlib import Path
+
+from ..model.errors import InputError
+from ..store.connection import Store
+from ..store.endpoint import Endpoint
+from ..store.private.server import PrivateServer
+from . import backup as _backup
+from . import (
+    catalog,
+    examples,
+    finding,
+    load,
+    reddit_load,
+    reddit_network,
+    reddit_track,
+    review_import,
+    saving,
+    snapshot,
+)
+from . import check as _check
+from . import clean as _clean
+from . import evaluate as _evaluate
+from . import explain as _explain
+from . import export as _export
+from . import jobs as _jobs
+from . import learn as _learn
+from . import nominate as _nominate
+from . import partition as _partition
+from . import review as _review
+from . import simulate as _simulate
+from . import tokens as _tokens
+
+
+class Database(Store):
+    """A subnom-db database. Each method is the function of that name in `subnom_db.api`."""
+
+    load_graph = load.load_graph
+    load_connectome = load.load_connectome
+    load_cypher = snapshot.load_cypher
+    load_reddit = reddit_load.load_reddit
+    save_graph = saving.save_graph
+    simulate = _simulate.simulate
+    export = _export.export
+
+    graphs = catalog.graphs
+    graph = catalog.graph
+    blocks = catalog.blocks
+    find_blocks = finding.find_blocks
+    queries = catalog.queries
+    show = catalog.show
+    drop = catalog.drop
+
+    partition = _partition.partition
+    cypher_examples = examples.cypher_examples
+    nominate = _nominate.nominate
+    nominate_each = _nominate.nominate_each
+    rerun = _nominate.rerun
+    explain = _explain.explain
+    evaluate = _evaluate.evaluate
+    learn = _learn.learn
+    deltas = _learn.deltas
+    models = _learn.models
+    remove_model = _learn.remove_model
+
+    review = _review.review
+    next_question = _review.next_question
+    verdict = _review.verdict
+    undo = _review.undo
+    verdicts = _review.verdicts
+    import_verdicts = review_import.import_verdicts
+    reviewers = _review.reviewers
+    set_rule = _review.set_rule
+    review_automatically = _review.review_automatically
+    nominate_confirmed = _review.nominate_confirmed
+
+    track = reddit_track.track
+    sweep = reddit_track.sweep
+    watch = reddit_track.watch
+    unwatch = reddit_track.unwatch
+    watchlist = reddit_track.watchlist
+    decide_lead = reddit_track.decide_lead
+    lineage = reddit_track.lineage
+    activity = reddit_track.activity
+    unpack = reddit_load.unpack
+    train_network = reddit_network.train_network
+
+    clean = _clean.clean
+    runs = _clean.runs
+    show_run = _clean.show_run
+    plot_run = _clean.plot_run
+    add_job = _jobs.add_job
+    jobs = _jobs.jobs
+    job_history = _jobs.job_history
+    remove_job = _jobs.remove_job
+    run_jobs = _jobs.run_jobs
+    run_jobs_forever = _jobs.run_jobs_forever
+
+    add_token = _tokens.add_token
+    tokens = _tokens.tokens
+    revoke_token = _tokens.revoke_token
+    check = _check.check
+    backup = _backup.backup
+    restore = _backup.restore
+
+
+def connect(
+    uri: str | None = None,
+    *,
+    username: str = "neo4j",
+    password: str | None = None,
+    database: str | None = None,
+    home: str | PathLike[str] | None = None,
+) -> Database:
+    """The server at `uri`, or the private one under `home`. With neither, the one that `subnom` would use."""
+    if uri is not None and home is not None:
+        raise InputError("Give a server's uri or a private server's home, not both.")
+    if uri is not None:
+        endpoint = Endpoint(uri, username, password, database)
+        return Database(lambda: endpoint)
+    return Database(None if home is None else PrivateServer(Path(home)).start)
