@@ -1,7 +1,7 @@
 """Find an example by part of its name, and places to look for more like it."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.address import GIVEN, Address
 from ..model.errors import LimitError, NotFoundError
@@ -9,6 +9,9 @@ from ..model.records import GraphRecord
 from ..store.connection import Store
 from .catalog import BlockInfo, blocks, graphs
 from .sources import open_source
+
+if TYPE_CHECKING:
+    from .learn import DeltaRecord
 
 MAX_SEARCH_WORDS = 20
 _OTHER_GRAPHS = 20
@@ -54,11 +57,12 @@ def suggest_scopes(store: Store, example: str | Address) -> list[str]:
     return scopes
 
 
-def offered_deltas(graph: GraphRecord) -> list[str]:
-    from ..engine.deltas.registry import delta_names
-    from ..engine.reddit.transition import REDDIT_DELTAS
+def offered_deltas(store: Store, graph: GraphRecord) -> list["DeltaRecord"]:
+    """The Δs that apply to this kind of graph."""
+    from ..engine.deltas.registry import REDDIT_ONLY
+    from .learn import deltas
 
-    return list(REDDIT_DELTAS) if graph.kind == "reddit" else delta_names()
+    return [delta for delta in deltas(store) if graph.kind == "reddit" or delta.name not in REDDIT_ONLY]
 
 
 def _beside(store: Store, parent: Address) -> list[str]:

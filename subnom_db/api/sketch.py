@@ -11,11 +11,15 @@ from ..model.records import Example
 from ..store.connection import Store
 from .sources import again_if_replaced, open_source
 
-MAX_POINTS = 150
+MAX_POINTS = 600
+# Laying out takes time by the square.
+MAX_POINTS_LAID_OUT = 120
 MAX_LINES = 500
 MAX_BACKDROP = 800
 # How many times its own width is shown around a block, at most.
 _SURROUNDINGS = 12
+# Seen from straight above, the vertices of a grid would hide each other.
+_TILT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,7 @@ class Sketch:
     """Other vertices of the graph, when it has coordinates."""
     focus: int | None
     size: int
-    """Of the whole block, which can have more vertices than are drawn."""
+    """How many points there would be with no limit."""
 
 
 @again_if_replaced
@@ -43,17 +47,20 @@ def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
     block = source.example(example)
     graph = block.graph
     centre = None if focus is None else int(graph.positions([focus])[0])
+    located = np.isfinite(_located(graph)).all(axis=1).any()
     kept = _most_telling(graph, centre, alone=not address.path and example.vertex_ids is None)
+    wanted = len(kept)
+    kept = np.sort(kept[: MAX_POINTS if located else MAX_POINTS_LAID_OUT])
     drawn = graph.induced(kept)
     heaviest = np.argsort(-np.abs(drawn.weights), kind="stable")
     lines = np.column_stack([drawn.sources, drawn.targets])[heaviest]
     lines = lines[lines[:, 0] != lines[:, 1]][:MAX_LINES]
     place = None if centre is None else int(np.searchsorted(kept, centre))
     points, backdrop = _located(drawn), _located(block.host)
-    if not np.isfinite(points).all(axis=1).any():
+    if not located:
         points, backdrop = _laid_out(len(kept), lines), np.empty((0, 2))
     points, backdrop = _framed(points, backdrop[np.isfinite(backdrop).all(axis=1)])
-    return Sketch(points, lines, backdrop, place, block.size)
+    return Sketch(points, lines, backdrop, place, wanted)
 
 
 def _most_telling(graph: Graph, centre: int | None, *, alone: bool) -> IntArray:
@@ -65,15 +72,15 @@ def _most_telling(graph: Graph, centre: int | None, *, alone: bool) -> IntArray:
             graph.sources[graph.targets == centre]
         ] = 1
         nearness[centre] = 2
-    chosen = np.lexsort((-degrees, -nearness))[:MAX_POINTS]
-    return np.sort(chosen[nearness[chosen] > 0] if alone and centre is not None else chosen)
+    chosen = np.lexsort((-degrees, -nearness))
+    return chosen[nearness[chosen] > 0] if alone and centre is not None else chosen
 
 
 def _located(graph: Graph) -> FloatArray:
     coordinates = graph.coordinates
     if coordinates is None or coordinates.shape[1] < 2:
         return np.empty((0, 2))
-    return coordinates[:, :2]
+    return coordinates[:, :2] + np.outer(coordinates[:, 2:3].sum(axis=1), [0, _TILT])
 
 
 def _laid_out(count: int, lines: IntArray) -> FloatArray:

@@ -80,8 +80,8 @@ class Runs:
     def _find(self, run_id: str) -> Run[Any]:
         if run_id not in self._runs:
             raise NotFoundError(
-                f"There is no run {run_id!r}. The service remembers its last {KEPT_RUNS} runs until it stops; "
-                "what they stored stays."
+                f"There is no run {run_id!r}. The service remembers its last {KEPT_RUNS} runs until it "
+                "stops; what they stored stays."
             )
         return self._runs[run_id]
 

@@ -5,28 +5,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...model.arrays import FloatArray
 from ...model.records import Nomination
 
 # Each Δ names its own kinds of evidence. One that is not here keeps its name.
 KIND_WORDS = {
     "positions": "position",
     "connections": "pattern of connections",
-    "role": "size and ties to the rest",
+    "role": "size and ties",
     "signature": "overall shape",
-    "graph matching": "wiring, vertex by vertex",
+    "graph matching": "vertex-by-vertex wiring",
     "block model": "inner groups",
     "features": "vertex properties",
     "degrees": "spread of degrees",
     "weights": "edge weights",
     "structure": "posting habits",
-    "company": "where else its members post",
+    "company": "members’ other subreddits",
     "members": "shared members",
 }
 _BEST, _GOOD, _PLAIN, _POOR = (
-    "The closest in",
-    "Closer than most in",
-    "Nothing special in",
-    "Further than most in",
+    "Closest of all",
+    "Closer than most",
+    "Ordinary",
+    "Further than most",
 )
 _NOTABLE = 0.5
 
@@ -38,7 +39,7 @@ def evidence_in_words(shown: Sequence[Nomination], among: Sequence[Nomination]) 
     return [_sentences(nomination, rivals) for nomination in shown]
 
 
-def _sentences(nomination: Nomination, rivals: dict[str, np.ndarray]) -> list[str]:
+def _sentences(nomination: Nomination, rivals: dict[str, FloatArray]) -> list[str]:
     kinds_by_opening = defaultdict(list)
     for kind, values in rivals.items():
         own = nomination.evidence[kind]
@@ -48,8 +49,5 @@ def _sentences(nomination: Nomination, rivals: dict[str, np.ndarray]) -> list[st
             opening = _GOOD if lead >= _NOTABLE else _POOR if lead <= -_NOTABLE else _PLAIN
             alone_in_front = np.sum(values <= own) == 1 and not closer
             kinds_by_opening[_BEST if alone_in_front else opening].append(KIND_WORDS.get(kind, kind))
-    return [
-        f"{opening} {' and in '.join(kinds) if len(kinds) < 3 else ', in '.join(kinds[:-1]) + ' and in ' + kinds[-1]}."
-        for opening in (_BEST, _GOOD, _PLAIN, _POOR)
-        if (kinds := kinds_by_opening[opening])
-    ]
+    openings = [opening for opening in (_BEST, _GOOD, _PLAIN, _POOR) if opening in kinds_by_opening]
+    return [f"{opening}: {', '.join(kinds_by_opening[opening])}." for opening in openings]

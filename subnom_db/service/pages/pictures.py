@@ -93,9 +93,9 @@ def _draw_sketch(drawing: Sketch, colour: str) -> str:
         backdrop=backdrop.tolist(),
         focus=None if focus is None else points[focus].tolist(),
         focus_lines=points[lines[(lines == focus).any(axis=1)]].tolist(),
-        radius=round(min(4.5, max(2.2, 16 / math.sqrt(len(points) or 1))), 1),
+        radius=round(min(3.8, max(1.8, 14 / math.sqrt(len(points) or 1))), 1),
         line_opacity=round(min(0.55, max(0.13, 4 / math.sqrt(len(lines) or 1))), 2),
-        caption=f"{len(points)} of {drawing.size:,} drawn" if len(points) < drawing.size else "",
+        caption=f"{len(points)} of {drawing.size:,}" if len(points) < drawing.size else "",
     )
 
 

@@ -49,5 +49,5 @@ def block(request: Request, store: Database, address: Text, offset: Skip = 0) ->
         window=window,
         children=window.of(catalog.blocks(store, parsed) if found.block.children else []),
         scopes=finding.suggest_scopes(store, parsed)[:_SCOPES_SHOWN],
-        deltas=finding.offered_deltas(found.graph),
+        deltas=finding.offered_deltas(store, found.graph),
     )

@@ -9,6 +9,7 @@ from ...api import clean
 from ...model.cleaning import MAX_COMMUNITIES, MAX_STARTS, METHODS, CleanSettings
 from ...model.runs import RunRecord, RunResult
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Start, Text
+from ..limits import MAX_CLEANING_SECONDS
 from ..runs import Run
 
 router = APIRouter(prefix="/cleanings", tags=["cleaning"])
@@ -22,7 +23,7 @@ class CleanOptions(Body):
     degree_correction: bool | None = None
     method: Text = Field(default=CleanSettings.method, json_schema_extra={"enum": list(METHODS)})
     starts: int | None = Field(default=None, ge=1, le=MAX_STARTS)
-    time_limit: float | None = Field(default=None, gt=0, description="In seconds.")
+    time_limit: float = Field(default=MAX_CLEANING_SECONDS, gt=0, le=MAX_CLEANING_SECONDS, description="Seconds.")
     seed: Seed = CleanSettings.seed
 
 

@@ -37,7 +37,7 @@ def list_jobs(store: Database, window: Paging) -> Page[Job]:
 @router.post("")
 def add_job(store: Database, body: NewJob) -> Job:
     """Schedule a job. The job runner does it when it is due."""
-    return jobs.add_job(store, **body.model_dump())
+    return jobs.add_job(store, **body.model_dump(exclude_unset=bool(body.watch)))
 
 
 @router.post("/run", responses=STILL_RUNNING)

@@ -38,7 +38,7 @@ class Watched:
 
 @router.get("/track", responses=STILL_RUNNING)
 async def track(store: Database, start: Start, graph: Text, subreddit: Text, top: Leads = 5) -> Run[Track]:
-    """Follow a subreddit through its confirmed renames and, if it has vanished, rank leads on where it went."""
+    """Follow a subreddit through its confirmed renames and, if it has vanished, rank its leads."""
     return await start(lambda: reddit_track.track(store, graph, subreddit, top=top))
 
 

@@ -173,5 +173,4 @@ document.addEventListener("keydown", (event) => {
 });
 
 status.addEventListener("click", () => say(""));
-for (const timeline of document.querySelectorAll(".timeline")) timeline.scrollLeft = timeline.scrollWidth;
 showLocalTimes(document);
