@@ -6,6 +6,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ..match.assign import assignment_score, beam_assignments, best_assignment
+from .grower import Grower
 from .kernels import dense_block
 from .terrain import Terrain
 
@@ -27,8 +28,8 @@ class Fit(NamedTuple):
 class Fitter:
     """Matches the example into a pool of vertices around the set, moves the set there, and repeats."""
 
-    def __init__(self, example: Terrain, scope: Terrain, seed: int) -> None:
-        self.scope, self.seed, self.size = scope, seed, example.size
+    def __init__(self, example: Terrain, grower: Grower, seed: int) -> None:
+        self.grower, self.scope, self.seed, self.size = grower, grower.scope, seed, example.size
         self.arcs: FloatArray = example.arcs.toarray().astype(np.float32)
         self.links: FloatArray = example.links.toarray().astype(np.float32)
         self.degree = example.degree
@@ -51,7 +52,7 @@ class Fitter:
 
     def _pool(self, members: IntArray, placed: bool) -> IntArray:
         """`members`, then the vertices most firmly bound to them, then stand-ins for each member."""
-        pool = self.scope.grown(members, 2 * self.size + 4)
+        pool = self.grower.surround(members)
         if not placed:
             return pool
         rows = self.scope.links[members]

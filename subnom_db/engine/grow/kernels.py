@@ -81,13 +81,42 @@ def grow_set(
         for entry in range(indptr[vertex], indptr[vertex + 1]):
             other = indices[entry]
             if pull[other] >= 0:
-                pull[other] += strength[entry]
+                # Among equal ties the older wins, so that the set spreads evenly.
+                pull[other] += strength[entry] * (1 - 0.2 * count / len(members))
                 heapq.heappush(frontier, (-pull[other], np.int64(other)))
     for vertex in members[:count]:
         pull[vertex] = 0
     for _, vertex in frontier:
         pull[vertex] = 0
     return members[:count]
+
+
+@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def nearness(
+    indptr: IntArray, indices: IntArray, members: IntArray, held: int, heat: FloatArray
+) -> FloatArray:
+    """How short the ways are that lead from each of `members` back to the first `held`, from 0 to 1.
+
+    Dead ends among `members` are pruned and get 0. `heat` is scratch space, as in `grow_set`.
+    """
+    heat[members] = 1e-6
+    heat[members[:held]] = 1
+    settled = 0
+    while settled < 4:
+        settled += 1
+        for vertex in members[held:][::-1]:
+            if heat[vertex] > 0:
+                ways, total = 0, 0.0
+                for entry in range(indptr[vertex], indptr[vertex + 1]):
+                    ways += heat[indices[entry]] > 0
+                    total += heat[indices[entry]]
+                if ways < 2:
+                    heat[vertex], settled = 0, 0
+                else:
+                    heat[vertex] = max(total / (ways + 1), 1e-6)
+    found = heat[members]
+    heat[members] = 0
+    return found
 
 
 @njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]

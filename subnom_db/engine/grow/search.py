@@ -9,8 +9,8 @@ from ...model.arrays import IntArray
 from ...model.graph import Subgraph
 from ..signature import signature_distances, signatures, signatures_of_graphs
 from .fit import Fit, Fitter
+from .grower import Grower
 from .merge import distinct
-from .starts import starting_sets
 from .terrain import Terrain
 
 MAX_FITTED_VERTICES = 150
@@ -36,16 +36,16 @@ def search(
     pattern = Terrain.of(example.host, example.members, directed=terrain.arcs is not terrain.links)
     if not pattern.links.nnz or not terrain.links.nnz:
         return Finds([], [])
-    grown = starting_sets(pattern, terrain, np.random.default_rng(seed))
+    grower = Grower(pattern, terrain, seed)
     count = int(np.clip(_TRIED_VERTICES // example.size, 10, _MAX_TRIED))
-    every = [*grown, *seeds]
+    every = [*grower.starting_sets(), *seeds]
     found = signatures(scope.host, [np.sort(terrain.positions[members]) for members in every])
     nearest = np.argsort(signature_distances(signatures_of_graphs([example.graph]), found)[0], kind="stable")
     in_turn = (every[index] for pair in enumerate(nearest) for index in pair)
     starts = distinct(in_turn, count)
     fits: list[Fit] = []
     if example.size <= MAX_FITTED_VERTICES:
-        fits = _fits(Fitter(pattern, terrain, seed), [s for s in starts if len(s) <= 2 * example.size])
+        fits = _fits(Fitter(pattern, grower, seed), [s for s in starts if len(s) <= 2 * example.size])
     others = [fit.image for fit in fits if fit.kept < _CLOSE_FIT] if fits else starts
     copies = [fit.image for fit in fits if fit.kept >= _CLOSE_FIT]
     return Finds(*([np.sort(terrain.positions[members]) for members in sets] for sets in (copies, others)))

@@ -9,12 +9,11 @@ from scipy import sparse
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
 from ..colours import canonical_order
-from .kernels import count_short_cycles, grow_set
+from .kernels import count_short_cycles
 
 # Counting cycles is given up past this many steps per edge, plus the allowance.
 _STEPS_PER_EDGE = 150
 _STEP_ALLOWANCE = 300_000_000
-_PLAIN_EDGE_STRENGTH = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +54,7 @@ class Terrain:
     def counts_cycles(self) -> bool:
         """False for a graph so large and dense that counting would take too long."""
         steps = (
-            np.minimum(self.degree[self.links.indices], self._per_entry(self.degree)).sum(dtype=np.float64)
-            / 2
+            np.minimum(self.degree[self.links.indices], self.per_entry(self.degree)).sum(dtype=np.float64) / 2
         )
         return bool(steps <= _STEP_ALLOWANCE + _STEPS_PER_EDGE * self.links.nnz / 2)
 
@@ -64,7 +62,7 @@ class Terrain:
     def profile(self) -> FloatArray:
         """(vertices, 3): degree, triangles and 4-cycles."""
         cycles = [
-            self._weighted(counts) @ np.ones(self.size, dtype=np.float32) / 2 for counts in self._cycles.T
+            self.weighted(counts) @ np.ones(self.size, dtype=np.float32) / 2 for counts in self.cycles.T
         ]
         return np.column_stack([self.degree, *cycles])
 
@@ -75,39 +73,36 @@ class Terrain:
         return float(2 * self.profile[:, 1].sum() / max(degree @ (degree - 1), 1))
 
     @cached_property
-    def strength(self) -> Sparse:
-        """How firmly each edge binds its ends: more for cycles beyond what their degrees explain."""
-        volume = max(self.links.nnz, 1)
-        onward = float(self.degree @ (self.degree - 1)) / volume
-        expected = (self.degree[self.links.indices] - 1) * self._per_entry(self.degree - 1)
-        expected *= np.float32((2 * onward + onward**2) / volume)
-        found = 2 * self._cycles[:, 0] + self._cycles[:, 1]
-        surprise = np.log1p(np.maximum(found - expected, 0) / (1 + expected))
-        return self._weighted(surprise + _PLAIN_EDGE_STRENGTH / np.sqrt(1 + expected))
-
-    def grown(self, start: IntArray, size: int) -> IntArray:
-        """`start`, followed by the vertices that are bound most firmly to it."""
-        strength = self.strength
-        found: IntArray = grow_set(
-            strength.indptr, strength.indices, strength.data, start.astype(np.int64), size, self._scratch
-        )
-        return found
-
-    @cached_property
-    def _cycles(self) -> FloatArray:
+    def cycles(self) -> FloatArray:
+        """(entries of `links`, 2): the triangles and the 4-cycles through each edge."""
         if not self.counts_cycles:
             return np.zeros((self.links.nnz, 2), dtype=np.float32)
         counts: FloatArray = count_short_cycles(self.links.indptr, self.links.indices)
         return counts
 
     @cached_property
-    def _scratch(self) -> FloatArray:
-        return np.zeros(self.size, dtype=np.float32)
+    def chance_cycles(self) -> FloatArray:
+        """The 4-cycles to expect through each edge in a random graph with these degrees."""
+        ways = (self.degree[self.links.indices] - 1) * self.per_entry(self.degree - 1)
+        return ways * np.float32(self._onward_degree**2 / self.links.nnz)
 
-    def _per_entry(self, values: FloatArray) -> FloatArray:
+    @cached_property
+    def surplus_cycles(self) -> FloatArray:
+        """`cycles`, less what chance gives."""
+        surplus = self.chance_cycles[:, None] / np.array(
+            [max(self._onward_degree, 1e-9), 1], dtype=np.float32
+        )
+        np.subtract(self.cycles, surplus, out=surplus)
+        return np.maximum(surplus, 0, out=surplus)
+
+    @cached_property
+    def _onward_degree(self) -> float:
+        return float(self.degree.astype(np.float64) @ (self.degree - 1)) / self.links.nnz
+
+    def per_entry(self, values: FloatArray) -> FloatArray:
         return np.repeat(values, np.diff(self.links.indptr))
 
-    def _weighted(self, values: FloatArray) -> Sparse:
+    def weighted(self, values: FloatArray) -> Sparse:
         data = np.ascontiguousarray(values, dtype=np.float32)
         return sparse.csr_array((data, self.links.indices, self.links.indptr), shape=self.links.shape)
 

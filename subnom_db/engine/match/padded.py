@@ -10,8 +10,7 @@ from .assign import beam_assignments, best_assignment
 
 MAX_MATCHING_VERTICES = 2_000
 _MAX_BEAM_VERTICES = 150
-_BEAM_TRIES = 6
-_DEGREE_PENALTY = 0.4
+_PROFILE_PENALTY = 0.3
 
 
 class Match(NamedTuple):
@@ -60,16 +59,31 @@ def scaled_disagreement(first: FloatArray, second: FloatArray, partner: IntArray
 
 
 def _solve(first: FloatArray, second: FloatArray, seed: int) -> IntArray:
-    first, second, size = _unit_scale(first), _unit_scale(second), len(first)
-    starts = []
-    if 1 < size <= _MAX_BEAM_VERTICES:
-        # Unlike degrees foretell the edges that will go unmatched later in the search.
-        gaps = sum(np.abs(first.sum(axis)[:, None] - second.sum(axis)) for axis in (0, 1))
-        affinity = np.outer(first.diagonal(), second.diagonal()) - _DEGREE_PENALTY / 2 * gaps
-        links = 1.0 * ((first != 0) | (first.T != 0))
-        width = min(8 * size, 8_000 // size)
-        starts = beam_assignments(first, second, affinity, links, min(_BEAM_TRIES, 1 + size // 4), width)
+    first, second = _unit_scale(first), _unit_scale(second)
+    starts = _beam_starts(first, second) if 1 < len(first) <= _MAX_BEAM_VERTICES else []
     return best_assignment(first, second, starts=starts, seed=seed)
+
+
+def _beam_starts(first: FloatArray, second: FloatArray) -> list[IntArray]:
+    """Beam searches in both directions, since an edge that one graph lacks misleads only one of them."""
+    size = len(first)
+    ours, theirs = (((matrix != 0) | (matrix.T != 0)) * (1 - np.eye(size)) for matrix in (first, second))
+    # Vertices that differ in degree or short cycles will leave edges unmatched later in the search.
+    gaps = np.abs(_profile(first, ours)[:, None] - _profile(second, theirs)).sum(axis=2)
+    affinity = np.outer(first.diagonal(), second.diagonal()) - _PROFILE_PENALTY * gaps
+    degrees = np.sort(ours.sum(axis=1)), np.sort(theirs.sum(axis=1))
+    # Sparse graphs give the other steps little to hold on to, so a possible copy gets a longer search.
+    could_be_copy = np.abs(degrees[0] - degrees[1]).sum() <= 0.2 * degrees[0].sum() <= 1.2 * size
+    tries, width = int(np.clip(size - 12, 1, 10 if could_be_copy else 2)), min(8 * size, 8_000 // size)
+    backward = beam_assignments(second, first, affinity.T, theirs, tries, width)
+    return [*beam_assignments(first, second, affinity, ours, tries, width), *map(np.argsort, backward)]
+
+
+def _profile(matrix: FloatArray, links: FloatArray) -> FloatArray:
+    """For each vertex: half its strength in and out, and its triangles and 4-cycles on a log scale."""
+    paths = links @ links * (1 - np.eye(len(links)))
+    cycles = np.log1p([(paths * links).sum(axis=1) / 2, (paths * (paths - 1)).sum(axis=1) / 2])
+    return np.column_stack([matrix.sum(axis=0) / 2, matrix.sum(axis=1) / 2, *cycles])
 
 
 def _padded(adjacency: Sparse, size: int) -> FloatArray:
