@@ -79,16 +79,13 @@ def _with_blocks(source: GraphSource, address: Address) -> Graph:
         *hierarchy.level_names,
         *(f"level{n + 1}" for n in range(len(hierarchy.level_names), len(levels))),
     ]
-    if address.hierarchy != GIVEN:
-        names = [f"{address.hierarchy}_{name}" for name in names]
-    columns = dict(zip(names, levels[:, block.members], strict=False))
-    # A given level was read from the column of that name, which it replaces.
-    properties = (
-        {**block.graph.properties, **columns}
-        if address.hierarchy == GIVEN
-        else with_columns(block.graph.properties, columns)
-    )
-    return with_fields(block.graph, properties=properties)
+    columns, own = dict(zip(names, levels[:, block.members], strict=False)), block.graph.properties
+    if address.hierarchy == GIVEN:
+        # A level that was read from a column is there already.
+        columns = {name: column for name, column in columns.items() if name not in own}
+    else:
+        columns = {f"{address.hierarchy}_{name}": column for name, column in columns.items()}
+    return with_fields(block.graph, properties=with_columns(own, columns))
 
 
 def _table(records: Sequence[Any], names: Sequence[str]) -> dict[str, list[Any]]:
