@@ -1,3 +1,5 @@
 MATCH (verdict:SubnomVerdict)
-WHERE COUNT { (verdict)-[:FOR]->(:SubnomQuery) } <> 1
-RETURN 'Verdict ' + verdict.id + ' belongs to no query.' AS problem
+WITH verdict.query AS id, count(*) AS found, max(verdict.sequence) AS last,
+  sum(COUNT { (verdict)-[:FOR]->(:SubnomQuery {id: verdict.query}) }) AS linked
+WHERE found <> last OR linked <> found
+RETURN 'The verdicts on query ' + id + ' have a gap, or have lost their query.' AS problem

@@ -15,7 +15,7 @@ from ..model.records import QueryResult, now
 from ..model.verdicts import Question, Review, ReviewerRecord, Rule, Verdict, parse_answer
 from ..store.connection import Store
 from ..store.verdicts import Entry, Log
-from .review_desk import State, open_desk
+from .review_desk import Desk, State, open_desk
 from .review_subjects import Bearing
 
 MAX_VERDICTS = 100_000
@@ -144,7 +144,11 @@ def review_automatically(
 
 
 def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
-    """A new query with the same scope and settings, in which what was confirmed joins the examples."""
+    """A new query with the same scope and settings, in which what was confirmed joins the examples.
+
+    The answers that bear on its candidates are copied to it.
+    """
+    from .catalog import show
     from .examples import as_examples, vertex_example
     from .nominate import nominate
 
@@ -164,7 +168,9 @@ def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
         raise InputError(
             f"Nothing in query {query} is confirmed yet. Answer more questions, or say yes to a whole block."
         )
-    return nominate(store, [*old.examples, *found], old.scope, **asdict(old.settings) | changes)
+    new = nominate(store, [*old.examples, *found], old.scope, **asdict(old.settings) | changes)
+    _carry_over(state.log, open_desk(store, new.id))
+    return show(store, new.id)
 
 
 def reviewer_name(given: str | None) -> str:
@@ -191,6 +197,19 @@ def extended(log: Log, entries: list[Entry]) -> Log:
     if len(log.entries) + len(entries) > MAX_VERDICTS:
         raise LimitError(f"A query can have at most {MAX_VERDICTS:,} verdicts.")
     return log.then(entries) if entries else log
+
+
+def _carry_over(old: Log, desk: Desk) -> None:
+    answers = [entry.verdict for entry in old.in_force.values()]
+    found = desk.nominated.vertices(each.vertex for each in answers if each.vertex is not None)
+    entries = []
+    for each in answers:
+        bearing = found.get(each.vertex or "")
+        if each.vertex is None and each.block in desk.nominated.place_of:
+            bearing = desk.nominated.whole_block(each.block)
+        if bearing is not None and (bearing.candidates or bearing.neighbours):
+            entries.append(Entry(replace(each, block=bearing.block), *bearing[2:]))
+    desk.write(lambda log: log if log.entries else log.then(entries, old.rule))
 
 
 def _outcome(state: State, verdict_id: str, reviewer: str, top: int) -> Review:

@@ -1,7 +1,7 @@
 """A query's nominated blocks or vertices: which of them a verdict bears on, and what to show of them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from threading import Lock
 from typing import Any, NamedTuple
@@ -11,11 +11,11 @@ import numpy as np
 from ..engine.review.records import FirstRanking
 from ..engine.review.rules import Choice
 from ..engine.review.structure import asking_order, neighbours, pull_of
-from ..model.address import Address
+from ..model.address import GIVEN, Address
 from ..model.arrays import FloatArray
 from ..model.errors import ChangedError, InputError, NotFoundError
 from ..model.graph import Graph
-from ..model.records import GraphRecord, QueryRecord
+from ..model.records import QueryRecord
 from ..model.verdicts import Neighbour, Question
 from ..store.connection import Store
 from ..store.graphs import find_graph
@@ -47,7 +47,7 @@ class _Block(NamedTuple):
 class _Nominated:
     def __init__(self, store: Store, query: QueryRecord) -> None:
         self.store, self.query = store, query
-        self.names, self.first_values = read_first_ranking(store, query.id)
+        self.names, self.first_values, self.sizes = read_first_ranking(store, query.id)
         self.place_of = {name: place for place, name in enumerate(self.names)}
 
     def _question(
@@ -70,7 +70,14 @@ class NominatedBlocks(_Nominated):
 
     def __init__(self, store: Store, query: QueryRecord) -> None:
         super().__init__(store, query)
-        self.first = FirstRanking(self.first_values)
+        self._graph = find_graph(store, query.graph)
+        if self._graph.key != query.graph_key:
+            raise ChangedError()
+        method = self._graph.hierarchy(Address.parse(self.names[0]).hierarchy).method
+        self._disjoint = method != "grown" and query.settings.level != "all"
+        # A subreddit's size says nothing of its purity, and can change as more of its period is loaded.
+        ratio = None if self._graph.kind == "reddit" else query.example_size / np.maximum(self.sizes, 1)
+        self.first = FirstRanking(self.first_values, size_ratio=ratio, estimated=method != GIVEN)
         self._kept: dict[int, _Block] = {}
         self._kept_size = 0
         self._keeping = Lock()
@@ -115,18 +122,6 @@ class NominatedBlocks(_Nominated):
 
     def known_vertices(self) -> Iterable[str]:
         return (vertex for block in list(self._kept.values()) for vertex in block.positions)
-
-    @cached_property
-    def _graph(self) -> GraphRecord:
-        record = find_graph(self.store, self.query.graph)
-        if record.key != self.query.graph_key:
-            raise ChangedError()
-        return record
-
-    @cached_property
-    def _disjoint(self) -> bool:
-        hierarchy = self._graph.hierarchy(Address.parse(self.names[0]).hierarchy)
-        return hierarchy.method != "grown" and self.query.settings.level != "all"
 
     def _block(self, candidate: int) -> _Block:
         return self._kept.get(candidate) or self._pull([candidate])[0]

@@ -64,12 +64,12 @@ def subject_key(verdict: Verdict) -> tuple[str, str | None, str | None]:
     return verdict.reviewer, verdict.vertex, verdict.block if verdict.vertex is None else None
 
 
-def read_first_ranking(reader: Reader, query_id: str) -> tuple[list[str], FloatArray]:
-    """The nominated addresses or vertex ids, and their first probabilities or scores."""
-    names, values = reader.read("verdicts/candidates", id=query_id)[0]
+def read_first_ranking(reader: Reader, query_id: str) -> tuple[list[str], FloatArray, FloatArray]:
+    """The nominated addresses or vertex ids, their first probabilities or scores, and blocks' sizes."""
+    names, values, sizes = reader.read("verdicts/candidates", id=query_id)[0]
     if not names:
         raise _dropped(query_id)
-    return names, np.array(values, dtype=np.float64)
+    return names, np.array(values, dtype=np.float64), np.array(sizes, dtype=np.float64)
 
 
 def read_log(transaction: Transaction, query_id: str, known: Log) -> Log:

@@ -6,13 +6,12 @@ other with chance γ (Definition 2.7). Each reviewer's rates are fitted by expec
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.verdicts import Rates, Rule
-from .priors import expit, hedged, on_stated_scale
+from .priors import States, expit, hedged, on_stated_scale, possible_states
 from .records import Agenda, FirstRanking, Judgement, Standing
 
 ACCURACY = 0.87
@@ -26,30 +25,10 @@ WORTHWHILE = 0.012
 """The least weighted information, in nats, for which a question is advised."""
 FURTHER_MATCHES = 0.15
 """How much a match matters once a better one is known."""
-PULL, PUSH = 1.5, 0.5
+PULL, PUSH = 0.7, 0.6
 """The most that one vertex's yes adds to a neighbour's log-odds, and that its no takes away."""
 _ITERATIONS = 4
 _LEAST_ERROR = 1e-3
-
-
-@dataclass(frozen=True)
-class _States:
-    """What a candidate can be like."""
-
-    match: FloatArray
-    """1 or 0."""
-    share: FloatArray
-    """Of its vertices that are of interest."""
-    chance: FloatArray
-    """Of that share, given `match`."""
-
-
-_BLOCK = _States(
-    match=np.array([1.0, 1, 1, 0, 0, 0]),
-    share=np.array([1, 0.75, 0.45, 0, 0.12, 0.3]),
-    chance=np.array([0.55, 0.25, 0.2, 0.8, 0.14, 0.06]),
-)
-_VERTEX = _States(match=np.array([1.0, 0]), share=np.array([1.0, 0]), chance=np.ones(2))
 
 
 class _Answers:
@@ -81,12 +60,9 @@ class _Answers:
 
 def by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rule) -> Standing:
     """Rank by the chance of being a match, given the answers."""
-    states = _BLOCK if first.region_size is None else _VERTEX
     accuracy = min(rule.accuracy or ACCURACY, 1 - _LEAST_ERROR)
-    answers, prior = _Answers(judgements), hedged(first)
-    likelihood, said, rates = _fit(
-        answers, prior[answers.candidates], states, accuracy, rule.accuracy is None
-    )
+    answers, prior, states = _Answers(judgements), hedged(first), possible_states(first)
+    likelihood, said, rates = _fit(answers, prior, states, accuracy, rule.accuracy is None)
 
     # Given match or no match, how likely each share is, for the candidates with answers.
     joint = likelihood + np.log(states.chance)
@@ -102,8 +78,8 @@ def by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rul
         theta, gamma = rates.get(reviewer, (accuracy, 1 - accuracy))
         yes_if = []
         for side in (states.match, 1 - states.match):
-            share = np.full(len(prior), states.chance @ (states.share * side))
-            share[answers.candidates] = shares @ (states.share * side)
+            share = states.share @ (states.chance * side)
+            share[answers.candidates] = (shares * states.share[answers.candidates]) @ side
             yes_if.append(gamma + (theta - gamma) * share)
         value = _information(chance, *yes_if) / _reluctance(judgements, reviewer, len(prior))
         value = value[order] * _importance(chance[order], first.region_size)
@@ -115,14 +91,16 @@ def by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rul
 
 
 def _fit(
-    answers: _Answers, prior: FloatArray, states: _States, accuracy: float, learn: bool
+    answers: _Answers, prior: FloatArray, states: States, accuracy: float, learn: bool
 ) -> tuple[FloatArray, FloatArray, dict[str, Rates]]:
     """Log-likelihoods by judged candidate and state, log-likelihood ratios by subject, and the rates."""
     subjects, reviewers = len(answers.examples), len(answers.reviewers)
     whole = answers.link_whole == 1
-    of_interest = np.where(whole[:, None], states.match, states.share)
-    log_prior = np.log(states.chance) + prior[:, None] * states.match
-    cells = (answers.link_candidate[:, None] * len(states.share) + np.arange(len(states.share))).ravel()
+    of_interest = np.where(
+        whole[:, None], states.match, states.share[answers.candidates[answers.link_candidate]]
+    )
+    log_prior = np.log(states.chance) + prior[answers.candidates, None] * states.match
+    cells = (answers.link_candidate[:, None] * len(states.match) + np.arange(len(states.match))).ravel()
     holders = np.bincount(answers.link_subject, minlength=subjects)
     # Column 0 is for a no and column 1 for a yes.
     theta, gamma = (

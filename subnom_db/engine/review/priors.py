@@ -1,5 +1,7 @@
 """Priors that survive a Δ that is overconfident, or that gives every candidate almost no chance."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...model.arrays import FloatArray
@@ -7,9 +9,43 @@ from .records import FirstRanking
 
 DOUBT = 0.25
 """The weight of "only the order of the first ranking can be trusted"."""
+_FLATTENING = 1.0
+_FLATTEST = 0.4
+_ODDS = 1.5
 _EXTREME = 1e-12
 # In log-odds: this far outside the range of the priors, the answers alone decide the probability shown.
 _HANDOVER = 2.0
+
+
+PURE_IF_GIVEN, PURE_IF_ESTIMATED = 0.8, 0.2
+"""The chance that a block lies all inside what is wanted, or all outside."""
+# Otherwise: the share of a match, and of another block, that is of interest, and the chance of each.
+_MATCH_SHARES = {0.85: 0.35, 0.55: 0.4, 0.3: 0.25}
+_OTHER_SHARES = {0.0: 0.7, 0.12: 0.15, 0.35: 0.15}
+
+
+class States(NamedTuple):
+    """What a candidate can be like."""
+
+    match: FloatArray
+    """1 or 0, by state."""
+    share: FloatArray
+    """Of its vertices that are of interest, by candidate and state."""
+    chance: FloatArray
+    """Of each state, given `match`."""
+
+
+def possible_states(first: FirstRanking) -> States:
+    count = len(first.probability)
+    if first.region_size is not None:
+        return States(np.array([1.0, 0]), np.tile([1.0, 0], (count, 1)), np.ones(2))
+    pure = PURE_IF_ESTIMATED if first.estimated else PURE_IF_GIVEN
+    mixed = [*_MATCH_SHARES.items(), *_OTHER_SHARES.items()]
+    share = np.tile([1.0, 0, *(share for share, _ in mixed)], (count, 1))
+    if first.size_ratio is not None:
+        share[:, 2:] *= np.minimum(first.size_ratio, 1)[:, None]
+    match = np.array([1.0, 0] + [1] * len(_MATCH_SHARES) + [0] * len(_OTHER_SHARES))
+    return States(match, share, np.array([pure, pure, *((1 - pure) * chance for _, chance in mixed)]))
 
 
 def logit(probability: FloatArray) -> FloatArray:
@@ -24,13 +60,16 @@ def expit(log_odds: FloatArray) -> FloatArray:
 def hedged(first: FirstRanking) -> FloatArray:
     """Each candidate's prior log-odds of being a match. They never rise down the first ranking."""
     stated = _descending(first.probability)
-    rank = 1.0 + np.searchsorted(-stated, -stated)
-    expected = first.region_size or 1
-    by_rank = 1 / np.maximum(rank, 0.5 * expected)
-    by_rank *= expected / by_rank.sum()
+    if first.region_size is not None:
+        return logit(stated)
     # Nobody reviews a list that they believe to hold no match.
-    scaled = stated * max(1, expected / stated.sum())
-    return logit(np.minimum((1 - DOUBT) * np.minimum(scaled, 1) + DOUBT * by_rank, 1 - DOUBT / 2))
+    matches = max(1.0, float(stated.sum()))
+    # When a Δ sees several matches, it says little about which of them the reviewer is after.
+    by_delta = stated ** max(matches**-_FLATTENING, _FLATTEST)
+    by_rank = 1 / (1.0 + np.searchsorted(-stated, -stated))
+    share = (1 - DOUBT) * by_delta / by_delta.sum() + DOUBT * by_rank / by_rank.sum()
+    # With odds in proportion to the chances, no candidate starts out too sure to be overturned.
+    return np.asarray(np.log(_ODDS * matches * share))
 
 
 def on_stated_scale(first: FirstRanking, prior: FloatArray, posterior: FloatArray) -> FloatArray:

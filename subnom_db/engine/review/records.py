@@ -18,6 +18,10 @@ class FirstRanking:
     """Each candidate's chance of being a match, best candidate first. Several can match, or none."""
     region_size: int | None = None
     """When the candidates are vertices, about how many of them are wanted."""
+    size_ratio: FloatArray | None = None
+    """The example's size over each block's. A far larger block may hold a match and much else."""
+    estimated: bool = False
+    """Whether the blocks were estimated, and so are less likely to be pure."""
 
     @classmethod
     def of_vertices(cls, count: int, region_size: int) -> "FirstRanking":

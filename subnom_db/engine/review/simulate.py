@@ -55,10 +55,13 @@ def simulate_review(
     budget: int,
     rule: Rule | None = None,
     *,
+    example_size: int | None = None,
+    estimated: bool = False,
     seed: int = 0,
 ) -> Course:
     """Ask `reviewer` up to `budget` questions about blocks, given best first with their `probability`.
 
+    The default rule judges how pure the blocks are by `example_size` and by whether they were `estimated`.
     The paper's rules ask about a vertex of the block drawn at random, with `seed`.
     """
     rule, rng = rule or Rule(), np.random.default_rng(seed)
@@ -77,9 +80,9 @@ def simulate_review(
     def judge(vertex: str, answer: Answer) -> Judgement:
         return Judgement(_NAME, vertex, answer, holders[vertex])
 
-    return _run(
-        FirstRanking(np.asarray(probability, dtype=np.float64)), members, judge, reviewer, budget, rule
-    )
+    ratio = None if example_size is None else example_size / np.maximum([block.size for block in ranked], 1)
+    first = FirstRanking(np.asarray(probability, dtype=np.float64), size_ratio=ratio, estimated=estimated)
+    return _run(first, members, judge, reviewer, budget, rule)
 
 
 def simulate_vertex_review(
