@@ -99,8 +99,8 @@ def run_jobs_forever(
 ) -> Iterator[JobRun]:
     """Yield each run as it ends, until `stop` is set. A database that goes away is waited for."""
     stop = stop or threading.Event()
-    for name in names:
-        stored_jobs.find_job(store, name)
+    # A wrong name or password should fail at once.
+    _chosen(store, names)
     reachable = True
     while not stop.is_set():
         try:
@@ -115,10 +115,13 @@ def run_jobs_forever(
         stop.wait(_POLL_SECONDS)
 
 
+def _chosen(store: Store, names: Sequence[str]) -> list[Job]:
+    return [stored_jobs.find_job(store, name) for name in dict.fromkeys(names)] or jobs(store)
+
+
 def _run_due(store: Store, names: Sequence[str], even_if_early: bool) -> Iterator[JobRun]:
-    chosen = [stored_jobs.find_job(store, name) for name in dict.fromkeys(names)] or jobs(store)
     # A job that killed its last runner goes last, where it cannot starve the others.
-    for job in sorted(chosen, key=lambda job: (job.last_status == "running", job.due)):
+    for job in sorted(_chosen(store, names), key=lambda job: (job.last_status == "running", job.due)):
         if not (even_if_early or job.due <= now() or job.last_status == "running"):
             continue
         if claim := stored_jobs.claim_job(store, job.name, even_if_early=even_if_early):

@@ -4,22 +4,19 @@ A claim can be taken from a runner that is dead or silent. So the claim is check
 lock, in the transaction that publishes: a runner that has lost it publishes nothing.
 """
 
-import os
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import msgspec
-import psutil
 from neo4j import Record
 
 from ..model.errors import ConflictError, DatabaseError, NotFoundError
 from ..model.records import now
 from ..model.runs import Job, JobRun
 from .connection import Reader, Store, Transaction
-from .drafts import _writer_is_gone as writer_is_gone
+from .drafts import this_writer, writer_is_gone
 from .graphs import name_taken
 from .runs import from_properties, new_run_id, to_properties
 
@@ -40,10 +37,6 @@ class Claim:
     run: JobRun
     deaths: int
     """How many runners in a row have died on this turn of the job."""
-
-
-def this_writer() -> dict[str, object]:
-    return {"host": socket.gethostname(), "pid": os.getpid(), "started": psutil.Process().create_time()}
 
 
 def write_job(store: Store, job: Job, *, replace: bool) -> None:

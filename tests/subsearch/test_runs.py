@@ -35,9 +35,9 @@ def test_a_run_is_graph_properties_and_a_hierarchy(store, name, load):
     assert {vertex: n for n, block in enumerate(blocks) for vertex in block.members} == result.communities
     assert catalog.graph(store, name).n_edges == edges
 
-    ranked = nominate(store, [f"{name}:1"], name, without_outliers=result.id)
-    second = next(block for block in catalog.blocks(store, name, members=True) if block.block == f"{name}:2")
-    assert ranked.nominations[0].size == len(set(second.members) - outliers) < second.size
+    ranked = nominate(store, [f"{name}:1"], f"{name}:2", vertices=True, without_outliers=result.id)
+    second = set(catalog.graph(store, f"{name}:2").ids)
+    assert {row.vertex for row in ranked.nominations} == second - outliers != second
 
 
 def test_the_outliers_of_a_block_are_positions_in_the_whole_graph(store, name, load):

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...model.arrays import BoolArray, groups
 from .blocks import Blocks
+from .clustering import Embedding
 from .moves import divide
 from .problem import Outcome, Problem
-from .spectrum import Embedding, Residual
+from .residual import Residual
 
 _COOLING = 0.99
 _FLAT_CHAINS = 25
@@ -89,6 +90,6 @@ def prune(problem: Problem) -> Outcome:
 
 def _evaluate(problem: Problem, kept: BoolArray, rng: np.random.Generator) -> Residual:
     count = problem.communities or 1
-    embedding = Embedding(problem.links, kept, count - 1, count - 1, rng)
+    embedding = Embedding(problem.links, kept, count, count, rng)
     labels = embedding.cluster(count, count, rng, by_angle=problem.corrected)
     return Residual(divide(Blocks.of(problem.links, labels, kept, problem.corrected), count), rng)

@@ -12,8 +12,8 @@ from ...model.errors import InputError
 from . import baselines
 from .blocks import Blocks, simple_links
 from .problem import Outcome, Problem
+from .residual import Residual
 from .search import search
-from .spectrum import Residual
 
 _BASELINES = {
     "annealing": baselines.anneal,

@@ -88,12 +88,15 @@ def implausible(blocks: Blocks) -> BoolArray:
     tiny = sizes < min(max(_SMALLEST_COMMUNITY, 0.02 * weighted_median(sizes, sizes)), sizes.max())
     idle = degrees < 0.15 * weighted_median(degrees, sizes)
     unwanted = tiny | idle | _saturated(blocks, 0.95)
-    if unwanted.any() or blocks.kept.mean() < 0.97:
-        # Where there are outliers, a few of them resemble each other by chance.
-        small = 3 * sizes < weighted_median(sizes, sizes)
-        unwanted |= small & (_saturated(blocks, 0.85) | ~_stands_apart(blocks, ~small))
+    # Where there are outliers, some of them resemble each other by chance.
+    corrupted = unwanted.any() or blocks.kept.mean() < 0.97
+    small = (3 if corrupted else 10) * sizes < weighted_median(sizes, sizes)
+    apart = _stands_apart(blocks, ~small)
+    unwanted |= small & (~apart | (corrupted & _saturated(blocks, 0.85)))
     if (~unwanted).sum() > 2:
-        preference = np.ptp(np.log((blocks.arcs + 1) / (pair_counts(sizes) + 1))[:, ~unwanted], axis=1)
+        logs = np.log((blocks.arcs + 1) / (pair_counts(sizes) + 1))
+        logs[np.diag(~apart)] = np.nan
+        preference = np.nanmax(logs[:, ~unwanted], axis=1) - np.nanmin(logs[:, ~unwanted], axis=1)
         unwanted |= preference < 0.35 * weighted_median(preference[~unwanted], sizes[~unwanted])
     for choice in (unwanted, tiny):
         if 2 * sizes[~choice].sum() > len(blocks.kept):
@@ -117,10 +120,12 @@ def _saturated(blocks: Blocks, density: float) -> BoolArray:
 
 def _stands_apart(blocks: Blocks, major: BoolArray) -> BoolArray:
     """Whether each block favours its own members as the `major` ones do, or shuns them if they do."""
-    own, to_major = blocks.connectivity.diagonal(), blocks.connectivity[:, major]
-    assortative = own[major].mean() >= to_major[major].mean()
-    apart: BoolArray = own > 1.3 * to_major.max(axis=1) if assortative else 1.3 * own < to_major.min(axis=1)
-    return apart
+    own = blocks.connectivity.diagonal()
+    assortative = own[major].mean() >= blocks.connectivity[np.ix_(major, major)].mean()
+    others = major & ~np.eye(blocks.count, dtype=bool)
+    if assortative:
+        return np.asarray(own > 1.3 * blocks.connectivity.max(axis=1, where=others, initial=0))
+    return np.asarray(1.3 * own < blocks.connectivity.min(axis=1, where=others, initial=1))
 
 
 def needs_correction(blocks: Blocks) -> bool:

@@ -8,9 +8,10 @@ import numpy as np
 from ...model.arrays import BoolArray
 from ...parallel import parallel_map
 from .blocks import Blocks
+from .clustering import Embedding
 from .moves import divide, implausible, merge, needs_correction, set_aside, settle
 from .problem import Merit, Outcome, Problem
-from .spectrum import Embedding, Residual
+from .residual import Residual
 
 MAX_CHOSEN_COMMUNITIES = 64
 # Fixed, not the number of cores, so that the result is the same on any machine.

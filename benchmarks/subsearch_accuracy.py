@@ -1,0 +1,213 @@
+"""Cleaning: accuracy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import average_precision_score
+
+from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.deltas.registry import make_delta
+from subnom_db.engine.ranking import rank
+from subnom_db.engine.simulate.corruption import corrupt
+from subnom_db.engine.simulate.draw import Draw, draw
+from subnom_db.engine.simulate.models import paper_hsbm
+from subnom_db.engine.subsearch.clean import clean_adjacency
+from subnom_db.model.arrays import BoolArray
+from subnom_db.model.cleaning import CleanSettings
+from subnom_db.model.graph import Graph
+from subnom_db.model.hierarchy import Hierarchy
+
+from .harness import DATA, Table
+from .subsearch_cases import jazz, make_case, polblogs, share_right, with_spam
+
+# The search was developed on seeds below 100.
+_SEEDS = range(1_000, 1_030)
+_FOUR = {"sizes": (100,) * 4, "within": 0.5, "between": 0.15}
+_SPARSE = {"sizes": (500, 500), "within": 0.04, "between": 0.008}
+_MODELS: dict[str, dict[str, Any]] = {
+    "K = 2, n = 200": {},
+    "K = 4, n = 400": _FOUR,
+    "K = 8, n = 800": {"sizes": (100,) * 8, "within": 0.5, "between": 0.1},
+    "sizes 240, 110, 50": {"sizes": (240, 110, 50), "within": 0.5, "between": 0.2},
+    "disassortative, n = 200": {"within": 0.3, "between": 0.65},
+    "mean degree 24, n = 1,000": _SPARSE,
+    "mean degree 8, n = 1,000": _SPARSE | {"within": 0.014, "between": 0.002},
+}
+_CORRUPTIONS = {
+    "none": (0, "beta", 1),
+    "beta": (0.2, "beta", 1),
+    "milder beta": (0.2, "beta", 0.4),
+    "clique": (0.2, "clique", 1),
+    "hubs": (0.2, "hubs", 0.5),
+    "imitators": (0.2, "imitators", 1),
+    "straddlers": (0.2, "straddlers", 1),
+    "rewired": (0.2, "rewired", 1),
+}
+
+
+def run() -> Iterator[Table]:
+    yield _authors_setting()
+    yield _other_settings()
+    if DATA.is_dir():
+        yield _jazz()
+        yield _polblogs()
+    yield _nomination()
+
+
+def _authors_setting() -> Table:
+    rows = []
+    for fraction in (0.1, 0.2, 0.3, 0.4):
+        errors = []
+        for seed in _SEEDS:
+            case = make_case(seed, fraction)
+            settings = [
+                case.given(),
+                None,
+                case.given("filtering"),
+                case.given("pruning"),
+                CleanSettings(2, 0),
+            ]
+            found = [clean_adjacency(case.adjacency, each) for each in settings]
+            errors.append([case.oracle_error(), *map(case.error_of, found)])
+        oracle, *others = np.mean(errors, axis=0).tolist()
+        rows.append([fraction, oracle, *(error / oracle for error in others)])
+    return Table(
+        "The author's setting",
+        "n = 200, K = 2, edge chances 0.65 within and 0.35 between, beta corruption of the largest variance, "
+        "30 draws on seeds not used in development. Error is the sum of |Γ − Γ̂|. The oracle knows the inliers "
+        "and their communities; the other columns are mean errors over the oracle's. "
+        "Targets: 1.25 with K and γ given, 1.5 without.",
+        [
+            "γ",
+            "Oracle's error",
+            "Default",
+            "Default, K and γ left out",
+            "Filtering",
+            "Pruning",
+            "No cleaning",
+        ],
+        rows,
+    )
+
+
+def _other_settings() -> Table:
+    rows = []
+    for model, shape in _MODELS.items():
+        for corruption, (fraction, kind, strength) in _CORRUPTIONS.items():
+            measures = []
+            for seed in _SEEDS[:10]:
+                case = make_case(seed, fraction, kind, strength, **shape)
+                settings = [case.given(), None, case.given("pruning")]
+                given, chosen, pruned = (clean_adjacency(case.adjacency, each) for each in settings)
+                errors = [case.oracle_error(), *map(case.error_of, (given, chosen, pruned))]
+                right_count = len(chosen.sizes) == len(case.connectivity)
+                found = chosen.is_outlier[case.labels < 0].mean() if fraction else 0
+                measures.append([*errors, right_count, found, chosen.is_outlier[case.labels >= 0].mean()])
+            oracle, given_error, chosen_error, pruned_error, *shares = np.mean(measures, axis=0).tolist()
+            ratios = [_marked(given_error / oracle, 1.25), _marked(chosen_error / oracle, 1.5)]
+            rows.append([model, corruption, *ratios, pruned_error / oracle, *(f"{s:.0%}" for s in shares)])
+    return Table(
+        "Other graphs and corruptions",
+        "γ = 0.2, 10 draws a row, on seeds not used in development. Errors are over the oracle's, and bold "
+        "misses the target. The last three columns are with K and γ left out. Thresholds were tuned on beta "
+        "and rewired outliers, on all these models but the last. Cliques and hubs were in mind when the "
+        "rules for groups were written, and cliques led to one tie-break. Imitators and straddlers changed "
+        "nothing. With K left out, imitators are a valid community, and are reported as one.",
+        [
+            "Graph",
+            "Corruption",
+            "K, γ given",
+            "Left out",
+            "Pruning",
+            "K right",
+            "Outliers found",
+            "Inliers lost",
+        ],
+        rows,
+    )
+
+
+def _marked(ratio: float, target: float) -> str:
+    return f"**{ratio:.2f}**" if ratio > target else f"{ratio:.2f}"
+
+
+def _jazz() -> Table:
+    adjacency, rows = jazz(), []
+    for method, fraction in (("default", 20), ("filtering", 20), ("pruning", 20), ("pruning", 0)):
+        found = [
+            clean_adjacency(adjacency, CleanSettings(3, fraction / 198, method=method, seed=seed))
+            for seed in range(5)
+        ]
+        costs = [each.cost for each in found]
+        corrected = sum(each.degree_corrected for each in found)
+        rows.append([method if fraction else "no cleaning", costs[0], max(costs), corrected])
+    return Table(
+        "Jazz musicians",
+        "Gleiser and Danon (2003), K = 3, 20 outliers. The target is 15.2, the cost that annealing reaches. "
+        "The swaps and the rule for degree correction were developed with this graph in view.",
+        ["Method", "Cost", "Worst of 5 seeds", "Seeds with degree correction"],
+        rows,
+    )
+
+
+def _polblogs() -> Table:
+    (adjacency, parties), rows = polblogs(), []
+    size = len(parties)
+    for name, graph, settings in [
+        ("no options", adjacency, None),
+        ("K = 2", adjacency, CleanSettings(2)),
+        ("K = 2, γ = 0.05", adjacency, CleanSettings(2, 0.05)),
+        ("K = 2, γ = 0.05, pruning", adjacency, CleanSettings(2, 0.05, method="pruning")),
+        ("no options; 60 spammers of 40 links", with_spam(adjacency, 60, 40, seed=1_000), None),
+        ("no options; a ring of 30, all linked", with_spam(adjacency, 30, 5, True, seed=1_000), None),
+    ]:
+        found = clean_adjacency(graph, settings)
+        right, lost = share_right(found.labels[:size], parties), int(found.is_outlier[:size].sum())
+        rows.append([name, len(found.sizes), f"{right:.1%}", lost, int(found.is_outlier[size:].sum())])
+    return Table(
+        "Political blogs",
+        "The largest component of Adamic and Glance (2005), 1,222 blogs. The target is 94%. "
+        "Degree correction was developed on this graph, with other planted spam.",
+        ["Settings", "K", "Kept blogs in the right party", "Blogs left out", "Planted vertices left out"],
+        rows,
+    )
+
+
+def _nomination() -> Table:
+    rows = []
+    for kind, strength in (("beta", 0.9), ("hubs", 1), ("clique", 1)):
+        precisions = []
+        for seed in _SEEDS[:12]:
+            clean = draw(paper_hsbm(seed, scale=0.25), seed=seed)
+            drawn = corrupt(clean, 0.15, kind, strength=strength, seed=seed)
+            found = clean_adjacency(drawn.graph.adjacency).is_outlier
+            left_out = (np.zeros_like(found), found, drawn.outliers)
+            precisions.append([_average_precision(clean, drawn.graph, each) for each in left_out])
+        gains = np.diff(precisions, axis=1)[:, 0]
+        gain = f"{gains.mean():+.2f} ± {gains.std(ddof=1) / len(gains) ** 0.5:.2f}"
+        rows.append([kind, *np.mean(precisions, axis=0).tolist(), gain])
+    return Table(
+        "Nomination after cleaning",
+        "The paper's HSBM at a quarter of its size, 15% of the vertices corrupted, 12 draws. Block 1 is the "
+        "example, the other true blocks are ranked by the default Δ, and those with its motif are right. "
+        "Mean average precision; cleaning has no options. The gain comes with its standard error.",
+        ["Corruption", "Not cleaned", "Cleaned", "True outliers left out", "Gain"],
+        rows,
+    )
+
+
+def _average_precision(truth: Draw, graph: Graph, left_out: BoolArray) -> float:
+    blocks = {path: members[~left_out[members]] for path, members in truth.hierarchy.blocks.items()}
+    paths = [path for path in truth.hierarchy.children() if path != ("1",)]
+    hierarchy = Hierarchy(
+        {path: members for path, members in blocks.items() if len(path) < 2 and len(members)}
+    )
+    found = {block.path: block for block in hierarchy.subgraphs_under(graph)}
+    scores = dict.fromkeys(paths, -len(paths))
+    if example := found.pop(("1",), None):
+        candidates = list(found.values())
+        order = rank([example], candidates, make_delta("default", DeltaSettings())).order
+        scores |= {candidates[position].path: -place for place, position in enumerate(order)}
+    right = [truth.motifs[path] == truth.motifs["1",] for path in paths]
+    return float(average_precision_score(right, list(scores.values())))
