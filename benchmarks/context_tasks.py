@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import nest, paper_hsbm, sbm
 from subnom_db.model.arrays import object_array
@@ -84,6 +85,13 @@ def regions(source: str, target: str, sides=("left", "right"), smallest: int | N
     truth = np.array([[ours.path[-1] == theirs.path[-1] for theirs in candidates] for ours in examples])
     large = np.minimum.outer([b.size for b in examples], [b.size for b in candidates]) >= smallest
     return Task(examples, candidates, truth).only(np.flatnonzero((truth & large).any(axis=1)))
+
+
+def brains(seed: int) -> Task:
+    """The regions of a made-up connectome."""
+    graph, hierarchy = mirrored_brain(seed=seed)
+    left, right = (hierarchy.subgraphs_under(graph, (side,)) for side in ("left", "right"))
+    return Task(left, right, np.eye(len(left), dtype=bool))
 
 
 def lesions(name: str, count: int, seed: int = 0) -> Iterator[Task]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.arrays import BoolArray, FloatArray
+from ..model.arrays import BoolArray, FloatArray, IntArray
 from .fitted import COEFFICIENTS
 
 ANY_DELTA = "any"
@@ -37,14 +37,26 @@ def probability_of(signals: Mapping[str, Signal]) -> FloatArray:
     return np.clip(found, 0, 1)
 
 
-def delta_signal(name: str, delta: FloatArray, eligible: BoolArray, sizes: FloatArray) -> dict[str, Signal]:
-    """For a Δ that gives no probability. One that has no model of its own is judged only by standing out."""
-    everywhere = np.ones(len(delta))
-    if name in COEFFICIENTS:
-        return {name: Signal(standing(np.log(delta + _FLOOR), eligible, np.log(sizes)[:, None]), everywhere)}
-    # The scale of an unknown Δ means nothing, so the typical candidate sets it.
-    relative = (delta + 1e-12) / (_median(delta, eligible) + 1e-12)
-    return {ANY_DELTA: Signal(standing(np.log(np.minimum(relative, 10) + _FLOOR), eligible), everywhere)}
+def delta_signal(model: str, delta: FloatArray, eligible: BoolArray, sizes: IntArray) -> Signal:
+    """For a Δ that gives no probability. `model` is its class's name, if that was fitted, or `ANY_DELTA`."""
+    if model == ANY_DELTA:
+        # The scale of an unknown Δ means nothing, so the typical candidate sets it.
+        relative = np.minimum((delta + 1e-12) / (_median(delta, eligible) + 1e-12), 10)
+        terms = standing(np.log(relative + _FLOOR), eligible)
+    else:
+        terms = standing(np.log(delta + _FLOOR), eligible, log_size(sizes[:, None]))
+    return Signal(terms, np.ones(len(delta)))
+
+
+def probability_from_delta(name: str, delta: FloatArray, eligible: BoolArray, sizes: IntArray) -> FloatArray:
+    model = name if name in COEFFICIENTS else ANY_DELTA
+    return probability_of({model: delta_signal(model, delta, eligible, sizes)})
+
+
+def log_size(sizes: IntArray) -> FloatArray:
+    """Past the sizes that the models were fitted on, more vertices earn no more confidence."""
+    found: FloatArray = np.log(np.clip(sizes, 1, 700))
+    return found
 
 
 def standing(distance: FloatArray, eligible: BoolArray, *others: FloatArray) -> FloatArray:

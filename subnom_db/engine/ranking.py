@@ -9,7 +9,7 @@ import numpy as np
 from ..model.arrays import BoolArray, FloatArray, IntArray
 from ..model.errors import InputError
 from ..model.graph import Subgraph
-from .calibration import delta_signal, probability_of
+from .calibration import probability_from_delta
 from .deltas.protocol import Comparison, Delta, same_blocks
 
 # Δs that agree this far differ only by the order in which floats were summed.
@@ -76,9 +76,10 @@ class _Scores:
         self.comparison = compare_blocks(examples, candidates, delta)
         self.itself: BoolArray = same_blocks(examples, candidates)
         if self.comparison.probability is None:
-            sizes = np.array([example.size for example in examples], dtype=np.float64)
-            signal = delta_signal(type(delta).__name__, self.comparison.delta, ~self.itself, sizes)
-            self.probability = probability_of(signal)
+            sizes = np.array([example.size for example in examples])
+            self.probability = probability_from_delta(
+                type(delta).__name__, self.comparison.delta, ~self.itself, sizes
+            )
         else:
             self.probability = self.comparison.probability
 

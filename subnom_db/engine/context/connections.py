@@ -32,7 +32,7 @@ class Schedule:
     weight_power: float = 0.7
     walk_length: int = 4
     coarse_steps: int = 8
-    fine_steps: int = 10
+    fine_steps: int = 14
     sharpness: tuple[float, float] = (2, 6)
     crosswise: float = 2
     """The weight of edges between the sides, against those within."""
@@ -164,8 +164,10 @@ def _anneal(problem: _Problem, schedule: Schedule) -> FloatArray:
     rows, columns = problem.likeness.shape
     direct = sum(unit_rows(ours) + unit_rows(theirs).T for ours, theirs in coarse.between)
     direct = direct * (schedule.direct / max(1, len(coarse.between)))
-    coarse_steps = schedule.coarse_steps if rows * columns < 1_000_000 else schedule.coarse_steps // 2
-    steps = coarse_steps + schedule.fine_steps
+    # Large sides hold more evidence, and settle in fewer steps.
+    haste = 1 if rows * columns < 1_000_000 else 2
+    coarse_steps, fine_steps = schedule.coarse_steps // haste, schedule.fine_steps // haste
+    steps = coarse_steps + fine_steps
     plan = np.full((rows, columns), (rows * columns) ** -0.5, dtype=np.float32)
     mean = np.zeros_like(plan)
     for step, sharpness in enumerate(np.geomspace(*schedule.sharpness, steps).tolist()):
@@ -181,7 +183,7 @@ def _anneal(problem: _Problem, schedule: Schedule) -> FloatArray:
             plan = (plan + plan.T) / 2
         if step >= coarse_steps:
             mean += plan
-    return mean / schedule.fine_steps
+    return mean / fine_steps
 
 
 def _standardised(scores: FloatArray) -> FloatArray:

@@ -19,7 +19,7 @@ MAX_FRAMES = 32
 _VALUES_AT_ONCE = 4_000_000
 # Lying next to the example's image counts this much, which orders the candidates that miss it.
 _NEARBY_SHARE = 0.1
-_SMOOTHING = 0.25
+_SMOOTHING = {POSITIONS: 0.25, CONNECTIONS: 0.9}
 
 
 @dataclass
@@ -180,13 +180,11 @@ def _record(
 
 
 def _smoothed(overlay: Overlay, placement: Placement) -> FloatArray:
-    """A block hangs together, so a vertex gains from its neighbours' scores, on both sides."""
-    blurred = placement.sets + _SMOOTHING * overlay.source.spread(placement.sets)
-    image = np.sum(
-        [share[:, None] * overlay.transport(kind).push(blurred) for kind, share in placement.shares.items()],
-        0,
-    )
-    found: FloatArray = (image + _SMOOTHING * overlay.target.spread(image)) / (1 + _SMOOTHING) ** 2
+    """A block hangs together, so a vertex gains from its neighbours' scores."""
+    found = np.zeros((len(placement.sets), overlay.frame.target.size))
+    for kind, image in placement.images.items():
+        smooth = (image + _SMOOTHING[kind] * overlay.target.spread(image)) / (1 + _SMOOTHING[kind])
+        found += placement.shares[kind][:, None] * smooth
     return np.clip(found, 0, 1)
 
 

@@ -1,13 +1,13 @@
 """Δ by how a block sits in its surroundings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Subgraph
-from ..calibration import Signal, probability_of, standing
+from ..calibration import Signal, log_size, probability_of, standing
 from ..context.features import chosen_features
 from ..context.matrices import blend
 from ..context.roles import role_delta
@@ -43,12 +43,13 @@ class ContextDelta:
         return block
 
     def compare(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], /) -> Comparison:
-        return self.weigh(examples, candidates)[0]
+        comparison, signals = self.weigh(examples, candidates)
+        return replace(comparison, probability=probability_of(signals))
 
     def weigh(
         self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph]
     ) -> tuple[Comparison, dict[str, Signal]]:
-        """The comparison, and what its probabilities were computed from."""
+        """The comparison, and what to compute its probabilities from."""
         features = chosen_features(self.settings, [*examples, *candidates])
         found = survey(examples, candidates, self.settings, features)
         fallback = self.fallback(examples, candidates, found.trust)
@@ -69,7 +70,7 @@ class ContextDelta:
             unaligned = blend(unaligned, unlike, _FEATURES_SHARE)
             used.append(f"the features {', '.join(features.names)}")
         signals = _signals(examples, candidates, eligible, found, unaligned, fallback.models)
-        return Comparison(delta, evidence, probability_of(signals), listed(used)), signals
+        return Comparison(delta, evidence, used=listed(used)), signals
 
     def fallback(
         self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], trust: FloatArray
@@ -88,22 +89,20 @@ def _signals(
     models: dict[str, FloatArray],
 ) -> dict[str, Signal]:
     sizes = np.array([[example.size] for example in examples])
-    # Past the sizes that the models were fitted on, more vertices earn no more confidence.
-    log_size = np.log(np.clip(sizes, 1, 700))
     signals = {}
     if found.trust.any():
         missed = np.log((1.02 - found.overlap) / (found.overlap + 0.02))
         fit = np.clip(found.fit, 0.3, 0.8) * (1 - found.by_position)
         terms = standing(
-            missed, eligible, np.minimum(log_size, 3), fit, found.by_position, found.trust[:, None]
+            missed, eligible, log_size(np.minimum(sizes, 20)), fit, found.by_position, found.trust[:, None]
         )
         signals["aligned"] = Signal(terms, found.trust)
     distance = np.log(unaligned + 0.01)
     for name, share in models.items():
         if (weight := share * (1 - found.trust)).any():
-            others = [log_size]
+            others = [log_size(sizes)]
             if name == "motif":
                 smaller = np.minimum(sizes, [candidate.size for candidate in candidates])
-                others.append(np.log(np.clip(smaller, 1, 700)))
+                others.append(log_size(smaller))
             signals[name] = Signal(standing(distance, eligible, *others), weight)
     return signals
