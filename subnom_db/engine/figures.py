@@ -5,9 +5,9 @@ from io import BytesIO
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 from ..model.errors import InputError
+from ..model.files import writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,15 +54,8 @@ def figure_svg(figure: "Figure") -> str:
 
 def save_figure(figure: "Figure", path: Path) -> None:
     data = figure_bytes(figure, picture_format(path))
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
+    with writing(path, replace=True) as (draft,):
+        draft.write_bytes(data)
 
 
 def _make_text_literal(figure: "Figure") -> None:

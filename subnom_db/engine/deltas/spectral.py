@@ -17,6 +17,7 @@ from ..twosample import best_rotation, kernel_statistic
 from .protocol import Comparison, DeltaSettings
 
 MAX_SPECTRAL_VERTICES = 4_000
+MAX_TESTED_VERTICES = 1_000
 _PERMUTATIONS = 500
 _MIN_TEST_VERTICES = 4
 
@@ -32,7 +33,7 @@ class Positions:
 
 
 class SpectralDelta:
-    """Δ is the kernel statistic, moved so that a copy of the example scores 0. The order is the statistic's."""
+    """Δ is the kernel statistic, shifted so that a copy of the example scores 0, which keeps its order."""
 
     def __init__(self, settings: DeltaSettings) -> None:
         self.settings = settings
@@ -40,8 +41,8 @@ class SpectralDelta:
     def describe(self, block: Subgraph, /) -> Positions:
         if block.size > MAX_SPECTRAL_VERTICES:
             raise LimitError(
-                f"Method 1 takes blocks of at most {MAX_SPECTRAL_VERTICES:,} vertices; one has {block.size:,}. "
-                "Use the default or signature Δ, or smaller blocks."
+                f"Method 1 takes blocks of at most {MAX_SPECTRAL_VERTICES:,} vertices; "
+                f"one has {block.size:,}. Use the default or signature Δ, or smaller blocks."
             )
         adjacency = in_canonical_order(block.graph.adjacency)[0]
         directed = bool(block.host.directed and (adjacency != adjacency.T).nnz)
@@ -62,6 +63,8 @@ class SpectralDelta:
         """graspologic's permutation test of "both blocks' latent positions have one distribution"."""
         if min(example.size, candidate.size) < _MIN_TEST_VERTICES:
             raise InputError(f"A p-value needs at least {_MIN_TEST_VERTICES} vertices in each block.")
+        if max(example.size, candidate.size) > MAX_TESTED_VERTICES:
+            raise LimitError(f"A p-value takes blocks of at most {MAX_TESTED_VERTICES:,} vertices.")
         first, second = aligned_positions(self.describe(example), self.describe(candidate))
         try:
             from graspologic.inference import latent_distribution_test

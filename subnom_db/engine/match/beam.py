@@ -1,4 +1,4 @@
-"""Beam search that places one vertex after another. It finds the sparse, even matches that annealing misses."""
+"""Beam search that places one vertex after another. It finds sparse matches that annealing misses."""
 
 import numpy as np
 from numba import njit
@@ -8,7 +8,7 @@ from ...model.arrays import FloatArray, IntArray
 
 @njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
 def tight_order(links: FloatArray, start: int) -> IntArray:
-    """The vertices from `start` on, each time the one most tied to those before, so that cycles close early."""
+    """From `start` on, each time the vertex most tied to those before, so that cycles close early."""
     size = len(links)
     order = np.empty(size, dtype=np.int64)
     placed = np.zeros(size, dtype=np.bool_)

@@ -1,0 +1,1 @@
+"""Why a candidate matches: corresponding vertices, the evidence, and a picture."""

@@ -1,0 +1,147 @@
+"""Everything that there is to say about one nomination."""
+
+from dataclasses import asdict, dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...model.html import html_table
+from ...model.text import counted
+from .evidence import Contribution
+from .pairing import Pairing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class VertexPair:
+    """Two vertex ids, as they were in the files."""
+
+    example: str
+    candidate: str
+    agreement: float
+    """Of the two vertices' edges within their blocks, the share that both have."""
+    confidence: float | None
+    """How much of the example's vertex an alignment sends to this one. Graph matching gives none."""
+
+
+@dataclass(frozen=True)
+class EdgeCounts:
+    kept: int
+    missing: int
+    """Only the example has them."""
+    extra: int
+    """Only the candidate has them."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    query: str
+    example: str
+    """The closest example."""
+    rank: int
+    block: str | None
+    vertex: str | None
+    """Set instead of `block` when the query ranked vertices. The candidate is then its top vertices."""
+    delta: float | None
+    probability: float | None
+    used: str
+    evidence: tuple[Contribution, ...]
+    p_value: float | None
+    pairing: Pairing = field(repr=False)
+    use_coordinates: bool = field(default=True, repr=False)
+
+    @property
+    def pairs(self) -> list[VertexPair]:
+        """The surest first."""
+        pairing = self.pairing
+        ours, theirs = pairing.example.ids, pairing.candidate.ids
+        found = [
+            VertexPair(
+                ours[vertex],
+                theirs[partner],
+                float(pairing.agreement[vertex]),
+                None if pairing.confidence is None else float(pairing.confidence[vertex]),
+            )
+            for vertex, partner in enumerate(pairing.partner.tolist())
+            if partner >= 0
+        ]
+        return sorted(found, key=lambda pair: (-(pair.confidence or 0), -pair.agreement, pair.example))
+
+    @property
+    def edges(self) -> EdgeCounts:
+        ours, theirs = self.pairing.shared
+        return EdgeCounts(int(ours.sum()), int((~ours).sum()), int((~theirs).sum()))
+
+    @property
+    def sentences(self) -> list[str]:
+        """The explanation in words."""
+        pairing, edges, pairs = self.pairing, self.edges, self.pairs
+        said = [
+            f"{self.block or self.vertex} is {self._standing} for {self.example}.",
+            f"Compared by {self.used}.",
+        ]
+        said += [
+            _about(contribution) for contribution in self.evidence if abs(contribution.share or 0) >= 0.2
+        ]
+        if self.vertex is not None:
+            own = [pair.example for pair in pairs if pair.candidate == self.vertex]
+            said.append(f"It corresponds to {own[0] if own else 'no single vertex'} of the example.")
+        said.append(
+            f"{len(pairs):,} of the example's {counted(pairing.example.size, 'vertex', 'vertices')} found a "
+            f"partner among {pairing.candidate.size:,}, by {pairing.method}."
+        )
+        said.append(
+            f"That keeps {edges.kept:,} of the example's {counted(edges.kept + edges.missing, 'edge')}, "
+            f"and the candidate has {edges.extra:,} more."
+        )
+        if self.p_value is not None:
+            said.append(f"Method 1's p-value is {self.p_value:.3f}; a small one says that they differ.")
+        return said
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.repr} | {
+            "evidence": list(map(asdict, self.evidence)),
+            "paired_by": self.pairing.method,
+            "edges": asdict(self.edges),
+            "pairs": list(map(asdict, self.pairs)),
+            "sentences": self.sentences,
+        }
+
+    def figure(self) -> "Figure":
+        """The two side by side, as a matplotlib figure."""
+        from .picture import draw_pairing
+
+        titles = self.example, self.block or "the top vertices"
+        heading = self._standing[0].upper() + self._standing[1:]
+        return draw_pairing(self.pairing, titles, heading, use_coordinates=self.use_coordinates)
+
+    def svg(self) -> str:
+        from ..figures import figure_svg
+
+        return figure_svg(self.figure())
+
+    def save_picture(self, path: str | PathLike[str]) -> None:
+        """As PNG or SVG, by the suffix."""
+        from ..figures import save_figure
+
+        save_figure(self.figure(), Path(path))
+
+    @property
+    def _standing(self) -> str:
+        if self.delta is None:
+            return f"rank {self.rank}"
+        return f"rank {self.rank} (Δ {self.delta:.3f}, probability {self.probability:.2f})"
+
+    def _repr_html_(self) -> str:
+        return html_table(list(map(asdict, self.pairs)), " ".join(self.sentences))
+
+
+def _about(contribution: Contribution) -> str:
+    side = "for" if (contribution.share or 0) > 0 else "against"
+    return (
+        f'The evidence "{contribution.kind}" counts {side} it: {contribution.delta:.2f}, '
+        f"where the other candidates typically have {contribution.typical:.2f}."
+    )
