@@ -118,11 +118,11 @@ def measure(name: str, edges: int, folder: Path) -> list[object]:
 
 def run() -> list[Table]:
     method = (
-        "A random weighted directed graph with ten edges a vertex; the dense files are half full. Each time is in "
-        "one process with the libraries imported, and leaves out the write to Neo4j. The library reads the file "
-        "into a graph: its own, or a scipy CSR matrix. The last column compares with parsing alone, which for "
-        "tables and arrays gives no graph. Only subnom-db checks the file, keeps ids as text and works out the "
-        "direction. The workbook and the GEXF file stop short of a million edges."
+        "A random weighted directed graph with ten edges a vertex; the dense files are half full. Times are "
+        "in one process with the libraries imported, and leave out the write to Neo4j. The library reads the "
+        "file into a graph: its own, or a scipy CSR matrix. The last column compares with parsing alone, "
+        "which for tables and arrays gives no graph. Only subnom-db checks the file, keeps ids as text and "
+        "works out the direction. The workbook and the GEXF file stop short of a million edges."
     )
     columns = ["File", "Edges", "subnom-db, ms", "Library", "Library, ms", "Ratio", "Ratio to parsing alone"]
     with tempfile.TemporaryDirectory() as folder:

@@ -26,7 +26,7 @@ def read_matrix_market(source: Source, options: ReadOptions) -> Listing:
     data = b"%" * data.startswith(b"%M") + data + b"\n" * (not data.endswith(b"\n"))
     with damaged(source, "Matrix Market"):
         rows, columns, entries, _, _, symmetry = scipy_io.mminfo(io.BytesIO(data))
-        check_vertex_count(max(rows, columns), source.name)
+        check_vertex_count(max(rows, columns), entries, source.name)
         if entries > 2 * len(data) or b"\0" in data:
             raise ValueError(f"it does not hold the {entries:,} entries that it declares")
         matrix = scipy_io.mmread(io.BytesIO(data))
@@ -89,10 +89,9 @@ def _from_variables(variables: Mapping[str, Any], source: Source, options: ReadO
     square = [name for name in tables if variables[name].shape == (variables[name].shape[0],) * 2]
     choices = [options.sheet] if options.sheet else square or tables
     if len(choices) != 1 or choices[0] not in variables:
-        raise InputError(
-            f"{source.name} does not hold just one matrix{f' called {options.sheet!r}' if options.sheet else ''}. "
-            f"Choose with --variable from: {', '.join(square or variables) or 'nothing'}."
-        )
+        fault = f"has no variable {options.sheet!r}" if options.sheet else f"holds {len(choices)} matrices"
+        offered = ", ".join(square or variables) or "nothing"
+        raise InputError(f"{source.name} {fault}. Choose with --variable from: {offered}.")
     name = choices[0]
     listing = from_array(variables[name], source.name, options).noting(f"The graph is the variable {name!r}.")
     labels = {

@@ -200,7 +200,8 @@ def _parse_irregular(text: str, separator: str, name: str, skipped: int) -> pl.D
             line = reader.line_num
     except csv.Error as error:
         raise InputError(
-            f"{name}, line {skipped + line + 1}: {error}. Close each quoted field, and double any quote inside it."
+            f"{name}, line {skipped + line + 1}: {error}. "
+            "Close each quoted field, and double any quote inside it."
         ) from None
     _check_shape(text, max(map(len, rows), default=0), name)
     columns = {str(place): cells for place, cells in enumerate(zip_longest(*rows))}
@@ -211,5 +212,7 @@ def _check_shape(text: str, width: int, name: str) -> None:
     """A grid is as wide as its longest row, so one long row must not make a small file fill the memory."""
     if width > MAX_COLUMNS:
         raise LimitError(f"{name} has a row of {width:,} fields; the limit is {MAX_COLUMNS:,}.")
-    if width > 8 and width * text.count("\n") > 8 * len(text) + 10**6:
-        raise LimitError(f"{name} has a row of {width:,} fields, far more than its other rows.")
+    if (width + 16) * text.count("\n") > 8 * len(text) + 10**7:
+        raise LimitError(
+            f"{name} is nearly all empty: a row has far more fields than most, or lines are blank."
+        )

@@ -58,9 +58,15 @@ def first_row(rows: Sequence[Sequence[str]], is_header: HeaderTest) -> int | Non
             headers.append(place)
     if headers:
         return headers[0]
+    width = max((len(rows[place]) for place, cells in filled.items() if is_number(cells[0])), default=0)
+    numbered = 2 * sum(is_number(cells[0]) for cells in filled.values()) > len(filled)
     for place, cells in filled.items():
-        prose = len(cells) != usual and all(not is_number(cell) for cell in cells[:2]) and cells[0][0] in "#%"
-        if not prose and (len(cells) > 1 or widest == 1 or is_number(cells[0])):
+        # Words above rows of numbers are a title, unless they head the columns, perhaps without a corner.
+        stray = cells[0][0] in "#%" or (
+            numbered and (len(cells) > width or len(rows[place]) == len(cells) < usual - (usual > 3))
+        )
+        title = stray and len(cells) != usual and not any(map(is_number, cells[:2]))
+        if not title and (len(cells) > 1 or widest == 1 or is_number(cells[0])):
             return place
     return next(iter(filled))
 

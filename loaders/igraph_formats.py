@@ -59,7 +59,7 @@ def read_pajek(source: Source, options: ReadOptions) -> Listing:
         raise InputError(f"{source.name} has no line such as '*Vertices 10', so it is not a Pajek file.")
     if sum(kind == "network" for kind, _, _ in sections) > 1:
         raise InputError(f"{source.name} holds several networks. Save each in a file of its own.")
-    check_vertex_count(int(count[0]), source.name)
+    check_vertex_count(int(count[0]), len(text), source.name)
     head = text[: heads[0][1]]
     # igraph gives a whole file one direction, so arcs and edges are parsed apart.
     bodies = [

@@ -37,7 +37,7 @@ def as_matrix(grid: Table, options: ReadOptions) -> Matrix | None:
     asked = options.layout is not None
     if height > 1 and width > 1 and (matrix := _labelled(grid, top, side, asked, bool(options.header))):
         return matrix
-    headed = height == width + 1 and _are_labels(top) and (_is_text(top) or options.header)
+    headed = height == width + 1 and _are_labels(top) and (_is_text(top) or options.header or _counts(top))
     if headed and _holds_numbers(frame[1:]) and (width > 3 or asked or _check_small(below_first_row(grid))):
         return Matrix(_numbers(below_first_row(grid)), (top, top))
     flanked = width == height + 1 and (height > 2 or asked) and _is_text(side) and _are_labels(side)
@@ -60,7 +60,17 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed:
             return None
     if frame.height > 50 * frame.width or not (rows.is_not_null().all() and columns.is_not_null().all()):
         return None
-    if rows.str.to_lowercase().equals(columns.str.to_lowercase()):
+    if (
+        len(rows) == len(columns)
+        and top[0] is None
+        and _counts(rows)
+        and _is_text(columns)
+        and not _same_names(rows, columns)
+    ):
+        rows = columns
+    elif len(rows) == len(columns) and (
+        _same_names(rows, columns) or (_counts(columns) and _is_text(rows) and top[0] is None)
+    ):
         columns = rows
     if not _is_text(columns) and not _are_counting(columns) and not headed:
         return None
@@ -75,6 +85,11 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed:
     body = below_first_row(replace(grid, frame=frame[:, 1:]))
     if not asked and top[0] is not None and not (_holds_numbers(body.frame) and _are_labels(rows)):
         return None
+    if not (shared or asked) and len(rows) == len(columns):
+        raise InputError(
+            f"{grid.place(0)}: the rows ({rows[0]!r}, ...) and columns ({columns[0]!r}, ...) of this square "
+            "matrix share no label. Spell them alike, or pass --layout matrix if they are different vertices."
+        )
     for labels, kind in ((rows, "rows"), (columns, "columns")):
         if not _are_labels(labels):
             twice = labels.filter(labels.is_duplicated())[0]
@@ -108,6 +123,20 @@ def _are_counting(labels: pl.Series) -> bool:
     if numbers.has_nulls() or not _are_labels(numbers):
         return False
     return numbers.is_sorted() or len(labels) > 20 or bool((numbers > 10**5).all())
+
+
+def _counts(labels: pl.Series) -> bool:
+    """Whether these are the numbers that pandas or R give when there are no labels."""
+    return len(labels) > 2 and any(labels.equals(numbered_ids(len(labels), first)) for first in (0, 1))
+
+
+def _same_names(rows: pl.Series, columns: pl.Series) -> bool:
+    """But for case, and for what R does to a heading: `1 a` becomes `X1.a`."""
+    rows, columns = (
+        labels.str.replace(r"^X(\d)", "${1}").str.to_lowercase().str.replace_all(r"[\W_]", ".")
+        for labels in (rows, columns)
+    )
+    return rows.equals(columns)
 
 
 def _counts_from_one(rows: pl.Series, columns: pl.Series) -> bool:

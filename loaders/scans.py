@@ -17,6 +17,7 @@ from subnom_db.model.graph import Graph
 from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.progress import progress
 from subnom_db.model.reading import Reading, ReadOptions
+from subnom_db.model.text import counted
 
 from .source import COMPRESSIONS
 
@@ -37,7 +38,8 @@ def read_scans(
     kind = "directed" if graph.directed else "undirected"
     first, *_ = scans
     notes = [
-        f"Read {len(scans):,} scans from {folder}: {graph.n_vertices:,} vertices and {graph.n_edges:,} {kind} edges.",
+        f"Read {counted(len(scans), 'scan')} from {folder}: "
+        f"{graph.n_vertices:,} vertices and {graph.n_edges:,} {kind} edges.",
         f"Blocks go by {'/'.join(hierarchy.level_names)}, and vertex ids look like {graph.ids[0]!r}.",
         f"The first scan, {first}: {' '.join(readings[first].notes)}",
     ]

@@ -7,7 +7,7 @@ import json
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -18,7 +18,7 @@ from subnom_db.model.limits import MAX_DECOMPRESSED_BYTES, MAX_LINE_BYTES
 
 MAX_COMPRESSION_RATIO = 500
 """Graph files shrink by less than this, except sparse matrices written in full, which get the floor below."""
-ANY_RATIO_BYTES = 256 * 2**20
+ANY_RATIO_BYTES = 128 * 2**20
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 WRITTEN_BY = "Written by subnom-db"
 """Marks an export, whose names are read back exactly, with no tidying."""
@@ -38,14 +38,15 @@ class Source:
     def read(cls, path: Path) -> "Source":
         compression = path.suffix.lower()
         try:
-            if compression not in COMPRESSIONS:
-                with path.open("rb") as file:
-                    size = path.stat().st_size
-                    check_size(size, size, path.name)
-                    data = file.read() if size else _drain(file, MAX_DECOMPRESSED_BYTES, path.name)
+            with path.open("rb") as file:
+                if compression in COMPRESSIONS:
+                    with _decompress(file, path) as (stream, inner_name):
+                        return cls(path.name, _suffix(inner_name), _drain(stream, file.tell, path.name))
+                size = path.stat().st_size
+                check_size(size, size, path.name)
+                # A pipe does not know its size.
+                data = file.read() if size else _drain(file, lambda: MAX_DECOMPRESSED_BYTES, path.name)
                 return cls(path.name, _suffix(path.name), data)
-            with _decompress(path, compression) as (stream, inner_name):
-                return cls(path.name, _suffix(inner_name), _drain(stream, path.stat().st_size, path.name))
         except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
             raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
@@ -80,8 +81,9 @@ def check_size(size: int, packed_size: int, name: str) -> None:
     allowed = min(MAX_DECOMPRESSED_BYTES, max(ANY_RATIO_BYTES, MAX_COMPRESSION_RATIO * packed_size))
     if size > allowed:
         raise LimitError(
-            f"{name} holds more than {allowed // 2**20:,} MiB. The limit is {MAX_DECOMPRESSED_BYTES // 2**30} "
-            f"GiB, and {MAX_COMPRESSION_RATIO} times the size of a compressed file."
+            f"{name} holds more than {allowed // 2**20:,} MiB. The limit is "
+            f"{MAX_DECOMPRESSED_BYTES // 2**30} GiB, "
+            f"and {MAX_COMPRESSION_RATIO} times the size of a compressed file."
         )
 
 
@@ -108,19 +110,21 @@ def _suffix(name: str) -> str:
     return PurePath(name).suffix.lower().lstrip(".")
 
 
-def _drain(stream: IO[bytes], packed_size: int, name: str) -> bytes:
+def _drain(stream: IO[bytes], consumed: Callable[[], int], name: str) -> bytes:
+    """The ratio is checked against the bytes `consumed` so far, which stops a bomb at its start."""
     chunks, size = [], 0
     while chunk := stream.read(_CHUNK):
         chunks.append(chunk)
         size += len(chunk)
-        check_size(size, packed_size, name)
+        check_size(size, consumed(), name)
     return b"".join(chunks)
 
 
 @contextmanager
-def _decompress(path: Path, compression: str) -> Iterator[tuple[Any, str]]:
+def _decompress(file: IO[bytes], path: Path) -> Iterator[tuple[Any, str]]:
+    compression = path.suffix.lower()
     if compression == ".zip":
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
             # Public collections pack a description beside the graph.
             files = [name for name in files if _suffix(name) not in ("txt", "md", "html", "")] or files
@@ -134,13 +138,12 @@ def _decompress(path: Path, compression: str) -> Iterator[tuple[Any, str]]:
         import zstandard
 
         try:
-            with path.open("rb") as file:
-                yield _ZstandardFrames(file), path.stem
+            yield _ZstandardFrames(file), path.stem
         except zstandard.ZstdError as error:
             raise OSError(str(error)) from None
     else:
         opener: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}[compression]
-        with opener(path) as stream:
+        with opener(file) as stream:
             yield stream, path.stem
 
 

@@ -17,6 +17,13 @@ from .matrices import as_matrix
 
 
 def listing_from_grid(grid: Table, options: ReadOptions) -> Listing:
+    listing = _interpret(grid, options)
+    if grid.lines is not None and grid.lines[0] > 1:
+        return listing.noting(f"The table starts at {grid.unit} {grid.lines[0]:,}.")
+    return listing
+
+
+def _interpret(grid: Table, options: ReadOptions) -> Listing:
     first = [cell or "" for cell in grid.frame.row(0)]
     named = edge_header_test(options)(first)
     if options.layout in ("matrix", "triangle") or (options.layout is None and not named):
@@ -24,13 +31,11 @@ def listing_from_grid(grid: Table, options: ReadOptions) -> Listing:
             return from_matrix(matrix.weights, grid.origin, options, matrix.labels).noting(matrix.note)
         if options.layout is not None or _is_wide_numbers(grid):
             raise InputError(
-                f"{grid.origin} has {grid.frame.height:,} rows and {grid.frame.width:,} columns, but a matrix "
-                "without labels must be square. If it lists edges, pass --layout edges."
+                f"{grid.origin} has {grid.frame.height:,} rows and {grid.frame.width:,} columns, but a "
+                "matrix without labels must be square. If it lists edges, pass --layout edges."
             )
     if grid.frame.width < 2:
-        raise InputError(
-            f"{grid.place(0)}: an edge needs two columns, but there is one. Name the separator with --separator."
-        )
+        raise InputError(f"{grid.place(0)}: an edge needs two columns. Name the separator with --separator.")
     if named or options.header or (options.header is None and _has_header(grid, first)):
         return from_table(with_header(grid), options)
     return _without_header(grid, options)

@@ -1,4 +1,4 @@
-"""Regular expressions over a whole file. Polars' take linear time, and run many times faster than Python's."""
+"""Regular expressions over a whole file. Polars' take linear time, and far less than Python's."""
 
 import polars as pl
 

@@ -95,7 +95,7 @@ class Workbook:
         return as_grid(table).frame
 
     def _mixed_sheet(self, name: str) -> pl.DataFrame:
-        """fastexcel rounds a number to nine decimals when it makes text of it, so numbers get a second pass."""
+        """fastexcel rounds to nine decimals in text, so numbers get a second pass."""
         texts, numbers = (
             pl.DataFrame(self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind))
             for kind in ("string", "float")

@@ -42,7 +42,7 @@ def write_graph(graph: Graph, path: Path, *, replace: bool) -> list[Path]:
 
 
 def write_tables(tables: Mapping[str, Mapping[str, list[Any]]], path: Path, *, replace: bool) -> list[Path]:
-    """Write named tables of columns: as sheets of a workbook, or else the first at `path` and others beside it."""
+    """Write named tables as the sheets of a workbook, or else the first at `path` and others beside it."""
     return _write_frames({name: Table.of(table, name).frame for name, table in tables.items()}, path, replace)
 
 

@@ -26,7 +26,7 @@ class BackupContents:
 
 @again_if_replaced
 def backup(store: Store, path: str | PathLike[str], *, replace: bool = False) -> BackupContents:
-    """Write all that subnom-db has stored, as it was at one moment, to a file that only its owner can read."""
+    """Write all that is stored, as it was at one moment, to a file that only its owner can read."""
     with writing(Path(path), replace=replace) as (stand_in,), progress("Backing up") as advance:
         stand_in.chmod(0o600)
         catalog, chunks = read_store(store, advance)

@@ -14,7 +14,8 @@ from . import names
 from .ids import number_vertices, numbered_ids, respelled, without_decimals
 from .table import Table
 
-MAX_VERTICES = 50_000_000
+MAX_UNLISTED_VERTICES = 2_000_000
+"""A file can declare this many vertices, and ten more for each thing that it lists."""
 _WEIGHT_ADVICE = "Choose another column with --weight COLUMN, or none with --weight none."
 
 
@@ -64,6 +65,15 @@ def from_table(table: Table, options: ReadOptions, ends: tuple[str, ...] | None 
             directed, table = stated == {"directed"}, replace(table, frame=table.frame.drop(kind))
             exact = True
     listing = Listing(table.origin, ids, sources, targets, np.ones(len(sources)), directed, multigraph=exact)
+    if (
+        options.weight is None
+        and len(table.columns) == 1
+        and not names.first_group(names.ENDS, (source, target))
+    ):
+        # Under headings in another language, the third column is the weight, as it is under none.
+        (third,) = table.columns
+        if table.text(third).head(100).str.contains(r"^-?[\d.,]+$").all() and not names.is_time(third):
+            options = replace(options, weight=third)
     listing = listing if exact or table.typed else _one_spelling(listing, table)
     if ends is None:
         listing = listing.noting(f"Edges run from column {source!r} to column {target!r}.")
@@ -73,7 +83,7 @@ def from_table(table: Table, options: ReadOptions, ends: tuple[str, ...] | None 
 def with_edge_columns(
     listing: Listing, table: Table, options: ReadOptions, *, default: bool = False
 ) -> Listing:
-    """Take weights and properties from a row per edge. With `default`, an edge that states no weight has 1."""
+    """Take weights and properties from a row per edge. With `default`, an absent weight is 1."""
     weight = _weight_column(table, options)
     listing = replace(listing, edge_properties=table.properties(but=[weight]))
     if weight is None:
@@ -100,7 +110,7 @@ def from_matrix(
         raise InputError(f"{origin} holds a {shape} array, but a matrix without labels must be square.")
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{origin} holds {matrix.dtype} values, but weights must be real numbers.")
-    check_vertex_count(max(matrix.shape), origin)
+    check_vertex_count(max(matrix.shape), matrix.size, origin)
     if hasattr(matrix, "tocoo"):
         entries = matrix.tocoo()
         rows, columns, weights = entries.row, entries.col, entries.data
@@ -136,9 +146,12 @@ def from_matrix(
     return replace(listing, arcs_unless_symmetric=True, directed=True if upper != lower else None)
 
 
-def check_vertex_count(count: int, origin: str) -> None:
-    if count > MAX_VERTICES:
-        raise LimitError(f"{origin} declares {count:,} vertices; the limit is {MAX_VERTICES:,}.")
+def check_vertex_count(count: int, listed: int, origin: str) -> None:
+    if count > MAX_UNLISTED_VERTICES + 10 * listed:
+        raise LimitError(
+            f"{origin} declares {count:,} vertices and hardly any edges. The limit for that is "
+            f"{MAX_UNLISTED_VERTICES:,}; an edge list has none."
+        )
 
 
 def _end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:

@@ -50,7 +50,7 @@ def respelled(names: pl.Series, known: pl.Series | None = None) -> pl.Series:
 
 
 def without_decimals(ids: pl.Series, place: Callable[[int], str]) -> pl.Series:
-    """Undo what saving ids as floats does to them: `7.0` beside `7`, or numpy's `7.000000000000000000e+00`."""
+    """Undo the saving of ids as floats: `7.0` beside `7`, or numpy's `7.000000000000000000e+00`."""
     if not ids.str.contains(".", literal=True).any():
         return ids
     if (rounded := ids.str.contains(r"^\d\.\d+[eE]\+?(?:1[1-9]|2\d)$")).any():

@@ -49,6 +49,12 @@ WEIGHT = [
     "count",
     "value",
     "score",
+    "combinedscore",
+    "similarity",
+    "correlation",
+    "frequency",
+    "flow",
+    "amount",
 ]
 ID = [
     "id",
@@ -77,6 +83,10 @@ SIDES = dict.fromkeys(["l", "lh", "left"], "left") | dict.fromkeys(["r", "rh", "
 def plain(name: str) -> str:
     """A column name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def is_time(name: str) -> bool:
+    return re.search("time|date|year|^ts?$", plain(name)) is not None
 
 
 def by_plain_name(columns: Iterable[str]) -> dict[str, str]:

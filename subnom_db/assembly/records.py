@@ -24,7 +24,7 @@ def from_records(
     named_by: Sequence[str] = (),
     multigraph: bool = False,
 ) -> Listing:
-    """`directed` can differ from edge to edge. `named_by` lists attributes that make better ids than `ids`."""
+    """`directed` can differ by edge. `named_by` lists attributes that make better ids than `ids`."""
     sources, targets = ends
     notes: tuple[str, ...] = ()
     chosen = [options.id] if options.id in vertices.columns else [] if options.id == "id" else named_by

@@ -14,8 +14,8 @@ from .names import by_plain_name, plain
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none"]
 _GROUPING = r"[ '\u00a0\u202f’]"
 _NUMBER = {
-    mark: rf"^[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{other}]|{_GROUPING})\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-    r"(?:[eE][+-]?\d+)?$"
+    mark: rf"^[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{other}]|{_GROUPING})\d{{3}})+)"
+    rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
     for mark, other in (".,", ",.")
 }
 # Leading zeros, a plus sign or more digits than a float holds make it a code, not a quantity.
@@ -157,7 +157,7 @@ class Table:
         if not fitting:
             return numbers, int(min(misfits.values(), key=len)[0])
         if len(fitting) == 2:
-            # A comma is decimal beside semicolons, and a point everywhere else. The other mark could be either.
+            # A comma is decimal beside semicolons, and a point elsewhere. The other mark could be either.
             unsure = cells.str.contains("." if self.semicolons else ",", literal=True).arg_true()
             if not unsure.is_empty():
                 raise InputError(

@@ -73,6 +73,8 @@ def _id_column(listing: Listing, nodes: Table, options: ReadOptions) -> str | No
         return None
     # Tables often hold both a number and a name. The id is whichever the edges use.
     choices = list(dict.fromkeys([*usual, *nodes.columns[:2]]))
+    if not usual and choices and choices[0] in listing.ids:
+        raise InputError(f"{nodes.origin} starts with the vertex {choices[0]!r}. Add a row of column names.")
     if not choices:
         raise nodes.lacks("column of ids", "--id")
     if len(choices) == 1 or listing.ids.is_empty():

@@ -34,7 +34,7 @@ def as_reading(thing: Any, nodes: Any = None, options: ReadOptions | None = None
 
 
 def vertex_ids(thing: Any) -> list[str]:
-    """The vertices that an example names: those of a graph of any library, or a collection of ids or nodes."""
+    """The vertices of an example: a graph of any library, or a collection of ids or nodes."""
     if isinstance(thing, Graph | Subgraph):
         return list(thing.ids)
     if not hasattr(thing, "__iter__") or hasattr(thing, "relationships"):

@@ -83,7 +83,8 @@ def test_gml_vertices_go_by_label_unless_told_otherwise(read):
 def test_graphml_defaults_nested_graphs_and_mixed_direction(read):
     text = """<graphml><key id="k" for="node" attr.name="team" attr.type="string"><default>red</default></key>
       <graph edgedefault="undirected">
-        <node id="a"><graph><node id="b"><data key="k">blue</data></node></graph><data key="k">green</data></node>
+        <node id="a"><graph><node id="b"><data key="k">blue</data></node></graph>
+          <data key="k">green</data></node>
         <node id="c"/><edge source="a" target="b"/><edge source="b" target="c" directed="true"/>
       </graph></graphml>"""
     graph = read(text, "g.graphml").graph

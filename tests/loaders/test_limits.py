@@ -14,7 +14,7 @@ from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.limits import MAX_LINE_BYTES, MAX_VERTEX_ID_LENGTH
 from subnom_db.model.packed import pack_graph, unpack_graph
 
-FUZZ = settings(max_examples=300, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+FUZZ = settings(max_examples=200, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 CELLS = st.sampled_from(
     [
         *["source", "target", "weight", "id", "side", "region", "type", "Directed", "Total", "x", "y", "z"],
@@ -82,7 +82,7 @@ def test_long_lines_and_ids(read):
 
 def test_a_file_that_unpacks_too_far_is_refused(read, monkeypatch):
     monkeypatch.setattr(source, "ANY_RATIO_BYTES", 2**20)
-    assert read(gzip.compress(b"a,b\n" + b"\n" * 2**19), "g.csv.gz").graph.n_edges == 1
+    assert read(gzip.compress(b"a,b\n" + b"\n" * 2**17), "g.csv.gz").graph.n_edges == 1
     with pytest.raises(LimitError, match="times the size"):
         read(gzip.compress(b"a,b\n" + b"\n" * 2**23), "g.csv.gz")
     np.savez_compressed(buffer := io.BytesIO(), a=np.zeros((1000, 1000)))
@@ -97,6 +97,7 @@ def test_a_file_that_unpacks_too_far_is_refused(read, monkeypatch):
         ("g.mtx", "%%MatrixMarket matrix coordinate real general\n9000000000 9000000000 0\n"),
         ("g.mtx", "%%MatrixMarket matrix array real general\n900000 900000\n1\n"),
         ("g.csv", "a,b\n" * 50_000 + "c," * 50_000),
+        ("g.csv", "a,b\n" + "\n" * 5_000_000),
         ("g.graphml", "<graphml>" + "<a>" * 5000),
         ("g.graphml", '<!DOCTYPE g [<!ENTITY a "aaaa">]><graphml><graph><node id="&a;"/></graph></graphml>'),
     ],

@@ -33,8 +33,8 @@ def people(store, name):
     run(
         store,
         f"""CREATE (a:{label} {{name: 'ann', team: 'x', born: date('1990-01-02'), tags: ['p']}}),
-        (b:{label} {{name: 'bo', team: 'x', code: 720575940621039145}}), (c:{label} {{name: 'cy', team: 'y'}}),
-        (:{label} {{name: 'di', team: 'y'}}),
+        (b:{label} {{name: 'bo', team: 'x', code: 720575940621039145}}),
+        (c:{label} {{name: 'cy', team: 'y'}}), (:{label} {{name: 'di', team: 'y'}}),
         (a)-[:KNOWS {{weight: 2}}]->(b), (b)-[:KNOWS {{weight: 3}}]->(a), (b)-[:PAYS]->(c)""",
     )
     yield label

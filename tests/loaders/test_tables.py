@@ -85,6 +85,12 @@ def test_compressed_files_are_read_whole_or_refused(read, suffix, compress):
     [
         "1 2 0.5\n2 3 4\n",
         "# Nodes: 3 Edges: 2\n% sym\n  1\t2  0.5 \n  2\t3  4\n",
+        "# Directed graph: g.txt\n"
+        + "# licence text\n" * 60
+        + "# FromNodeId\tToNodeId\tw\n1\t2\t.5\n2\t3\t4\n",
+        "My network\n1 2 0.5\n2 3 4\n",
+        "The edges of my own network\n1 2 0.5\n2 3 4\n",
+        "Quelle;Ziel;Gewicht\n1;2;0,5\n2;3;4\n",
         "1 2 0,5\n2 3 4,0\n",
         "1 2 {'weight': 0.5}\n2 3 {'colour': 'dark red', 'weight': np.float64(4.0)}\n",
         "".join(f"{a:.18e} {b:.18e} {w:.18e}\n" for a, b, w in [(1, 2, 0.5), (2, 3, 4)]),
@@ -161,6 +167,9 @@ NAMED = [("abcd"[int(a)], "abcd"[int(b)], weight) for a, b, weight in SQUARE]
         (",a,b,c,d|a,,1.5,,2|b,,,3,|c,,,,4|d,,,,", {}, NAMED),
         ("region,A,B,C,D|a,0,1.5,0,2|b,1.5,0,3,0|c,0,3,0,4|d,2,0,4,0", {}, NAMED),
         (",d,c,b,a|a,2,0,1.5,0|b,0,3,0,1.5|c,4,0,3,0|d,0,4,0,2", {}, NAMED),
+        ('"","a","b","c","d"|"1",0,1.5,0,2|"2",1.5,0,3,0|"3",0,3,0,4|"4",2,0,4,0', {}, NAMED),
+        (",X0,X1,X2,X3|0,0,1.5,0,2|1,1.5,0,3,0|2,0,3,0,4|3,2,0,4,0", {}, SQUARE),
+        ("0,1,2,3|0,1.5,0,2|1.5,0,3,0|0,3,0,4|2,0,4,0", {}, SQUARE),
         ("a b c d|a 0 1.5 0 2|b 1.5 0 3 0|c 0 3 0 4|d 2 0 4 0", {}, NAMED),
         ("a,b,c,d|0,1.5,0,2|1.5,0,3,0|0,3,0,4|2,0,4,0", {}, NAMED),
         ("a,0,1.5,0,2|b,1.5,0,3,0|c,0,3,0,4|d,2,0,4,0", {}, NAMED),
@@ -267,6 +276,8 @@ def test_repeated_nodes(read):
 
 def test_the_id_column_is_the_one_that_the_edges_use(read):
     assert list(read("from,to\na,b\n", nodes="id,name\n1,a\n2,b\n").graph.ids) == ["a", "b"]
+    with pytest.raises(InputError, match="column names"):
+        read("from,to\na,b\n", nodes="a,left\nb,right\n")
     with pytest.raises(InputError, match="--id"):
         read("from,to\nx,y\n", nodes="id,name\n1,a\n2,b\n")
 

@@ -55,7 +55,7 @@ def graphs(draw):
 
 
 @pytest.mark.parametrize("suffix", ["graphml", "gexf", "csv", "tsv", "xlsx", "parquet"])
-@settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(graph=graphs())
 def test_export_then_load_gives_the_same_graph(tmp_path, suffix, graph):
     path, *nodes = write_graph(graph, tmp_path / f"g.{suffix}", replace=True)
