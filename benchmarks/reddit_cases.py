@@ -16,6 +16,8 @@ from .harness import DATA
 
 Subreddits = dict[str, Records]
 
+TEST_MONTHS = (("2016-04", "2016-05"), ("2016-05", "2016-06"))
+
 
 @cache
 def periods(folder: str, period: Period) -> dict[str, Subreddits]:
@@ -104,3 +106,9 @@ def announced(results: Sequence[Outcome]) -> tuple[float, float]:
     """The shares of queries that announce the right successor, and a wrong one."""
     right, sure = np.array([[result.rank == 1, result.probability >= CONVINCING] for result in results]).T
     return float(np.mean(right & sure)), float(np.mean(~right & sure))
+
+
+@cache
+def months() -> dict[str, Subreddits]:
+    """year2016's subreddits with 300 or more comments."""
+    return {name: with_comments(found, 300) for name, found in sorted(periods("year2016", "month").items())}

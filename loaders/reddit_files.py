@@ -16,9 +16,9 @@ from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.limits import MAX_LINE_BYTES
 from subnom_db.model.progress import Advance, log
 
-CHUNK_BYTES = 4 * 2**20
-# Dumps shrink 10 to 20 times. The limit applies from the first gigabyte on.
-MAX_EXPANSION = 2_000
+CHUNK_BYTES = 8 * 2**20
+# Dumps shrink 10 to 20 times.
+MAX_EXPANSION, FREE_EXPANSION_BYTES = 2_000, 2**30
 _PLAIN_SUFFIXES = ("", ".json", ".jsonl", ".ndjson")
 _END_MARK = b"\0end of the archive\0" * 8
 
@@ -50,7 +50,7 @@ def read_chunks(path: Path, advance: Advance) -> Iterator[Chunk]:
             rest, total = bytearray(), 0
             while count := _fill(stream, buffer := bytearray(len(rest) + CHUNK_BYTES), rest):
                 total += count
-                if total > max(2**30, MAX_EXPANSION * source.count):
+                if total > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * source.count):
                     raise LimitError(f"{path} expands more than {MAX_EXPANSION:,} times, which no dump does.")
                 first_break = buffer.find(b"\n", len(rest))
                 if (len(buffer) if first_break < 0 else first_break) > MAX_LINE_BYTES:
@@ -63,6 +63,8 @@ def read_chunks(path: Path, advance: Advance) -> Iterator[Chunk]:
                 del buffer[end:]
                 if buffer:
                     yield Chunk(path, buffer)
+            if not source.count and stream is not source:
+                raise EOFError("it is empty")
             if rest:
                 yield Chunk(path, rest + b"\n")
     except (EOFError, zstandard.ZstdError, lzma.LZMAError, zlib.error) as error:
@@ -146,7 +148,7 @@ class _Zstandard:
         end = held + self._stream.readinto(buffer[held:])
         count = max(0, end - len(_END_MARK))
         self._held = bytes(buffer[count:end])
-        if end < len(buffer) and (self._held != _END_MARK or not self._source.count):
+        if end < len(buffer) and self._held != _END_MARK:
             raise EOFError("it ends inside a frame")
         return count
 

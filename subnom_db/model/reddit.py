@@ -154,7 +154,7 @@ def check_block_size(count: int) -> None:
 def pack_records(records: Records) -> bytes:
     import zstandard
 
-    return _PACKED_HEADER + zstandard.compress(records.tobytes(), 1)
+    return _PACKED_HEADER + zstandard.ZstdCompressor(1, write_checksum=True).compress(records.tobytes())
 
 
 def unpack_records(data: bytes) -> Records:

@@ -81,17 +81,23 @@ class Timeline:
         return Track(asked, "no convincing successor", summary, course, leads)
 
     def sweep(self, earlier: str, later: str, least_probability: float = CONVINCING) -> list[Lead]:
-        """The best lead for each subreddit of `earlier` that has vanished by `later`, likeliest first."""
+        """The best lead for each subreddit of `earlier` that has vanished by `later`, likeliest first.
+
+        Those with a confirmed successor are left out.
+        """
         for period in (earlier, later):
             if period not in self.periods:
                 raise NotFoundError.among("period", period, self.periods)
         if earlier >= later:
             raise InputError(f"A sweep goes forward in time, but {later} is not after {earlier}.")
         floor = _VANISHED * self._pace(earlier, later)
+        settled = {each.subreddit for each in self._standing.values() if each.confirmed}
         gone = [
             Sighting(earlier, name, size)
             for name, size in self.sizes(earlier).items()
-            if size >= _SMALLEST_SWEPT and self.sizes(later).get(name, 0) < floor * size
+            if size >= _SMALLEST_SWEPT
+            and name not in settled
+            and self.sizes(later).get(name, 0) < floor * size
         ]
         leads: list[Lead] = []
         with progress("Looking for successors", len(gone)) as advance:

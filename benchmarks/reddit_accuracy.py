@@ -1,0 +1,192 @@
+"""Finding a subreddit again after its name and accounts have changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from subnom_db.engine.reddit.calibration import CONVINCING
+from subnom_db.engine.reddit.profile import Census
+from subnom_db.engine.reddit.transition import Transition
+
+from .harness import Table
+from .reddit_cases import (
+    TEST_MONTHS,
+    Outcome,
+    announced,
+    census,
+    disguised,
+    months,
+    outcomes,
+    periods,
+    top,
+    with_comments,
+)
+
+_COLUMNS = [
+    "Queries",
+    "Top 1",
+    "Top 2",
+    "Top 8",
+    "Announced, right",
+    "Announced, wrong",
+    "Top 1 by size alone",
+    "Top 1 by nearest habits",
+]
+
+
+@dataclass(frozen=True)
+class Task:
+    earlier: Census
+    later: Census
+    history: Sequence[Census]
+
+
+@cache
+def _month(name: str) -> Census:
+    return census(name, months()[name])
+
+
+@cache
+def _year_tasks(*, alone: bool = False, **disguise: Any) -> list[Task]:
+    return [
+        Task(
+            _month(earlier),
+            census(later, disguised(months()[later], **disguise)),
+            [] if alone else [_month(name) for name in sorted(months(), reverse=True) if name < earlier],
+        )
+        for earlier, later in TEST_MONTHS
+    ]
+
+
+def _college_tasks(fewest: int, **disguise: Any) -> list[Task]:
+    weeks = {week: with_comments(found, fewest) for week, found in sorted(periods("college", "week").items())}
+    names = [week for week in weeks if "2020-W27" <= week <= "2021-W52" and weeks[week]]
+    censuses = [census(week, weeks[week]) for week in names]
+    return [
+        Task(censuses[place], census(later, disguised(weeks[later], **disguise)), censuses[:place][::-1])
+        for place, later in enumerate(names[1:])
+        if later > "2021-W01"
+    ]
+
+
+def _wide_tasks(**disguise: Any) -> list[Task]:
+    earlier, later = (with_comments(periods("wide", "month")[name], 20) for name in ("2021-10", "2021-11"))
+    return [Task(census("2021-10", earlier), census("2021-11", disguised(later, **disguise)), [])]
+
+
+def _results(tasks: Sequence[Task], delta: str = "default") -> list[Outcome]:
+    return [each for task in tasks for each in outcomes(task.earlier, task.later, task.history, delta)]
+
+
+def _nearest(tasks: Sequence[Task], *, habits: bool) -> float:
+    hits = []
+    for task in tasks:
+        both = (task.earlier, task.later)
+        values = np.concatenate(
+            [each.habits[:, 0] if habits else np.log(each.sizes)[:, None] for each in both]
+        )
+        table = np.ma.masked_invalid(values.astype(float))
+        standard = ((table - table.mean(axis=0)) / (table.std(axis=0) + 1e-3)).filled(0)
+        for name, example in zip(task.earlier.names, standard, strict=False):
+            if f"new {name}" in task.later.position:
+                distances = ((standard[len(task.earlier) :] - example) ** 2).sum(axis=1)
+                hits.append(distances.argmin() == task.later.position[f"new {name}"])
+    return float(np.mean(hits))
+
+
+def _row(label: str, tasks: Sequence[Task]) -> list[object]:
+    results = _results(tasks)
+    tops = [top(results, count) for count in (1, 2, 8)]
+    return [
+        label,
+        len(results),
+        *tops,
+        *announced(results),
+        _nearest(tasks, habits=False),
+        _nearest(tasks, habits=True),
+    ]
+
+
+def _false_alarms(tasks: Sequence[Task]) -> float:
+    alarms = []
+    for task in tasks:
+        for row, name in enumerate(task.earlier.names):
+            rest = [place for place, other in enumerate(task.later.names) if other != f"new {name}"]
+            if 0 < len(rest) < len(task.later):
+                later = Census(
+                    "", [task.later.names[p] for p in rest], [task.later.profiles[p] for p in rest]
+                )
+                found = Transition(task.earlier, later, task.history).compare(
+                    np.array([row]), np.arange(len(rest))
+                )
+                alarms.append(np.max(found.probability) >= CONVINCING)
+    return float(np.mean(alarms))
+
+
+def run() -> Iterator[Table]:
+    yield Table(
+        "year2016",
+        "April to May and May to June, subreddits with 300 or more comments, the default Δ, each query on its own. "
+        "The later month has new names and new accounts, and every subreddit in it is a candidate. Constants were "
+        "chosen on January to April. Nearest habits is the Euclidean distance between the same statistics, standardised.",
+        ["Case", *_COLUMNS],
+        [
+            _row("All accounts replaced", _year_tasks()),
+            _row("With only the two months loaded", _year_tasks(alone=True)),
+            _row("Successors cut to a quarter of their threads", _year_tasks(threads=0.25)),
+            _row("A different new account in each subreddit, so no company", _year_tasks(apart=True)),
+        ],
+    )
+    college = _college_tasks(50)
+    yield Table(
+        "college and wide",
+        "The same on other data. `college` goes week by week through 2021, with at most 8 alike subreddits, and "
+        "played no part in choosing constants. `wide` goes from October to November 2021, with 436 candidates of "
+        "20 or more comments; it showed that evidence from tiny blocks needed less weight, so it is not a clean test.",
+        ["Case", *_COLUMNS],
+        [
+            _row("`college`, 300 or more comments a week", _college_tasks(300)),
+            _row("`college`, 50 or more", college),
+            _row("`college`, 50 or more, cut to a quarter", _college_tasks(50, threads=0.25)),
+            _row("`wide`", _wide_tasks()),
+            _row("`wide`, accounts kept", _wide_tasks(replaced=0)),
+        ],
+    )
+    yield Table(
+        "The default against each single Δ",
+        "Top 1 on year2016 as above. The last column takes the true successor out of the later month, and gives "
+        f"the share of queries in which the default still announces one, at probability {CONVINCING} or more.",
+        ["Accounts replaced", "`structure`", "`members`", "`default`", "Announced with no successor"],
+        [
+            [
+                f"{share:.0%}",
+                *(
+                    top(_results(_year_tasks(replaced=share), delta), 1)
+                    for delta in ("structure", "members", "default")
+                ),
+                _false_alarms(_year_tasks(replaced=share)),
+            ]
+            for share in (0, 0.5, 0.9, 1)
+        ],
+    )
+    results = _results([*_year_tasks(), *_year_tasks(threads=0.25), *_year_tasks(apart=True), *college])
+    bands = [
+        (low, high, [each for each in results if low <= each.probability < high + (high == 1)])
+        for low, high in ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 0.95), (0.95, 1))
+    ]
+    yield Table(
+        "Is the probability right?",
+        "The first candidate, over the year2016 cases with history and `college` at 50 comments. A successor always "
+        "exists in these, while the probability allows even odds that none does, so it should fall short of the "
+        f"share that is right. With the successor taken off the list, {np.mean([each.probability_without >= CONVINCING for each in results]):.1%} "
+        "of these queries announce one.",
+        ["Probability", "Queries", "Mean probability", "Right"],
+        [
+            [f"{low} to {high}", len(band), float(np.mean([each.probability for each in band])), top(band, 1)]
+            for low, high, band in bands
+            if band
+        ],
+    )
