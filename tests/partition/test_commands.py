@@ -93,7 +93,7 @@ def test_pairs_from_a_spreadsheet(store, brain, tmp_path):
     table.write_bytes(text.encode("utf-8-sig"))
     evaluation = evaluate(store, f"{brain}:left", f"{brain}:right", pairs=table)
     assert evaluation.values("default", "top 1").tolist() == [1, 0]
-    table.write_text("region_01,region_01\nregion_02,region_02\n")
+    table.write_text("left,right\nregion_02,region_02\n")
     with pytest.raises(InputError, match="example and match"):
         evaluate(store, f"{brain}:left", f"{brain}:right", pairs=table)
 

@@ -1,6 +1,6 @@
 """What an evaluation compares, and how it scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ...model.errors import InputError, LimitError, NotFoundError
@@ -18,7 +18,7 @@ AutomaticReviewer = Callable[[Subgraph, str], bool | str | None]
 
 @dataclass(frozen=True)
 class EvaluationSettings:
-    deltas: tuple[str, ...] = ("default",)
+    deltas: Sequence[str] = ("default",)
     blocks: str = "given"
     """The candidates: the true blocks, those that a partition method estimates, or ones grown to fit."""
     level: int = 1
@@ -33,7 +33,7 @@ class EvaluationSettings:
     use_coordinates: bool = True
     """Whether the Δs see coordinates."""
 
-    top: tuple[int, ...] = (1, 5)
+    top: Sequence[int] = (1, 5)
     """The list lengths for top-k and for the loss."""
     threshold: float = 0.5
     """Definition 2.6's t: a candidate is right if its Jaccard distance to a true block is at most this."""
@@ -42,9 +42,9 @@ class EvaluationSettings:
     top_vertices: int | None = None
     """How many vertices the vertex share looks at; by default, as many as are wanted."""
 
-    budgets: tuple[int, ...] = ()
+    budgets: Sequence[int] = ()
     """Also score the first Δ after a review of each of these numbers of questions."""
-    rules: tuple[Rule | str, ...] = ("bayes",)
+    rules: Sequence[Rule | str] = ("bayes",)
     theta: float = 1.0
     gamma: float = 0.0
     """Definition 2.7: the simulated reviewer's chance of a yes is `theta` if that is right, else `gamma`."""
@@ -68,7 +68,7 @@ class EvaluationSettings:
             raise InputError("θ and γ must be from 0 to 1, and the threshold at least 0 and below 1.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"A seed must be from 0 to {2**32 - 1}.")
-        if self.vertices and (self.blocks != "given" or self.deltas != ("default",)):
+        if self.vertices and (self.blocks != "given" or tuple(self.deltas) != ("default",)):
             raise InputError("Vertices are ranked in a way of their own: leave out --delta and --blocks.")
         if self.blocks not in METHODS and (self.level != 1 or self.parts or self.append_coordinates):
             raise InputError("--level, --parts and --append-coords need --blocks with a partition method.")

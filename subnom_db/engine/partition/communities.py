@@ -1,17 +1,18 @@
 """Leiden communities, and the tests by which the default keeps only the levels that the edges support.
 
-Modularity alone splits noise, merges small blocks and lands on any level of a deep hierarchy. Each test
-here asks whether a grouping explains more about the edges, in nats, than it takes to write it down.
+Modularity alone splits noise, merges small blocks and lands on any level of a deep hierarchy.
 """
 
 import numpy as np
 from scipy import sparse
-from scipy.special import entr, gammaln, rel_entr
+from scipy.sparse.csgraph import connected_components
+from scipy.special import gammaln
 
-from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse, groups
+from ...model.arrays import BoolArray, IntArray, Sparse, groups
 from ...model.graph import Graph
 from ...model.progress import log
 from ..blockfit import fit_block_model
+from .evidence import dispersion, indicator, looks_random, quotient, rate_evidence, supported_communities
 from .tree import Node, Piece
 
 # Siblings must be this many times as densely linked to each other as to the rest to stay under one parent,
@@ -22,12 +23,17 @@ _NEW_CONTRAST = 3.0
 _FIT_SIZE = 100
 _FIT_DEGREE = 20
 _FIT_MAX_LINKS = 1_000_000
+# From here on, a look at the spectrum is quicker than a search that finds nothing.
+_SCREENED_LINKS = 2_000
+_DUST_SIZE = 10
 # Small scopes are cheap and have many local optima, so they get several tries.
 _TRIAL_EDGES = 100_000
 _MAX_TRIALS = 8
+# With this many neighbours a vertex seldom goes astray, so one pass of Leiden nearly does.
+_SURE_DEGREE = 40
 
 
-def leiden(links: Sparse, seed: int, trials: int = 1) -> IntArray:
+def leiden(links: Sparse, seed: int, trials: int = 1, passes: int = 2) -> IntArray:
     """Modularity communities of a symmetric matrix with positive weights and no loops, labelled from 0."""
     from graspologic_native import leiden_csr
 
@@ -39,7 +45,7 @@ def leiden(links: Sparse, seed: int, trials: int = 1) -> IntArray:
         links.indices.astype(np.int32),
         links.data / links.data.mean(),
         size,
-        iterations=2,
+        iterations=passes,
         seed=seed,
         trials=trials,
     )
@@ -49,8 +55,23 @@ def leiden(links: Sparse, seed: int, trials: int = 1) -> IntArray:
 
 
 def split_by_leiden(piece: Piece, seed: int) -> IntArray:
-    trials = 1 if piece.level else min(_MAX_TRIALS, 1 + _TRIAL_EDGES // max(piece.links.nnz, 1))
-    return leiden(piece.links, seed, trials)
+    links = piece.links
+    trials = 1 if piece.level else min(_MAX_TRIALS, 1 + _TRIAL_EDGES // max(links.nnz, 1))
+    if trials == 1 and links.nnz >= _SURE_DEGREE * len(piece.rows):
+        return _with_strays_moved(links, leiden(links, seed, passes=1))
+    return leiden(links, seed, trials)
+
+
+def _with_strays_moved(links: Sparse, labels: IntArray) -> IntArray:
+    """Move each vertex, all at once, to the neighbouring community that adds most modularity."""
+    gains = (links @ indicator(labels)).tocoo()
+    degrees = links.sum(axis=1)
+    others = np.bincount(labels, degrees)[gains.col] - (labels[gains.row] == gains.col) * degrees[gains.row]
+    order = np.lexsort((gains.data - degrees[gains.row] * others / degrees.sum(), gains.row))
+    best = order[np.diff(gains.row[order], append=-1) != 0]
+    moved = labels.copy()
+    moved[gains.row[best]] = gains.col[best]
+    return np.unique(moved, return_inverse=True)[1]
 
 
 def split_where_supported(piece: Piece, seed: int) -> IntArray:
@@ -59,18 +80,27 @@ def split_where_supported(piece: Piece, seed: int) -> IntArray:
     The scope itself is split even without support, since whoever asked wants blocks.
     """
     links, size = piece.links, len(piece.rows)
+    if piece.level and links.nnz >= _SCREENED_LINKS and looks_random(links):
+        return np.zeros(size, dtype=np.int64)
     labels = split_by_leiden(piece, seed)
-    if labels.max() > 0 and _community_evidence(links, labels) > 0:
-        return labels
+    # Tiny components are no sign of structure. Below the top they are what is left of a periphery.
+    components = connected_components(links, connection="strong")[1]
+    solid = np.bincount(components)[components] >= _DUST_SIZE
+    if _differ(labels[solid]) and _differ((supported := supported_communities(links, labels))[solid]):
+        return np.where(solid, supported, -1) if piece.level else supported
     if size >= _FIT_SIZE and _FIT_DEGREE * size <= links.nnz <= _FIT_MAX_LINKS:
         fitted = fit_block_model(Graph.from_adjacency(links, directed=False)).labels
-        if fitted.min() < fitted.max():
+        if _differ(fitted):
             return fitted
     if piece.level:
         return np.zeros_like(labels)
-    if labels.max() > 0:
+    if _differ(labels[solid]):
         log.info("The edges give these blocks little support: a random graph would divide about as well.")
     return labels
+
+
+def _differ(labels: IntArray) -> bool:
+    return bool((labels != labels[:1]).any())
 
 
 def settle_levels(piece: Piece, children: list[Node], seed: int) -> list[Node]:
@@ -96,7 +126,7 @@ def _stand_apart(between: Sparse, labels: IntArray) -> bool:
     """Whether blocks link to those of their own label far more than their numbers of links explain."""
     volumes = between.sum(axis=1)
     totals = np.bincount(labels, volumes)
-    inside = _quotient(between, labels).diagonal().sum()
+    inside = quotient(between, labels).diagonal().sum()
     chance_inside, chance_outside = totals @ totals - volumes @ volumes, totals.sum() ** 2 - totals @ totals
     outside = max(totals.sum() - inside, 0)
     return np.count_nonzero(totals) > 1 and inside * chance_outside > _NEW_CONTRAST * outside * chance_inside
@@ -127,34 +157,11 @@ def _close_knit(piece: Piece, families: list[list[Node]]) -> BoolArray:
     totals = np.bincount(family_of, sizes)
     inside_pairs = (totals**2 - np.bincount(family_of, sizes**2)) / 2
     outside_pairs = totals * (sizes.sum() - totals)
-    gain = _rate_evidence(inside, outside, inside_pairs / (inside_pairs + outside_pairs))
+    gain = rate_evidence(inside, outside, inside_pairs / (inside_pairs + outside_pairs))
     cost = gammaln(len(parts) + 1) - gammaln(counts + 1) - gammaln(len(parts) - counts + 1)
     denser = inside * outside_pairs > _KEEP_CONTRAST * outside * inside_pairs
-    close: BoolArray = denser & (gain > cost * _dispersion(piece.links))
+    close: BoolArray = denser & (gain > cost * dispersion(piece.links))
     return close
-
-
-def _community_evidence(links: Sparse, labels: IntArray) -> float:
-    """Nats saved by a degree-corrected planted partition, after paying for the labels."""
-    between = _quotient(links, labels)
-    volumes = between.sum(axis=1)
-    total, inside = volumes.sum() / 2, between.diagonal().sum() / 2
-    gain = _rate_evidence(inside, total - inside, (volumes @ volumes) / (2 * total) ** 2)
-    cost = len(labels) * entr(np.bincount(labels) / len(labels)).sum()
-    return float(gain - cost * _dispersion(links))
-
-
-def _rate_evidence(inside: FloatArray, outside: FloatArray, share: FloatArray) -> FloatArray:
-    """The log likelihood ratio against one rate, under which `share` of the weight would be inside."""
-    total = inside + outside
-    gain: FloatArray = rel_entr(inside, total * share) + rel_entr(np.maximum(outside, 0), total * (1 - share))
-    return gain
-
-
-def _dispersion(links: Sparse) -> float:
-    """The variance of a pair's weight over its mean, which turns sums of weights into counts of edges."""
-    size, total = links.shape[0], links.data.sum()
-    return float(links.data @ links.data / total - total / (size * (size - 1)))
 
 
 def _between(piece: Piece, nodes: list[Node]) -> Sparse:
@@ -163,10 +170,5 @@ def _between(piece: Piece, nodes: list[Node]) -> Sparse:
     # A piece's rows ascend.
     places = np.searchsorted(piece.rows, np.concatenate([node.rows for node in nodes]))
     labels[places] = np.repeat(np.arange(len(nodes)), [len(node.rows) for node in nodes])
-    between = _quotient(piece.links, labels)
+    between = quotient(piece.links, labels)
     return sparse.csr_array(between - sparse.diags_array(between.diagonal()))
-
-
-def _quotient(links: Sparse, labels: IntArray) -> Sparse:
-    indicator = sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
-    return sparse.csr_array(indicator.T.tocsr() @ links @ indicator)

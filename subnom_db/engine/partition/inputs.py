@@ -18,7 +18,7 @@ def link_strengths(graph: Graph, *, directed: bool) -> Sparse:
     Ranks do not depend on units, and no single huge weight can decide the blocks. A weight of zero or less
     does not tie two vertices together, unless no weight is positive.
     """
-    links = sparse.coo_array(graph.adjacency)
+    links = graph.adjacency.tocoo(copy=False)
     weights = links.data if (links.data > 0).any() else 1 - links.data
     kept = (links.row != links.col) & (weights > 0)
     weights = weights[kept]
@@ -27,7 +27,8 @@ def link_strengths(graph: Graph, *, directed: bool) -> Sparse:
         ranks = ((np.cumsum(counts) - counts / 2) / len(weights))[which]
     else:
         ranks = np.ones(len(weights))
-    links = sparse.csr_array((ranks, (links.row[kept], links.col[kept])), shape=links.shape)
+    starts = np.searchsorted(links.row[kept], np.arange(graph.n_vertices + 1, dtype=np.int32))
+    links = sparse.csr_array((ranks, links.col[kept], starts.astype(np.int32)), shape=links.shape)
     return sparse.csr_array(links + links.T) if graph.directed and not directed else links
 
 

@@ -1,0 +1,92 @@
+"""Estimated hierarchies and repeated motifs: speed."""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from subnom_db.engine.deltas.registry import make_delta
+from subnom_db.engine.partition.estimate import estimate_hierarchy
+from subnom_db.engine.ranking import rank
+from subnom_db.engine.simulate.draw import Draw, draw
+from subnom_db.engine.simulate.models import paper_hsbm, planted
+from subnom_db.model.arrays import groups
+from subnom_db.model.graph import Subgraph
+
+from .harness import Table, seconds
+
+SEED = 2027
+DRAWS = 3
+MATCHED = 3
+PEER_VERTICES = 10_000
+
+
+def run() -> Iterator[Table]:
+    _nominate(draw(paper_hsbm(SEED, scale=0.3), seed=SEED))
+    yield _whole_job()
+    yield _growth()
+
+
+def _nominate(drawn: Draw) -> None:
+    found = estimate_hierarchy(Subgraph.whole(drawn.graph))
+    example = drawn.hierarchy.subgraph(drawn.graph, ("1",))
+    rank([example], found.subgraphs_under(drawn.graph), make_delta("default"))
+
+
+def _whole_job() -> Table:
+    rows = []
+    for seed in range(SEED, SEED + DRAWS):
+        drawn = draw(paper_hsbm(seed), seed=seed)
+        ours, theirs = seconds(partial(_nominate, drawn)), _graspologic_seconds(drawn)
+        rows.append([drawn.graph.n_vertices, drawn.graph.n_edges, ours, theirs, theirs / ours])
+    return Table(
+        "Partition, Δ and rank on the paper's HSBM",
+        "In memory, with the default partition and Δ, after a warm-up on a small graph. graspologic embeds, "
+        "fits a mixture and runs `graph_match`. It is spared its searches, being told the 16 dimensions and "
+        f"the 16 blocks. `graph_match` is timed on {MATCHED} blocks spread over the sizes, and scaled to 15.",
+        ["Vertices", "Edges", "subnom-db (s)", "graspologic (s)", "Times faster"],
+        rows,
+    )
+
+
+def _graspologic_seconds(drawn: Draw) -> float:
+    from graspologic.cluster import GaussianCluster
+    from graspologic.embed import AdjacencySpectralEmbed
+    from graspologic.match import graph_match
+
+    adjacency, labels = drawn.graph.adjacency, np.zeros(drawn.graph.n_vertices, dtype=np.int64)
+
+    def cluster() -> None:
+        positions = AdjacencySpectralEmbed(16, svd_seed=SEED).fit_transform(adjacency)
+        labels[:] = GaussianCluster(16, 16, covariance_type="full", random_state=SEED).fit_predict(positions)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        clustering = seconds(cluster)
+        example = drawn.hierarchy.subgraph(drawn.graph, ("1",)).graph.adjacency.toarray()
+        step = 15 // MATCHED
+        blocks = sorted(groups(labels), key=len)[step // 2 :: step]
+        sample = [adjacency[block][:, block].toarray() for block in blocks]
+        matching = seconds(lambda: [graph_match(example, block, rng=SEED) for block in sample])
+    return clustering + matching * 15 / len(sample)
+
+
+def _growth() -> Table:
+    from graspologic.partition import hierarchical_leiden
+
+    rows = []
+    for size in (10_000, 100_000):
+        model = planted([100] * (size // 100), 0.16, 4 / size)
+        graph = draw(model, seed=SEED).graph
+        ours = seconds(partial(estimate_hierarchy, Subgraph.whole(graph)))
+        peer = partial(hierarchical_leiden, graph.adjacency, random_seed=SEED)
+        theirs = seconds(peer) if size <= PEER_VERTICES else "not run"
+        rows.append([size, graph.n_edges, seconds(partial(draw, model, seed=SEED)), ours, theirs])
+    return Table(
+        "Growth with size",
+        "Blocks of 100 vertices, mean degree 20. The default method beside graspologic's "
+        "`hierarchical_leiden`, both with default settings.",
+        ["Vertices", "Edges", "Draw (s)", "Partition (s)", "graspologic (s)"],
+        rows,
+    )
