@@ -141,17 +141,11 @@ def small_motifs(seed: int) -> Task:
 
 
 def noisy_copy(seed: int, decoys: int = 20) -> Task:
-    """A graph of 10 to 80 vertices, and a copy with up to 30% of its edges rewired among others like it."""
+    """A graph of 10 to 80 vertices, and up to three noisy copies of it among graphs of like size and kind."""
     rng = np.random.default_rng(seed)
     size, degree, kind = int(np.exp(rng.uniform(np.log(10), np.log(80)))), rng.uniform(3, 7), rng.integers(3)
-    original = _random_graph(rng, kind, size, degree)
-    pairs = np.argwhere(np.triu(original))
-    copy = np.triu(original)
-    moved = pairs[rng.random(len(pairs)) < rng.uniform(0, 0.3)]
-    copy[tuple(moved.T)] = False
-    gaps = np.argwhere(np.triu(~copy, 1))
-    copy[tuple(rng.permutation(gaps)[: len(moved)].T)] = True
-    kept = rng.permutation(size)[: round(size * rng.uniform(0.9, 1))]
+    original, noise = _random_graph(rng, kind, size, degree), rng.uniform(0, 1)
+    copies = [_rewired(rng, original, noise) for _ in range(rng.choice([1, 1, 1, 2, 3]))]
     spread = rng.choice([0.05, 0.3])
     others = [
         _random_graph(
@@ -163,10 +157,20 @@ def noisy_copy(seed: int, decoys: int = 20) -> Task:
         for _ in range(decoys)
     ]
     example, *candidates = (
-        Subgraph.whole(Graph.from_adjacency(matrix))
-        for matrix in (original, (copy | copy.T)[kept][:, kept], *others)
+        Subgraph.whole(Graph.from_adjacency(matrix)) for matrix in (original, *copies, *others)
     )
-    return Task([example], candidates, np.arange(len(candidates))[None] == 0)
+    return Task([example], candidates, np.arange(len(candidates))[None] < len(copies))
+
+
+def _rewired(rng: np.random.Generator, original: np.ndarray, noise: float) -> np.ndarray:
+    """At a noise of 1, 30% of the edges move and 10% of the vertices go."""
+    copy = np.triu(original)
+    pairs = np.argwhere(copy)
+    moved = pairs[rng.random(len(pairs)) < 0.3 * noise]
+    copy[tuple(moved.T)] = False
+    copy[tuple(rng.permutation(np.argwhere(np.triu(~copy, 1)))[: len(moved)].T)] = True
+    kept = rng.permutation(len(copy))[: round(len(copy) * (1 - 0.1 * noise))]
+    return (copy | copy.T)[kept][:, kept]
 
 
 def _random_graph(rng: np.random.Generator, kind: int, size: int, degree: float) -> np.ndarray:

@@ -27,7 +27,7 @@ ABSENT_SHARE = 0.15
 ABSENT_QUERIES = 12
 OTHER_DELTAS = ("spectral", "matching", "blockmodel", "signature", "size")
 BOTH_WAYS = [("left", "right"), ("right", "left")]
-HEADER = '''"""Coefficients of the models in calibration.py. `python -m benchmarks.refit_calibration` writes this file."""
+HEADER = '''"""For calibration.py. `python -m benchmarks.refit_calibration` writes this file."""
 
 COEFFICIENTS: dict[str, tuple[float, ...]] = {
 '''
@@ -107,7 +107,7 @@ def write(sample: Sample) -> None:
     lines = []
     for name, rows in sorted(sample.rows.items()):
         fitted = fit_logistic(*map(np.concatenate, zip(*rows, strict=True)))
-        lines.append(f'    "{name}": {tuple(fitted.round(2).tolist())},\n')
+        lines.append(f'    "{name}": {tuple((fitted.round(2) + 0.0).tolist())},\n')
     (ROOT / "subnom_db" / "engine" / "fitted.py").write_text(
         HEADER + "".join(lines) + "}\n", encoding="utf-8"
     )

@@ -14,6 +14,7 @@ from .fitted import COEFFICIENTS
 ANY_DELTA = "any"
 
 _FLOOR = 0.03
+_RIDGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -83,20 +84,20 @@ def logistic(values: FloatArray) -> FloatArray:
     return found
 
 
-def fit_logistic(
-    terms: FloatArray, outcomes: BoolArray, weights: FloatArray, *, ridge: float = 0.1
-) -> FloatArray:
-    """The coefficients of a weighted logistic regression, by damped Newton steps."""
-    coefficients = np.zeros(terms.shape[1])
-    for _ in range(100):
-        chance = logistic(terms @ coefficients)
-        slope = terms.T @ (weights * (outcomes - chance)) - ridge * coefficients
-        curvature = (terms.T * (weights * chance * (1 - chance))) @ terms + ridge * np.eye(len(slope))
-        step = np.linalg.solve(curvature, slope)
-        coefficients += step / max(1, np.abs(step).max() / 2)
-        if np.abs(step).max() < 1e-8:
-            break
-    return coefficients
+def fit_logistic(terms: FloatArray, outcomes: BoolArray, weights: FloatArray) -> FloatArray:
+    """The coefficients of a weighted logistic regression on `standing` terms. Closer is never less likely."""
+    from scipy.optimize import minimize
+
+    def loss(coefficients: FloatArray) -> tuple[float, FloatArray]:
+        scores = terms @ coefficients
+        misfit = weights @ (np.logaddexp(0, scores) - outcomes * scores)
+        slope = (weights * (logistic(scores) - outcomes)) @ terms + 2 * _RIDGE * coefficients
+        return misfit + _RIDGE * coefficients @ coefficients, slope
+
+    free, falling, rising = (None, None), (None, 0), (0, None)
+    bounds = [free, falling, rising, falling, falling, *[free] * (terms.shape[1] - 5)]
+    fitted: FloatArray = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-11).x
+    return fitted
 
 
 def _median(values: FloatArray, eligible: BoolArray) -> FloatArray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...model.arrays import FloatArray, Sparse
+from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
 from .frames import places
 
@@ -67,7 +67,7 @@ def without_loops(matrix: Sparse) -> Sparse:
     return found
 
 
-def ramp(values: FloatArray | float, zero: float, one: float) -> FloatArray:
+def ramp(values: FloatArray | IntArray | float, zero: float, one: float) -> FloatArray:
     """0 at `zero` and beyond, 1 at `one` and beyond, and linear between."""
     found: FloatArray = np.clip((np.asarray(values, dtype=np.float64) - zero) / (one - zero), 0, 1)
     return found

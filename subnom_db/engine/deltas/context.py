@@ -9,7 +9,7 @@ from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Subgraph
 from ..calibration import Signal, log_size, probability_of, standing
 from ..context.features import chosen_features
-from ..context.matrices import blend
+from ..context.matrices import blend, ramp
 from ..context.roles import role_delta
 from ..context.survey import Survey, survey
 from .protocol import Comparison, DeltaSettings, listed, same_blocks
@@ -104,5 +104,8 @@ def _signals(
             if name == "motif":
                 smaller = np.minimum(sizes, [candidate.size for candidate in candidates])
                 others.append(log_size(smaller))
+            if name == "kind":
+                # Small graphs are often copies by chance, and large ones never.
+                others.append(ramp(unaligned, 0.2, 0) * ramp(sizes, 6, 30))
             signals[name] = Signal(standing(distance, eligible, *others), weight)
     return signals
