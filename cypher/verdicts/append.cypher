@@ -1,8 +1,9 @@
 // Takes the query's lock, and writes only if nothing was written since the caller's revision.
+// The locking SET must not read the node: while it waits, that kind blocks new relationships, which deadlocks.
 MATCH (query:SubnomQuery {id: $id})
-SET query.revision = coalesce(query.revision, '')
+SET query.id = $id
 WITH query
-WHERE query.revision = $known
+WHERE coalesce(query.revision, '') = $known
 SET query.revision = $revision, query.rule = $rule
 WITH query
 CALL {

@@ -1,12 +1,12 @@
 // The write takes the query's lock, so that the revision and the verdicts belong together.
 MATCH (query:SubnomQuery {id: $id})
-SET query.revision = coalesce(query.revision, '')
-WITH query
+SET query.id = $id
+WITH query, coalesce(query.revision, '') AS revision
 CALL {
-  WITH query
+  WITH revision
   MATCH (verdict:SubnomVerdict)
-  WHERE query.revision <> coalesce($known, '?') AND verdict.query = $id AND verdict.sequence >= $from
+  WHERE revision <> coalesce($known, '?') AND verdict.query = $id AND verdict.sequence >= $from
   WITH verdict ORDER BY verdict.sequence
   RETURN collect(properties(verdict)) AS verdicts
 }
-RETURN query.revision AS revision, query.rule AS rule, verdicts
+RETURN revision, query.rule AS rule, verdicts

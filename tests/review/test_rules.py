@@ -189,14 +189,15 @@ def test_default_misses_half_as_often_as_definition_2_8_among_ties():
     assert misses[BAYES] <= misses[PAPER] / 2
 
 
-def test_confirmed_vertices_pull_in_their_neighbours():
-    drawn = draw(planted([20] * 6, 0.6, 0.02), seed=0)
-    inside = drawn.labels() == 0
-    ranked = np.argsort(-(inside + np.random.default_rng(0).normal(0, 1, 120)))
-    course = simulate_vertex_review(drawn.graph, ranked, 20, SimulatedReviewer(drawn.graph.ids[inside]), 12)
-    asked = {each.candidates[0] for each in course.log}
-    unasked = [[inside[ranked[i]] for i in course.order(n) if i not in asked][:12] for n in (0, 12)]
-    assert sum(unasked[1]) >= sum(unasked[0]) + 3
+def test_a_yes_pulls_in_a_vertexs_neighbours_and_a_no_pushes_them_out():
+    graph = draw(planted([20] * 6, 0.3, 0.05), seed=0).graph
+    for answer, direction in ((True, -1), (False, 1)):
+        course = simulate_vertex_review(graph, np.arange(120), 20, lambda _, answer=answer: answer, 1)
+        (judged,) = course.log
+        joined = graph.adjacency[[int(judged.vertex)]].indices
+        assert set(judged.neighbours) == set(joined)
+        moves = np.argsort(course.order()) - np.arange(120)
+        assert (direction * moves[joined]).mean() > 3
 
 
 @pytest.mark.parametrize(

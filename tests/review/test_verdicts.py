@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from subnom_db.api import review as api
-from subnom_db.api.catalog import drop, show
+from subnom_db.api.catalog import blocks, drop, graph, show
+from subnom_db.api.nominate import nominate
 from subnom_db.api.saving import save_graph
 from subnom_db.model.errors import ConflictError, InputError, LimitError, NotFoundError
 from subnom_db.store.connection import Store
@@ -143,8 +144,6 @@ def test_vertex_rankings(store, brain):
 
 
 def test_a_verdict_reaches_every_overlapping_candidate(store, brain):
-    from subnom_db.api.nominate import nominate
-
     result = nominate(store, f"{brain.name}:left/region_03", brain.name, level="all", delta="size")
     api.verdict(store, result.id, brain.members(":right/region_01")[0], "yes")
     answered = {each.block for each in show(store, result.id).nominations if each.answer}
@@ -182,3 +181,17 @@ def test_replace_and_drop_keep_verdicts_unless_told(store, new_brain):
     with pytest.raises(NotFoundError):
         api.verdict(store, query, vertex, "no")
     assert cypher(store, "MATCH (v:SubnomVerdict {query: $id}) RETURN v", id=query) == []
+
+
+def test_reddit_blocks_need_no_native_vertices(store, name, tmp_path):
+    load_reddit(store, name, write_invented_dumps(tmp_path), period="month", native=False)
+    first, second, *_ = (each.block for each in blocks(store, name))
+    result = nominate(store, blocks(store, first)[0].block, second)
+    question = api.next_question(store, result.id)
+    assert question.link.startswith("https://www.reddit.com/") and "kind" in question.properties
+    last = result.nominations[-1].block
+    for vertex in graph(store, last).ids[-6:]:
+        after = api.verdict(store, result.id, vertex, "yes")
+    assert (after.top[0].name, after.top[0].confirmed) == (last, True)
+    with pytest.raises(NotFoundError):
+        api.verdict(store, result.id, "t1_nothing", "yes")

@@ -159,7 +159,7 @@ def _importance(chance_by_rank: FloatArray, region_size: int | None) -> FloatArr
     """How much it matters to know about each place of the ranking."""
     rank = np.arange(1, len(chance_by_rank) + 1)
     if region_size is not None:
-        return np.asarray(1 / (1 + (rank / region_size) ** 2))
+        return np.asarray(2 * FURTHER_MATCHES / (1 + (rank / region_size) ** 2))
     none_above = np.cumprod(np.concatenate([[1.0], 1 - chance_by_rank[:-1]]))
     return np.asarray(np.maximum(none_above, FURTHER_MATCHES) / np.sqrt(rank))
 

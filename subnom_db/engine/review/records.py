@@ -26,7 +26,7 @@ class FirstRanking:
     @classmethod
     def of_vertices(cls, count: int, region_size: int) -> "FirstRanking":
         """Vertex scores are not chances, so the chances come from the ranks."""
-        return cls(0.7 / (1 + (np.arange(1, count + 1) / region_size) ** 2), region_size)
+        return cls(0.85 / (1 + (np.arange(1, count + 1) / region_size) ** 3), region_size)
 
 
 class Judgement(NamedTuple):
