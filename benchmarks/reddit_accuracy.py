@@ -129,9 +129,10 @@ def _false_alarms(tasks: Sequence[Task]) -> float:
 def run() -> Iterator[Table]:
     yield Table(
         "year2016",
-        "April to May and May to June, subreddits with 300 or more comments, the default Δ, each query on its own. "
-        "The later month has new names and new accounts, and every subreddit in it is a candidate. Constants were "
-        "chosen on January to April. Nearest habits is the Euclidean distance between the same statistics, standardised.",
+        "April to May and May to June, subreddits with 300 or more comments, the default Δ, each query on "
+        "its own. The later month has new names and new accounts, and every subreddit in it is a "
+        "candidate. Constants were chosen on January to April. Nearest habits is the Euclidean distance "
+        "between the same statistics, standardised.",
         ["Case", *_COLUMNS],
         [
             _row("All accounts replaced", _year_tasks()),
@@ -143,9 +144,10 @@ def run() -> Iterator[Table]:
     college = _college_tasks(50)
     yield Table(
         "college and wide",
-        "The same on other data. `college` goes week by week through 2021, with at most 8 alike subreddits, and "
-        "played no part in choosing constants. `wide` goes from October to November 2021, with 436 candidates of "
-        "20 or more comments; it showed that evidence from tiny blocks needed less weight, so it is not a clean test.",
+        "The same on other data. `college` goes week by week through 2021, with at most 8 alike "
+        "subreddits, and played no part in choosing constants. `wide` goes from October to November 2021, "
+        "with 436 candidates of 20 or more comments; it showed that evidence from tiny blocks needed less "
+        "weight, so it is not a clean test.",
         ["Case", *_COLUMNS],
         [
             _row("`college`, 300 or more comments a week", _college_tasks(300)),
@@ -157,8 +159,10 @@ def run() -> Iterator[Table]:
     )
     yield Table(
         "The default against each single Δ",
-        "Top 1 on year2016 as above. The last column takes the true successor out of the later month, and gives "
-        f"the share of queries in which the default still announces one, at probability {CONVINCING} or more.",
+        "Top 1 on year2016 as above. The last column takes the true successor out of the later month, and "
+        f"gives the share of queries in which the default still announces one, at probability {CONVINCING} "
+        "or more. That column has been looked at twice: a first version gave 0.09 at 100%, after which the "
+        "threshold and the weight of company were chosen again on January to April.",
         ["Accounts replaced", "`structure`", "`members`", "`default`", "Announced with no successor"],
         [
             [
@@ -173,15 +177,16 @@ def run() -> Iterator[Table]:
         ],
     )
     results = _results([*_year_tasks(), *_year_tasks(threads=0.25), *_year_tasks(apart=True), *college])
+    alarms = np.mean([each.probability_without >= CONVINCING for each in results])
     bands = [
         (low, high, [each for each in results if low <= each.probability < high + (high == 1)])
         for low, high in ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 0.95), (0.95, 1))
     ]
     yield Table(
         "Is the probability right?",
-        "The first candidate, over the year2016 cases with history and `college` at 50 comments. A successor always "
-        "exists in these, while the probability allows even odds that none does, so it should fall short of the "
-        f"share that is right. With the successor taken off the list, {np.mean([each.probability_without >= CONVINCING for each in results]):.1%} "
+        "The first candidate, over the year2016 cases with history and `college` at 50 comments. A "
+        "successor always exists in these, while the probability allows even odds that none does, so it "
+        f"should fall short of the share that is right. With the successor taken off the list, {alarms:.1%} "
         "of these queries announce one.",
         ["Probability", "Queries", "Mean probability", "Right"],
         [

@@ -28,7 +28,10 @@ REVIEWERS = ((1.0, 0.0, "paper"), (0.9, 0.1, "paper"), (0.75, 0.25, "paper"), (0
 def _reviewed(
     deltas: Sequence[FloatArray], truths: Sequence[int], theta: float, gamma: float, rule: str
 ) -> list[int]:
-    """The right subreddit's rank after each run. A simulated reviewer sees only membership, so blocks are stand-ins."""
+    """The right subreddit's rank after each run.
+
+    A simulated reviewer sees only membership, so blocks are stand-ins.
+    """
     host = Graph.from_adjacency(np.zeros((2 * QUESTIONS * QUESTIONS,) * 2))
     blocks = [Subgraph(host, members) for members in np.arange(host.n_vertices).reshape(-1, QUESTIONS)]
     ranks = []
@@ -101,16 +104,18 @@ def run() -> Iterator[Table]:
             )
     yield Table(
         "The default against the network",
-        "year2016, April to May and May to June, with new names and accounts. The network trains on January to April. "
-        "It sees only the paper's graph, which in this data has no reply trees. CPU seconds on one core. Preparing "
-        "is done once for all six months: profiles, which a load stores, or graphs.",
+        "year2016, April to May and May to June, with new names and accounts. The network trains on "
+        "January to April. It sees only the paper's graph, which in this data has no reply trees. CPU "
+        "seconds on one core. Preparing is done once for all six months: profiles, which a load stores, or "
+        "graphs.",
         ["Δ", "Top 1", "Top 2", "Top 8", "Training and all queries, s", "Preparing blocks, s"],
         comparison,
     )
     yield Table(
         "Figure 11",
-        f"Top 2 / top 8 of the same queries after {QUESTIONS} questions to a simulated reviewer VN(θ, 1 − γ), over "
-        f"{RUNS} runs. Answers are applied by the paper's Definition 2.8, and in the last column by the default rule.",
+        f"Top 2 / top 8 of the same queries after {QUESTIONS} questions to a simulated reviewer VN(θ, 1 − "
+        f"γ), over {RUNS} runs. Answers are applied by the paper's Definition 2.8, and in the last column "
+        "by the default rule.",
         [
             "Training steps",
             "No reviewer",

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import zstandard
+from subnom_db.loaders.reddit import read_dumps
 
 from subnom_db.api.reddit_load import pack_blocks
-from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import RECORD, DumpOptions, base36
 from subnom_db.parallel import core_count, parallel_map
 
@@ -25,7 +25,10 @@ _VARIED = ("id", "link_id", "parent_id", "author", "subreddit", "created_utc")
 
 
 def write_dump(path: Path, count: int) -> int:
-    """Real full-width lines, given new ids, accounts, subreddits and times. Returns the bytes before compression."""
+    """Real full-width lines, given new ids, accounts, subreddits and times.
+
+    Returns the bytes before compression.
+    """
     templates = []
     for line in (DATA / "reddit/formats/RC_2019-10.ndjson").read_text(encoding="utf-8").splitlines():
         text = json.dumps(json.loads(line) | {name: f"<{name}>" for name in _VARIED}, separators=(",", ":"))
@@ -110,9 +113,10 @@ def run() -> Iterator[Table]:
         stored = to_stored_bytes(path) / count
     yield Table(
         "From dump lines to blocks",
-        "One .zst file of real October 2019 comment lines with new ids, accounts and times, over two months. The "
-        "loop decompresses and calls `json.loads`. Blocks are grouped, sorted and free of repeats; described "
-        "blocks are also compressed and have the profile that the Δs compare. Seconds, with compiled code loaded.",
+        "One .zst file of real October 2019 comment lines with new ids, accounts and times, over two "
+        "months. The loop decompresses and calls `json.loads`. Blocks are grouped, sorted and free of "
+        "repeats; described blocks are also compressed and have the profile that the Δs compare. Seconds, "
+        "with compiled code loaded.",
         [
             "Lines",
             "Bytes a line",
@@ -134,9 +138,9 @@ def run() -> Iterator[Table]:
     rate = (SIZES[1] - SIZES[0]) / (commands[1][1] - commands[0][1])
     yield Table(
         "A whole-site year: an estimate",
-        f"Not measured. It scales the figures above to an assumed {WHOLE_SITE_LINES:,} lines, loaded a month at a "
-        f"time on {core_count()} cores. Real archives decompress more slowly than this file, and each takes "
-        "2 GiB more memory for its window.",
+        f"Not measured. It scales the figures above to an assumed {WHOLE_SITE_LINES:,} lines, loaded a "
+        f"month at a time on {core_count()} cores. Real archives decompress more slowly than this file, and "
+        "each takes 2 GiB more memory for its window.",
         ["Lines a second", "Hours to load", "GB in Neo4j", "GB of temporary file for one month"],
         [
             [

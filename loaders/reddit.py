@@ -11,7 +11,7 @@ from subnom_db.model.reddit import Blocks, DumpOptions, DumpTally
 from subnom_db.parallel import parallel_map
 
 from .reddit_files import dump_files, read_chunks
-from .reddit_lines import Parsed, parse_chunk
+from .reddit_lines import WHAT_A_DUMP_IS, Parsed, parse_chunk
 from .reddit_sort import BlockSorter
 
 # A file is refused once its broken lines pass both of these.
@@ -52,8 +52,8 @@ def _add_file(path: Path, parts: Iterable[Parsed], sorter: BlockSorter, tally: D
         broken += len(part.broken)
         if broken > max(MAX_BROKEN_LINES, MAX_BROKEN_SHARE * (sound + broken)) or (broken and not sound):
             raise InputError(
-                f"{broken:,} of the first {lines:,} lines are broken, starting with {places[0]}. A dump is "
-                "UTF-8 with one JSON object a line, and a compressed one ends in .zst, .bz2, .xz or .gz."
+                f"{broken:,} of the first {lines:,} lines are broken, starting with {places[0]}. "
+                + WHAT_A_DUMP_IS
             )
         sorter.add(part.records, part.subreddits, part.subreddit_of_record)
         tally.records += len(part.records)

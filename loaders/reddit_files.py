@@ -67,10 +67,10 @@ def read_chunks(path: Path, advance: Advance) -> Iterator[Chunk]:
                 raise EOFError("it is empty")
             if rest:
                 yield Chunk(path, rest + b"\n")
-    except (EOFError, zstandard.ZstdError, lzma.LZMAError, zlib.error) as error:
+    except (EOFError, OSError, zstandard.ZstdError, lzma.LZMAError, zlib.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         raise InputError(f"{path} is truncated or damaged ({error}). Download it again.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
 def _dumps_in(folder: Path) -> list[Path]:
@@ -124,7 +124,7 @@ class _Counted(io.RawIOBase):
 
 
 class _Zstandard:
-    """The library's reader ends quietly inside a frame, so one more frame follows the file and must come out."""
+    """The library's reader ends quietly inside a frame, so a last frame is added, and must come out."""
 
     def __init__(self, source: _Counted) -> None:
         self._source = source

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from subnom_db.model.arrays import IntArray
+from subnom_db.model.errors import InputError
 from subnom_db.model.reddit import AUTOMODERATOR, DELETED, RECORD, DumpOptions, Records
 
 from . import reddit_scan as column
@@ -20,7 +21,9 @@ from .reddit_files import Chunk
 # Reddit allows 21 characters, or `u_` and an account's 20.
 MAX_SUBREDDIT_LENGTH = 100
 _SPECIAL_ACCOUNTS = {"": DELETED, "[deleted]": DELETED, "[removed]": DELETED, "automoderator": AUTOMODERATOR}
-_GIVE_UP_AFTER = 1_000
+WHAT_A_DUMP_IS = (
+    "A dump is UTF-8 with one JSON object a line, and a compressed one ends in .zst, .bz2, .xz or .gz."
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Parsed:
 
 
 def parse_chunk(chunk: Chunk, options: DumpOptions, key: bytes) -> Parsed:
-    rows, texts, line_count, broken = _read_rows(chunk.lines)
+    rows, texts, line_count, broken = _read_rows(chunk)
     used, subreddit_of_row = np.unique(rows[:, column.SUBREDDIT], return_inverse=True)
     names = [texts[number] for number in used.tolist()]
     named = np.array(
@@ -64,9 +67,9 @@ def parse_chunk(chunk: Chunk, options: DumpOptions, key: bytes) -> Parsed:
     )
 
 
-def _read_rows(lines: bytearray) -> tuple[IntArray, list[str], int, list[tuple[int, str]]]:
+def _read_rows(chunk: Chunk) -> tuple[IntArray, list[str], int, list[tuple[int, str]]]:
     """Scan every line, and give those that the scan could not read a second chance through a parser."""
-    rows, listed, line_count = column.scan(lines)
+    rows, listed, line_count = column.scan(chunk.lines)
     try:
         texts: list[str] = _decode(listed)
     except ValueError:
@@ -74,22 +77,22 @@ def _read_rows(lines: bytearray) -> tuple[IntArray, list[str], int, list[tuple[i
     doubtful = np.flatnonzero(rows[:, column.FAULT] != column.NO_FAULT)
     if not len(doubtful):
         return rows, texts, line_count, []
-    plain: list[bytes] = []
     failures = 0
-    for index in doubtful:
-        plain.append(_plain_line(lines[rows[index, column.START] : rows[index, column.STOP]]))
-        failures += plain[-1] == b"?"
-        if failures > max(_GIVE_UP_AFTER, len(rows) // 8):
-            break
-    doubtful = doubtful[: len(plain)]
-    again, listed, _ = column.scan(b"\n".join(plain) + b"\n")
-    again[:, column.SUBREDDIT : column.LINE] += len(texts)
-    again[:, column.LINE] = rows[doubtful, column.LINE]
-    rows[doubtful] = again
+    for start in range(0, len(doubtful), column.MAX_BROKEN_TOGETHER):
+        some = doubtful[start : start + column.MAX_BROKEN_TOGETHER]
+        spans = rows[some][:, [column.START, column.STOP]].tolist()
+        again, listed, _ = column.scan(b"".join(_plain_line(chunk.lines[a:b]) + b"\n" for a, b in spans))
+        again[:, column.SUBREDDIT : column.LINE] += len(texts)
+        again[:, column.LINE] = rows[some, column.LINE]
+        rows[some] = again
+        texts += _decode(listed)
+        failures += int((again[:, column.FAULT] != column.NO_FAULT).sum())
+        if failures > column.MAX_BROKEN_TOGETHER:
+            raise InputError(f"{chunk.path} has thousands of broken lines close together. {WHAT_A_DUMP_IS}")
     faulty = rows[:, column.FAULT] != column.NO_FAULT
     reasons = [f"its {name} is missing or malformed" for name in column.FIELDS] + ["it is not a JSON object"]
     broken = [(line, reasons[fault]) for line, fault in rows[faulty][:, [column.LINE, column.FAULT]].tolist()]
-    return rows[~faulty], texts + _decode(listed), line_count, broken
+    return rows[~faulty], texts, line_count, broken
 
 
 def _decode(data: bytes | bytearray) -> Any:

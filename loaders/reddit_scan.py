@@ -31,6 +31,9 @@ ID, THREAD, PARENT, TIME, SUBREDDIT, AUTHOR, ACCOUNT_FLAIR, THREAD_FLAIR, LINE, 
 NO_FAULT, NOT_AN_OBJECT = -1, len(FIELDS)
 """Any other fault is the column of a field that is missing or malformed."""
 
+MAX_BROKEN_TOGETHER = 20_000
+"""In one chunk. A scan may leave out the lines that follow more than these."""
+
 _KEY_LENGTHS = np.array([len(name) for name in FIELDS])
 _KEYS = np.array([list(name.encode().ljust(_KEY_LENGTHS.max())) for name in FIELDS], dtype=np.uint8)
 # No two fields share both their length and their first letter.
@@ -42,6 +45,7 @@ _QUOTE, _BACKSLASH, _OPEN, _CLOSE, _BREAK = _MARKS = b'"\\{}\n'
 _SPACE, _COLON, _COMMA, _POINT, _UNDERSCORE, _N, _T = b" :,._nt"
 _WINDOW = 64
 _ABSENT = -1
+_SHORTEST_LINE = 24
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -63,14 +67,19 @@ def scan(lines: bytes | bytearray) -> tuple[IntArray, bytes, int]:
     data = np.frombuffer(lines, dtype=np.uint8)
     data.flags.writeable = False
     line_count = int(np.count_nonzero(data == _BREAK))
-    rows = np.empty((min(line_count, len(data) // 2), FAULT + 1), dtype=np.int64)
+    rows = np.empty(
+        (min(line_count, len(data) // _SHORTEST_LINE + MAX_BROKEN_TOGETHER + 1), FAULT + 1), dtype=np.int64
+    )
     rows = rows[: _find_values(data, rows)]
     _read_numbers(data, rows)
     return rows, b'[""' + _gather_texts(data, rows).tobytes() + b"]", line_count
 
 
 def _emit_marks(_: Any, data: Any, at: Any) -> Any:
-    """A bit for each of the 64 bytes from `at` that is a mark. LLVM picks the processor's vector instructions."""
+    """A bit for each of the 64 bytes from `at` that is a mark.
+
+    LLVM picks the processor's vector instructions.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         window = ir.VectorType(ir.IntType(8), _WINDOW)
@@ -129,7 +138,7 @@ def _find_values(data: IntArray, rows: IntArray) -> int:
                 opened = -1
             elif byte == _BREAK:
                 first = _skip_spaces(data, start)
-                if first < at:
+                if first < at and count < len(rows):
                     whole = data[first] == _OPEN and objects == 1 and depth == 0 and opened < 0
                     for field in range(len(FIELDS)):
                         rows[count, field] = values[field]

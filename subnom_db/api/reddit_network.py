@@ -34,7 +34,7 @@ def train_network(
     seed: int = 0,
     replace: bool = False,
 ) -> str:
-    """Learn from the subreddits that keep their names through `periods`, by default all, and return a summary.
+    """Learn from the subreddits that keep their names through `periods` (default all). Returns a summary.
 
     `nominate(..., delta=name)` then uses the network on any Reddit graph.
     """

@@ -161,6 +161,6 @@ class RedditSource(GraphSource):
 def check_unpacked_size(what: str, vertices: int) -> None:
     if vertices > MAX_UNPACKED_VERTICES:
         raise LimitError(
-            f"{what} has {vertices:,} vertices, and at most {MAX_UNPACKED_VERTICES:,} can be unpacked at a time. "
-            "Take one period or subreddit."
+            f"{what} has {vertices:,} vertices, and at most {MAX_UNPACKED_VERTICES:,} can be unpacked at a "
+            "time. Take one period or subreddit."
         )

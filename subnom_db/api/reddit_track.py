@@ -82,7 +82,10 @@ def unwatch(store: Store, graph: str, subreddits: str | Iterable[str]) -> list[s
 def watchlist(
     store: Store, graph: str, subreddits: Iterable[str] | None = None, *, top: int = 3
 ) -> list[Track]:
-    """Track every watched name, or the given ones instead. One that the graph lacks has the status "unknown"."""
+    """Track every watched name, or the given ones instead.
+
+    One that the graph lacks has the status "unknown".
+    """
     source = RedditSource.open(store, graph)
     timeline, tracks = source.timeline(), []
     for name in source.state.watchlist if subreddits is None else _names(subreddits):

@@ -35,7 +35,7 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 def reddit(name: str, files: tuple[Path, ...], subreddits: tuple[str, ...], **options: Any) -> None:
     """Add Pushshift or Arctic Shift FILES, or folders of them, to the graph NAME.
 
-    Comments and submissions can be .zst, .bz2, .xz, .gz or plain. Lines that the graph already has change nothing.
+    Comments and submissions can be .zst, .bz2, .xz, .gz or plain. Lines loaded before change nothing.
     """
     from ..api.reddit_load import load_reddit
 
@@ -47,5 +47,6 @@ def reddit(name: str, files: tuple[Path, ...], subreddits: tuple[str, ...], **op
     else:
         note("The files bring nothing new.")
     note(
-        f"{name} has {graph.vertices:,} vertices and {graph.edges:,} edges. `subnom blocks {name}` lists its periods."
+        f"{name} has {graph.vertices:,} vertices and {graph.edges:,} edges. `subnom blocks {name}` lists "
+        "its periods."
     )

@@ -11,7 +11,7 @@ from ..engine.reddit.calibration import CONVINCING
 from ..engine.reddit.transition import REDDIT_DELTAS
 from ..model.lineage import Lead, Rename, Track
 from ..model.text import counted, for_terminal
-from .options import address_argument, open_store
+from .options import address_argument, open_store, scheduler_option
 from .output import format_option, print_json, print_rows
 from .terminal import note
 
@@ -61,6 +61,7 @@ def track(graph: str, subreddit: str, top: int, delta: str, output_format: str) 
     help="Of a listed lead.",
 )
 @_delta_option
+@scheduler_option
 @format_option
 def sweep(
     graph: str, earlier: str | None, later: str | None, min_probability: float, delta: str, output_format: str
@@ -172,7 +173,8 @@ def _lead_lines(leads: Sequence[Lead]) -> list[str]:
         doubt = "" if lead.convincing else " (not convincing)"
         lines += [
             "",
-            f"{rank}. r/{lead.successor} in {lead.period}, probability {lead.probability:.2f}{doubt}",
+            f"{rank}. r/{lead.successor} in {lead.period}, probability "
+            f"{min(lead.probability, 0.99):.2f}{doubt}",
         ]
         lines += [f"   {sentence}" for sentence in lead.evidence]
     return lines

@@ -1,4 +1,4 @@
-"""What following a subreddit through time gives: its course, leads on where it went, and people's decisions."""
+"""A subreddit through time: its course, leads on where it went, and people's decisions."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -83,7 +83,7 @@ class ThreadShape:
     comments: int
     depth: int
     parents: tuple[int, ...]
-    """For its first comments, in time order: the position of the one that each answers, or -1 for the thread."""
+    """For its first comments, in time order: the place of the one that each answers, or -1 for none."""
 
 
 @dataclass(frozen=True)

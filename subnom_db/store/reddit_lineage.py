@@ -46,7 +46,8 @@ def check_renames(reader: Reader, graph: GraphRecord, *, discard: bool) -> None:
     if not discard and (renames := read_renames(reader, graph.key)):
         raise ConflictError(
             f"That would discard {counted(len(renames), 'decision')} on renames. Nothing was changed. "
-            f"`subnom lineage list {graph.name} --all --format csv` saves them, and --discard-verdicts goes ahead."
+            f"`subnom lineage list {graph.name} --all --format csv` saves them, and --discard-verdicts goes "
+            "ahead."
         )
 
 

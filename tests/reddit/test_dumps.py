@@ -9,9 +9,9 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-
 from subnom_db.loaders import reddit_files, reddit_sort
 from subnom_db.loaders.reddit import read_dumps
+
 from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.limits import MAX_LINE_BYTES
 from subnom_db.model.reddit import (
@@ -130,7 +130,11 @@ def test_broken_lines_are_counted_and_placed_across_chunks(read, line, sample, m
     ]
 
 
-@pytest.mark.parametrize("data", [b"id,author\n1,ann\n", '{"id": "a"}\n'.encode("utf-16"), b"x\n" * 10**6])
+@pytest.mark.parametrize(
+    "data",
+    [b"id,author\n1,ann\n", '{"id": "a"}\n'.encode("utf-16"), b"x\n" * 10**6],
+    ids=["csv", "utf-16", "noise"],
+)
 def test_a_file_that_is_no_dump_is_refused(read, data):
     with pytest.raises(InputError, match="one JSON object a line"):
         read(data)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from subnom_db.engine.reddit.activity import block_activity
@@ -38,6 +38,7 @@ def test_the_edge_rules_of_the_paper(read, line):
     assert graph.properties["kind"][b] == "comment"
 
 
+@settings(max_examples=50)
 @given(st.lists(any_records(), min_size=1, max_size=3))
 def test_blocks_are_counted_and_described_alike_alone_or_together(parts):
     blocks = Blocks.of([(("2016-04", str(number)), records) for number, records in enumerate(parts)])

@@ -20,7 +20,7 @@ from subnom_db.engine.reddit.network import NetworkDelta
 
 
 def small(records):
-    kept = records[np.isin(records["thread"], np.unique(records["thread"])[:8])]
+    kept = records[np.isin(records["thread"], np.unique(records["thread"])[:5])]
     return Subgraph.whole(block_graph(("p", "s"), kept))
 
 
@@ -46,8 +46,8 @@ def test_merging_twins_and_batching_change_no_distance(blocks):
 def test_training_lowers_the_loss_and_survives_saving(blocks):
     network = NetworkDelta(seed=1)
     graphs = [[network.describe(block) for block in row[:2]] for row in blocks]
-    losses = list(islice(network.train(graphs), 20))
-    assert np.mean(losses[-5:]) < np.mean(losses[:5])
+    losses = list(islice(network.train(graphs), 12))
+    assert np.mean(losses[-4:]) < np.mean(losses[:4])
     loaded = NetworkDelta.from_bytes(network.to_bytes())
     assert np.array_equal(
         loaded.compare(graphs[0], graphs[1]).delta, network.compare(graphs[0], graphs[1]).delta

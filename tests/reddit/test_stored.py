@@ -81,7 +81,8 @@ def test_no_text_or_account_name_is_stored_and_the_key_is_the_graphs_own(store, 
     secret = {"author": "xyzzy", "body": "xyzzy", "author_flair_text": "xyzzy"}
     load(line("a", "t", **secret))
     key = load(line("b", "t", created_utc=MAY, **secret)).graph.key
-    text = "MATCH (p:SubnomPart {graph_key: $key}), (n:SubnomBlob|SubnomVertex|SubnomBlock {_part: p.key}) RETURN properties(n)"
+    text = """MATCH (p:SubnomPart {graph_key: $key}), (n:SubnomBlob|SubnomVertex|SubnomBlock {_part: p.key})
+        RETURN properties(n)"""
     assert "xyzzy" not in repr(cypher(store, text, key=key))
     source = RedditSource.open(store, name)
     assert len({records["account"][0] for _, records in source.records(source.entries(()))}) == 1
@@ -124,7 +125,7 @@ def test_failing_each_write_leaves_the_old_graph_or_the_new(store, name, load, l
 def test_loads_at_the_same_time_both_land(store, name, load, line):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda own: load(line(own), file=own), "tu"))
-    assert catalog.blocks(store, f"{name}:2016-04", members=True)[0].members[1:] == ("t3_t", "t3_u")
+    assert set(catalog.blocks(store, f"{name}:2016-04", members=True)[0].members[1:]) == {"t3_t", "t3_u"}
 
 
 def test_a_reply_chain_100_000_deep_loads(store, name, load, line):

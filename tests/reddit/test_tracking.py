@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -65,6 +67,16 @@ def test_harder_moves(invented, case):
     assert timeline(periods).track(RENAMED).leads[0].successor == SUCCESSOR
 
 
+def test_a_sweep_in_parts_gives_what_track_gives(invented, monkeypatch):
+    monkeypatch.setattr("subnom_db.engine.reddit.tracking._SWEPT_AT_ONCE", 1)
+    monkeypatch.setattr(
+        "subnom_db.engine.reddit.tracking.parallel_map",
+        lambda work, parts: map(pickle.loads(pickle.dumps(work)), parts),
+    )
+    periods = timeline(invented)
+    assert periods.sweep(MARCH, APRIL, 0) == [periods.track(name).leads[0] for name in (RENAMED, DISBANDED)]
+
+
 def test_a_period_that_has_only_begun_is_no_vanishing(invented):
     periods = invented | {"2024-05": {name: rows[:4] for name, rows in invented[APRIL].items()}}
     assert timeline(periods).track("teatalk").status == "active"
@@ -124,8 +136,9 @@ def test_many_candidates_are_shortlisted_without_losing_the_right_one(invented, 
 
 
 def test_real_subreddits_are_found_a_month_later_under_new_accounts(data):
-    from benchmarks.reddit_cases import disguised, outcomes, top, with_comments
     from subnom_db.loaders.reddit import read_dumps
+
+    from benchmarks.reddit_cases import disguised, outcomes, top, with_comments
     from subnom_db.model.reddit import DumpOptions
 
     files, months = sorted((data / "reddit/year2016").glob("R?_2016-0[23].zst")), {}

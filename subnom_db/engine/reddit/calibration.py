@@ -9,14 +9,16 @@ from scipy.special import logsumexp, softmax
 from ...model.arrays import FloatArray, IntArray
 from .companions import Support
 
-CONVINCING = 0.75
+CONVINCING = 0.8
 """The probability from which a candidate is announced."""
+SMALLEST_SUCCESSOR = 0.02
+"""As a share of the example's threads and comments."""
 
 # Of structure, a constant, company found and company possible, before the user's data adjusts them.
-_USUAL_WEIGHTS = np.array([0.72, -1.5, 15.0, -8.0])
+_USUAL_WEIGHTS = np.array([0.72, -1.5, 12.5, -3.5])
 # Structure counts half in blocks of this size, whose habits are mostly noise.
 _NOISY_SIZE = 100
-_WEIGHT_DOUBT = np.array([0.2, 2.0, 3.0, 2.0])
+_WEIGHT_DOUBT = np.array([0.2, 2.0, 3.0, 1.5])
 # Even odds that the successor is among the candidates, but a lone candidate is not given half of the prior.
 _UNSEEN_CANDIDATES = 4
 _SOFTNESS = 1.5
@@ -34,7 +36,15 @@ class Trial:
 
 def evidence_terms(structure: FloatArray, support: Support) -> FloatArray:
     """(examples, candidates, weights)."""
-    return np.stack([structure, np.ones_like(structure), support.found, support.possible], axis=-1)
+    # Sibling subreddits keep much the same company, so only a close correspondence counts for much.
+    close = support.possible * (support.found / np.maximum(support.possible, 1e-9)) ** 3
+    return np.stack([structure, np.ones_like(structure), close, support.possible], axis=-1)
+
+
+def size_penalty(example_sizes: IntArray, candidate_sizes: IntArray) -> FloatArray:
+    """(examples, candidates). A handful of comments contradicts no habit, and is still no successor."""
+    ratio = np.abs(np.log(candidate_sizes / example_sizes[:, None]))
+    return 2 * np.maximum(ratio + np.log(SMALLEST_SUCCESSOR), 0)
 
 
 def soften(log_odds: FloatArray) -> FloatArray:

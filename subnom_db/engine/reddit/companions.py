@@ -38,7 +38,7 @@ class Support:
 
 
 def companion_weights(votes: Sparse) -> Sparse:
-    """(blocks, blocks): the few subreddits that share most members with each one, in rows that sum to under 1."""
+    """(blocks, blocks): the few subreddits that share most members with each. Rows sum to under 1."""
     present = sparse.csr_array((np.ones(votes.nnz), votes.indices, votes.indptr), shape=votes.shape)
     spread, sizes = np.bincount(votes.indices, minlength=votes.shape[1]), np.diff(votes.indptr)
     telling = np.flatnonzero((spread > 1) & (spread <= _MOST_SUBREDDITS))

@@ -15,7 +15,10 @@ from .tracking import Timeline
 
 
 class LazyGraph(Graph):
-    """A graph that is built when first looked into. The Reddit Δs never look: they use its place in a timeline."""
+    """A graph that is built when first looked into.
+
+    The Reddit Δs never look: they use its place in a timeline.
+    """
 
     timeline: Timeline
     block: BlockName | None

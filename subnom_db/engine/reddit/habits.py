@@ -86,15 +86,11 @@ def _volume(layout: Layout) -> Iterator[Habit]:
     threads = _Items(layout, layout.thread_block)
     yield "threads", np.log(threads.total + 0.5)
     yield "comments", np.log1p(threads.sum(layout.thread_size))
-    yield "members", np.log1p(_Items(layout, layout.block, layout.members[1]).total)
-    yield (
-        "members outside huge threads",
-        np.log1p(
-            _Items(layout, layout.block, layout.members[1]).sum(
-                np.bincount(layout.members[0], layout.thread_size[layout.thread] <= 100) > 0
-            )
-        ),
-    )
+    member, one_record = layout.members
+    members = _Items(layout, layout.block, one_record)
+    yield "members", np.log1p(members.total)
+    everyday = np.bincount(member, layout.thread_size[layout.thread] <= 100) > 0
+    yield "members outside huge threads", np.log1p(members.sum(everyday))
 
 
 def _thread_sizes(layout: Layout) -> Iterator[Habit]:
@@ -129,9 +125,10 @@ def _conversation(layout: Layout) -> Iterator[Habit]:
     spoken = layout.is_comment & layout.is_person
     has_poster = (layout.posted & layout.is_person[layout.first])[thread]
     by_poster = spoken & has_poster & (account == account[layout.first][thread])
-    visit, visits = number_within(thread, np.where(spoken, account, DELETED))
+    visit, _ = number_within(thread, np.where(spoken, account, DELETED))
     turns = np.bincount(visit)[visit]
-    echoes = {lag: (account == np.roll(account, lag)) & (thread == np.roll(thread, lag)) for lag in (1, 2, 3)}
+    place = np.arange(len(thread)) - layout.first[thread]
+    echoes = {lag: (account == np.roll(account, lag)) & (place >= lag) for lag in (1, 2, 3)}
     calm, smallest = _calm(layout), 0.0
     for name, largest in _SIZE_CLASSES.items():
         chosen = spoken & (size > smallest) & (size <= largest)

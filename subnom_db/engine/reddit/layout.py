@@ -75,7 +75,10 @@ class Layout:
 
     @cached_property
     def depth(self) -> IntArray:
-        """How many known comments are above each record. Doubling the reach copes with long chains and cycles."""
+        """How many known comments are above each record.
+
+        Doubling the reach copes with long chains and cycles.
+        """
         above, depth = self.parent.copy(), (self.parent >= 0).astype(np.int64)
         climbing = np.flatnonzero(above >= 0)
         for _ in range(len(above).bit_length()):

@@ -20,7 +20,7 @@ _SUCCESSOR, _SIBLING, _STRANGER = (4.0, 1.0), (1.5, 1 / 6), (0.3, 1 / 100)
 _SIBLING_SHARE = 0.05
 # Those figures are for up to this many subreddits. Among more, any one pair is less likely to meet.
 _FEW_SUBREDDITS = 40
-# The log odds against a candidate that has none of the example's members, once this share of its own is known.
+# The log odds against a candidate with none of the example's members, once this share of its own is known.
 _STRONGEST_DENIAL, _FULLY_KNOWN = -8.0, 0.4
 _SAMPLE = 200
 # Most pairs share nobody, and their odds are read off a table.

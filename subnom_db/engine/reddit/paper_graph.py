@@ -84,7 +84,10 @@ def graph_sizes(layout: Layout) -> tuple[IntArray, IntArray]:
 
 
 def side_by_side(blocks: Mapping[BlockName, Graph]) -> Graph:
-    """Blocks' graphs as one, in the given order. An id that files give in several blocks gets its block's name."""
+    """Blocks' graphs as one, in the given order.
+
+    An id that files give in several blocks gets its block's name.
+    """
     graphs = list(blocks.values())
     if len(graphs) == 1:
         return graphs[0]

@@ -1,7 +1,7 @@
 """Follow a subreddit through the periods, and look for its successor when it vanishes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from statistics import median
 
 import numpy as np
@@ -11,7 +11,8 @@ from ...model.errors import InputError, NotFoundError
 from ...model.lineage import Lead, Rename, Sighting, Track
 from ...model.progress import progress
 from ...model.reddit import subreddit_name
-from .calibration import CONVINCING, probabilities
+from ...parallel import parallel_map
+from .calibration import CONVINCING, SMALLEST_SUCCESSOR, probabilities
 from .profile import Census
 from .transition import Transition
 from .wording import evidence_in_words
@@ -21,10 +22,10 @@ _VANISHED = 0.05
 # Below this share, its last period was cut short, and the one before shows its habits better.
 _CUT_SHORT = 0.5
 _GROWTH = 2.0
-_SMALLEST_SUCCESSOR = 0.02
 _PERIODS_SEARCHED = 3
 # Smaller blocks come and go by chance.
 _SMALLEST_SWEPT = 20
+_SWEPT_AT_ONCE = 500
 _TRANSITIONS_KEPT = 8
 
 
@@ -44,7 +45,7 @@ class Timeline:
         self._standing = {(each.subreddit, each.successor): each for each in decisions}
         self._delta = delta
         self.transition = lru_cache(_TRANSITIONS_KEPT)(self._transition)
-        self._pace, self._risers = cache(self._measure_pace), cache(self._find_risers)
+        self._pace, self._arrivals = cache(self._measure_pace), cache(self._find_arrivals)
 
     def knows(self, text: str) -> bool:
         return subreddit_name(text).casefold() in self._by_folded_name
@@ -69,11 +70,12 @@ class Timeline:
             return Track(asked, "active", f"{called} is active in {last.period}, the latest period.", course)
         example = alive[-2] if len(alive) > 1 and last.size < _CUT_SHORT * alive[-2].size else last
         following = self.periods.index(last.period) + 1
-        leads = self._leads(example, self.periods[following : following + _PERIODS_SEARCHED], top)
+        leads = self.leads(example, self.periods[following : following + _PERIODS_SEARCHED], top)
         summary = f"{called} is {'all but gone' if course[-1].size else 'absent'} after {last.period}. "
         if leads and leads[0].convincing:
             best = leads[0]
-            summary += f"A lead to check: r/{best.successor} in {best.period}, with probability {_percent(best.probability)}."
+            chance = f"{min(best.probability, 0.99):.2f}"
+            summary += f"A lead to check: r/{best.successor} in {best.period}, with probability {chance}."
             return Track(asked, "lead", summary, course, leads)
         summary += "There is no convincing successor" + (
             "." if leads else ": no subreddit is new or has suddenly grown."
@@ -99,10 +101,18 @@ class Timeline:
             and name not in settled
             and self.sizes(later).get(name, 0) < floor * size
         ]
+        if not gone:
+            return []
+        transition = self._between(earlier, later)
+        censuses = [transition.later, transition.earlier, *transition.history]
+        work = partial(_best_leads, censuses, list(self._standing.values()), self._delta, least_probability)
+        # Like sizes together, since they share what is learned.
+        gone.sort(key=lambda example: example.size)
+        parts = [gone[start : start + _SWEPT_AT_ONCE] for start in range(0, len(gone), _SWEPT_AT_ONCE)]
         leads: list[Lead] = []
-        with progress("Looking for successors", len(gone)) as advance:
-            for example in gone:
-                leads += self._leads(example, [later], 1, least_probability)
+        with progress("Looking for successors", len(parts)) as advance:
+            for found in parallel_map(work, parts):
+                leads += found
                 advance(1)
         return sorted(leads, key=lambda lead: -lead.probability)
 
@@ -165,54 +175,65 @@ class Timeline:
         history = (self.census(period) for period in reversed(self.periods) if period < earlier)
         return Transition(self.census(earlier), later, history, delta)
 
-    def _leads(
+    def leads(
         self, example: Sighting, periods: Sequence[str], top: int, least_probability: float = 0.0
     ) -> tuple[Lead, ...]:
+        """The likeliest successors of `example` in any of `periods`."""
         options = self._candidates(example, periods)
         if not options:
             return ()
         row = np.array([self.census(example.period).position[example.subreddit]])
         odds = np.concatenate(
             [
-                sum(self._between(example.period, period).log_odds(row, columns).values())
+                np.sum(list(self._between(example.period, period).log_odds(row, columns).values()), axis=0)
                 for period, columns in options.items()
             ],
             axis=1,
         )
-        places = [(period, column) for period, columns in options.items() for column in columns.tolist()]
+        found_in = np.repeat(list(options), [len(columns) for columns in options.values()])
+        positions = np.concatenate(list(options.values()))
         chances = probabilities(odds)[0]
         best = [
             place
             for place in np.argsort(-odds[0], kind="stable")[:top]
             if chances[place] >= least_probability
         ]
-        return tuple(self._lead(example, *places[place], float(chances[place])) for place in best)
+        return tuple(
+            self._lead(example, str(found_in[place]), int(positions[place]), float(chances[place]))
+            for place in best
+        )
 
     def _candidates(self, example: Sighting, periods: Sequence[str]) -> dict[str, IntArray]:
-        """Positions in each period's census. A subreddit is judged once, when it is half as large as it gets."""
-        smallest = _SMALLEST_SUCCESSOR * example.size
-        rejected = {
-            new
-            for (old, new), each in self._standing.items()
-            if old == example.subreddit and not each.confirmed
-        }
-        taken, options = {example.subreddit, *rejected}, {}
-        risers = [self._risers(example.period, period) for period in periods]
+        """Positions in each period's census."""
+        decisions = [each for each in self._standing.values() if each.subreddit == example.subreddit]
+        barred = [example.subreddit, *(each.successor for each in decisions if not each.confirmed)]
+        options = {}
+        for period, (positions, gains) in self._arrivals(example.period, tuple(periods)).items():
+            allowed = ~np.isin(positions, [self.census(period).position.get(name, -1) for name in barred])
+            if len(kept := positions[allowed & (gains >= SMALLEST_SUCCESSOR * example.size)]):
+                options[period] = kept
+        return options
+
+    def _find_arrivals(self, earlier: str, periods: Sequence[str]) -> dict[str, tuple[IntArray, IntArray]]:
+        """Positions and gains. A subreddit is judged once, when it is half as large as it gets."""
+        risers, arrivals, taken = [self._risers(earlier, period) for period in periods], {}, set[str]()
         for period, gains in zip(periods, risers, strict=True):
             names = [
                 name
                 for name, gain in gains.items()
-                if gain >= smallest
-                and name not in taken
-                and all(2 * gain >= other.get(name, 0) for other in risers)
+                if name not in taken and all(2 * gain >= other.get(name, 0) for other in risers)
             ]
             if names:
                 taken.update(names)
-                options[period] = np.array([self.census(period).position[name] for name in names])
-        return options
+                pairs = np.array(sorted((self.census(period).position[name], gains[name]) for name in names))
+                arrivals[period] = pairs[:, 0], pairs[:, 1]
+        return arrivals
 
-    def _find_risers(self, earlier: str, later: str) -> dict[str, int]:
-        """What each new or suddenly grown subreddit has gained. It may have started while the old one lasted."""
+    def _risers(self, earlier: str, later: str) -> dict[str, int]:
+        """What each new or suddenly grown subreddit has gained.
+
+        It may have started while the old one lasted.
+        """
         place, pace = self.periods.index(earlier), self._pace(earlier, later)
         before = [self.sizes(period) for period in self.periods[max(place - 1, 0) : place + 1]]
         bases = {name: pace * min(sizes.get(name, 0) for sizes in before) for name in self.sizes(later)}
@@ -244,5 +265,22 @@ class Timeline:
         )
 
 
-def _percent(probability: float) -> str:
-    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
+def _best_leads(
+    censuses: Sequence[Census],
+    decisions: Sequence[Rename],
+    delta: str,
+    least_probability: float,
+    examples: Sequence[Sighting],
+) -> list[Lead]:
+    """Part of a sweep into the first of `censuses`, from values that can travel to another machine."""
+    by_period = {census.period: census for census in censuses}
+
+    def sizes(period: str) -> dict[str, int]:
+        return dict(zip(by_period[period].names, by_period[period].sizes.tolist(), strict=True))
+
+    timeline = Timeline(list(by_period), sizes, by_period.__getitem__, decisions, delta)
+    return [
+        lead
+        for example in examples
+        for lead in timeline.leads(example, [censuses[0].period], 1, least_probability)
+    ]

@@ -11,7 +11,7 @@ from scipy.special import expit
 from ...model.arrays import FloatArray, IntArray, groups
 from ...model.errors import NotFoundError
 from ..deltas.protocol import Comparison
-from .calibration import Trial, evidence_terms, fit_weights, probabilities, soften
+from .calibration import Trial, evidence_terms, fit_weights, probabilities, size_penalty, soften
 from .companions import Company
 from .members import SharedMembers
 from .profile import Census
@@ -84,6 +84,11 @@ class Transition:
     def members(self) -> SharedMembers:
         return self._step.members
 
+    @property
+    def history(self) -> list[Census]:
+        """The earlier periods that it learns from."""
+        return [lesson.step.earlier for lesson in self._past]
+
     def compare(self, examples: IntArray, candidates: IntArray) -> Comparison:
         """Positions in the earlier and in the later census."""
         odds = self.log_odds(examples, candidates)
@@ -106,7 +111,8 @@ class Transition:
                 if "structure" in odds:
                     judge, weights = self._learn(rows[0])
                     terms = judge.terms(rows, candidates) * weights
-                    odds["structure"][places] = soften(terms[..., :2].sum(axis=-1))
+                    penalty = size_penalty(self.earlier.sizes[rows], self.later.sizes[candidates])
+                    odds["structure"][places] = soften(terms[..., :2].sum(axis=-1)) - penalty
                     odds["company"][places] = terms[..., 2:].sum(axis=-1)
         return odds
 
@@ -166,7 +172,7 @@ class Transition:
         return self._learned[key]
 
     def _model(self, lessons: Sequence[_Lesson], size: int) -> StructureModel:
-        censuses = [self.earlier, self.later, *(lesson.step.earlier for lesson in self._past)]
+        censuses = [self.earlier, self.later, *self.history]
         samples = [
             census.habits[_near(census, size, np.arange(len(census)), at_least=_FEWEST_PAIRS)]
             for census in censuses

@@ -35,7 +35,8 @@ def evidence_in_words(transition: Transition, example: int, candidates: IntArray
         if "company" in odds and abs(company := odds["company"][0, place]) >= 2 * _NOTABLE:
             places = _listed([f"r/{other}" for other in transition.companions_of(candidate)[:3]])
             said.append(
-                f"Its members also frequent {places}, {'much like' if company > 0 else 'unlike'} those of {name}."
+                f"Its members also frequent {places}, {'much like' if company > 0 else 'unlike'} those of "
+                f"{name}."
             )
     return sentences
 
