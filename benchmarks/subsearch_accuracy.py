@@ -112,8 +112,8 @@ def _other_settings() -> Table:
         "γ = 0.2, 10 draws a row, on seeds not used in development. Errors are over the oracle's, and bold "
         "misses the target. The last three columns are with K and γ left out. Thresholds were tuned on beta "
         "and rewired outliers, on all these models but the last. Cliques and hubs were in mind when the "
-        "rules for groups were written, and cliques led to one tie-break. Imitators and straddlers changed "
-        "nothing. With K left out, imitators are a valid community, and are reported as one.",
+        "rules for groups were written, and cliques led to one tie-break. Imitators and straddlers were not "
+        "tuned on. With K left out, imitators are a valid community, and are reported as one.",
         [
             "Graph",
             "Corruption",

@@ -67,7 +67,10 @@ def read_run(reader: Reader, run: RunRecord) -> RunResult:
     arrays = unpack_arrays(read_blob(reader, run.part, "cleaning"))
     confirm_published(reader, [run.part])
     cleaning = Cleaning(
-        **{name: arrays[name] for name in ("labels", "scores", "reasons", "connectivity")},
+        labels=arrays["labels"],
+        scores=arrays["scores"],
+        reasons=arrays["reasons"],
+        connectivity=arrays["connectivity"],
         **{name: arrays[name].item() for name in _MEASURES},
         degree_corrected=run.degree_corrected,
         timed_out=run.timed_out,

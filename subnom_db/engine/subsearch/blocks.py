@@ -10,6 +10,7 @@ from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 
 # Half an edge of prior keeps every fitted chance strictly between 0 and 1.
 _PRIOR = 0.5
+_DISPERSION_VARIANCE = 0.3
 
 
 def simple_links(adjacency: Sparse) -> Sparse:
@@ -71,7 +72,7 @@ class Blocks:
     @cached_property
     def arcs(self) -> FloatArray:
         """(K, K): edges between communities, and twice the edges within each."""
-        return self.membership.T @ self.tallies
+        return np.asarray(self.membership.T @ self.tallies)
 
     @cached_property
     def connectivity(self) -> FloatArray:
@@ -115,7 +116,8 @@ class Blocks:
         deviance = 2 * (self._best_likelihoods() - self._likelihoods[np.arange(len(labels)), labels])
         degrees = self.degrees if self.corrected else (self._chances @ self.sizes)[labels]
         freedom = max(self.count - self.corrected, 1)
-        deviance /= self._dispersion(deviance, degrees, freedom)
+        dispersion = self._dispersion(deviance, degrees, self._usual_deviance(labels, freedom))
+        deviance /= dispersion
         if self.corrected:
             deviance += self.obscurity(labels) ** 2
             freedom += 1
@@ -125,7 +127,8 @@ class Blocks:
             usual = np.minimum(usual, 0.99 * peers)
             extra = _deviance(found, usual) + _deviance(np.maximum(peers - found, 0), peers - usual)
             deviance += np.where(self.suspects, extra, 0)
-        return _surprise(deviance, freedom + self.suspects)
+        # The less the model holds, the more the dispersion itself varies from vertex to vertex.
+        return _surprise(deviance, freedom + self.suspects, _DISPERSION_VARIANCE * (1 - 1 / dispersion))
 
     def obscurity(self, labels: IntArray) -> FloatArray:
         """By how many standard errors a vertex's neighbours have lower degrees than its community's do.
@@ -142,7 +145,9 @@ class Blocks:
         shortfalls -= weighted_median(shortfalls[self.kept], degrees[self.kept])
         # A hub runs out of other hubs to link to.
         allowance = np.minimum(degrees * (np.exp(means) / volumes)[labels], 1) / 2
-        dispersion = self._dispersion(shortfalls**2 * self.degrees, self.degrees, 1)
+        # Nor is it odd to link to one's equals, as the outskirts of a spatial graph do.
+        allowance += np.maximum(means[labels] - np.log(2 * degrees), 0) / np.sqrt(variances[labels])
+        dispersion = self._dispersion(shortfalls**2 * self.degrees, self.degrees, special.chdtri(1, 0.5))
         obscurity: FloatArray = np.maximum(shortfalls - allowance, 0) * np.sqrt(self.degrees / dispersion)
         return obscurity
 
@@ -164,7 +169,7 @@ class Blocks:
     def _likelihoods(self) -> FloatArray:
         """(n, K): the log-likelihood of each vertex's links, were it a member of each community."""
         if self.corrected:
-            return self.tallies @ np.log(self._chances).T
+            return np.asarray(self.tallies @ np.log(self._chances).T)
         absent = np.log1p(-self._chances)
         likelihoods: FloatArray = self.tallies @ special.logit(self._chances).T + absent @ self.sizes
         likelihoods[self.kept] -= absent.T[self.labels[self.kept]]
@@ -183,17 +188,26 @@ class Blocks:
             best += x_log_x[trials - tallies].sum(axis=1) - x_log_x[trials].sum(axis=1)
         return best
 
-    def _dispersion(self, deviance: FloatArray, degrees: FloatArray, freedom: int) -> FloatArray:
+    def _usual_deviance(self, labels: IntArray, freedom: int) -> FloatArray | float:
+        """About the median, if the model is true."""
+        if not self.corrected:
+            # Some slack, or mild outliers would pass for dispersion and hide.
+            return float(special.chdtri(freedom, 0.35))
+        # A community that a vertex is unlikely to link to adds less than a degree of freedom.
+        roots = np.sqrt(self._chances, dtype=np.float32)[labels]
+        roots *= 1.5 * np.sqrt(self.degrees[:, None], dtype=np.float32)
+        effective = np.maximum(np.minimum(roots, 1).sum(axis=1) - 1, 1)
+        return np.asarray(effective * (1 - 2 / (9 * effective)) ** 3)
+
+    def _dispersion(self, deviance: FloatArray, degrees: FloatArray, usual: FloatArray | float) -> FloatArray:
         """Real vertices differ more than coin tosses do, and that shows more the more links they have.
 
-        The slope puts the median kept vertex, counted by links, at the median of χ². The plain model gets
-        some slack, or mild outliers would pass for dispersion and hide.
+        The slope puts the median kept vertex, counted by links, at the usual deviance.
         """
         linked = self.kept & (degrees > 0)
         if not linked.any():
             return np.ones(len(degrees))
-        middle = special.chdtri(freedom, 0.5 if self.corrected else 0.35)
-        slopes = (deviance[linked] / middle - 1) / degrees[linked]
+        slopes = ((deviance / usual)[linked] - 1) / degrees[linked]
         return 1 + max(weighted_median(slopes, degrees[linked]), 0) * degrees
 
 
@@ -213,9 +227,9 @@ def _deviance(found: FloatArray, expected: FloatArray) -> FloatArray:
     return deviance
 
 
-def _surprise(deviance: FloatArray, freedom: IntArray) -> FloatArray:
+def _surprise(deviance: FloatArray, freedom: IntArray, more_variance: FloatArray) -> FloatArray:
     """-log10 of the tail of χ², by Wilson and Hilferty's cube root so that it never underflows."""
-    spread = 2 / (9 * freedom)
+    spread = (2 / freedom + more_variance) / 9
     normal = (np.cbrt(np.maximum(deviance, 0) / freedom) - 1 + spread) / np.sqrt(spread)
     surprise: FloatArray = -special.log_ndtr(-normal) / np.log(10)
     return surprise

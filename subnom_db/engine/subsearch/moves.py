@@ -151,7 +151,7 @@ def needs_correction(blocks: Blocks) -> bool:
 
 def unplaceable(blocks: Blocks) -> BoolArray:
     """With degree correction, a vertex with no links to kept ones fits every community equally."""
-    return (blocks.degrees == 0) & blocks.corrected
+    return np.asarray((blocks.degrees == 0) & blocks.corrected)
 
 
 def _best_fitting(blocks: Blocks, labels: IntArray, outliers: int | None, hold: bool) -> BoolArray:

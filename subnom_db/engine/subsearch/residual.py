@@ -69,7 +69,7 @@ class Residual:
         upper = sparse.triu(links, format="coo")
         rows, columns = upper.row, upper.col
         chances = self._connectivity[labels[rows], labels[columns]] * self._theta[rows] * self._theta[columns]
-        signs = self._rng.choice(np.float32([-1, 1]), upper.nnz)
+        signs = self._rng.choice(np.array([-1, 1], dtype=np.float32), upper.nnz)
         upper.data = signs * np.sqrt(np.maximum(1 - chances, 0)) * self._inside[rows] * self._inside[columns]
         signed = sparse.csr_array(upper)
         transposed = signed.T

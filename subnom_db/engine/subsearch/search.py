@@ -76,7 +76,8 @@ def _merit(problem: Problem, residual: Residual) -> Merit:
         fit = -float(blocks.suspects.sum())
     elif blocks.corrected:
         unproven = ~blocks.kept & (blocks.suspects | (blocks.surprise(blocks.labels) < _PROVEN))
-        fit = residual.cost * (1 + 2 * blocks.degrees[unproven].sum() / max(blocks.arcs.sum(), 1))
+        lost = np.diff(blocks.links.indptr)[unproven].sum() / blocks.links.nnz
+        fit = residual.cost * (1 + 3 * lost) / blocks.kept.mean()
     else:
         fit = (1 + excess) / blocks.kept.mean() if problem.outliers is None else 1.0
     tie_break = -blocks.information() if blocks.corrected else residual.cost
