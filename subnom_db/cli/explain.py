@@ -59,6 +59,4 @@ def explain(
         shown = columns if explanation.pairing.confidence is not None else columns[:-1]
         print_rows(found["pairs"][:_PAIRS_IN_TABLE], shown, "table")
         if len(found["pairs"]) > _PAIRS_IN_TABLE:
-            note(
-                f"Those are the {_PAIRS_IN_TABLE} surest pairs. --format csv lists all {len(found['pairs']):,}."
-            )
+            note(f"Those are the surest pairs. --format csv lists all {len(found['pairs']):,}.")

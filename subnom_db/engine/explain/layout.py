@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
 from .pairing import Pairing
 
@@ -33,14 +33,16 @@ def lay_out(pairing: Pairing, use_coordinates: bool = True) -> tuple[Panel, Pane
     theirs = len(ours) + np.arange(pairing.candidate.size)
     theirs[pairing.partner[pairing.partner >= 0]] = ours[pairing.partner >= 0]
     edges = np.vstack([ours[pairing.edges[0]], theirs[pairing.edges[1]]])
-    shared = np.concatenate(pairing.shared)
     count = len(ours) + len(theirs)
     paired = np.r_[pairing.partner >= 0, np.zeros(len(theirs), dtype=bool)]
     nodes = np.union1d(ours, theirs)
     standing = np.bincount(edges.ravel(), minlength=count) + len(edges) * paired
     drawn = nodes[np.argsort(-standing[nodes], kind="stable")[:MAX_DRAWN_VERTICES]]
     points = np.full((count, 2), np.nan)
-    points[drawn] = _by_edges(drawn, edges, shared, count)
+    # The example keeps its shape: the candidate's edges only place the vertices that it leaves loose.
+    own = len(pairing.edges[0])
+    loose = np.bincount(edges[:own].ravel(), minlength=count) == 0
+    points[drawn] = _by_edges(drawn, edges[(np.arange(len(edges)) < own) | loose[edges].any(axis=1)], count)
     return Panel(points[ours], np.empty((0, 2))), Panel(points[theirs], np.empty((0, 2)))
 
 
@@ -62,16 +64,15 @@ def _at_coordinates(block: Subgraph) -> Panel:
     return Panel(points, flat[:: len(flat) // _MAX_BACKDROP + 1])
 
 
-def _by_edges(drawn: IntArray, edges: IntArray, shared: BoolArray, count: int) -> FloatArray:
+def _by_edges(drawn: IntArray, edges: IntArray, count: int) -> FloatArray:
     from scipy.sparse import csgraph
 
     place = np.full(count, -1)
     place[drawn] = np.arange(len(drawn))
     ends = place[edges]
     kept = (ends >= 0).all(axis=1) & (ends[:, 0] != ends[:, 1])
-    # An edge of one side only is a long spring, so that the shape in common stays recognisable.
     lengths = np.zeros((len(drawn), len(drawn)))
-    lengths[ends[kept, 0], ends[kept, 1]] = np.where(shared[kept], 1.0, 4.0)
+    lengths[ends[kept, 0], ends[kept, 1]] = 1
     distances = csgraph.shortest_path(lengths, directed=False)
     distances[np.isinf(distances)] = distances[np.isfinite(distances)].max() * 0.7 + 1
     return _with_distances(distances)

@@ -69,7 +69,7 @@ def pair_vertices(
     aligned: bool = True,
     raw_weights: bool = False,
 ) -> Pairing:
-    """By the alignment of the surroundings if `aligned` and that puts one on the other, else by graph matching.
+    """By aligning the surroundings, if `aligned` and that puts one on the other. Else by graph matching.
 
     With `raw_weights` the matching is exactly Method 2's. Otherwise the weights lose their unit first.
     """

@@ -47,14 +47,16 @@ class Grower:
         sets.sort(key=lambda members: -float(resemblance[members].sum()))
         return sets
 
-    def surround(self, members: IntArray) -> IntArray:
+    def surround(self, members: IntArray, reach: int = 1) -> IntArray:
         """`members`, then the vertices around them that are likeliest to belong to the same copy."""
         links = self.scope.links
         bound = self._grown(members, max(len(members), int(self.size * _BOUND)), self.strength)
-        around = self._grown(bound, _BALL * self.size, self._evenness)
+        around = self._grown(bound, _BALL * reach * self.size, self._evenness)
         # A vertex that leads back to the set counts even when its edges are on no short cycle.
         near = nearness(links.indptr, links.indices, around, len(bound), self._scratch)
-        found: IntArray = around[np.argsort(-near, kind="stable")][: min(_POOL * self.size, _MAX_POOL)]
+        found: IntArray = around[np.argsort(-near, kind="stable")][
+            : min(_POOL * reach * self.size, _MAX_POOL)
+        ]
         return found
 
     @cached_property

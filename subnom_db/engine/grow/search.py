@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import IntArray
-from ...model.graph import Subgraph
+from ...model.graph import Graph, Subgraph
 from ..signature import signature_distances, signatures, signatures_of_graphs
 from .fit import Fit, Fitter
 from .grower import Grower
@@ -16,13 +16,14 @@ from .terrain import Terrain
 MAX_FITTED_VERTICES = 150
 """A larger example gets cohesive sets of its size, without a vertex-by-vertex fit."""
 
-_MAX_TRIED = 60
+_FOUND = 20
+_TRIED = 10, 60
 _TRIED_VERTICES = 1_800
 _CLOSE_FIT = 0.75
 
 
 class Finds(NamedTuple):
-    """Sets of host positions, the better first."""
+    """Sets of ascending host positions, the better first."""
 
     copies: list[IntArray]
     """Those that have most of the example's edges."""
@@ -30,25 +31,25 @@ class Finds(NamedTuple):
 
 
 def search(
-    example: Subgraph, scope: Subgraph, terrain: Terrain, seeds: Sequence[IntArray], seed: int
+    example: Subgraph, host: Graph, terrain: Terrain, seeds: Sequence[IntArray], seed: int, *, brief: bool
 ) -> Finds:
-    """`terrain` is the part of `scope` to search, and `seeds` are further sets of it to start from."""
-    pattern = Terrain.of(example.host, example.members, directed=terrain.arcs is not terrain.links)
+    """Search `terrain`, a part of `host`. `seeds` are further sets of host positions to start from."""
+    pattern = Terrain.of(example.host, example.members, directed=terrain.directed)
     if not pattern.links.nnz or not terrain.links.nnz:
         return Finds([], [])
     grower = Grower(pattern, terrain, seed)
-    count = int(np.clip(_TRIED_VERTICES // example.size, 10, _MAX_TRIED))
-    every = [*grower.starting_sets(), *seeds]
-    found = signatures(scope.host, [np.sort(terrain.positions[members]) for members in every])
-    nearest = np.argsort(signature_distances(signatures_of_graphs([example.graph]), found)[0], kind="stable")
-    in_turn = (every[index] for pair in enumerate(nearest) for index in pair)
-    starts = distinct(in_turn, count)
-    fits: list[Fit] = []
-    if example.size <= MAX_FITTED_VERTICES:
-        fits = _fits(Fitter(pattern, grower, seed), [s for s in starts if len(s) <= 2 * example.size])
-    others = [fit.image for fit in fits if fit.kept < _CLOSE_FIT] if fits else starts
-    copies = [fit.image for fit in fits if fit.kept >= _CLOSE_FIT]
-    return Finds(*([np.sort(terrain.positions[members]) for members in sets] for sets in (copies, others)))
+    usable = [terrain.vertices_at(members) for members in seeds if len(members) <= 2 * example.size]
+    sets = [*grower.starting_sets(), *sorted(usable, key=lambda members: members.tolist())]
+    described = signatures(host, [terrain.in_host(members) for members in sets])
+    nearest = signature_distances(signatures_of_graphs([example.graph]), described)[0].argsort(kind="stable")
+    count = _TRIED[0] if brief else int(np.clip(_TRIED_VERTICES // example.size, *_TRIED))
+    # By turns the most promising set, and the nearest by signature.
+    starts = distinct((sets[index] for pair in enumerate(nearest) for index in pair), count)
+    fits = _fits(Fitter(pattern, grower, seed), starts) if example.size <= MAX_FITTED_VERTICES else []
+    copies = distinct((fit.members for fit in fits if fit.kept >= _CLOSE_FIT), _FOUND)
+    loose = [fit.image for fit in fits if fit.kept < _CLOSE_FIT] if fits else starts
+    others = distinct([*copies, *loose], _FOUND)[len(copies) :]
+    return Finds(list(map(terrain.in_host, copies)), list(map(terrain.in_host, others)))
 
 
 def _fits(fitter: Fitter, starts: Sequence[IntArray]) -> list[Fit]:
@@ -57,6 +58,9 @@ def _fits(fitter: Fitter, starts: Sequence[IntArray]) -> list[Fit]:
     def ranked(fits: Iterable[Fit | None]) -> list[Fit]:
         return sorted((fit for fit in fits if fit is not None), key=lambda fit: -fit.score)
 
-    quick = ranked(fitter.fit(start, tries=2, rounds=1) for start in starts)
-    best = len(quick) // 6 + 2
-    return ranked([*(fitter.fit(fit.image, tries=5, placed=True) for fit in quick[:best]), *quick[best:]])
+    quick = ranked(map(fitter.quick_fit, starts))
+    best = len(quick) // 8 + 1
+    fits = ranked([*map(fitter.refined, quick[:best]), *quick[best:]])
+    if fits and _CLOSE_FIT <= fits[0].kept < 1:
+        fits[0] = fitter.refined(fits[0], effort=2)
+    return fits

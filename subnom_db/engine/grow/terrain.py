@@ -46,6 +46,23 @@ class Terrain:
     def size(self) -> int:
         return len(self.positions)
 
+    @property
+    def directed(self) -> bool:
+        return self.arcs is not self.links
+
+    def in_host(self, vertices: IntArray) -> IntArray:
+        return np.sort(self.positions[vertices])
+
+    def vertices_at(self, positions: IntArray) -> IntArray:
+        """The inverse of `in_host`."""
+        return np.sort(self._vertex_at[positions])
+
+    @cached_property
+    def _vertex_at(self) -> IntArray:
+        vertex = np.zeros(self.positions.max() + 1, dtype=np.int64)
+        vertex[self.positions] = np.arange(self.size)
+        return vertex
+
     @cached_property
     def degree(self) -> FloatArray:
         return np.diff(self.links.indptr).astype(np.float32)
