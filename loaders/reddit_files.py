@@ -65,6 +65,8 @@ def read_chunks(path: Path, advance: Advance) -> Iterator[Chunk]:
                     yield Chunk(path, buffer)
             if not source.count and stream is not source:
                 raise EOFError("it is empty")
+            if not total:
+                log.info(f"{path} is empty.")
             if rest:
                 yield Chunk(path, rest + b"\n")
     except (EOFError, OSError, zstandard.ZstdError, lzma.LZMAError, zlib.error) as error:

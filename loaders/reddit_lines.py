@@ -20,6 +20,7 @@ from .reddit_files import Chunk
 
 # Reddit allows 21 characters, or `u_` and an account's 20.
 MAX_SUBREDDIT_LENGTH = 100
+_TEXTS = slice(column.SUBREDDIT, column.LINE)
 _SPECIAL_ACCOUNTS = {"": DELETED, "[deleted]": DELETED, "[removed]": DELETED, "automoderator": AUTOMODERATOR}
 WHAT_A_DUMP_IS = (
     "A dump is UTF-8 with one JSON object a line, and a compressed one ends in .zst, .bz2, .xz or .gz."
@@ -42,7 +43,7 @@ class Parsed:
 def parse_chunk(chunk: Chunk, options: DumpOptions, key: bytes) -> Parsed:
     rows, texts, line_count, broken = _read_rows(chunk)
     used, subreddit_of_row = np.unique(rows[:, column.SUBREDDIT], return_inverse=True)
-    names = [texts[number] for number in used.tolist()]
+    names = [texts[number].strip() for number in used.tolist()]
     named = np.array(
         [0 < len(name) <= MAX_SUBREDDIT_LENGTH and name.isprintable() for name in names], dtype=bool
     )
@@ -82,7 +83,7 @@ def _read_rows(chunk: Chunk) -> tuple[IntArray, list[str], int, list[tuple[int, 
         some = doubtful[start : start + column.MAX_BROKEN_TOGETHER]
         spans = rows[some][:, [column.START, column.STOP]].tolist()
         again, listed, _ = column.scan(b"".join(_plain_line(chunk.lines[a:b]) + b"\n" for a, b in spans))
-        again[:, column.SUBREDDIT : column.LINE] += len(texts)
+        again[:, _TEXTS] = again[:, _TEXTS] + len(texts)
         again[:, column.LINE] = rows[some, column.LINE]
         rows[some] = again
         texts += _decode(listed)
@@ -91,6 +92,7 @@ def _read_rows(chunk: Chunk) -> tuple[IntArray, list[str], int, list[tuple[int, 
             raise InputError(f"{chunk.path} has thousands of broken lines close together. {WHAT_A_DUMP_IS}")
     faulty = rows[:, column.FAULT] != column.NO_FAULT
     reasons = [f"its {name} is missing or malformed" for name in column.FIELDS] + ["it is not a JSON object"]
+    reasons[column.TIME] = "its created_utc is not a number of seconds since 1970"
     broken = [(line, reasons[fault]) for line, fault in rows[faulty][:, [column.LINE, column.FAULT]].tolist()]
     return rows[~faulty], texts, line_count, broken
 

@@ -44,7 +44,8 @@ class BlockSorter:
 
     def __init__(self, period: Period) -> None:
         self._period = period
-        self._subreddits: dict[str, int] = {}
+        self._numbers: dict[str, int] = {}
+        self._subreddits: list[str] = []
         self._records: list[Records] = []
         self._keys: list[IntArray] = []
         self._waiting = 0
@@ -54,8 +55,8 @@ class BlockSorter:
         self._file: IO[bytes] = self._cleanup.enter_context(spool)
 
     def add(self, records: Records, subreddits: Sequence[str], subreddit_of_record: IntArray) -> None:
-        known = self._subreddits
-        numbers = np.array([known.setdefault(name, len(known)) for name in subreddits], dtype=np.int64)
+        known = self._numbers
+        numbers = np.array([known.get(name) or self._number(name) for name in subreddits], dtype=np.int64)
         self._records.append(records)
         self._keys.append(period_numbers(records["time"], self._period) << 32 | numbers[subreddit_of_record])
         self._waiting += len(records)
@@ -70,6 +71,13 @@ class BlockSorter:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _number(self, name: str) -> int:
+        """Reddit ignores the case of names. The first spelling stays."""
+        self._numbers[name] = self._numbers.setdefault(name.casefold(), len(self._subreddits))
+        if self._numbers[name] == len(self._subreddits):
+            self._subreddits.append(name)
+        return self._numbers[name]
 
     def _write_run(self) -> None:
         if not self._waiting:
@@ -89,7 +97,7 @@ class BlockSorter:
     def _gathered(self) -> Iterator[Blocks]:
         keys, sizes = self._block_sizes()
         check_block_size(int(sizes.max(initial=0)) // _MOST_REPEATS)
-        subreddits, ends, first = list(self._subreddits), np.cumsum(sizes), 0
+        subreddits, ends, first = self._subreddits, np.cumsum(sizes), 0
         while first < len(keys):
             fitting = int(np.searchsorted(ends, ends[first] - sizes[first] + BATCH_RECORDS, side="right"))
             stop = min(max(fitting, first + 1), first + _BATCH_BLOCKS)

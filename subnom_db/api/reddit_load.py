@@ -90,13 +90,14 @@ def load_reddit(
     _report_lines(tally)
     if native:
         check_unpacked_size("This load", tally.records)
+    old = source.record if source else None
     native = tally.records <= NATIVE_UP_TO if native is None else native
 
     with (
-        draft(store, source and source.record.key) as new,
+        draft(store, old.key if old else None) as new,
         progress("Storing blocks", tally.records) as advance,
     ):
-        update = Update(new, name, state, source and source.record)
+        update = Update(new, name, state, old)
         unpacked: dict[BlockName, Records] = {}
         added = changed = outside = 0
         for packed in parallel_map(pack_blocks, _with_stored(batches, source)):
@@ -146,17 +147,11 @@ def pack_blocks(blocks: Blocks) -> list[PackedBlock]:
     """Everything that is stored for each block."""
     layout = Layout.of(blocks.records, blocks.starts)
     vertices, edges = (counts.tolist() for counts in graph_sizes(layout))
-    return [
-        PackedBlock(
-            name,
-            pack_records(records),
-            profile.pack(),
-            Entry("", len(records), *sizes, PROFILE_VERSION, False),
-        )
-        for (name, records), profile, *sizes in zip(
-            blocks, describe_layout(layout), vertices, edges, strict=True
-        )
-    ]
+    packed = []
+    for place, ((name, records), profile) in enumerate(zip(blocks, describe_layout(layout), strict=True)):
+        entry = Entry("", len(records), vertices[place], edges[place], PROFILE_VERSION, native=False)
+        packed.append(PackedBlock(name, pack_records(records), profile.pack(), entry))
+    return packed
 
 
 def _target(
@@ -188,9 +183,10 @@ def _with_stored(batches: Iterable[Blocks], source: RedditSource | None) -> Iter
         yield from batches
         return
     waiting: list[tuple[BlockName, Records]] = []
-    size = 0
+    size, spelling = 0, {name.casefold(): name for _, name in source.entries(())}
     for blocks in batches:
-        for period, group in groupby(blocks, lambda block: block[0][0]):
+        names = [(period, spelling.get(name.casefold(), name)) for period, name in blocks.names]
+        for period, group in groupby(Blocks(names, blocks.starts, blocks.records), lambda block: block[0][0]):
             for block in _joined(
                 dict(group), source.index(period) if period in source.state.indexes else {}, source
             ):

@@ -140,7 +140,7 @@ def distinct_records(records: Records) -> Records:
     )
     kept = np.unique(keys, return_index=True)[1]
     check_block_size(len(kept))
-    return records.take(kept)
+    return np.asarray(records.take(kept))
 
 
 def check_block_size(count: int) -> None:

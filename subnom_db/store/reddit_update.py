@@ -173,7 +173,7 @@ class Update:
                 stored.get(subreddit),
             )
             (self._changed_rows if before else self._new_blocks).append(row)
-            self._was_native += [row["key"]] if before and before.native else []
+            self._was_native += [self._key((period, subreddit))] if before and before.native else []
             self._vertices += entry.vertices - (before.vertices if before else 0)
             self._edges += entry.edges - (before.edges if before else 0)
         self._blocks += len(index) - len(stored) + (not stored)

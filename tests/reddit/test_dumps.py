@@ -72,7 +72,14 @@ def test_the_quirks_of_each_era(read, line):
     tally, blocks = read(
         b"\xef\xbb\xbf"
         + line("a", created_utc="1459468800", author="[deleted]").replace(b"\n", b"\r\n\n")
-        + line("b", "a", created_utc=1459468801.0, parent_id=int("a", 36), author="AutoModerator")
+        + line(
+            "b",
+            "a",
+            subreddit=" TEA",
+            created_utc=1459468801.0,
+            parent_id=int("a", 36),
+            author="AutoModerator",
+        )
         + line("c", "a", parent_id=int("b", 36), body="NUL").replace(b"NUL", b"\0")
         + b"\0\0"
         + line("d", "a", "a", author_flair_text="\ud83d", created_utc="1.4594688e9")
@@ -126,7 +133,7 @@ def test_broken_lines_are_counted_and_placed_across_chunks(read, line, sample, m
     assert (tally.broken, len(blocks[TEA])) == (4, 301)
     assert [place.split(", ")[1] for place in tally.broken_places[:2]] == [
         "line 302: it is not a JSON object",
-        "line 304: its created_utc is missing or malformed",
+        "line 304: its created_utc is not a number of seconds since 1970",
     ]
 
 

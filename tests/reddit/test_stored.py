@@ -49,7 +49,7 @@ def packed_edges(store, address):
 
 def test_loads_in_pieces_add_up_and_repeats_change_nothing(store, name, load, line):
     comments = [line("a", "t"), line("b", "t", "a"), line("c", "t", "b", created_utc=MAY)]
-    others = [line("t"), line("u", subreddit="coffee")]
+    others = [line("t", subreddit="Tea"), line("u", subreddit="coffee")]
     load(*comments[:2])
     query = nominate(store, f"{name}:2016-04/tea", name, delta="size").id
     assert load(*comments).added == 1
@@ -62,7 +62,7 @@ def test_loads_in_pieces_add_up_and_repeats_change_nothing(store, name, load, li
     assert catalog.show(store, query).nominations[0].size == 6
     blobs = "MATCH (p:SubnomPart {graph_key: $key}), (b:SubnomBlob {_part: p.key}) RETURN count(b)"
     assert cypher(store, blobs, key=graph.key) == [[6]]
-    load(*others, *comments, replace=True)
+    load(*comments, *others, replace=True)
     assert packed_edges(store, name) == edges
     catalog.drop(store, name)
     assert not native_edges(store, name)

@@ -44,7 +44,7 @@ def evidence_terms(structure: FloatArray, support: Support) -> FloatArray:
 def size_penalty(example_sizes: IntArray, candidate_sizes: IntArray) -> FloatArray:
     """(examples, candidates). A handful of comments contradicts no habit, and is still no successor."""
     ratio = np.abs(np.log(candidate_sizes / example_sizes[:, None]))
-    return 2 * np.maximum(ratio + np.log(SMALLEST_SUCCESSOR), 0)
+    return np.asarray(2 * np.maximum(ratio + np.log(SMALLEST_SUCCESSOR), 0))
 
 
 def soften(log_odds: FloatArray) -> FloatArray:
@@ -55,7 +55,7 @@ def soften(log_odds: FloatArray) -> FloatArray:
 def probabilities(log_odds: FloatArray) -> FloatArray:
     """Each row sums to the chance that any of its candidates is the successor."""
     none = np.log(log_odds.shape[1] + _UNSEEN_CANDIDATES)
-    return np.exp(log_odds - np.logaddexp(logsumexp(log_odds, axis=1, keepdims=True), none))
+    return np.asarray(np.exp(log_odds - np.logaddexp(logsumexp(log_odds, axis=1, keepdims=True), none)))
 
 
 def fit_weights(trials: Sequence[Trial], size: int) -> FloatArray:

@@ -74,12 +74,12 @@ class _Items:
 
 def _steady(share: FloatArray) -> FloatArray:
     """A scale on which a share varies about as much near 0 or 1 as in between."""
-    return np.log(share + 0.02) - np.log(1.02 - share)
+    return np.asarray(np.log(share + 0.02) - np.log(1.02 - share))
 
 
 def _calm(layout: Layout) -> FloatArray:
     """A weight for each record that keeps one huge thread from speaking for the whole block."""
-    return (1 / np.sqrt(np.maximum(layout.thread_size, 1)))[layout.thread]
+    return np.asarray((1 / np.sqrt(np.maximum(layout.thread_size, 1)))[layout.thread])
 
 
 def _volume(layout: Layout) -> Iterator[Habit]:

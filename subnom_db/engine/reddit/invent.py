@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import accumulate, count
 from pathlib import Path
@@ -54,9 +54,7 @@ def write_invented_dumps(folder: Path, seed: int = 0) -> list[Path]:
     for month in MONTHS:
         if month == MONTHS[-1]:
             old = communities[RENAMED]
-            communities[SUCCESSOR] = _Community(
-                **vars(old) | {"accounts": [f"new_{name}" for name in old.accounts]}
-            )
+            communities[SUCCESSOR] = replace(old, accounts=[f"new_{name}" for name in old.accounts])
         absent = (RENAMED, DISBANDED) if month == MONTHS[-1] else _NEWCOMERS
         start = datetime.fromisoformat(f"{month}-01").replace(tzinfo=UTC).timestamp()
         lines = [

@@ -42,8 +42,9 @@ class SharedMembers:
 
     def overlap(self, rows: IntArray, columns: IntArray) -> FloatArray:
         """(rows, columns), in [0, 1), and drawn toward 0 where few accounts bear on it."""
-        return self._shared(rows, columns).toarray() / (
-            _scale(self._stayed[rows, None], self._known[columns]) + 1
+        return np.asarray(
+            self._shared(rows, columns).toarray()
+            / (_scale(self._stayed[rows, None], self._known[columns]) + 1)
         )
 
     def log_odds(self, rows: IntArray, columns: IntArray) -> FloatArray:
@@ -55,7 +56,7 @@ class SharedMembers:
         rate = shared.data / _scale(self._stayed[rows[shared.row]], self._known[columns[shared.col]])
         some = trials[shared.row, shared.col]
         odds[shared.row, shared.col] = self._log_ratio(np.minimum(rate, 1) * some, some)
-        return np.logaddexp(odds + np.log1p(-np.exp(floor) / 2), floor - np.log(2))
+        return np.asarray(np.logaddexp(odds + np.log1p(-np.exp(floor) / 2), floor - np.log(2)))
 
     def _shared(self, rows: IntArray, columns: IntArray) -> Sparse:
         return (self.earlier_votes[rows] @ self._later_by_account)[:, columns]
@@ -72,7 +73,7 @@ class SharedMembers:
     def _log_ratio(self, hits: FloatArray, trials: FloatArray) -> FloatArray:
         def likelihood(shape: float, relative_mean: float) -> FloatArray:
             other = shape * (1 / (relative_mean * self._usual_overlap) - 1)
-            return betaln(shape + hits, other + trials - hits) - betaln(shape, other)
+            return np.asarray(betaln(shape + hits, other + trials - hits) - betaln(shape, other))
 
         rarity = min(1.0, _FEW_SUBREDDITS / len(self._stayed))
         siblings = rarity * _SIBLING_SHARE
@@ -80,12 +81,12 @@ class SharedMembers:
             np.log(siblings) + likelihood(*_SIBLING),
             np.log1p(-siblings) + likelihood(rarity * _STRANGER[0], rarity * _STRANGER[1]),
         )
-        return likelihood(*_SUCCESSOR) - unrelated
+        return np.asarray(likelihood(*_SUCCESSOR) - unrelated)
 
 
 def _scale(stayed: FloatArray, known: FloatArray) -> FloatArray:
     """Mostly the candidate's size, as a successor can be small; partly the example's, to discount giants."""
-    return np.maximum(stayed, known) ** 0.25 * known**0.75
+    return np.asarray(np.maximum(stayed, known) ** 0.25 * known**0.75)
 
 
 def _votes(census: Census, columns: IntArray, account_count: int) -> Sparse:

@@ -85,7 +85,7 @@ class StructureModel:
         return {kind: parts[:, self.kinds == kind].sum(axis=1) for kind in dict.fromkeys(self.kinds.tolist())}
 
     def _strangeness(self, placed: FloatArray) -> FloatArray:
-        return _surprise(placed, self._stranger_variance) + np.log(self._stranger_variance) / 2
+        return np.asarray(_surprise(placed, self._stranger_variance) + np.log(self._stranger_variance) / 2)
 
     def _expected(self, examples: FloatArray) -> FloatArray:
         """(examples, fractions, habits): a line through the whole block and the mean of its quarters."""
@@ -96,7 +96,9 @@ class StructureModel:
 
     def _standard(self, habits: FloatArray) -> FloatArray:
         kept = self._kept
-        return np.clip((habits[..., kept] - self._centre[kept]) / self._spread[kept], -_CLIP, _CLIP)
+        return np.asarray(
+            np.clip((habits[..., kept] - self._centre[kept]) / self._spread[kept], -_CLIP, _CLIP)
+        )
 
     def _whiten(self, standard: FloatArray) -> FloatArray:
         return (np.nan_to_num(standard) @ self._whitening).astype(np.float32)
@@ -104,8 +106,9 @@ class StructureModel:
 
 def _surprise(gaps: FloatArray, variance: float) -> FloatArray:
     """Minus the log density of Student's t, but for a constant."""
-    return np.log(gaps * gaps * (1 / (_DEGREES_OF_FREEDOM * variance)) + 1) * np.float32(
-        (_DEGREES_OF_FREEDOM + 1) / 2
+    return np.asarray(
+        np.log(gaps * gaps * (1 / (_DEGREES_OF_FREEDOM * variance)) + 1)
+        * np.float32((_DEGREES_OF_FREEDOM + 1) / 2)
     )
 
 
@@ -114,16 +117,16 @@ def _closeness(expected: FloatArray, placed: FloatArray) -> FloatArray:
 
     def unit(vectors: FloatArray) -> FloatArray:
         damped = np.arcsinh(vectors)
-        return damped / (np.linalg.norm(damped, axis=-1, keepdims=True) + np.float32(1e-6))
+        return np.asarray(damped / (np.linalg.norm(damped, axis=-1, keepdims=True) + np.float32(1e-6)))
 
     cosines = unit(expected).reshape(-1, placed.shape[1]) @ unit(placed).T
-    return 20 * cosines.reshape(len(expected), len(_FRACTIONS), -1).max(axis=1)
+    return np.asarray(20 * cosines.reshape(len(expected), len(_FRACTIONS), -1).max(axis=1))
 
 
 def _mean(values: FloatArray, axis: int = 0) -> FloatArray:
     """Of what is not NaN, and NaN without a warning where nothing is."""
     counts = np.isfinite(values).sum(axis=axis)
-    return np.nansum(values, axis=axis) / np.where(counts, counts, np.nan)
+    return np.asarray(np.nansum(values, axis=axis) / np.where(counts, counts, np.nan))
 
 
 def _covariance(rows: FloatArray, *, robust: bool = False) -> FloatArray:
@@ -133,7 +136,7 @@ def _covariance(rows: FloatArray, *, robust: bool = False) -> FloatArray:
     rows, lengths = rows[lengths > 0], lengths[lengths > 0]
     if robust and len(rows):
         rows = rows * (np.median(lengths) / lengths)[:, None]
-    return rows.T @ rows / max(len(rows), 1)
+    return np.asarray(rows.T @ rows / max(len(rows), 1))
 
 
 def _whitening(variation: FloatArray) -> FloatArray:
@@ -141,4 +144,4 @@ def _whitening(variation: FloatArray) -> FloatArray:
     variation = (1 - _SHRINKAGE) * variation + np.diag(_SHRINKAGE * np.diag(variation) + _RIDGE)
     scale = np.sqrt(np.diag(variation))
     values, vectors = np.linalg.eigh(variation / scale / scale[:, None])
-    return (vectors / np.sqrt(values)) @ vectors.T / scale[:, None]
+    return np.asarray((vectors / np.sqrt(values)) @ vectors.T / scale[:, None])

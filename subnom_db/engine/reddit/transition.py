@@ -154,7 +154,7 @@ class Transition:
         """Twice each earlier block's size class, plus its fold. The blocks of one class share a model."""
         sizes = self.earlier.sizes
         classes = 2 * np.round(np.log(np.maximum(sizes, 1)) / np.log(_CLASS_FACTOR)).astype(np.int64)
-        return classes + sizes % 2 if self._learns_from_itself else classes
+        return np.asarray(classes + sizes % 2 if self._learns_from_itself else classes)
 
     def _learn(self, row: int) -> tuple[_Judge, FloatArray]:
         key = int(self._class[row])
@@ -204,7 +204,7 @@ _USED = {
 
 
 def _as_delta(log_odds: FloatArray) -> FloatArray:
-    return expit(-log_odds / _ODDS_PER_DELTA)
+    return np.asarray(expit(-log_odds / _ODDS_PER_DELTA))
 
 
 def _few_at_a_time(rows: IntArray) -> list[IntArray]:
@@ -219,4 +219,4 @@ def _near(census: Census, size: int, rows: IntArray, at_least: int = 0) -> IntAr
     """A sample of the `rows` whose blocks have about that size, nearest first."""
     distance = np.abs(np.log(np.maximum(census.sizes[rows], 1) / size))
     count = np.clip((distance <= np.log(_SIZE_RANGE)).sum(), at_least, _SAMPLE)
-    return rows[np.argsort(distance, kind="stable")[:count]]
+    return np.asarray(rows[np.argsort(distance, kind="stable")[:count]])
