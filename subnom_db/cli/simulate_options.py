@@ -24,7 +24,7 @@ class Numbers(click.ParamType):  # type: ignore[type-arg]
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> tuple[Any, ...]:
-        parts = value.split(",") if isinstance(value, str) else value
+        parts: list[Any] = value.split(",") if isinstance(value, str) else value
         return tuple(self.each.convert(part, param, ctx) for part in parts)
 
 

@@ -151,7 +151,13 @@ def _score_blocks(
         order = place[ranking.order[kept]]
         outcomes[name] = scorer.score(order)
         if name == settings.deltas[0]:
-            review = partial(simulate_review, [blocks[i] for i in order], ranking.probability[kept])
+            review = partial(
+                simulate_review,
+                [blocks[i] for i in order],
+                ranking.probability[kept],
+                example_size=case.example.size,
+                estimated=settings.blocks != "given",
+            )
             outcomes |= reviewed(name, case, review, scorer, order, settings)
     outcomes[CHANCE] = scorer.chance()
     return Evaluation({name: [outcome] for name, outcome in outcomes.items()})
