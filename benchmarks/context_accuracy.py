@@ -23,9 +23,9 @@ FRESH = 1_000
 PAIRINGS = {
     "BNU1 subject A, 2 scans (tuning)": [("A1", "A1"), ("A2", "A2")],
     "BNU1 subject B, 2 scans": [("B1", "B1"), ("B2", "B2")],
-    "BNU1 subject A against B": [("A1", "B1"), ("A2", "B2")],
+    "BNU1 subject A against B (tuning)": [("A1", "B1"), ("A2", "B2")],
     "ds01876": [("ds01876", "ds01876")],
-    "BNU1 subject B against ds01876": [("B1", "ds01876")],
+    "BNU1 subject B against ds01876 (tuning)": [("B1", "ds01876")],
     "hcp (tuning)": [("hcp", "hcp")],
     "larva (tuning)": [("larva", "larva")],
     "Worm, Cook (tuning)": [("cook", "cook")],
@@ -135,7 +135,7 @@ def vertex_table() -> Table:
     ]
     return Table(
         "Ranking vertices",
-        "The same queries, with no regions on the right: the true region's share of the top |region| vertices.",
+        "The same queries, with no regions on the right: the region's share of the top |region| vertices.",
         ["Data", "Chance", "Default", "Default with coordinates"],
         rows,
     )

@@ -23,8 +23,8 @@ from .context_tasks import (
 from .harness import ROOT
 
 # The share of queries in which the match is taken to be absent.
-ABSENT_SHARE = 0.15
-ABSENT_QUERIES = 12
+ABSENT_SHARE = 0.2
+ABSENT_QUERIES = 6
 OTHER_DELTAS = ("spectral", "matching", "blockmodel", "signature", "size")
 BOTH_WAYS = [("left", "right"), ("right", "left")]
 HEADER = '''"""For calibration.py. `python -m benchmarks.refit_calibration` writes this file."""
@@ -40,7 +40,7 @@ def surrounded_tasks() -> Iterator[tuple[Task, bool]]:
             yield from ((regions(name, name, sides, 2), coordinates) for sides in BOTH_WAYS)
         yield regions("A1", "A2", smallest=2), coordinates
         yield regions("A1", "A2", ("left", "left"), 2), coordinates
-        yield from ((task, coordinates) for task in lesions("A1", 18))
+        yield from ((task, coordinates) for name in ("A1", "A2") for task in lesions(name, 18))
         yield from ((brains(seed), coordinates) for seed in range(4))
     for sides in BOTH_WAYS:
         yield regions("cook", "cook", sides, 1), False

@@ -68,8 +68,8 @@ def standing(distance: FloatArray, eligible: BoolArray, *others: FloatArray) -> 
     lead = np.where(np.isfinite(second), second - distance, 0) * (distance <= best)
     lag = np.where(np.isfinite(best), distance - best, 0)
     count = eligible.sum(axis=1, keepdims=True)
-    terms = (
-        1.0,
+    terms: tuple[FloatArray, ...] = (
+        np.ones(1),
         distance,
         np.tanh(2 * np.maximum(lead, 0)),
         np.tanh(2 * np.maximum(lag, 0)),

@@ -111,7 +111,8 @@ def _fit(queries: Sequence[_Query]) -> FloatArray:
     weights: FloatArray = minimize(loss, prior, jac=True, bounds=[(0, None)] * len(prior)).x
     weights = weights * (weights > _NEGLIGIBLE * weights.sum())
     weights = weights if weights.any() else prior
-    return weights / weights.sum()
+    shares: FloatArray = weights / weights.sum()
+    return shares
 
 
 def _calibration(held_out: Sequence[tuple[_Query, FloatArray]]) -> tuple[float, ...]:
@@ -126,4 +127,5 @@ def _calibration(held_out: Sequence[tuple[_Query, FloatArray]]) -> tuple[float, 
             terms.append(standing(distance, eligible[None])[0, eligible])
             outcomes.append(query.matches[eligible])
             shares.append(np.full(eligible.sum(), share))
-    return tuple(fit_logistic(*map(np.concatenate, (terms, outcomes, shares))).tolist())
+    fitted = fit_logistic(np.concatenate(terms), np.concatenate(outcomes), np.concatenate(shares))
+    return tuple(fitted.tolist())

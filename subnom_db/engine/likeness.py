@@ -37,6 +37,8 @@ class Likeness:
     """(examples, candidates)."""
     as_motif: FloatArray
     """For each example, from 0 to 1: how far it is compared as a draw of a block model."""
+    copies: FloatArray
+    """From 0 to 1: how surely a candidate is a copy, too close to be chance."""
     evidence: dict[str, FloatArray]
 
 
@@ -60,7 +62,9 @@ def own_likeness(examples: Sequence[Subgraph], candidates: Sequence[Subgraph], s
     if as_motif.any():
         motif = evidence["block model"] = blocks.motif_delta(np.flatnonzero(as_motif))
         by_model = (motif + 0.03) / 1.03 * np.minimum(1, disagreement / _UNRELATED_DISAGREEMENT) ** 3
-    return Likeness(blend(as_kind, by_model, as_motif[:, None]), as_motif, evidence)
+    edges = np.array([[example.graph.n_edges] for example in examples])
+    copies = ramp(disagreement, 0.2, 0.12) * ramp(edges, 20, 40)
+    return Likeness(blend(as_kind, by_model, as_motif[:, None]), as_motif, copies, evidence)
 
 
 class Descriptions:
@@ -117,7 +121,8 @@ class Descriptions:
             alike = np.intersect1d(alike, _nearest(self.signature_delta[row], SHORTLIST))
         gaps = np.array([_degree_gap(example, self.candidates[column]) for column in alike])
         nearest = _nearest(gaps, _COPY_COUNT)
-        return alike[nearest[gaps[nearest] <= _COPY_TOLERANCE]]
+        close: IntArray = alike[nearest[gaps[nearest] <= _COPY_TOLERANCE]]
+        return close
 
     def _matrix(self, block: Subgraph) -> Sparse:
         if block not in self._matrices:
@@ -126,7 +131,7 @@ class Descriptions:
 
     def motif_delta(self, rows: IntArray) -> FloatArray:
         found = np.ones((len(self.examples), len(self.candidates)))
-        columns = np.arange(len(self.candidates))
+        columns: IntArray = np.arange(len(self.candidates))
         for row in rows.tolist():
             if self.examples[row].size > _LARGEST_FITTED:
                 continue

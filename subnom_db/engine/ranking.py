@@ -110,7 +110,8 @@ class _Scores:
         wanted = {row: _tie_breakers(self.examples[row]) for row in set(closest[tied].tolist())}
         keys = np.zeros((len(kept), 2 * own.shape[1]))
         keys[tied] = np.c_[np.abs(own - [wanted[row] for row in closest[tied].tolist()]), -own]
-        return np.lexsort([*keys.round(_TIE_DECIMALS).T[::-1], rounded])
+        order: IntArray = np.lexsort([*keys.round(_TIE_DECIMALS).T[::-1], rounded])
+        return order
 
 
 def _tie_breakers(block: Subgraph) -> FloatArray:
@@ -118,4 +119,5 @@ def _tie_breakers(block: Subgraph) -> FloatArray:
     graph = block.graph
     degrees = np.bincount(np.r_[graph.sources, graph.targets])
     weight = np.log1p(np.abs(graph.weights)).sum()
-    return np.log1p([block.size, graph.n_edges, degrees @ degrees, weight])
+    counts: FloatArray = np.log1p(np.array([block.size, graph.n_edges, degrees @ degrees, weight]))
+    return counts

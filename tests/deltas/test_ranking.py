@@ -70,7 +70,7 @@ def test_an_unknown_delta_is_confident_only_about_a_candidate_that_stands_out():
     flat, clear = (
         rank([run_of(0, 2)], candidates, Given([row])).probability[0] for row in (crowd, [0.02, *crowd[1:]])
     )
-    assert flat < 0.4 < 0.6 < clear
+    assert flat < 0.25 < 0.45 < clear
 
 
 def test_a_delta_can_be_registered_and_removed():

@@ -39,6 +39,7 @@ class Schedule:
     direct: float = 3
     """How much a vertex is drawn, at first, to those that it is linked to on the other side."""
     degrees: float = 1
+    outward: float = 0.5
     features: float = 2
 
 
@@ -76,18 +77,23 @@ class _Problem:
         self.spans = slice(0, count), slice(0 if frame.is_symmetry else count, None)
         self.arcs = without_loops(merge @ arcs @ merge.T)
 
-        roles = [
-            _z_scores(own @ _degrees(side, self.directed) / np.diff(own.indptr)[:, None])
-            for own, side in zip(cells, sides, strict=True)
+        wholes = [arcs_of(Subgraph.whole(side.host)) for side in (sides[:1] if frame.shares_host else sides)]
+        described = list(zip(cells, sides, wholes * 2, strict=False))
+        degrees = [
+            _per_cell(own, _degrees(whole, self.directed)[side.members]) for own, side, whole in described
         ]
-        self.likeness: FloatArray = schedule.degrees * _standardised(roles[0] @ roles[-1].T)
+        self.likeness: FloatArray = schedule.degrees * _standardised(degrees[0] @ degrees[-1].T)
+        if not frame.shares_host:
+            # With no edges between the sides to go by, this tells which way round they lie.
+            ours, theirs = (_per_cell(own, _outward_share(whole, side)) for own, side, whole in described)
+            self.likeness += schedule.outward * _standardised(ours @ theirs.T)
         if features is not None:
             codes = [
                 unit_rows(own @ features.of_vertices(side)) for own, side in zip(cells, sides, strict=True)
             ]
             self.likeness += schedule.features * _standardised((codes[0] @ codes[-1].T).toarray())
         if self.is_crossed and len(members) < frame.source.host.n_vertices:
-            self.anchors = _shared_anchors(frame, members, merge, self.spans)
+            self.anchors = _shared_anchors(wholes[0], members, merge, self.spans)
         else:
             self.anchors = np.zeros((1, 1), dtype=np.float32)
 
@@ -99,24 +105,38 @@ def _cells(arcs: Sparse, order: IntArray) -> Sparse:
     return sparse.csr_array(cells_of(without_loops(arcs[order][:, order]), CELLS) @ in_order)
 
 
-def _degrees(side: Subgraph, directed: bool) -> FloatArray:
-    """Log strength and degree in the whole graph, out and in. Strength counts twice."""
-    arcs = arcs_of(Subgraph.whole(side.host)).astype(np.float64)
+def _degrees(whole: Sparse, directed: bool) -> FloatArray:
+    """Log strength and degree, out and in. Strength counts twice."""
+    arcs = whole.astype(np.float64)
     columns = []
     for matrix in (arcs, arcs.T) if directed else (arcs + arcs.T,):
         strength = np.log(matrix.sum(axis=1) + 0.3)
         columns += [strength, strength, np.log1p(matrix.astype(bool).sum(axis=1))]
-    return np.column_stack(columns)[side.members]
+    return np.column_stack(columns)
 
 
-def _z_scores(columns: FloatArray) -> FloatArray:
-    centred = columns - columns.mean(axis=0)
-    return (centred * inverse(centred.std(axis=0).round(6))).astype(np.float32)
+def _outward_share(whole: Sparse, side: Subgraph) -> FloatArray:
+    """The square root of the share of each vertex's edges that leave its side, as a column."""
+    links = sparse.csr_array(whole + whole.T)[side.members].sqrt().astype(np.float64)
+    outside = np.ones(whole.shape[0])
+    outside[side.members] = 0
+    found: FloatArray = np.sqrt(links @ outside * inverse(links.sum(axis=1)))[:, None]
+    return found
 
 
-def _shared_anchors(frame: Frame, members: IntArray, merge: Sparse, spans: tuple[slice, slice]) -> FloatArray:
+def _per_cell(cells: Sparse, columns: FloatArray) -> FloatArray:
+    """Each cell's mean, as z-scores."""
+    centred = cells @ columns / np.diff(cells.indptr)[:, None]
+    centred -= centred.mean(axis=0)
+    found: FloatArray = (centred * inverse(centred.std(axis=0).round(6))).astype(np.float32)
+    return found
+
+
+def _shared_anchors(
+    whole: Sparse, members: IntArray, merge: Sparse, spans: tuple[slice, slice]
+) -> FloatArray:
     """Vertices on neither side, such as those on a midline, correspond to themselves."""
-    links = arcs_of(Subgraph.whole(frame.source.host)).sqrt()
+    links = whole.sqrt()
     outside = np.ones(links.shape[0])
     outside[members] = 0
     found = 0
@@ -193,7 +213,8 @@ def _standardised(scores: FloatArray) -> FloatArray:
     scores -= scores.mean(axis=1, keepdims=True)
     spread = float(np.linalg.norm(scores)) / scores.size**0.5
     scores *= 1 / spread if spread > 1e-5 * size else 0
-    return scores
+    mean_plan: FloatArray = scores
+    return mean_plan
 
 
 def _sinkhorn(score: FloatArray, rounds: int = 10) -> FloatArray:

@@ -61,7 +61,11 @@ class Framer:
             return None
         if example.host is not targets[0].host:
             pairs = [
-                (_unlike(source, target) + _CLIMB_COST * (up + over), source, target)
+                (
+                    _unlike(source, target) + _CLIMB_COST * (up + over) + _part_on_whole(source, target),
+                    source,
+                    target,
+                )
                 for (up, source), (over, target) in product(enumerate(sources), enumerate(targets))
             ]
             _, source, target = min(pairs, key=lambda pair: pair[0])
@@ -99,6 +103,11 @@ class Framer:
 
 def _unlike(first: Subgraph, second: Subgraph) -> float:
     return abs(log(first.size / second.size))
+
+
+def _part_on_whole(first: Subgraph, second: Subgraph) -> float:
+    """A hemisphere on a fine atlas can be as large as a brain on a coarse one, and is still a hemisphere."""
+    return 0.72 * ((first.size == first.host.n_vertices) != (second.size == second.host.n_vertices))
 
 
 def _is_half(part: Subgraph, whole: Subgraph) -> bool:

@@ -21,13 +21,15 @@ def arcs_of(block: Subgraph) -> Sparse:
 
 
 def tamed(adjacency: Sparse) -> Sparse:
-    entries = adjacency.tocoo()
-    kept = (entries.row != entries.col) & (entries.data != 0)
-    logs = np.log(np.minimum(np.abs(entries.data[kept].astype(np.float64)), 1e300))
+    found = sparse.csr_array(adjacency, dtype=np.float64, copy=True)
+    found.data[found.indices == np.repeat(np.arange(found.shape[0]), np.diff(found.indptr))] = 0
+    found.eliminate_zeros()
+    found.sort_indices()
+    logs = np.log(np.minimum(np.abs(found.data), 1e300))
     if len(logs):
         logs = np.clip(logs - np.median(logs), -np.log(_WEIGHT_RANGE), np.log(_WEIGHT_RANGE))
-    weights = np.exp(logs).astype(np.float32)
-    return sparse.csr_array((weights, (entries.row[kept], entries.col[kept])), shape=adjacency.shape)
+    found.data = np.exp(logs).astype(np.float32)
+    return found
 
 
 def indicators(around: Subgraph, blocks: Sequence[Subgraph]) -> Sparse:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
-from ...model.arrays import FloatArray
+from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Graph, Subgraph
 from ..deltas.protocol import DeltaSettings
 from .connections import CELLS, MAX_ALIGNED_VERTICES, align_connections
@@ -43,13 +43,6 @@ class Placement:
     trust: FloatArray
     """From 0, where the surroundings tell nothing about the example, to 1."""
 
-    @property
-    def image(self) -> FloatArray:
-        found: FloatArray = np.sum(
-            [self.shares[kind][:, None] * self.images[kind] for kind in self.images], 0
-        )
-        return found
-
 
 class Overlay:
     """The alignments of one frame, each computed when first needed."""
@@ -80,32 +73,29 @@ class Overlay:
         if min(self.frame.source.size, self.frame.target.size) < _MIN_SIDE:
             return None
         sets = indicators(self.frame.source, examples).toarray()
-        by_position = by_connection = np.zeros(len(sets))
+        by_position: FloatArray = np.zeros(len(sets))
+        by_connection: FloatArray = np.zeros(len(sets))
+        wanted = np.full(len(sets), bool(self.source.links.nnz and self.target.links.nnz))
         images = {}
         if self.registration is not None:
             images[POSITIONS] = self.registration.transport.push(sets)
             by_position = self._trust_positions(self.registration, sets, images[POSITIONS])
-        settled = (by_position == 1) & (
-            self.registration is not None and self.fit(POSITIONS) >= _CONFIRMED_FIT
-        )
-        if not settled.all() and self.source.links.nnz and self.target.links.nnz:
-            placed = np.array([self.source.is_placed(row) for row in sets])
-            if (wanted := ~settled & self._worth_aligning(sets, placed)).any():
-                images[CONNECTIONS] = self._connections.push(sets)
-                by_connection = wanted * self._trust_connections(sets, images[CONNECTIONS], placed)
-                if self.registration is not None:
-                    by_position = by_position * (1 - by_connection * self._contradiction())
+            wanted &= (by_position < 1) | (self.fit(POSITIONS) < _CONFIRMED_FIT)
+        if wanted.any():
+            placed = self.source.are_placed(sets)
+            wanted &= self._worth_aligning(sets, placed)
+        if wanted.any():
+            images[CONNECTIONS] = self._connections.push(sets)
+            by_connection = wanted * self._trust_connections(sets, images[CONNECTIONS], placed)
+            if self.registration is not None:
+                by_position = by_position * (1 - by_connection * self._contradiction())
         trust = np.maximum(by_position, by_connection)
         if not trust.any():
             return None
-        first = _POSITIONS_SHARE * by_position
-        share = (
-            first * inverse(first + (1 - first) * by_connection)
-            if len(images) > 1
-            else 1.0 * (POSITIONS in images)
-        )
-        shares = {POSITIONS: np.zeros(len(sets)) + share, CONNECTIONS: np.ones(len(sets)) - share}
-        return Placement(sets, images, {kind: shares[kind] for kind in images}, trust)
+        weights = {POSITIONS: _POSITIONS_SHARE * by_position}
+        weights[CONNECTIONS] = (1 - weights[POSITIONS]) * by_connection
+        total = weights[POSITIONS] + weights[CONNECTIONS]
+        return Placement(sets, images, {kind: weights[kind] * inverse(total) for kind in images}, trust)
 
     @cached_property
     def _connections(self) -> Transport:
@@ -116,39 +106,38 @@ class Overlay:
             remembered = _last_alignment[source.host] = key, align_connections(self.frame, self.features)
         return remembered[1]
 
-    def _worth_aligning(self, sets: FloatArray, placed: FloatArray) -> FloatArray:
+    def _worth_aligning(self, sets: FloatArray, placed: BoolArray) -> BoolArray:
         """A long shot, or a costly alignment, is tried only for an example whose edges give it a place."""
         source, target = self.frame.source.size, self.frame.target.size
         if max(source, target) <= MAX_ALIGNED_VERTICES:
             return placed | (not self.frame.is_symmetry or source <= _CHEAP_SIDE)
-        resolved = sets.sum(axis=1) >= source / CELLS * (source > MAX_ALIGNED_VERTICES)
-        found: FloatArray = placed & resolved & (not self.frame.is_symmetry)
-        return found
+        fills_a_cell: BoolArray = sets.sum(axis=1) >= source / CELLS * (source > MAX_ALIGNED_VERTICES)
+        return placed & fills_a_cell & (not self.frame.is_symmetry)
 
     def _trust_positions(self, registration: Registration, sets: FloatArray, image: FloatArray) -> FloatArray:
-        exact = ramp(registration.misfit, 0.3, 0.15)
+        """Any one sign that the coordinates mean something will do."""
+        exact, fit = float(ramp(registration.misfit, 0.3, 0.15)), self.fit(POSITIONS)
+        trust: FloatArray
         if self.frame.is_symmetry:
             # Any blob, and any grid, is roughly its own mirror image.
-            fit = self.fit(POSITIONS)
-            symmetric = max(
-                ramp(fit, 0.5, 0.65), ramp(registration.clarity, 1.15, 1.3) * max(exact, ramp(fit, 0.1, 0.2))
-            )
-            return symmetric * _moved(sets, image)
-        agrees = ramp(agreement(registration.transport, self.source, self.target, sets), 0.15, 0.4)
-        compact = ramp(compactness(self.frame.source, sets), 0.2, 0.5)
-        found: FloatArray = np.maximum(
-            np.maximum(agrees, compact), max(exact, ramp(self.fit(POSITIONS), 0.4, 0.6))
-        )
-        return found * (image.sum(axis=1) > 0)
+            clear = ramp(registration.clarity, 1.1, 1.25) * np.maximum(exact, ramp(fit, 0.1, 0.2))
+            trust = np.maximum(ramp(fit, 0.5, 0.65), clear) * _moved(sets, image)
+        else:
+            agrees = ramp(agreement(registration.transport, self.source, self.target, sets), 0.15, 0.4)
+            compact = ramp(compactness(self.frame.source, sets), 0.2, 0.5)
+            trust = np.maximum(np.maximum(agrees, compact), np.maximum(exact, ramp(fit, 0.4, 0.6)))
+        return np.where(image.any(axis=1), trust, 0)
 
-    def _trust_connections(self, sets: FloatArray, image: FloatArray, placed: FloatArray) -> FloatArray:
+    def _trust_connections(self, sets: FloatArray, image: FloatArray, placed: BoolArray) -> FloatArray:
         agrees = agreement(self._connections, self.source, self.target, sets)
         # The alignment is fitted to the edges, so even random ones agree a little.
-        trust = np.where(placed, ramp(agrees, 0.05, 0.3), ramp(agrees, 0.35, 0.6))
+        trust: FloatArray = np.where(placed, ramp(agrees, 0.05, 0.3), ramp(agrees, 0.35, 0.6))
         fit = self.fit(CONNECTIONS)
         if self.frame.is_symmetry:
-            return trust * ramp(fit, 0.5, 0.65) * _moved(sets, image) * ramp(self._drift(), 0.75, 0.55)
-        return trust * (0.5 + 0.5 * ramp(fit, 0.3, 0.55))
+            trust *= ramp(fit, 0.5, 0.65) * _moved(sets, image) * ramp(self._drift(), 0.75, 0.55)
+        else:
+            trust *= 0.5 + 0.5 * ramp(fit, 0.3, 0.55)
+        return trust
 
     def _drift(self) -> float:
         """The share of vertices that the symmetry only moves to a neighbour, as a shuffle in place does."""
@@ -164,4 +153,4 @@ class Overlay:
 
 def _moved(sets: FloatArray, image: FloatArray) -> FloatArray:
     """A symmetry that leaves the example where it is points to no other block."""
-    return ramp((sets * image).sum(axis=1) * inverse(image.sum(axis=1)), 0.5, 0.2) * image.any(axis=1)
+    return ramp((sets * image).sum(axis=1) * inverse(image.sum(axis=1)), 0.5, 0.2)

@@ -101,7 +101,10 @@ def compactness(side: Subgraph, sets: FloatArray) -> FloatArray:
     sets = sets[:, cloud.placed].astype(np.float64)
     count = sets.sum(axis=1)
     scatter = sets @ squares - ((sets @ points) ** 2).sum(axis=1) * inverse(count)
-    return (1 - np.sqrt(np.maximum(scatter, 0) / squares.mean() * inverse(count - 1))) * (count > 0)
+    found: FloatArray = (1 - np.sqrt(np.maximum(scatter, 0) / squares.mean() * inverse(count - 1))) * (
+        count > 0
+    )
+    return found
 
 
 def _motions(ours: FloatArray, theirs: FloatArray) -> Iterator[_Motion]:
@@ -165,7 +168,8 @@ def _refined(motion: _Motion, ours: FloatArray, theirs: FloatArray, scale: float
 def _sample(points: FloatArray, count: int = _SAMPLE) -> FloatArray:
     if len(points) <= count:
         return points
-    return points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    found: FloatArray = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    return found
 
 
 def _misfit(motion: _Motion, ours: FloatArray, theirs: FloatArray) -> float:
@@ -207,7 +211,8 @@ def _plan(moved: FloatArray, ours: _Cloud, theirs: _Cloud, spacing: float) -> tu
     distances, nearest = _nearest(theirs.points, moved, _NEIGHBOURS)
     gap = float(np.median(distances[:, 0]))
     width = max(gap, 0.2 * spacing)
-    nearness = np.exp(-((distances / width) ** 2) / 2)
+    # The faint, wide part serves the vertices that an otherwise exact fit leaves without a partner.
+    nearness = np.exp(-((distances / width) ** 2) / 2) + 0.03 * np.exp(-((distances / spacing) ** 2))
     ends = (ours.placed[nearest].ravel(), np.repeat(theirs.placed, nearest.shape[1]))
     plan = sparse.csr_array((nearness.ravel(), ends), shape=(ours.size, theirs.size))
     plan = scaled(plan, np.sqrt(inverse(plan.sum(axis=1) + 0.1)))

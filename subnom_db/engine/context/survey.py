@@ -29,7 +29,9 @@ class Survey:
     overlap: FloatArray
     """How well the candidate covers the place where the example lands, from 0 to 1."""
     fit: FloatArray
-    """How well the edges of the two surroundings agree."""
+    """How well the edges of the two surroundings agree under the alignment by connections."""
+    sharpness: FloatArray
+    """How sure the alignment by connections is of the example's place, from 0 to 1."""
     by_position: FloatArray
     """The weight of positions in `overlap`."""
     shared_neighbours: FloatArray
@@ -47,14 +49,15 @@ def survey(
     features: Features | None,
 ) -> Survey:
     shape = len(examples), len(candidates)
-    found = Survey(np.zeros(shape), np.zeros(shape), np.zeros(shape), np.zeros(shape), np.zeros(shape[0]))
+    overlap, fit, sharpness, by_position, shared = (np.zeros(shape) for _ in range(5))
+    found = Survey(overlap, fit, sharpness, by_position, shared, np.zeros(len(examples)))
     for frame, row_groups in _frames(examples, candidates).items():
         overlay = Overlay(frame, settings, features)
         for columns, all_rows in row_groups.items():
             blocks = indicators(frame.target, [candidates[column] for column in columns])
             sizes = np.array([candidates[column].size for column in columns])
             for rows in _batches(all_rows, frame):
-                cells = np.ix_(rows, columns)
+                cells = np.ix_(rows, np.array(columns))
                 chosen = [examples[row] for row in rows]
                 if frame.is_symmetry:
                     found.shared_neighbours[cells] = _shared_neighbours(overlay, chosen, blocks)
@@ -158,7 +161,7 @@ def _record(
     blocks: Sparse,
     sizes: IntArray,
 ) -> None:
-    cells = np.ix_(rows, columns)
+    cells = np.ix_(rows, np.array(columns))
     # An image that is lighter than the example has fallen partly on nothing.
     least = placement.sets.sum(axis=1) * min(1, overlay.frame.target.size / overlay.frame.source.size)
     for kind, image in placement.images.items():
@@ -173,8 +176,11 @@ def _record(
         if (share * placement.trust[:, None]).any():
             found.overlap_by_kind.setdefault(kind, np.zeros_like(found.overlap))[cells] = overlap
         found.overlap[cells] += placement.trust[:, None] * share * overlap
-        found.fit[cells] += share * overlay.fit(kind)
-        found.by_position[cells] += share * (kind == POSITIONS)
+        if kind == POSITIONS:
+            found.by_position[cells] = share
+        else:
+            found.fit[cells] = overlay.fit(kind)
+            found.sharpness[cells] = ((image**2).sum(axis=1) * inverse(mass))[:, None]
     found.trust[rows] = np.maximum(found.trust[rows], placement.trust)
     found.used += _phrases(overlay, placement)
 

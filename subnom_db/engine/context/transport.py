@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...model.arrays import FloatArray, IntArray, Sparse
+from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
 from .matrices import arcs_of, inverse, scaled, unit_rows, without_loops
 
@@ -56,21 +56,18 @@ class Wiring:
         for direction in (level, unit_rows(trend - level * _dot(level, trend)[:, None])):
             profile = profile - direction * _dot(direction, profile)[:, None]
         # What rounding leaves of a flat profile must not pass for a pattern.
-        return profile * (np.abs(profile).max(axis=1, keepdims=True) > 1e-4)
+        cleaned: FloatArray = profile * (np.abs(profile).max(axis=1, keepdims=True) > 1e-4)
+        return cleaned
 
-    def is_placed(self, members: FloatArray) -> bool:
-        """Whether the edges that leave a 0/1 row favour some vertices, beyond chance and degree."""
-        if members.sum() < 5:
-            return True
+    def are_placed(self, sets: FloatArray) -> BoolArray:
+        """For each 0/1 row, whether the edges that leave it favour some vertices beyond chance and degree."""
         pattern = self.links.astype(bool).astype(np.float32)
-        counts, degree = (pattern @ members)[members == 0], np.diff(pattern.indptr)[members == 0]
-        if not counts.any():
-            return False
-        dispersion = min(
-            float(np.mean((counts - expected) ** 2 * inverse(expected)))
-            for expected in (np.full(len(counts), counts.mean()), degree * counts.sum() / degree.sum())
-        )
-        return bool(dispersion > 1.2 + 4 / np.sqrt(counts.sum()))
+        degree = np.diff(pattern.indptr)
+        rows = zip(sets @ pattern, sets == 0, strict=True)
+        uneven = np.array([_is_uneven(counts[outside], degree[outside]) for counts, outside in rows])
+        # A few vertices have too few edges for the test, and get the benefit of the doubt.
+        placed: BoolArray = uneven | (sets.sum(axis=1) < 5)
+        return placed
 
     @cached_property
     def _walk(self) -> Sparse:
@@ -99,6 +96,17 @@ def edge_fit(transport: Transport, source: Wiring, target: Wiring) -> float:
     ours, theirs = ours[partners][:, partners], theirs[paired][:, paired]
     spread = _covariance(ours, ours) * _covariance(theirs, theirs)
     return _covariance(ours, theirs) / float(np.sqrt(spread)) if spread > 1e-9 else 0.0
+
+
+def _is_uneven(counts: FloatArray, degree: IntArray) -> bool:
+    """Whether counts scatter more than Poisson ones, both around their mean and in proportion to degree."""
+    if not counts.any():
+        return False
+    dispersion = min(
+        float(np.mean((counts - expected) ** 2 * inverse(expected)))
+        for expected in (np.full(len(counts), counts.mean()), degree * counts.sum() / degree.sum())
+    )
+    return bool(dispersion > 1.2 + 4 / np.sqrt(counts.sum()))
 
 
 def _covariance(first: Sparse, second: Sparse) -> float:

@@ -16,6 +16,7 @@ from .protocol import Comparison, DeltaSettings, listed, same_blocks
 
 # Even a trusted alignment leaves this much to the rest, which orders the candidates that it misses.
 _UNALIGNED_SHARE = 0.1
+_FULL_TRUST = 0.8
 _NEIGHBOURS_DISCOUNT = 0.5
 # Chosen features count for less beside an alignment, which has drawn on them already.
 _FEATURES_SHARE, _FEATURES_SHARE_ALIGNED = 0.5, 0.25
@@ -30,6 +31,8 @@ class Fallback:
     models: dict[str, FloatArray]
     """For each model of probability, how far it applies to each example."""
     used: list[str]
+    copies: FloatArray | float = 0
+    """From 0 to 1: how surely a candidate is a copy of the example, too close to be chance."""
 
 
 class ContextDelta:
@@ -60,6 +63,8 @@ class ContextDelta:
         if (found.shared_neighbours[eligible] > 0.05).any():
             evidence["shared neighbours"] = 1 - found.shared_neighbours
             used.append("shared neighbours")
+        # A clear copy outweighs a doubtful alignment.
+        found.trust = ramp(found.trust, 0, _FULL_TRUST) * (1 - 0.8 * (fallback.copies * eligible).max(axis=1))
         trust = found.trust[:, None]
         delta = blend(unaligned, 1 - found.overlap, (1 - _UNALIGNED_SHARE) * trust)
         if features is not None:
@@ -92,10 +97,9 @@ def _signals(
     signals = {}
     if found.trust.any():
         missed = np.log((1.02 - found.overlap) / (found.overlap + 0.02))
-        fit = np.clip(found.fit, 0.3, 0.8) * (1 - found.by_position)
-        terms = standing(
-            missed, eligible, log_size(np.minimum(sizes, 20)), fit, found.by_position, found.trust[:, None]
-        )
+        quality = np.clip(found.fit, 0.3, 0.8), np.clip(found.sharpness, 0.2, 0.8)
+        others = [(1 - found.by_position) * measure for measure in quality]
+        terms = standing(missed, eligible, log_size(np.minimum(sizes, 20)), found.by_position, *others)
         signals["aligned"] = Signal(terms, found.trust)
     distance = np.log(unaligned + 0.01)
     for name, share in models.items():
@@ -103,7 +107,8 @@ def _signals(
             others = [log_size(sizes)]
             if name == "motif":
                 smaller = np.minimum(sizes, [candidate.size for candidate in candidates])
-                others.append(log_size(smaller))
+                # The larger the blocks, the less of a difference is noise.
+                others += [log_size(smaller), distance * (log_size(smaller) - 3).clip(0)]
             if name == "kind":
                 # Small graphs are often copies by chance, and large ones never.
                 others.append(ramp(unaligned, 0.2, 0) * ramp(sizes, 6, 30))

@@ -38,5 +38,7 @@ class DefaultDelta(ContextDelta):
         delta[unsettled], as_motif[unsettled] = own.delta, own.as_motif
         for name, values in own.evidence.items():
             evidence[name][unsettled] = values
+        copies = np.zeros_like(delta)
+        copies[unsettled] = own.copies
         models = {"role": 1.0 * ~unsettled, "kind": unsettled * (1 - as_motif), "motif": as_motif}
-        return Fallback(delta, evidence, models, [_PHRASES[name] for name in own.evidence])
+        return Fallback(delta, evidence, models, [_PHRASES[name] for name in own.evidence], copies)
