@@ -16,6 +16,8 @@ MAX_POINTS = 600
 MAX_POINTS_LAID_OUT = 120
 MAX_LINES = 500
 MAX_BACKDROP = 800
+# The backdrop takes a pull of the whole graph for each picture.
+_BACKDROP_UP_TO_EDGES = 300_000
 # How many times its own width is shown around a block, at most.
 _SURROUNDINGS = 12
 # Seen from straight above, the vertices of a grid would hide each other.
@@ -44,6 +46,7 @@ def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
     """
     address = Address.parse(example.address)
     source = open_source(store, address.graph)
+    source.hosted = source.hosted and source.record.edges <= _BACKDROP_UP_TO_EDGES
     block = source.example(example)
     graph = block.graph
     centre = None if focus is None else int(graph.positions([focus])[0])

@@ -1,5 +1,6 @@
 """Who is asking, and from where."""
 
+import re
 import secrets
 from urllib.parse import urlsplit
 
@@ -47,7 +48,8 @@ async def identify(request: Request, token: str) -> str:
 
 def cookie_name(request: Request) -> str:
     """Browsers share cookies between ports, and two services can run at once."""
-    return f"subnom-{request.scope['server'][1]}"
+    port = re.search(r":([0-9]+)$", request.headers.get("host", ""))
+    return f"subnom-{port[1]}" if port else "subnom"
 
 
 def check_cypher(settings: ServiceSettings, *statements: str | None) -> None:

@@ -15,15 +15,15 @@ from ..store.connection import Store
 from .failures import Failure, describe_failure
 from .guard import Guard
 from .pages import cleaning as cleaning_pages
-from .pages import pictures, ranking, reference, search, session, watchlist
+from .pages import compare, pictures, ranking, reference, search, session, watchlist
 from .pages import review as review_pages
 from .responses import Json, failure_response
-from .routes import catalog, cleaning, health, jobs, queries, review, runs, tracking
+from .routes import catalog, cleaning, explanations, health, jobs, queries, review, runs, tracking
 from .runs import Runs
 from .settings import ServiceSettings
 
-_ROUTES = (catalog, queries, review, tracking, cleaning, jobs, runs)
-_PAGES = (session, search, ranking, review_pages, watchlist, cleaning_pages, pictures, reference)
+_ROUTES = (catalog, queries, explanations, review, tracking, cleaning, jobs, runs)
+_PAGES = (session, search, ranking, compare, review_pages, watchlist, cleaning_pages, pictures, reference)
 _DESCRIPTION = (
     "Query by example for networks. Lists come in pages. Work that can be long answers with a run: "
     "200 and its result if it finishes within `wait` seconds, or else 202 and the run to poll."

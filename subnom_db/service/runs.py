@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from pydantic import BaseModel, Field
 from ..model.errors import ConflictError, NotFoundError
 from ..model.progress import Advance, watcher
 from .failures import Failure, Refusal, describe_failure
-from .limits import KEPT_RUNS, MAX_OPEN_RUNS, QUICK_WORKERS, SLOW_WORKERS
+from .limits import KEPT_READ_RUNS, KEPT_UNREAD_RUNS, MAX_OPEN_RUNS, QUICK_WORKERS, SLOW_WORKERS
 
 Result = TypeVar("Result")
 
@@ -38,7 +37,9 @@ class Runs:
         self._slow = ThreadPoolExecutor(SLOW_WORKERS, "slow")
         self._runs: dict[str, Run[Any]] = {}
         self._open: dict[str, tuple[ThreadPoolExecutor, Future[None], asyncio.Future[None]]] = {}
-        self._finished: deque[str] = deque()
+        # Finished runs, oldest first. However many are read at once, they never push out one that is awaited.
+        self._unread: list[str] = []
+        self._read: list[str] = []
 
     def start(self, work: Callable[[], Result], *, slow: bool = False) -> Run[Result]:
         workers = self._slow if slow else self._quick
@@ -56,6 +57,9 @@ class Runs:
         run = self._find(run_id)
         if run_id in self._open:
             await asyncio.wait([self._open[run_id][2]], timeout=seconds)
+        if run_id in self._unread:
+            self._unread.remove(run_id)
+            self._keep(run_id, self._read, KEPT_READ_RUNS)
         return run.model_copy()
 
     async def complete(self, work: Callable[[], Result]) -> Result:
@@ -63,8 +67,7 @@ class Runs:
         run = self.start(work)
         await self.wait(run.id, None)
         run.raise_failure()
-        result, run.result = run.result, None
-        return cast(Result, result)
+        return cast(Result, run.result)
 
     def cancel(self, run_id: str) -> Run[Any]:
         run = self._find(run_id)
@@ -80,16 +83,19 @@ class Runs:
     def _find(self, run_id: str) -> Run[Any]:
         if run_id not in self._runs:
             raise NotFoundError(
-                f"There is no run {run_id!r}. The service remembers its last {KEPT_RUNS} runs until it "
-                "stops; what they stored stays."
+                f"There is no run {run_id!r}. The service forgets old runs, and all of them when it stops. "
+                "What they stored stays."
             )
         return self._runs[run_id]
 
     def _retire(self, run_id: str) -> None:
         del self._open[run_id]
-        self._finished.append(run_id)
-        if len(self._finished) > KEPT_RUNS:
-            del self._runs[self._finished.popleft()]
+        self._keep(run_id, self._unread, KEPT_UNREAD_RUNS)
+
+    def _keep(self, run_id: str, kept: list[str], most: int) -> None:
+        kept.append(run_id)
+        if len(kept) > most:
+            del self._runs[kept.pop(0)]
 
 
 def _perform(run: Run[Result], work: Callable[[], Result]) -> None:

@@ -1,6 +1,7 @@
 """Listens on a port."""
 
 import socket
+from importlib import import_module
 from urllib.parse import urlencode
 
 import uvicorn
@@ -8,10 +9,12 @@ import uvicorn
 from ..model.errors import InputError
 from ..store.connection import Store
 from .app import create_app
-from .limits import MAX_CONNECTIONS
+from .limits import MAX_CONNECTIONS, MAX_HEAD_BYTES
 from .settings import ServiceSettings
 
 _SHUTDOWN_SECONDS = 5
+# The engine imports these late. Threads that first import such packages at once can see them half loaded.
+_LIBRARIES = ("matplotlib.figure", "numba", "scipy.optimize", "scipy.sparse.csgraph", "scipy.stats")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -41,12 +44,16 @@ def sign_in_link(url: str, token: str) -> str:
 
 
 def make_server(store: Store, settings: ServiceSettings) -> uvicorn.Server:
+    for library in _LIBRARIES:
+        import_module(library)
     config = uvicorn.Config(
         create_app(store, settings),
         log_level="warning",
         # A sign-in link has its token in the address.
         access_log=False,
         server_header=False,
+        http="h11",
+        h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         ws="none",
         limit_concurrency=MAX_CONNECTIONS,
         timeout_keep_alive=75,

@@ -29,7 +29,8 @@ _BEST, _GOOD, _PLAIN, _POOR = (
     "Ordinary",
     "Further than most",
 )
-_NOTABLE = 0.5
+# The share of rivals that it beats, less the share that beat it.
+_NOTABLE = 0.4
 
 
 def evidence_in_words(shown: Sequence[Nomination], among: Sequence[Nomination]) -> list[list[str]]:

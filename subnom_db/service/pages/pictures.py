@@ -22,7 +22,7 @@ Role = Literal["example", "candidate"]
 
 # Both stand out on a light and on a dark page, and from each other in colour blindness.
 _COLOURS = {"example": "#3b7ddd", "candidate": "#dd7420"}
-_SIDE, _MARGIN = 240, 14
+_SIDE, _MARGIN = 240, 17
 _THREADS_DRAWN = 3
 
 router = APIRouter()

@@ -32,7 +32,6 @@ def ranking(request: Request, store: Database, query: Text, offset: Skip = 0) ->
         request,
         "ranking.html",
         query=result.query,
-        labels=[example.label for example in result.query.examples],
         window=window,
         nominations=window.of(result.nominations),
         evidence=evidence_in_words(window.of(blocks).items, blocks),

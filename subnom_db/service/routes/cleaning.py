@@ -23,7 +23,9 @@ class CleanOptions(Body):
     degree_correction: bool | None = None
     method: Text = Field(default=CleanSettings.method, json_schema_extra={"enum": list(METHODS)})
     starts: int | None = Field(default=None, ge=1, le=MAX_STARTS)
-    time_limit: float = Field(default=MAX_CLEANING_SECONDS, gt=0, le=MAX_CLEANING_SECONDS, description="Seconds.")
+    time_limit: float = Field(
+        default=MAX_CLEANING_SECONDS, gt=0, le=MAX_CLEANING_SECONDS, description="Seconds."
+    )
     seed: Seed = CleanSettings.seed
 
 

@@ -13,17 +13,19 @@ from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS
 from ...model.records import Nomination, QueryRecord, QueryResult, QuerySettings, VertexNomination
 from ..access import check_cypher
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Settings, Start, Text, Window
-from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
+from ..limits import MAX_CYPHER_LENGTH, MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
 from ..runs import Run
 
 router = APIRouter(prefix="/queries", tags=["queries"])
+
+Cypher = Annotated[str, Field(max_length=MAX_CYPHER_LENGTH)]
 
 
 class QueryOptions(Body):
     delta: Text = QuerySettings.delta
     top: int = Field(default=QuerySettings.top, ge=1, le=MAX_NOMINATIONS)
     level: Annotated[int, Field(ge=1, le=MAX_HIERARCHY_DEPTH)] | Literal["all"] = QuerySettings.level
-    where: Text | None = Field(default=None, description="A Cypher predicate. Needs --allow-cypher.")
+    where: Cypher | None = Field(default=None, description="A Cypher predicate. Needs --allow-cypher.")
     vertices: bool = QuerySettings.vertices
     grow: bool = QuerySettings.grow
     features: list[Text] = Field(default=[], max_length=1_000)
@@ -43,7 +45,7 @@ class NewQuery(QueryOptions):
         default=[], max_length=MAX_EXAMPLE_VERTICES, description="One more example."
     )
     from_graph: Text | None = Field(default=None, description="The graph of those ids, if not the scope's.")
-    cypher: Text | None = Field(default=None, description="Returns more examples. Needs --allow-cypher.")
+    cypher: Cypher | None = Field(default=None, description="Returns more examples. Needs --allow-cypher.")
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,7 @@ const PAGE_OF = {
 async function submit(form, button) {
   const { api, doing, open, done } = { ...form.dataset, ...button?.dataset };
   say(doing ? `${doing}…` : "", { lasting: true });
+  const sentNote = form.elements.note?.value ?? "";
   let answer = await call(api, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
@@ -81,16 +82,19 @@ async function submit(form, button) {
     say("");
     location.assign(PAGE_OF[open](answer.result));
   } else {
-    await refresh();
+    await refresh(sentNote);
     say(done ?? "");
   }
 }
 
-async function refresh() {
+async function refresh(sentNote) {
   const fresh = document.adoptNode(await fetchPart(location.href, "main"));
   // A question must not be answerable before its picture is there to see.
   await Promise.allSettled([...fresh.querySelectorAll("#question img")].map((image) => image.decode()));
   const focused = document.activeElement?.id;
+  // Someone who has begun the next note keeps it and the focus, or their letters would turn into answers.
+  const [note, freshNote] = [document, fresh].map((root) => root.querySelector("#note"));
+  if (note && freshNote) freshNote.value = note.value.slice(sentNote.length);
   const before = new Map([...document.querySelectorAll("[data-moves]")].map((row) => [row.dataset.moves, row.offsetTop]));
   document.getElementById("main").replaceWith(fresh);
   (document.getElementById(focused) ?? fresh).focus({ preventScroll: true });

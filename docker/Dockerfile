@@ -1,0 +1,17 @@
+# Build from the repository's root: docker build -f docker/Dockerfile .
+FROM python:3.12-slim AS build
+COPY . /source
+RUN python -m venv /opt/subnom && /opt/subnom/bin/pip install --no-cache-dir /source
+
+FROM python:3.12-slim
+RUN useradd --uid 10001 --create-home subnom
+COPY --from=build /opt/subnom /opt/subnom
+# numba cannot keep its compiled code beside the package, which this user cannot write to.
+ENV PATH=/opt/subnom/bin:$PATH \
+    NUMBA_CACHE_DIR=/home/subnom/numba \
+    PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /home/subnom
+EXPOSE 8000
+ENTRYPOINT ["subnom"]
+CMD ["serve", "--host", "0.0.0.0", "--port", "8000", "--reviewer", "operator"]

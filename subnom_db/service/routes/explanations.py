@@ -1,0 +1,50 @@
+"""Why a nomination matches."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from ...api.explain import explain
+from ...engine.explain.evidence import Contribution
+from ...engine.explain.explanation import EdgeCounts, VertexPair
+from ..context import STILL_RUNNING, Database, Page, Paging, Start, Text
+from ..runs import Run
+
+router = APIRouter(tags=["queries"])
+
+
+class Explanation(BaseModel):
+    query: str
+    example: str
+    rank: int
+    block: str | None
+    vertex: str | None
+    delta: float | None
+    probability: float | None
+    used: str
+    sentences: list[str]
+    evidence: list[Contribution]
+    paired_by: str
+    edges: EdgeCounts
+    pairs: Page[VertexPair]
+
+
+@router.get("/queries/{query}/explanation", responses=STILL_RUNNING)
+async def explain_nomination(
+    store: Database,
+    start: Start,
+    window: Paging,
+    query: Text,
+    rank: Annotated[int, Query(ge=1)] = 1,
+    name: Annotated[
+        Text | None, Query(description="A block's address or a vertex, instead of `rank`.")
+    ] = None,
+) -> Run[Explanation]:
+    """The evidence for one nomination, and which of its vertices matches which of the example's."""
+
+    def work() -> Explanation:
+        found = explain(store, query, rank if name is None else name)
+        return Explanation(**found.as_dict() | {"pairs": window.of(found.pairs)})
+
+    return await start(work)

@@ -1,0 +1,181 @@
+import re
+import signal
+import subprocess
+
+import httpx
+import psutil
+import pytest
+
+from subnom_db.api import catalog, nominate, review, tokens
+from subnom_db.model.errors import InputError, NotFoundError
+from subnom_db.service.limits import MAX_REQUEST_BYTES
+from subnom_db.service.settings import ServiceSettings
+
+PAGES = [
+    "/",
+    "/queries",
+    "/watchlist",
+    "/cleaning",
+    "/reference",
+    "/block.svg",
+    "/openapi.json",
+    "/no-such-page",
+]
+
+
+def test_everything_but_health_and_signing_in_needs_a_token(service, stranger):
+    described = service.get("/openapi.json")["paths"]
+    requests = [
+        (method, path) for path, methods in described.items() for method in methods if "/api/" in path
+    ]
+    assert len(requests) > 30
+    for method, path in requests + [("get", path) for path in PAGES]:
+        for headers in (
+            {},
+            {"Authorization": "Bearer wrong"},
+            {"Authorization": f"Bearer {tokens.new_secret()}"},
+        ):
+            assert stranger.request(method, path, headers=headers).status_code == 401, path
+    for path in ("/health", "/ready", "/sign-in", "/static/app.js"):
+        assert stranger.get(path).status_code == 200
+
+
+def test_the_link_signs_in_with_a_cookie_that_scripts_cannot_read(service, stranger):
+    response = stranger.get("/sign-in", params={"token": service.token})
+    assert (response.status_code, response.headers["location"]) == (303, "/")
+    assert {"httponly", "samesite=lax"} <= set(response.headers["set-cookie"].lower().split("; "))
+    assert stranger.get("/api/me").json() == {"reviewer": "operator", "cypher_allowed": False}
+    stranger.post("/sign-out", headers={"Origin": service.url})
+    assert stranger.get("/api/me").status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("then", "goes_to"),
+    [("/queries?offset=1", "/queries?offset=1"), ("//a.invalid", "/"), ("/\\a.invalid", "/"), ("/\t/a", "/")],
+)
+def test_signing_in_returns_only_to_a_page_of_the_service(service, stranger, then, goes_to):
+    pasted = f" {service.url}/sign-in?token={service.token}\n"
+    response = stranger.post(
+        "/sign-in", data={"token": pasted, "then": then}, headers={"Origin": service.url}
+    )
+    assert response.headers["location"] == goes_to
+
+
+def test_a_wrong_token_is_named_and_not_echoed(stranger):
+    response = stranger.get("/sign-in?token=mistyped-secret")
+    assert response.status_code == 401
+    assert "That token is wrong" in response.text and "mistyped-secret" not in response.text
+
+
+@pytest.mark.parametrize("origin", [None, "null", "http://other.invalid", "http://127.0.0.1:1"])
+def test_a_cookie_writes_only_from_the_services_own_pages(store, service, stranger, brain, origin):
+    query = service.query(brain)
+    stranger.get("/sign-in", params={"token": service.token})
+    path, body = f"/api/queries/{query}/verdicts", {"block": f"{brain}:right/region_01", "answer": "yes"}
+    refused = stranger.post(path, json=body, headers={"Origin": origin} if origin else {})
+    assert (refused.status_code, refused.json()["error"]) == (403, "cross_site")
+    assert "access-control-allow-origin" not in refused.headers
+    assert review.verdicts(store, query) == []
+    assert stranger.post(path, json=body, headers={"Origin": service.url}).status_code == 200
+
+
+def test_only_known_host_names_are_answered(service, start_service):
+    assert service.http.get("/api/me", headers={"Host": "localhost:1"}).status_code == 200
+    assert service.http.get("/api/me", headers={"Host": "subnom.example"}).json()["error"] == "wrong_host"
+    with start_service(public_url="https://subnom.example") as proxied:
+        headers = {"Host": "subnom.example", "Origin": "https://subnom.example"}
+        response = proxied.http.post("/sign-in", data={"token": proxied.token}, headers=headers)
+        assert response.status_code == 303 and "Secure" in response.headers["set-cookie"]
+
+
+def test_a_reviewers_token_names_the_author_until_it_is_revoked(store, service, reviewer, name, brain):
+    query = service.query(brain)
+    body = {"block": f"{brain}:right/region_01", "answer": "no"}
+    assert reviewer.post(f"/api/queries/{query}/verdicts", **body)["verdict"]["reviewer"] == name
+    posing = reviewer.http.post(f"/api/queries/{query}/verdicts", json=body | {"reviewer": "operator"})
+    assert posing.status_code == 422
+    assert tokens.revoke_token(store, name) == 1
+    assert reviewer.http.get("/api/me").json()["error"] == "wrong_token"
+    assert [each.reviewer for each in review.verdicts(store, query)] == [name]
+    with pytest.raises(NotFoundError):
+        tokens.revoke_token(store, name)
+
+
+def test_the_token_commands_store_only_a_hash(store, subnom, name):
+    secret = subnom("tokens", "add", name).stdout.strip()
+    assert tokens.reviewer_of(store, secret) == name
+    with store.session() as session:
+        (stored,) = session.run(
+            "MATCH (t:SubnomToken {reviewer: $name}) RETURN properties(t)", name=name
+        ).value()
+    assert secret[-32:] not in str(stored) and tokens.reviewer_of(store, stored["hash"]) is None
+    (listed,) = [row for row in subnom.json("tokens", "list") if row["reviewer"] == name]
+    assert set(listed) == {"id", "reviewer", "created"}
+    subnom("tokens", "revoke", listed["id"])
+    assert tokens.reviewer_of(store, secret) is None
+
+
+def test_no_cypher_runs_unless_the_operator_allows_it(store, service, start_service, brain):
+    example, scope, where = f"{brain}:left/region_03", f"{brain}:right", "b.name <> 'region_03'"
+    stored = nominate.nominate(store, example, scope, where=where)
+    review.verdict(store, stored.id, stored.nominations[0].block, "yes")
+    cypher = f"MATCH (b:SubnomBlock {{address: '{example}'}}) RETURN b"
+    requests = [
+        ("/api/queries", {"examples": [example], "scope": scope, "where": where}),
+        ("/api/queries", {"cypher": cypher, "scope": scope}),
+        (f"/api/queries/{service.query(brain)}/rerun", {"where": where}),
+        (f"/api/queries/{stored.id}/rerun", {}),
+        (f"/api/queries/{stored.id}/widen", {}),
+    ]
+    before = len(catalog.queries(store, brain))
+    for path, body in requests:
+        assert service.http.post(path, json=body, params={"wait": 60}).json()["error"] == "cypher_off"
+    assert len(catalog.queries(store, brain)) == before
+    assert service.post(f"/api/queries/{stored.id}/rerun", where=None)["result"]["query"]["candidates"] == 6
+    with start_service(allow_cypher=True) as allowing:
+        counts = [allowing.post(path, **body)["result"]["query"]["candidates"] for path, body in requests]
+        assert counts == [5, 6, 5, 5, 4]
+        writing = allowing.http.post("/api/queries", json={"cypher": "CREATE (n) RETURN n", "scope": scope})
+        assert writing.status_code == 422
+
+
+def test_a_body_can_reach_the_limit_and_not_pass_it(service, stranger):
+    def send(size, chunked):
+        body = b'{"name": "no such job"}'.ljust(size)
+        headers = {"Content-Type": "application/json"}
+        return service.http.post(
+            "/api/jobs/remove", content=iter([body]) if chunked else body, headers=headers
+        )
+
+    for chunked in (False, True):
+        assert send(MAX_REQUEST_BYTES, chunked).status_code == 404
+        assert send(MAX_REQUEST_BYTES + 1, chunked).json()["error"] == "over_limit"
+    assert (
+        stranger.post("/sign-in", content=b"x" * 40_000, headers={"Origin": service.url}).status_code == 413
+    )
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"token": "short"}, {"token": "a b" * 20}, {"public_url": "subnom.example"}]
+)
+def test_unsafe_settings_are_refused(wrong):
+    with pytest.raises(InputError):
+        ServiceSettings("operator", **wrong)
+
+
+def test_serve_prints_a_link_listens_on_loopback_and_stops_cleanly(store, subnom, monkeypatch):
+    monkeypatch.delenv("SUBNOM_TOKEN", raising=False)
+    command = [subnom.path, "serve", "--port", "0", "--reviewer", "first"]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            (link,) = re.findall(r"http://\S+", process.stdout.readline())
+            with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as http:
+                assert "Find more like this" in http.get(link).text
+            (listening,) = [each.laddr for each in process.net_connections() if each.status == "LISTEN"]
+            assert listening.ip == "127.0.0.1"
+            assert "Address already in use" in subnom("serve", "--port", listening.port, expect=1).stderr
+        finally:
+            process.send_signal(signal.SIGINT)
+        output = "".join(process.communicate(timeout=60))
+        assert process.returncode == 0
+    assert link.rpartition("=")[2] not in output and "Traceback" not in output
