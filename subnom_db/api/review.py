@@ -149,25 +149,17 @@ def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
     The answers that bear on its candidates are copied to it.
     """
     from .catalog import show
-    from .examples import as_examples, vertex_example
+    from .examples import vertex_example
     from .nominate import nominate
 
     desk = open_desk(store, query)
     state, old = desk.read(), desk.query
-    said_yes = [
-        name
-        for name, answer in zip(desk.nominated.names, state.ranks.answers, strict=True)
-        if answer == "yes"
-    ]
-    if old.settings.vertices:
-        found = [vertex_example(old.graph, said_yes)] if said_yes else []
-    else:
-        confirmed = [desk.nominated.names[i] for i in state.standing.order if state.standing.confirmed[i]]
-        found = as_examples(confirmed, old.graph)
-    if not found:
+    confirmed = [desk.nominated.names[i] for i in state.standing.order if state.standing.confirmed[i]]
+    if not confirmed:
         raise InputError(
             f"Nothing in query {query} is confirmed yet. Answer more questions, or say yes to a whole block."
         )
+    found = [vertex_example(old.graph, confirmed)] if old.settings.vertices else confirmed
     new = nominate(store, [*old.examples, *found], old.scope, **asdict(old.settings) | changes)
     _carry_over(state.log, open_desk(store, new.id))
     return show(store, new.id)

@@ -141,7 +141,7 @@ class NominatedBlocks(_Nominated):
         addresses = [Address.parse(self.names[candidate]) for candidate in candidates]
         blocks = []
         for pulled in source.blocks(addresses[0].hierarchy, [address.path for address in addresses]):
-            order = asking_order(pulled.graph)
+            order = asking_order(pulled.graph, estimated=self.first.estimated)
             blocks.append(
                 _Block(pulled.graph, dict(zip(pulled.graph.ids[order], order.tolist(), strict=True)))
             )

@@ -131,6 +131,13 @@ def test_a_verdict_on_a_whole_block_is_decisive():
     assert standing.confirmed.tolist() == [False, False, False, True]
 
 
+def test_a_yes_for_all_of_a_candidate_brings_it_up_from_any_depth():
+    blocks = replay(FirstRanking(0.5 ** np.arange(1.0, 1001)), [Judgement("ann", None, "yes", (999,))], BAYES)
+    assert blocks.order[0] == 999 and blocks.confirmed[999]
+    vertices = replay(FirstRanking.of_vertices(1000, 20), answers("999y"), BAYES)
+    assert 999 in vertices.order[:20] and vertices.confirmed[999]
+
+
 def test_repeating_an_answer_counts_once_and_changing_it_replaces_it():
     (yes,), (no,) = answers("3y"), answers("3n")
     once = replay(FALLING, [yes], BAYES).probability

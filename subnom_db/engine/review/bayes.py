@@ -20,6 +20,8 @@ ACCURACY_WEIGHT = 12.0
 """How many answers that belief is worth."""
 BLOCK_WEIGHT = 4.0
 """How many answers a verdict on a whole block is worth."""
+VOUCHED_PRIOR = -1.0
+"""The least prior log-odds of a candidate with a yes for all of it, which cannot be asked about again."""
 CONFIRMED = 0.9
 WORTHWHILE = 0.012
 """The least weighted information, in nats, for which a question is advised."""
@@ -71,6 +73,9 @@ def by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rul
     evidence = np.zeros(len(prior))
     evidence[answers.candidates] = if_match - if_not
     posterior = prior + evidence + _pull(answers, said, len(prior))
+    judged_whole = (answers.link_whole == 1) | (first.region_size is not None)
+    vouched = answers.candidates[answers.link_candidate[judged_whole & (said[answers.link_subject] > 0)]]
+    posterior[vouched] += np.maximum(VOUCHED_PRIOR - prior[vouched], 0)
     order = np.argsort(-posterior, kind="stable")
     chance = expit(posterior)
 
@@ -86,7 +91,7 @@ def by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rul
         queue = np.argsort(-value, kind="stable")
         return Agenda(order[queue], value[queue] >= WORTHWHILE)
 
-    confirmed: BoolArray = (evidence > 0) & (chance >= CONFIRMED)
+    confirmed: BoolArray = (evidence > 0) & ((chance >= CONFIRMED) | (first.region_size is not None))
     return Standing(order, on_stated_scale(first, prior, posterior), confirmed, agenda, rates)
 
 

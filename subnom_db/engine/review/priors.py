@@ -7,21 +7,22 @@ import numpy as np
 from ...model.arrays import FloatArray
 from .records import FirstRanking
 
-DOUBT = 0.25
+DOUBT = 0.15
 """The weight of "only the order of the first ranking can be trusted"."""
-_FLATTENING = 1.0
-_FLATTEST = 0.4
-_ODDS = 1.5
+_FLATTEST_POWER = 0.4
+_ODDS_PER_MATCH = 1.5
 _EXTREME = 1e-12
 # In log-odds: this far outside the range of the priors, the answers alone decide the probability shown.
 _HANDOVER = 2.0
 
 
-PURE_IF_GIVEN, PURE_IF_ESTIMATED = 0.8, 0.2
+PURE_IF_GIVEN, PURE_IF_ESTIMATED = 0.9, 0.2
 """The chance that a block lies all inside what is wanted, or all outside."""
 # Otherwise: the share of a match, and of another block, that is of interest, and the chance of each.
-_MATCH_SHARES = {0.85: 0.35, 0.55: 0.4, 0.3: 0.25}
-_OTHER_SHARES = {0.0: 0.7, 0.12: 0.15, 0.35: 0.15}
+_MATCH_SHARES = {0.85: 0.25, 0.5: 0.4, 0.25: 0.35}
+_OTHER_SHARES = {0.0: 0.7, 0.15: 0.2, 0.35: 0.1}
+# An estimate can split what is wanted, so a block can be mostly of interest and still not the best part.
+_OTHER_SHARES_IF_ESTIMATED = {0.0: 0.6, 0.15: 0.15, 0.35: 0.15, 0.7: 0.1}
 
 
 class States(NamedTuple):
@@ -40,11 +41,12 @@ def possible_states(first: FirstRanking) -> States:
     if first.region_size is not None:
         return States(np.array([1.0, 0]), np.tile([1.0, 0], (count, 1)), np.ones(2))
     pure = PURE_IF_ESTIMATED if first.estimated else PURE_IF_GIVEN
-    mixed = [*_MATCH_SHARES.items(), *_OTHER_SHARES.items()]
+    other = _OTHER_SHARES_IF_ESTIMATED if first.estimated else _OTHER_SHARES
+    mixed = [*_MATCH_SHARES.items(), *other.items()]
     share = np.tile([1.0, 0, *(share for share, _ in mixed)], (count, 1))
     if first.size_ratio is not None:
         share[:, 2:] *= np.minimum(first.size_ratio, 1)[:, None]
-    match = np.array([1.0, 0] + [1] * len(_MATCH_SHARES) + [0] * len(_OTHER_SHARES))
+    match = np.array([1.0, 0] + [1] * len(_MATCH_SHARES) + [0] * len(other))
     return States(match, share, np.array([pure, pure, *((1 - pure) * chance for _, chance in mixed)]))
 
 
@@ -65,11 +67,11 @@ def hedged(first: FirstRanking) -> FloatArray:
     # Nobody reviews a list that they believe to hold no match.
     matches = max(1.0, float(stated.sum()))
     # When a Δ sees several matches, it says little about which of them the reviewer is after.
-    by_delta = stated ** max(matches**-_FLATTENING, _FLATTEST)
+    by_delta = stated ** max(1 / matches, _FLATTEST_POWER)
     by_rank = 1 / (1.0 + np.searchsorted(-stated, -stated))
     share = (1 - DOUBT) * by_delta / by_delta.sum() + DOUBT * by_rank / by_rank.sum()
     # With odds in proportion to the chances, no candidate starts out too sure to be overturned.
-    return np.asarray(np.log(_ODDS * matches * share))
+    return np.asarray(np.log(_ODDS_PER_MATCH * matches * share))
 
 
 def on_stated_scale(first: FirstRanking, prior: FloatArray, posterior: FloatArray) -> FloatArray:

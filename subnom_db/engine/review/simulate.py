@@ -73,9 +73,9 @@ def simulate_review(
     @cache
     def members(candidate: int) -> list[str]:
         block = ranked[candidate]
-        return list(
-            block.ids[asking_order(block.graph) if rule.name == "bayes" else rng.permutation(block.size)]
-        )
+        if rule.name == "bayes":
+            return list(block.ids[asking_order(block.graph, estimated=estimated)])
+        return list(rng.permutation(block.ids))
 
     def judge(vertex: str, answer: Answer) -> Judgement:
         return Judgement(_NAME, vertex, answer, holders[vertex])

@@ -10,13 +10,18 @@ from ...model.graph import Graph
 MAX_PULLED = 500
 
 
-def asking_order(block: Graph) -> IntArray:
-    """A block's vertices, the best connected within it first: they are the least likely to be misplaced."""
+def asking_order(block: Graph, *, estimated: bool) -> IntArray:
+    """A block's vertices in the order to ask about them.
+
+    A given block's best connected vertices are the easiest to judge. An estimated block can mix several
+    things, of which its core would show only one, so it is sampled at random.
+    """
+    shuffled = np.random.default_rng(0).permutation(block.n_vertices)
+    if estimated:
+        return shuffled
     joined = block.sources != block.targets
     ends = np.concatenate([block.sources[joined], block.targets[joined]])
     weights = np.tile(np.sqrt(np.abs(block.weights[joined])), 2)
-    # File order can give away the answer, so ties are broken at random.
-    shuffled = np.random.default_rng(0).permutation(block.n_vertices)
     return shuffled[np.argsort(-np.bincount(ends, weights, block.n_vertices)[shuffled], kind="stable")]
 
 
