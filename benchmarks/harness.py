@@ -1,6 +1,7 @@
 """What every benchmark shares: tables, timing, a scratch database and the public data sets."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -74,3 +75,13 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     return f"{value:,}" if type(value) is int else str(value)
+
+
+@contextmanager
+def service() -> Iterator[str]:
+    """Run `subnom serve` on the current database, and yield its address."""
+    with subprocess.Popen([SUBNOM, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.findall(r"http://[^/]+", process.stdout.readline())[0]
+        finally:
+            process.terminate()

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .engine.deltas.protocol import Comparison as Comparison
     from .engine.deltas.protocol import DeltaSettings as DeltaSettings
     from .engine.deltas.registry import register_delta as register_delta
+    from .engine.partition.estimate import estimate_hierarchy as estimate_hierarchy
     from .engine.review.simulate import SimulatedReviewer as SimulatedReviewer
     from .engine.review.simulate import simulate_review as simulate_review
     from .engine.review.theorem import plan as plan
@@ -37,6 +38,7 @@ _EXPORTS = {
     "api.memory": ["nominate"],
     "engine.deltas.protocol": ["Comparison", "DeltaSettings"],
     "engine.deltas.registry": ["register_delta"],
+    "engine.partition.estimate": ["estimate_hierarchy"],
     "engine.review.simulate": ["SimulatedReviewer", "simulate_review"],
     "engine.review.theorem": ["plan"],
     "engine.subsearch.estimator": ["SubSearch"],

@@ -18,7 +18,7 @@ from .statements import statement
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 4
-_RETRY_SECONDS = 20
+_RETRY_SECONDS = 20.0
 
 
 class Reader(Protocol):
@@ -100,23 +100,23 @@ class Store:
         self.close()
 
     def _retrying(self, attempt: Callable[[neo4j.Session], Result], access: str, idempotent: bool) -> Result:
-        deadline, pause, restarted = None, 0.02, False
+        # The time that a private server takes to start does not count against the patience.
+        patience, pause, restarted = _RETRY_SECONDS, 0.02, False
         while True:
             endpoint, driver = self._connect()
+            started = time.monotonic()
             try:
                 with _session(endpoint, driver, access, fetch_size=-1) as session:
                     result = attempt(session)
             except (Neo4jError, DriverError) as error:
                 lost = isinstance(error, CONNECTION_LOST)
                 self._lost |= lost
-                deadline = deadline or time.monotonic() + _RETRY_SECONDS
                 if endpoint.home is not None and needs_restart(error) and not restarted:
                     from .private.server import PrivateServer
 
                     # In that state it cannot finish a clean stop.
                     PrivateServer(endpoint.home).stop(patience=0)
                     retry = restarted = self._lost = True
-                    deadline += _RETRY_SECONDS
                 elif isinstance(error, IncompleteCommit):
                     retry = idempotent
                 elif lost:
@@ -124,9 +124,11 @@ class Store:
                     retry = self._has_answered or endpoint.private
                 else:
                     retry = error.is_retryable()
-                if not retry or time.monotonic() > deadline:
+                if not retry or patience <= 0:
                     raise explain_failure(error, endpoint) from error
                 time.sleep(pause * random.uniform(0.5, 1.5))
+                # Reaching a server that is down can take the whole connection timeout.
+                patience -= pause + (time.monotonic() - started if lost else 0)
                 pause = min(2 * pause, 1)
             else:
                 self._has_answered = True

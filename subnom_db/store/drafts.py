@@ -139,9 +139,6 @@ def writer_is_gone(row: Record) -> bool:
         return True
 
 
-_writer_is_gone = writer_is_gone
-
-
 def _delete(store: Store, key: str) -> None:
     # Edges go first, in bounded batches, because a hub can have millions.
     after = ""

@@ -42,7 +42,7 @@ def test_nominate_show_and_the_documented_cypher_agree(subnom, store, paths_grap
     with neo4j.GraphDatabase.driver(endpoint.uri, auth=(endpoint.username, endpoint.password)) as driver:
         records = driver.execute_query(documented, query=rows[0]["query"]).records
     assert [record.data() for record in records] == [
-        {key: row[key] for key in records[0].keys()} for row in rows
+        {key: row[key] for key in records[0].data()} for row in rows
     ]
 
 

@@ -32,7 +32,8 @@ def test_vertices_edges_and_properties_are_native(store, cypher, name):
         (ids[1], None, None),
     ]
     assert cypher(
-        "MATCH (a:SubnomVertex {graph: $g})-[e:EDGE]->(b) RETURN a.id, b.id, e.weight AS w, e.kind ORDER BY w",
+        "MATCH (a:SubnomVertex {graph: $g})-[e:EDGE]->(b) "
+        "RETURN a.id, b.id, e.weight, e.kind ORDER BY e.weight",
         g=name,
     ) == [(ids[1], ids[1], 0.1, None), ("007", ids[1], 2, "a"), ("007", ids[1], 3, "b")]
 

@@ -70,7 +70,7 @@ class PrivateServer:
         return self.endpoint()
 
     def stop(self, *, patience: float = _STOP_SECONDS) -> bool:
-        """Return whether there was a server to stop. It is killed after `patience` seconds, losing nothing."""
+        """Return whether it was running. It is killed after `patience` seconds, which loses nothing."""
         if not self.folder.exists():
             return False
         with self._lock():

@@ -1,0 +1,67 @@
+"""The manual's `sh` and `python` examples run as written, each page top to bottom in an empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from subnom_db.api.nominate import nominate
+from subnom_db.store.connection import Store
+from subnom_db.store.private.server import PrivateServer
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def demo_server(subnom, tmp_path_factory):
+    """Examples use fixed names, and back up the whole database, so they get one of their own."""
+    server = PrivateServer(tmp_path_factory.mktemp("demo"))
+    try:
+        rows = subnom.json("demo", env={"SUBNOM_HOME": server.home})
+        assert rows[0]["block"] == "demo-brain:right/region_03"
+        yield server
+    finally:
+        server.stop(patience=0)
+
+
+def as_one_program(examples):
+    """Python examples share their variables, and shell examples run between them."""
+    shell = "__import__('subprocess').run(['bash', '-euo', 'pipefail', '-c', {!r}], check=True)"
+    return "\n".join(code if language == "python" else shell.format(code) for language, code in examples)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if EXAMPLE.search(p.read_text())], ids=lambda page: page.name
+)
+def test_examples_run(page, demo_server, subnom, tmp_path):
+    with Store(demo_server.start) as store:
+        query = nominate(store, "demo-brain:left/region_03", "demo-brain:right").id
+    path = os.pathsep.join([str(Path(subnom.path).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        [sys.executable, "-c", as_one_program(EXAMPLE.findall(page.read_text()))],
+        cwd=tmp_path,
+        env=os.environ | {"SUBNOM_HOME": str(demo_server.home), "QUERY": query, "PATH": path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_the_mouse_demo_finds_the_same_structure_on_the_other_side(demo_server, subnom):
+    if find_spec("graspologic") is None:
+        pytest.skip("needs the graspologic extra")
+    rows = subnom.json("demo", "mouse", env={"SUBNOM_HOME": demo_server.home})
+    assert rows[0]["block"] == rows[0]["example"].replace("left", "right")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
