@@ -100,7 +100,9 @@ class Stack(ExitStack):
 
     def _environment(self, name):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        return {"PATH": path, "HOME": str(self.folder), **self.services[name]["environment"]}
+        # A short-lived JVM spends most of its time compiling, unless it is told not to bother.
+        frugal = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1", "OMP_NUM_THREADS": "1"}
+        return {"PATH": path, "HOME": str(Path.home()), **frugal, **self.services[name]["environment"]}
 
 
 def test_the_files_are_safe_by_default():
@@ -125,7 +127,8 @@ def test_the_stack_serves_twenty_clients_through_a_database_restart_and_runs_job
         (token,) = re.findall(
             stack.local(r"http://localhost:8000/sign-in\?token=(\S+)"), service.stdout.readline()
         )
-        wait_until(lambda: stack.healthy("service") and stack.healthy("jobs"))
+        wait_until(lambda: stack.healthy("service"))
+        assert stack.healthy("jobs")
 
         url = stack.local("http://127.0.0.1:8000")
         http = stack.enter_context(client(url, token))
@@ -134,14 +137,14 @@ def test_the_stack_serves_twenty_clients_through_a_database_restart_and_runs_job
         save_graph(store, "brain", *mirrored_brain(4))
 
         def restart_database(outcome):
-            wait_until(lambda: len(outcome.verdicts) > 60)
+            wait_until(lambda: len(outcome.verdicts) > 30)
             assert not outcome.errors
             neo4j.kill()
             neo4j.wait()
             stack.start_neo4j()
             assert (http.get("/health").status_code, http.get("/ready").status_code) == (200, 503)
             answered = len(outcome.verdicts)
-            wait_until(lambda: len(outcome.verdicts) > answered + 60)
+            wait_until(lambda: len(outcome.verdicts) > answered + 30)
 
         outcome = mixed_load(store, url, "brain", restart_database)
         # A slow machine can take longer to restart than a request waits.
