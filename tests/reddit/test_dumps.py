@@ -75,14 +75,13 @@ def test_the_quirks_of_each_era(read, line):
         + line(
             "b",
             "a",
-            subreddit=" TEA",
             created_utc=1459468801.0,
             parent_id=int("a", 36),
             author="AutoModerator",
         )
         + line("c", "a", parent_id=int("b", 36), body="NUL").replace(b"NUL", b"\0")
         + b"\0\0"
-        + line("d", "a", "a", subreddit="TEA", author_flair_text="\ud83d", created_utc="1.4594688e9")
+        + line("d", "a", "a", subreddit=" TEA", author_flair_text="\ud83d", created_utc="1.4594688e9")
         + line("e", "a", subreddit=None)
         + line("c", "a", author="someone else").rstrip()
     )

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 from ...model.arrays import FloatArray, IntArray
 from .companions import Support
 
-CONVINCING = 0.8
+CONVINCING = 0.9
 """The probability from which a candidate is announced."""
 SMALLEST_SUCCESSOR = 0.02
 """As a share of the example's threads and comments."""
