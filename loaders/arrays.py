@@ -24,6 +24,10 @@ def read_matrix_market(source: Source, options: ReadOptions) -> Listing:
     data = source.data.removeprefix(b"\xef\xbb\xbf").lstrip()
     # Some collections write the banner with one percent sign.
     data = b"%" * data.startswith(b"%M") + data + b"\n" * (not data.endswith(b"\n"))
+    # scipy would read only the 1 of 1,5, and of 1.5 in a file that declares integers.
+    data = data.replace(b",", b".")
+    if b" integer " in data[:50]:
+        data = data.replace(b" integer ", b" real ", 1)
     with damaged(source, "Matrix Market"):
         rows, columns, entries, _, _, symmetry = scipy_io.mminfo(io.BytesIO(data))
         check_vertex_count(max(rows, columns), entries, source.name)

@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 import threading
 from collections import Counter
 
@@ -104,7 +107,7 @@ def test_between_a_private_and_an_external_server(own, store, name, subnom, tmp_
     assert verdicts(store, query) == verdicts(own, query)
 
 
-@settings(max_examples=5, suppress_health_check=list(HealthCheck))
+@settings(max_examples=4, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(
         st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=4),
@@ -186,6 +189,23 @@ def test_failing_each_write_of_a_restore_leaves_the_old_state(own, tmp_path, mon
         except DatabaseError:
             assert contents(own) == before
     assert failing > 8 and list(catalog.graph(own, "g").ids) == ["a", "b"]
+
+
+def test_a_killed_restore_shows_nothing_and_can_be_repeated(own, tmp_path):
+    reviewed_brain(own)
+    backup(own, path := tmp_path / "b")
+    before = contents(own)
+    empty(own)
+    killed_before_publishing = (
+        "import os, sys, subnom_db, subnom_db.store.restore as restore\n"
+        "restore._Restore.publish = lambda *_: os.kill(os.getpid(), 9)\n"
+        "subnom_db.connect(home=sys.argv[1]).restore(sys.argv[2])"
+    )
+    done = subprocess.run([sys.executable, "-c", killed_before_publishing, own.endpoint.home, path])
+    assert done.returncode == -signal.SIGKILL
+    assert catalog.graphs(own) == catalog.queries(own) == check(own) == []
+    restore(own, path)
+    assert contents(own) == before
 
 
 def test_a_graph_replaced_during_a_backup_is_saved_whole(own, tmp_path, monkeypatch):

@@ -127,6 +127,12 @@ def test_matrix_market_counts_from_one_and_keeps_symmetry(read):
     assert (edges(graph), graph.directed) == ([("1", "2", 1.5), ("1", "3", 3), ("2", "3", 2)], False)
 
 
+@pytest.mark.parametrize(("field", "weight"), [("real", "1,5"), ("integer", "1.5")])
+def test_matrix_market_weights_are_read_whole(read, field, weight):
+    text = f"%%MatrixMarket matrix coordinate {field} general\n2 2 1\n1 2 {weight}"
+    assert edges(read(text, "g.mtx")) == [("1", "2", 1.5)]
+
+
 def test_several_matrices_need_a_choice_and_labels_name_the_rows(read):
     variables = {"fa": MATRIX, "count": 2 * MATRIX, "names": np.array(["w", "x", "y", "z"], dtype=object)}
     data = saved(lambda file: scipy_io.savemat(file, variables))
