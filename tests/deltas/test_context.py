@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.transform import Rotation
 
 from benchmarks import context_tasks as tasks
@@ -18,6 +19,7 @@ from subnom_db.engine.vertices import rank_vertices
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.hierarchy import Hierarchy
 
 BLIND = DeltaSettings(use_coordinates=False)
 BRAIN, REGIONS = mirrored_brain(seed=20)
@@ -81,6 +83,18 @@ def test_the_frame_is_hemisphere_on_hemisphere_however_the_blocks_hang():
         frame = framer.frame(replace(example, parent=above_example), targets)
         np.testing.assert_array_equal(frame.source.members, left.members)
         np.testing.assert_array_equal(frame.target.members, right.members)
+
+
+@pytest.mark.parametrize("settings", [None, BLIND])
+def test_scans_in_one_graph_are_aligned_hemisphere_by_hemisphere(settings):
+    columns = {name: np.r_[column, column] for name, column in BRAIN.properties.items()}
+    twice = sparse.block_diag([BRAIN.adjacency] * 2)
+    study = Graph.from_adjacency(twice, properties=columns, coordinate_names=BRAIN.coordinate_names)
+    levels = [np.repeat([0, 1], BRAIN.n_vertices), columns["hemisphere"], columns["region"]]
+    scans = Hierarchy.from_labels(np.arange(study.n_vertices), levels)
+    blocks = [scans.subgraph(study, path) for path in scans.blocks if len(path) == 3]
+    ranking = rank(blocks[2:3], blocks, make_delta("context", settings))
+    assert {blocks[position].path[-1] for position in ranking.order[:3]} == {blocks[2].path[-1]}
 
 
 def test_a_graph_without_hemispheres_is_laid_over_its_own_mirror_image():

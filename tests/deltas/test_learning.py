@@ -49,7 +49,7 @@ def test_too_few_pairs_and_damaged_models_are_refused():
 
 @pytest.fixture
 def brain(store, name, tmp_path):
-    graph, _ = mirrored_brain(5)
+    graph, _ = mirrored_brain(6)
     nodes, edges = tmp_path / "nodes.csv", tmp_path / "edges.csv"
     vertices = zip(graph.ids, graph.properties["hemisphere"], graph.properties["region"], strict=True)
     nodes.write_text("\n".join(["id,hemisphere,region", *map(",".join, vertices)]))

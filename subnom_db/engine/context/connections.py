@@ -7,12 +7,13 @@ layout; late steps compare single edges, which sharpens it.
 
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
-from ...model.graph import Subgraph
+from ...model.graph import Graph, Subgraph
 from ..colours import canonical_order
 from .coarsen import cells_of
 from .features import Features
@@ -23,6 +24,9 @@ from .transport import Transport
 MAX_ALIGNED_VERTICES = 1_800
 """A larger side is first merged into `CELLS` cells, because the alignment is a dense matrix."""
 CELLS = 1_000
+
+# A graph of many scans is aligned many times.
+_host_arcs: WeakKeyDictionary[Graph, tuple[Sparse, Sparse]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class _Problem:
     def __init__(self, frame: Frame, features: Features | None, schedule: Schedule) -> None:
         sides = [frame.source] if frame.is_symmetry else [frame.source, frame.target]
         self.is_symmetry = frame.is_symmetry
-        self.is_crossed = frame.shares_host and not frame.is_symmetry
+        self.is_crossed = frame.is_crossed
         self.directed = frame.source.host.directed and frame.target.host.directed
         members = np.concatenate([side.members for side in sides])
         if frame.shares_host:
@@ -77,23 +81,20 @@ class _Problem:
         self.spans = slice(0, count), slice(0 if frame.is_symmetry else count, None)
         self.arcs = without_loops(merge @ arcs @ merge.T)
 
-        wholes = [arcs_of(Subgraph.whole(side.host)) for side in (sides[:1] if frame.shares_host else sides)]
-        described = list(zip(cells, sides, wholes * 2, strict=False))
-        degrees = [
-            _per_cell(own, _degrees(whole, self.directed)[side.members]) for own, side, whole in described
-        ]
+        described = list(zip(cells, sides, strict=True))
+        degrees = [_per_cell(own, _degrees(side, self.directed)) for own, side in described]
         self.likeness: FloatArray = schedule.degrees * _standardised(degrees[0] @ degrees[-1].T)
-        if not frame.shares_host:
+        if not (frame.is_symmetry or frame.is_crossed):
             # With no edges between the sides to go by, this tells which way round they lie.
-            ours, theirs = (_per_cell(own, _outward_share(whole, side)) for own, side, whole in described)
+            ours, theirs = (_per_cell(own, _outward_share(side)) for own, side in described)
             self.likeness += schedule.outward * _standardised(ours @ theirs.T)
         if features is not None:
             codes = [
                 unit_rows(own @ features.of_vertices(side)) for own, side in zip(cells, sides, strict=True)
             ]
             self.likeness += schedule.features * _standardised((codes[0] @ codes[-1].T).toarray())
-        if self.is_crossed and len(members) < frame.source.host.n_vertices:
-            self.anchors = _shared_anchors(wholes[0], members, merge, self.spans)
+        if frame.shares_host and not frame.is_symmetry and len(members) < frame.source.host.n_vertices:
+            self.anchors = _shared_anchors(frame.source.host, members, merge, self.spans)
         else:
             self.anchors = np.zeros((1, 1), dtype=np.float32)
 
@@ -105,22 +106,36 @@ def _cells(arcs: Sparse, order: IntArray) -> Sparse:
     return sparse.csr_array(cells_of(without_loops(arcs[order][:, order]), CELLS) @ in_order)
 
 
-def _degrees(whole: Sparse, directed: bool) -> FloatArray:
-    """Log strength and degree, out and in. Strength counts twice."""
-    arcs = whole.astype(np.float64)
+def _ties(host: Graph, members: IntArray) -> tuple[Sparse, Sparse]:
+    """The arcs that leave and that enter each of `members`, as rows over the whole graph."""
+    if host not in _host_arcs:
+        arcs = tamed(host.adjacency)
+        _host_arcs[host] = arcs, sparse.csr_array(arcs.T) if host.directed else arcs
+    leaving, entering = _host_arcs[host]
+    return leaving[members].astype(np.float64), entering[members].astype(np.float64)
+
+
+def _degrees(side: Subgraph, directed: bool) -> FloatArray:
+    """Log strength and degree in the whole graph, out and in. Strength counts twice."""
+    leaving, entering = _ties(side.host, side.members)
     columns = []
-    for matrix in (arcs, arcs.T) if directed else (arcs + arcs.T,):
-        strength = np.log(matrix.sum(axis=1) + 0.3)
-        columns += [strength, strength, np.log1p(matrix.astype(bool).sum(axis=1))]
+    for rows in (leaving, entering) if directed else (leaving + entering,):
+        strength = np.log(rows.sum(axis=1) + 0.3)
+        columns += [strength, strength, np.log1p(np.diff(rows.indptr))]
     return np.column_stack(columns)
 
 
-def _outward_share(whole: Sparse, side: Subgraph) -> FloatArray:
+def _outward_share(side: Subgraph) -> FloatArray:
     """The square root of the share of each vertex's edges that leave its side, as a column."""
-    links = sparse.csr_array(whole + whole.T)[side.members].sqrt().astype(np.float64)
-    outside = np.ones(whole.shape[0])
-    outside[side.members] = 0
-    found: FloatArray = np.sqrt(links @ outside * inverse(links.sum(axis=1)))[:, None]
+    leaving, entering = _ties(side.host, side.members)
+    links = (leaving + entering).sqrt()
+    found: FloatArray = np.sqrt(links @ _outside(side.host, side.members) * inverse(links.sum(axis=1)))
+    return found[:, None]
+
+
+def _outside(host: Graph, members: IntArray) -> FloatArray:
+    found = np.ones(host.n_vertices)
+    found[members] = 0
     return found
 
 
@@ -132,16 +147,11 @@ def _per_cell(cells: Sparse, columns: FloatArray) -> FloatArray:
     return found
 
 
-def _shared_anchors(
-    whole: Sparse, members: IntArray, merge: Sparse, spans: tuple[slice, slice]
-) -> FloatArray:
+def _shared_anchors(host: Graph, members: IntArray, merge: Sparse, spans: tuple[slice, slice]) -> FloatArray:
     """Vertices on neither side, such as those on a midline, correspond to themselves."""
-    links = whole.sqrt()
-    outside = np.ones(links.shape[0])
-    outside[members] = 0
     found = 0
-    for matrix in (links, sparse.csr_array(links.T)):
-        rows = scaled(unit_rows(merge @ matrix[members]), columns=outside)
+    for ties in _ties(host, members):
+        rows = scaled(unit_rows(merge @ ties.sqrt()), columns=_outside(host, members))
         found += (rows[spans[0]] @ rows[spans[1]].T).toarray() / 2
     return np.asarray(found, dtype=np.float32)
 

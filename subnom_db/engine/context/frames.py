@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import log
 
@@ -12,6 +13,8 @@ from ...model.graph import Graph, Subgraph
 
 # Going up a level must make the two sides this much more alike in log size.
 _CLIMB_COST = 0.25
+# A hemisphere on a fine atlas can be as large as a brain on a coarse one, and is still a hemisphere.
+_PART_ON_WHOLE_COST = 0.72
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,16 @@ class Frame:
     @property
     def shares_host(self) -> bool:
         return self.source.host is self.target.host
+
+    @cached_property
+    def is_crossed(self) -> bool:
+        """Whether edges run between two different sides."""
+        if self.is_symmetry or not self.shares_host:
+            return False
+        adjacency, sides = self.source.host.adjacency, (self.source, self.target)
+        return any(
+            (places(to, adjacency[start.members].indices) >= 0).any() for start, to in (sides, sides[::-1])
+        )
 
 
 class Framer:
@@ -60,19 +73,28 @@ class Framer:
         if not sources or not targets:
             return None
         if example.host is not targets[0].host:
-            pairs = [
-                (
-                    _unlike(source, target) + _CLIMB_COST * (up + over) + _part_on_whole(source, target),
-                    source,
-                    target,
-                )
-                for (up, source), (over, target) in product(enumerate(sources), enumerate(targets))
-            ]
-            _, source, target = min(pairs, key=lambda pair: pair[0])
-        else:
-            shared = next(around for around in sources if around in targets or around is sources[-1])
-            options = self._apart(example, sources, targets, shared)
-            _, source, target = min(options, key=lambda option: option[0], default=(0, shared, shared))
+            return self._nearest(sources, targets)
+        shared = next(around for around in sources if around in targets or around is sources[-1])
+        options = self._apart(example, sources, targets, shared)
+        _, source, target = min(options, key=lambda option: option[0], default=(0, shared, shared))
+        frame = self._frame(source, target)
+        if source in sources and target in targets and not (frame.is_symmetry or frame.is_crossed):
+            # Parts with no edge between them, such as two scans in one graph, are graphs of their own.
+            return self._nearest(sources[: sources.index(source) + 1], targets[: targets.index(target) + 1])
+        return frame
+
+    def _nearest(self, sources: list[Subgraph], targets: list[Subgraph]) -> Frame:
+        """In two graphs: the closest surroundings that are alike in size."""
+
+        def cost(steps: tuple[int, int]) -> float:
+            source, target = sources[steps[0]], targets[steps[1]]
+            part_on_whole = (source is sources[-1]) != (target is targets[-1])
+            return _unlike(source, target) + _CLIMB_COST * sum(steps) + _PART_ON_WHOLE_COST * part_on_whole
+
+        up, over = min(product(range(len(sources)), range(len(targets))), key=cost)
+        return self._frame(sources[up], targets[over])
+
+    def _frame(self, source: Subgraph, target: Subgraph) -> Frame:
         return self._frames.setdefault((source, target), Frame(source, target))
 
     def _apart(
@@ -103,11 +125,6 @@ class Framer:
 
 def _unlike(first: Subgraph, second: Subgraph) -> float:
     return abs(log(first.size / second.size))
-
-
-def _part_on_whole(first: Subgraph, second: Subgraph) -> float:
-    """A hemisphere on a fine atlas can be as large as a brain on a coarse one, and is still a hemisphere."""
-    return 0.72 * ((first.size == first.host.n_vertices) != (second.size == second.host.n_vertices))
 
 
 def _is_half(part: Subgraph, whole: Subgraph) -> bool:

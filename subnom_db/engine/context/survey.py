@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
 from ..deltas.protocol import DeltaSettings
+from .connections import MAX_ALIGNED_VERTICES
 from .features import Features, chosen_features
 from .frames import Frame, Framer, places
 from .matrices import indicators, inverse, unit_rows
 from .overlay import CONNECTIONS, POSITIONS, Overlay, Placement
 
-MAX_FRAMES = 32
-"""An example is aligned with this many different surroundings, those nearest to its own in size."""
+MAX_ALIGNED_PAIRS = 50_000_000
+"""An example is aligned with the surroundings nearest to its own in size, up to this many pairs of vertices."""
 
+_LEAST_PAIRS = 50_000
 _VALUES_AT_ONCE = 4_000_000
 # Lying next to the example's image counts this much, which orders the candidates that miss it.
 _NEARBY_SHARE = 0.1
@@ -138,13 +141,17 @@ def _frames(
         for targets, columns in siblings.items():
             if (frame := framer.frame(example, list(targets))) is not None:
                 columns_of.setdefault(frame, []).extend(columns)
-        unlike = {frame: abs(np.log(frame.source.size / frame.target.size)) for frame in columns_of}
-        # Frames that tie for the last place are all left out, whatever their order.
-        limit = sorted(unlike.values())[MAX_FRAMES] if len(unlike) > MAX_FRAMES else np.inf
-        for frame, columns in columns_of.items():
-            if unlike[frame] < limit:
-                found.setdefault(frame, {}).setdefault(tuple(columns), []).append(row)
+        for frame in _affordable(list(columns_of)):
+            found.setdefault(frame, {}).setdefault(tuple(columns_of[frame]), []).append(row)
     return found
+
+
+def _affordable(frames: list[Frame]) -> list[Frame]:
+    sizes = np.array([(frame.source.size, frame.target.size) for frame in frames]).reshape(-1, 2)
+    pairs = np.minimum(sizes, MAX_ALIGNED_VERTICES).prod(axis=1) + _LEAST_PAIRS
+    # Frames that tie are kept or left out together, whatever their order.
+    _, group = np.unique(np.abs(np.log(sizes[:, 0] / sizes[:, 1])), return_inverse=True)
+    return list(compress(frames, np.cumsum(np.bincount(group, pairs))[group] <= MAX_ALIGNED_PAIRS))
 
 
 def _batches(rows: Sequence[int], frame: Frame) -> Iterator[IntArray]:
@@ -217,9 +224,8 @@ def _phrases(overlay: Overlay, placement: Placement) -> list[str]:
         if kind == POSITIONS and overlay.registration is not None:
             found.append("mirrored coordinates" if overlay.registration.mirrored else "coordinates")
         if kind == CONNECTIONS:
-            crossed = overlay.frame.shares_host and not overlay.frame.is_symmetry
             found.append(
                 "a symmetry of the surroundings" if overlay.frame.is_symmetry else "aligned surroundings"
             )
-            found += ["the edges between them"] * crossed
+            found += ["the edges between them"] * overlay.frame.is_crossed
     return found
