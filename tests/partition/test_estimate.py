@@ -58,6 +58,12 @@ def test_the_default_finds_what_modularity_misses(model):
     assert plain < 0.99 < agreement(estimate(drawn.graph), drawn.labels())
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_whole_block_is_not_grouped_with_the_halves_of_another(seed):
+    drawn = draw(hsbm([3, 2], 25, [0.005, 0.08, 0.5]), seed=seed)
+    assert agreement(estimate(drawn.graph), drawn.labels()) == 1
+
+
 def test_noise_is_split_with_a_warning(caplog):
     with caplog.at_level(logging.INFO, "subnom_db"):
         found = estimate(draw(planted([200], 0.05, 0)).graph)

@@ -113,13 +113,24 @@ def settle_levels(piece: Piece, children: list[Node], seed: int) -> list[Node]:
     ]
     while len(children) > 3:
         between = _between(piece, children)
-        labels = leiden(between, seed, trials=2)
+        sizes = np.array([len(child.rows) for child in children])
+        labels = _without_hangers_on(between, sizes, leiden(between, seed, trials=2))
         close = _close_knit(piece, [[children[i] for i in group] for group in groups(labels)])
         labels = np.where(close[labels], labels, len(close) + np.arange(len(labels)))
         if not close.any() or not _stand_apart(between, labels):
             break
         children = [_parent_of(piece, [children[i] for i in group], seed) for group in groups(labels)]
     return children
+
+
+def _without_hangers_on(between: Sparse, sizes: IntArray, labels: IntArray) -> IntArray:
+    """Modularity puts every block in some group. One that is no closer to it than to the rest leaves."""
+    edges = between.tocoo()
+    related = labels[edges.row] == labels[edges.col]
+    inside, outside = (np.bincount(edges.row, edges.data * kind, len(sizes)) for kind in (related, ~related))
+    totals = np.bincount(labels, sizes)[labels]
+    belongs = inside * (sizes.sum() - totals) > _KEEP_CONTRAST * outside * (totals - sizes)
+    return np.unique(np.where(belongs, labels, -1 - np.arange(len(labels))), return_inverse=True)[1]
 
 
 def _stand_apart(between: Sparse, labels: IntArray) -> bool:
