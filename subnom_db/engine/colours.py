@@ -14,7 +14,8 @@ def scramble(values: IntArray) -> IntArray:
     mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    hashes: IntArray = mixed ^ (mixed >> np.uint64(31))
+    return hashes
 
 
 def canonical_order(adjacency: Sparse, rounds: int | None = None) -> IntArray:
@@ -44,9 +45,10 @@ def canonical_order(adjacency: Sparse, rounds: int | None = None) -> IntArray:
         if len(distinct) == classes:
             tied = np.flatnonzero(~isolated)[first[np.argmax(sizes > 1)]]
             chosen = _twins(leaving, entering, np.flatnonzero(colours == colours[tied]))
-            colours[chosen] += scramble(np.arange(len(chosen)))
+            colours[chosen] = colours[chosen] + scramble(np.arange(len(chosen)))
         classes = len(distinct)
-    return np.lexsort((colours, isolated))
+    order: IntArray = np.lexsort((colours, isolated))
+    return order
 
 
 def in_canonical_order(adjacency: Sparse) -> tuple[Sparse, IntArray]:

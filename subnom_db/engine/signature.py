@@ -155,7 +155,7 @@ def _degrees(stack: _Stack) -> Iterator[FloatArray]:
     yield 1.5 * np.log1p(stack.spread(relative))
     yield 0.4 * np.log1p(stack.largest(relative))
     yield 0.3 * np.arcsinh(stack.mean((relative - (relative > 0)) ** 3))
-    yield stack.mean(1.0 * (stack.degree == 0))
+    yield stack.mean((stack.degree == 0).astype(np.float64))
     sharpened = np.square(np.square(relative))
     for ratio in _DEGREE_RATIOS:
         # The share of vertices above each degree, blurred so that one more edge changes it little.
@@ -228,7 +228,10 @@ def _sample_edges(stack: _Stack, source: IntArray, target: IntArray, share: Floa
 
     def draw(tickets: IntArray) -> IntArray:
         hashed = scramble(tickets)
-        return (scramble(hashed[source] + hashed[target]) / 2.0**64 <= share[block]).astype(np.int64)
+        rows: IntArray = (scramble(hashed[source] + hashed[target]) / 2.0**64 <= share[block]).astype(
+            np.int64
+        )
+        return rows
 
     kept = draw((stack.links @ stack.degree).astype(np.int64))
     drawn = _ratio(np.bincount(block, kept, len(share)), np.bincount(block, minlength=len(share)))

@@ -46,8 +46,8 @@ def kernel_statistic(first: FloatArray, second: FloatArray) -> float:
 def best_rotation(first: FloatArray, second: FloatArray) -> FloatArray:
     """The orthogonal Q that lays `first @ Q` best over `second`.
 
-    Both are (points, sides, d): a directed graph has two sides, which must turn together. Sign flips give
-    the starts. Procrustes steps weighted by the kernel then raise the clouds' overlap, as far as it goes.
+    Both are (points, sides, d): a directed graph has two sides, which must turn together. The starts are sign
+    flips, of the given axes and of the principal ones. Kernel-weighted Procrustes steps raise the overlap.
     """
     first, second = _thinned(first), _thinned(second)
     dimensions = first.shape[2]
@@ -75,6 +75,8 @@ def best_rotation(first: FloatArray, second: FloatArray) -> FloatArray:
 
     free = min(dimensions, _SIGNS_TRIED_TOGETHER)
     starts = [np.diag([*signs, *[1.0] * (dimensions - free)]) for signs in product([1.0, -1.0], repeat=free)]
+    ours, theirs = _principal_axes(first), _principal_axes(second)
+    starts += [ours @ signs @ theirs.T for signs in starts]
     starts.sort(key=closeness, reverse=True)
     return max(map(settled, starts[:_ROTATED_STARTS]), key=closeness)
 
@@ -91,11 +93,17 @@ def _median_root(squares: FloatArray) -> float:
     return float(np.sqrt(np.sort(band)[middle - skipped]).mean())
 
 
+def _principal_axes(points: FloatArray) -> FloatArray:
+    centred = (points - points.mean(axis=0)).reshape(-1, points.shape[2])
+    return np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
+
+
 def _thinned(points: FloatArray) -> FloatArray:
     """A sample that is spread evenly by distance from the origin, which no rotation changes."""
     if len(points) <= _ALIGNMENT_POINTS:
         return points
     by_length = np.argsort((points**2).sum(axis=(1, 2)).round(9), kind="stable")
-    return points[
+    sample: FloatArray = points[
+    return sample
         by_length[((np.arange(_ALIGNMENT_POINTS) + 0.5) * len(points) / _ALIGNMENT_POINTS).astype(int)]
     ]

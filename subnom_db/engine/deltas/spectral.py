@@ -70,6 +70,8 @@ class SpectralDelta:
             from graspologic.inference import latent_distribution_test
         except ImportError:
             raise MissingExtraError("Method 1's p-value", "graspologic") from None
+        if not np.ptp(np.vstack([first, second]), axis=0).any():
+            return 1.0
         # The correction for unequal sizes reads positions as probabilities of undirected edges.
         simple = all(
             not b.host.directed and (b.graph.adjacency.data == 1).all() for b in (example, candidate)

@@ -101,7 +101,8 @@ class Terrain:
     def chance_cycles(self) -> FloatArray:
         """The 4-cycles to expect through each edge in a random graph with these degrees."""
         ways = (self.degree[self.links.indices] - 1) * self.per_entry(self.degree - 1)
-        return ways * np.float32(self._onward_degree**2 / self.links.nnz)
+        expected: FloatArray = ways * np.float32(self._onward_degree**2 / self.links.nnz)
+        return expected
 
     @cached_property
     def surplus_cycles(self) -> FloatArray:
@@ -110,11 +111,12 @@ class Terrain:
             [max(self._onward_degree, 1e-9), 1], dtype=np.float32
         )
         np.subtract(self.cycles, surplus, out=surplus)
-        return np.maximum(surplus, 0, out=surplus)
+        positive: FloatArray = np.maximum(surplus, 0, out=surplus)
+        return positive
 
     @cached_property
     def _onward_degree(self) -> float:
-        return float(self.degree.astype(np.float64) @ (self.degree - 1)) / self.links.nnz
+        return float(self.degree.astype(np.float64) @ (self.degree - 1) / self.links.nnz)
 
     def per_entry(self, values: FloatArray) -> FloatArray:
         return np.repeat(values, np.diff(self.links.indptr))

@@ -1,4 +1,4 @@
-"""The quadratic assignment solver: annealed Sinkhorn steps, one rounding, then annealed swaps."""
+"""The quadratic assignment solver: beam search or annealed Sinkhorn steps, then annealed swaps."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _SOFT_STEPS = 22
 _SHARPNESS = (3.0, 7.0)
 _MEMORY = 0.45
 _BALANCING_STEPS = 8
-_HOTTEST = 0.28
+_HOTTEST, _HOTTEST_DIRECTED = 0.28, 0.47
 _SWEEPS = 130
 _QUENCH_SWEEPS = 20
 # Up to this many vertices, Sinkhorn steps add nothing to a beam search.
@@ -46,7 +46,7 @@ def best_assignment(
     gain = first @ second[:, partner].T + linear
     if not symmetric:
         gain += first.T @ second[partner]
-    hottest = _HOTTEST * max(noise, 1)
+    hottest = (_HOTTEST if symmetric else _HOTTEST_DIRECTED) * max(noise, 1)
     temperatures = np.r_[np.linspace(hottest, hottest / 2, _SWEEPS), np.zeros(_QUENCH_SWEEPS)]
     anneal(first, second, gain, partner, temperatures, symmetric, seed % 2**32)
     return partner

@@ -95,4 +95,5 @@ def _padded(adjacency: Sparse, size: int) -> FloatArray:
 def _unit_scale(matrix: FloatArray) -> FloatArray:
     """Scaling a matrix leaves the best permutation as it is, and keeps float32 in range."""
     matrix = matrix / (np.abs(matrix).max() or 1.0)
-    return matrix * (np.count_nonzero(matrix) / ((matrix**2).sum() or 1.0)) ** 0.5
+    scaled: FloatArray = matrix * (np.count_nonzero(matrix) / ((matrix**2).sum() or 1.0)) ** 0.5
+    return scaled
