@@ -138,7 +138,11 @@ def _fit(
         )
         theta, gamma = theta / theta.sum(axis=1, keepdims=True), gamma / gamma.sum(axis=1, keepdims=True)
     rates = map(Rates, theta[:, 1].tolist(), gamma[:, 1].tolist())
-    return likelihood, said, dict(zip(answers.reviewers, rates, strict=True))
+    return (
+        likelihood.astype(np.float64),
+        said.astype(np.float64),
+        dict(zip(answers.reviewers, rates, strict=True)),
+    )
 
 
 def _pull(answers: _Answers, said: FloatArray, count: int) -> FloatArray:

@@ -32,7 +32,7 @@ def neighbours(graph: Graph, vertex: int) -> tuple[IntArray, FloatArray]:
     others, which = np.unique(others, return_inverse=True)
     weights = np.bincount(which, graph.weights[edges], len(others))
     order = np.argsort(-np.abs(weights), kind="stable")
-    return others[order], weights[order]
+    return others[order], weights[order].astype(np.float64)
 
 
 def pull_of(
