@@ -103,7 +103,6 @@ def _thinned(points: FloatArray) -> FloatArray:
     if len(points) <= _ALIGNMENT_POINTS:
         return points
     by_length = np.argsort((points**2).sum(axis=(1, 2)).round(9), kind="stable")
-    sample: FloatArray = points[
+    places = (np.arange(_ALIGNMENT_POINTS) + 0.5) * len(points) / _ALIGNMENT_POINTS
+    sample: FloatArray = points[by_length[places.astype(int)]]
     return sample
-        by_length[((np.arange(_ALIGNMENT_POINTS) + 0.5) * len(points) / _ALIGNMENT_POINTS).astype(int)]
-    ]
