@@ -55,7 +55,8 @@ def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
     wanted = len(kept)
     kept = np.sort(kept[: MAX_POINTS if located else MAX_POINTS_LAID_OUT])
     drawn = graph.induced(kept)
-    heaviest = np.argsort(-np.abs(drawn.weights), kind="stable")
+    # Ties are broken at random: in file order, the first vertices would look like hubs.
+    heaviest = np.lexsort((np.random.default_rng(0).random(drawn.n_edges), -np.abs(drawn.weights)))
     lines = np.column_stack([drawn.sources, drawn.targets])[heaviest]
     lines = lines[lines[:, 0] != lines[:, 1]][:MAX_LINES]
     place = None if centre is None else int(np.searchsorted(kept, centre))
@@ -75,7 +76,7 @@ def _most_telling(graph: Graph, centre: int | None, *, alone: bool) -> IntArray:
             graph.sources[graph.targets == centre]
         ] = 1
         nearness[centre] = 2
-    chosen = np.lexsort((-degrees, -nearness))
+    chosen: IntArray = np.lexsort((-degrees, -nearness))
     return chosen[nearness[chosen] > 0] if alone and centre is not None else chosen
 
 
@@ -83,7 +84,8 @@ def _located(graph: Graph) -> FloatArray:
     coordinates = graph.coordinates
     if coordinates is None or coordinates.shape[1] < 2:
         return np.empty((0, 2))
-    return coordinates[:, :2] + np.outer(coordinates[:, 2:3].sum(axis=1), [0, _TILT])
+    flat: FloatArray = coordinates[:, :2] + np.outer(coordinates[:, 2:3].sum(axis=1), [0, _TILT])
+    return flat
 
 
 def _laid_out(count: int, lines: IntArray) -> FloatArray:

@@ -57,6 +57,8 @@ def describe_failure(error: BaseException) -> Failure:
         return Failure(error.status_code, HTTPStatus(error.status_code).name.lower(), f"{error.detail}.")
     for kind, (status, name) in _KINDS.items():
         if isinstance(error, kind):
+            if status == 500:
+                log.error("A request failed: %s", error)
             return Failure(status, name, _sendable(str(error)))
     log.error("A request failed unexpectedly.", exc_info=error)
     return Failure(500, "failed", "Something unexpected went wrong. The service's log has the details.")

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from benchmarks.service_load import client
 from subnom_db.api import clean, nominate, review, tokens
 from subnom_db.api.saving import save_graph
-from subnom_db.api.sketch import MAX_POINTS_LAID_OUT, sketch
+from subnom_db.api.sketch import MAX_LINES, MAX_POINTS_LAID_OUT, sketch
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address
 from subnom_db.model.arrays import object_array
@@ -119,6 +119,12 @@ def test_a_sketch_keeps_coordinates_and_its_focus(store, brain, name):
     assert (np.abs(whole.points - 0.5) <= 0.5 + 1e-9).all()
     star = sketch(store, Example(name), focus=graph.ids[5])
     assert len(star.points) == 1 + graph.adjacency[[5]].nnz and star.focus is not None
+
+
+def test_leaving_edges_out_of_a_sketch_makes_up_no_hubs(store, corrupted, cleaning):
+    community = sketch(store, Example(f"{corrupted[0]}@{cleaning}:0"))
+    degrees = np.bincount(community.lines.ravel())
+    assert len(community.lines) == MAX_LINES and degrees.max() < 2 * np.median(degrees)
 
 
 def test_evidence_is_worded_against_the_rivals():

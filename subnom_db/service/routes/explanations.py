@@ -45,6 +45,6 @@ async def explain_nomination(
 
     def work() -> Explanation:
         found = explain(store, query, rank if name is None else name)
-        return Explanation(**found.as_dict() | {"pairs": window.of(found.pairs)})
+        return Explanation.model_validate(found.as_dict() | {"pairs": window.of(found.pairs)})
 
     return await start(work)

@@ -125,4 +125,5 @@ def ranking_of(result: QueryResult) -> Ranking:
 
 def _query(record: QueryRecord) -> Query:
     copied = {name: getattr(record, name) for name in Query.__annotations__}
-    return Query(**copied | {"examples": [example.label for example in record.examples]})
+    copied["examples"] = [example.label for example in record.examples]
+    return Query(**copied)
