@@ -130,7 +130,8 @@ def _without_hangers_on(between: Sparse, sizes: IntArray, labels: IntArray) -> I
     inside, outside = (np.bincount(edges.row, edges.data * kind, len(sizes)) for kind in (related, ~related))
     totals = np.bincount(labels, sizes)[labels]
     belongs = inside * (sizes.sum() - totals) > _KEEP_CONTRAST * outside * (totals - sizes)
-    return np.unique(np.where(belongs, labels, -1 - np.arange(len(labels))), return_inverse=True)[1]
+    regrouped: IntArray = np.where(belongs, labels, -1 - np.arange(len(labels)))
+    return np.unique(regrouped, return_inverse=True)[1]
 
 
 def _stand_apart(between: Sparse, labels: IntArray) -> bool:
