@@ -16,7 +16,7 @@ from .matrices import indicators, inverse, unit_rows
 from .overlay import CONNECTIONS, POSITIONS, Overlay, Placement
 
 MAX_ALIGNED_PAIRS = 50_000_000
-"""An example is aligned with the surroundings nearest to its own in size, up to this many pairs of vertices."""
+"""An example is aligned with the surroundings most like its own in size, up to this many vertex pairs."""
 
 _LEAST_PAIRS = 50_000
 _VALUES_AT_ONCE = 4_000_000
@@ -31,10 +31,6 @@ class Survey:
 
     overlap: FloatArray
     """How well the candidate covers the place where the example lands, from 0 to 1."""
-    fit: FloatArray
-    """How well the edges of the two surroundings agree under the alignment by connections."""
-    sharpness: FloatArray
-    """How sure the alignment by connections is of the example's place, from 0 to 1."""
     by_position: FloatArray
     """The weight of positions in `overlap`."""
     shared_neighbours: FloatArray
@@ -52,8 +48,7 @@ def survey(
     features: Features | None,
 ) -> Survey:
     shape = len(examples), len(candidates)
-    overlap, fit, sharpness, by_position, shared = (np.zeros(shape) for _ in range(5))
-    found = Survey(overlap, fit, sharpness, by_position, shared, np.zeros(len(examples)))
+    found = Survey(np.zeros(shape), np.zeros(shape), np.zeros(shape), np.zeros(len(examples)))
     for frame, row_groups in _frames(examples, candidates).items():
         overlay = Overlay(frame, settings, features)
         for columns, all_rows in row_groups.items():
@@ -185,9 +180,6 @@ def _record(
         found.overlap[cells] += placement.trust[:, None] * share * overlap
         if kind == POSITIONS:
             found.by_position[cells] = share
-        else:
-            found.fit[cells] = overlay.fit(kind)
-            found.sharpness[cells] = ((image**2).sum(axis=1) * inverse(mass))[:, None]
     found.trust[rows] = np.maximum(found.trust[rows], placement.trust)
     found.used += _phrases(overlay, placement)
 

@@ -97,9 +97,7 @@ def _signals(
     signals = {}
     if found.trust.any():
         missed = np.log((1.02 - found.overlap) / (found.overlap + 0.02))
-        quality = np.clip(found.fit, 0.3, 0.8), np.clip(found.sharpness, 0.2, 0.8)
-        others = [(1 - found.by_position) * measure for measure in quality]
-        terms = standing(missed, eligible, log_size(np.minimum(sizes, 20)), found.by_position, *others)
+        terms = standing(missed, eligible, log_size(np.minimum(sizes, 20)), found.by_position)
         signals["aligned"] = Signal(terms, found.trust)
     distance = np.log(unaligned + 0.01)
     for name, share in models.items():
