@@ -101,10 +101,10 @@ class _Stack:
     degree: FloatArray
     has_loop: FloatArray
 
-    def total(self, values: FloatArray) -> FloatArray:
+    def total(self, values: FloatArray | IntArray) -> FloatArray:
         return np.bincount(self.block, values, len(self.sizes)).astype(np.float64)
 
-    def mean(self, values: FloatArray) -> FloatArray:
+    def mean(self, values: FloatArray | IntArray) -> FloatArray:
         return _ratio(self.total(values), self.sizes)
 
     def spread(self, values: FloatArray) -> FloatArray:
