@@ -31,17 +31,14 @@ class Outcome:
 
     def lost(self, store: Store) -> int:
         """Queries and verdicts that are not stored exactly once, and rankings that are out of date."""
-        stored = Counter(
-            (query, each.id, each.reviewer, each.answer)
-            for query in {verdict[0] for verdict in self.verdicts}
-            for each in review.verdicts(store, query)
-        )
+        stored, stale = Counter(), 0
+        for query in {verdict[0] for verdict in self.verdicts}:
+            stored.update(
+                (query, each.id, each.reviewer, each.answer) for each in review.verdicts(store, query)
+            )
+            written = [row.block for row in catalog.show(store, query, top=10).nominations]
+            stale += written != [place.name for place in review.review(store, query, top=10).top]
         missing = len(set(self.queries) - {query.id for query in catalog.queries(store)})
-        stale = sum(
-            [row.block for row in catalog.show(store, query, top=10).nominations]
-            != [place.name for place in review.review(store, query, top=10).top]
-            for query in {verdict[0] for verdict in self.verdicts}
-        )
         told = Counter(self.verdicts)
         return missing + stale + (told - stored).total() + (stored - told).total()
 
