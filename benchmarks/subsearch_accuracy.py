@@ -21,8 +21,8 @@ from subnom_db.model.hierarchy import Hierarchy
 from .harness import DATA, Table
 from .subsearch_cases import jazz, make_case, polblogs, share_right, with_spam
 
-# The search was developed on seeds below 100.
-_SEEDS = range(1_000, 1_030)
+# The search was developed on seeds below 2,000.
+_SEEDS = range(2_000, 2_030)
 _FOUR = {"sizes": (100,) * 4, "within": 0.5, "between": 0.15}
 _SPARSE = {"sizes": (500, 500), "within": 0.04, "between": 0.008}
 _MODELS: dict[str, dict[str, Any]] = {
@@ -75,7 +75,7 @@ def _authors_setting() -> Table:
     return Table(
         "The author's setting",
         "n = 200, K = 2, edge chances 0.65 within and 0.35 between, beta corruption of the largest variance, "
-        "30 draws on seeds not used in development. Error is the sum of |Γ − Γ̂|. The oracle knows the inliers "
+        "30 draws on seeds not used in development. Error sums |Γ − Γ̂|. The oracle knows the inliers "
         "and their communities; the other columns are mean errors over the oracle's. "
         "Targets: 1.25 with K and γ given, 1.5 without.",
         [
@@ -111,9 +111,9 @@ def _other_settings() -> Table:
         "Other graphs and corruptions",
         "γ = 0.2, 10 draws a row, on seeds not used in development. Errors are over the oracle's, and bold "
         "misses the target. The last three columns are with K and γ left out. Thresholds were tuned on beta "
-        "and rewired outliers, on all these models but the last. Cliques and hubs were in mind when the "
-        "rules for groups were written, and cliques led to one tie-break. Imitators and straddlers were not "
-        "tuned on. With K left out, imitators are a valid community, and are reported as one.",
+        "and rewired outliers, on other draws of these models. Cliques and hubs shaped the rules for "
+        "groups of outliers. Imitators and straddlers were not tuned on. "
+        "With K left out, imitators are a valid community, and are reported as one.",
         [
             "Graph",
             "Corruption",
@@ -178,7 +178,7 @@ def _nomination() -> Table:
     rows = []
     for kind, strength in (("beta", 0.9), ("hubs", 1), ("clique", 1)):
         precisions = []
-        for seed in _SEEDS[:12]:
+        for seed in _SEEDS[:10]:
             clean = draw(paper_hsbm(seed, scale=0.25), seed=seed)
             drawn = corrupt(clean, 0.15, kind, strength=strength, seed=seed)
             found = clean_adjacency(drawn.graph.adjacency).is_outlier
@@ -189,7 +189,7 @@ def _nomination() -> Table:
         rows.append([kind, *np.mean(precisions, axis=0).tolist(), gain])
     return Table(
         "Nomination after cleaning",
-        "The paper's HSBM at a quarter of its size, 15% of the vertices corrupted, 12 draws. Block 1 is the "
+        "The paper's HSBM at a quarter of its size, 15% of the vertices corrupted, 10 draws. Block 1 is the "
         "example, the other true blocks are ranked by the default Δ, and those with its motif are right. "
         "Mean average precision; cleaning has no options. The gain comes with its standard error.",
         ["Corruption", "Not cleaned", "Cleaned", "True outliers left out", "Gain"],

@@ -27,7 +27,7 @@ from .harness import Table, command_cost, seconds
 from .subsearch_cases import Case, make_case
 
 # One whole run of the annealing on the first of these draws took this many evaluations.
-_ANNEALING_EVALUATIONS = 33_000
+_ANNEALING_EVALUATIONS = 28_981
 _TIMED_EVALUATIONS = 600
 
 _GRAPH_TOOL = """

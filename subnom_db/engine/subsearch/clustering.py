@@ -26,7 +26,7 @@ class Embedding:
         # Noise alone has eigenvalues up to twice the root of a row's variance.
         variance = (inside**2 * (links @ inside**2)).ravel()
         edge = 2 * np.sqrt((variance @ variance) / max(variance.sum(), 1e-9) * (1 - mean / kept.sum()))
-        edge = max(float(edge) * (1.05 + 0.5 / mean), 1e-2)
+        edge = max(float(edge) * 1.04, 1e-2)
         normalised = links.copy()
         normalised.data *= np.repeat(inside.ravel(), np.diff(links.indptr)) * inside.ravel()[links.indices]
 
@@ -35,11 +35,12 @@ class Embedding:
             more = min(count + _SPARE_VECTORS, len(kept)) - vectors.shape[1]
             vectors = np.hstack([vectors, rng.standard_normal((len(kept), more), dtype=np.float32)])
             values, vectors = _leading(normalised, vectors, edge)
-            if abs(values[-1]) <= edge or count >= min(most, len(kept)):
+            if values[-1] <= edge or count >= min(most, len(kept)):
                 break
             count = min(3 * count, most)
         self.values = values
-        self.signals = int(np.clip((np.abs(values) > edge).sum(), 1, most))
+        """Absolute, largest first."""
+        self.signals = int(np.clip((values > edge).sum(), 1, most))
         """How many eigenvalues stand clear of the noise."""
         self._kept = kept
         # One more product places the outliers too, and weighs each vector by its eigenvalue.
@@ -47,7 +48,7 @@ class Embedding:
 
     def widest_gap(self) -> int:
         """The number of eigenvalues before the steepest fall, the first one apart."""
-        values = np.abs(self.values[1 : self.signals + 1])
+        values = self.values[1 : self.signals + 1]
         return 2 + int(np.argmax(-np.diff(values))) if len(values) > 1 else self.signals
 
     def cluster(self, dimensions: int, count: int, rng: np.random.Generator, *, by_angle: bool) -> IntArray:
@@ -63,16 +64,17 @@ def _leading(matrix: Sparse, vectors: FloatArray, edge: float) -> tuple[FloatArr
 
     Lanczos iterations would take the near-equal eigenvalues of many similar communities for a single one.
     """
-    cutoff = 0.9 * edge
+    cutoff = 0.85 * edge
     for _ in range(_FILTER_ROUNDS):
         before, vectors = vectors, matrix @ vectors / cutoff
         for _ in range(_FILTER_DEGREE - 1):
             before, vectors = vectors, matrix @ vectors * (2 / cutoff) - before
         vectors = qr(vectors, mode="economic", overwrite_a=True, check_finite=False)[0]
-        values, rotation = np.linalg.eigh(vectors.T @ (matrix @ vectors))
-        order = np.argsort(-np.abs(values), kind="stable")
-        values, vectors = values[order], vectors @ rotation[:, order]
-        cutoff = max(cutoff, 0.9 * abs(float(values[-1])))
+        # Through the square, or positive and negative eigenvalues would cancel.
+        images = matrix @ vectors
+        squares, rotation = np.linalg.eigh(images.T @ images)
+        values, vectors = np.sqrt(np.maximum(squares[::-1], 0)), vectors @ rotation[:, ::-1]
+        cutoff = max(cutoff, 0.85 * float(values[-1]))
     return values, vectors
 
 

@@ -91,7 +91,8 @@ def implausible(blocks: Blocks) -> BoolArray:
     # Where there are outliers, some of them resemble each other by chance.
     corrupted = unwanted.any() or blocks.kept.mean() < 0.97
     small = (3 if corrupted else 10) * sizes < weighted_median(sizes, sizes)
-    apart = _stands_apart(blocks, ~small)
+    major = ~small & ~unwanted
+    apart = _stands_apart(blocks, major if major.any() else ~small)
     unwanted |= small & (~apart | (corrupted & _saturated(blocks, 0.85)))
     if (~unwanted).sum() > 2:
         logs = np.log((blocks.arcs + 1) / (pair_counts(sizes) + 1))
@@ -105,8 +106,9 @@ def implausible(blocks: Blocks) -> BoolArray:
 
 
 def _saturated(blocks: Blocks, density: float) -> BoolArray:
-    # Of two blocks that are completely linked, the smaller is to blame.
-    peaks = np.where(blocks.sizes[:, None] <= blocks.sizes, blocks.connectivity, 0).max(axis=1)
+    # Of two blocks that are completely linked, the one that is so linked to more vertices is to blame.
+    reach = (blocks.connectivity > 0.8) @ blocks.sizes
+    peaks = np.where(reach[:, None] >= reach, blocks.connectivity, 0).max(axis=1)
     if blocks.corrected:
         # A few vertices of low degree cling to a clique, so its core is measured.
         inner = (blocks.tallies * blocks.membership).sum(axis=1)

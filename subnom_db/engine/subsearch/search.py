@@ -117,6 +117,10 @@ def _run_start(problem: Problem, whole: Embedding, number: int) -> Outcome:
         embedding = _embed(problem, blocks.kept, rng)
 
     count = problem.communities or (embedding.widest_gap() if residual.excess else blocks.count)
+    if count == 1 and problem.communities is None and whole.signals > 1:
+        # In a very sparse graph, eigenvalues show communities whose labels are too unsure to survive merging.
+        embedding = embedding if blocks.kept.all() else _embed(problem, blocks.kept, rng)
+        count = embedding.widest_gap()
     proposals = [blocks]
     if count != blocks.count:
         proposals = [blocks.moved(embedding.cluster(count, count, rng, by_angle=by_angle), blocks.kept)]
