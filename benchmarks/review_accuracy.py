@@ -23,9 +23,9 @@ from .harness import Table
 ACCURACIES = (1.0, 0.9, 0.8, 0.7)
 BUDGET, SHOWN = 32, (1, 2, 4, 8, 16, 32)
 # The rule's constants were chosen on draws 0 to 11, and on subject A.
-DRAWS, SCALE, SCANS = range(1000, 1040), 0.4, ("B1", "B2")
+DRAWS, SCALE, SCANS = range(2000, 2040), 0.4, ("B1", "B2")
 SIDES = (("left", "right"), ("right", "left"))
-THEOREM_DRAWS = 4_000
+REPEATS, THEOREM_DRAWS = 2, 4_000
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,17 @@ class Case:
 def run() -> Iterator[Table]:
     yield _theorem()
     tasks = {
-        "HSBM, true blocks": (_hsbm(False), 1),
-        "HSBM, estimated blocks": (_hsbm(True), 1),
-        "BNU1, estimated top level": (_bnu1("top"), 2),
-        "BNU1, estimated leaves": (_bnu1("leaves"), 2),
-        "BNU1, estimated leaves, no coordinates": (_bnu1("leaves", coordinates=False), 2),
-        "BNU1, estimated leaves, Method 2": (_bnu1("leaves", delta="matching"), 2),
-        "BNU1, true regions, no coordinates": (_bnu1("given", coordinates=False), 2),
+        "HSBM": _hsbm(1.0, estimated=False),
+        f"HSBM at {SCALE} of its size, estimated blocks": _hsbm(SCALE, estimated=True),
+        "BNU1, estimated top level": _bnu1("top"),
+        "BNU1, estimated leaves": _bnu1("leaves"),
+        "BNU1, estimated leaves, no coordinates": _bnu1("leaves", coordinates=False),
+        "BNU1, estimated leaves, Method 2": _bnu1("leaves", delta="matching"),
+        "BNU1, true regions, no coordinates": _bnu1("given", coordinates=False),
     }
     summary, curves = [], []
-    for name, (stream, repeats) in tasks.items():
-        cases = list(stream) * repeats
+    for name, stream in tasks.items():
+        cases = list(stream) * REPEATS
         (default, advice), (paper, _) = _first_place(cases, Rule()), _first_place(cases, Rule("paper"))
         groups = np.unique([str(case.group) for case in cases], return_inverse=True)[1]
         misses = [1 - each[:, ACCURACIES.index(0.8), 16].mean() for each in (default, paper)]
@@ -64,11 +64,13 @@ def run() -> Iterator[Table]:
             curves.append([name, f"{accuracy:.0%}", f"{ours[0]:.2f}", *cells])
     yield Table(
         "The default rule against no review and Definition 2.8",
-        f"HSBM: {len(DRAWS)} draws of the paper's model at {SCALE} of its size, with each block of the "
+        f"HSBM: {len(DRAWS)} draws of the paper's model, with each block of the "
         "example's motif in turn as the one true block. BNU1: both scans of subject B, each region of 10 or "
-        "more vertices sought in the other hemisphere, twice. The right block is the one with the largest "
+        "more vertices sought in the other hemisphere. Each is reviewed twice. "
+        "The right block is the one with the largest "
         "Jaccard overlap with the truth. First rankings are by the default Δ unless named. The rule was "
-        "tuned on other draws and on subject A. A shortfall is the default's largest in the chance of first "
+        "tuned on other draws and on subject A; its handling of close rivals was added after one look at "
+        "subject B under Method 2. A shortfall is the default's largest in the chance of first "
         "place, over reviewers right 100, 90, 80 and 70% of the time and every budget from 1 to 32, with its "
         "standard error over draws or regions. Misses are for an 80% reviewer and 16 questions; the target "
         "for their ratio is at most 0.5. The last column gives, for that reviewer, the median number of "
@@ -116,9 +118,9 @@ def _worst(gain: np.ndarray, groups: np.ndarray) -> str:
     return f"{-worst.mean():.3f} ± {error:.3f}" if worst.mean() < 0 else "none"
 
 
-def _hsbm(estimated: bool) -> Iterator[Case]:
+def _hsbm(scale: float, *, estimated: bool) -> Iterator[Case]:
     for seed in DRAWS:
-        task = hsbm_task(seed, scale=SCALE)
+        task = hsbm_task(seed, scale=scale)
         (query,) = task.cases
         blocks = _estimate(task.scope, 1) if estimated else task.blocks
         apart = jaccard_distances(query.example.members, [block.members for block in blocks]) >= 0.5

@@ -178,11 +178,11 @@ def reviewer_name(given: str | None) -> str:
 def new_entry(
     bearing: Bearing, answer: object, reviewer: str, note: str, given_id: str | None = None
 ) -> Entry:
-    vertex, block, *candidates = bearing
+    vertex, block, candidates, neighbours, closeness = bearing
     record = Verdict(
         _checked_id(given_id), vertex, block, parse_answer(answer), reviewer, _checked_note(note), now()
     )
-    return Entry(record, *candidates)  # type: ignore[arg-type]
+    return Entry(record, candidates, neighbours, closeness)
 
 
 def extended(log: Log, entries: list[Entry]) -> Log:

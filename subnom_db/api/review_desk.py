@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
-from ..engine.review.records import Judgement
+from ..engine.review.records import Judgement, Standing
 from ..engine.review.rules import choose_question, replay
 from ..model.errors import ChangedError, NotFoundError
 from ..model.verdicts import Answer, Place, Question, Review, Verdict
@@ -25,11 +26,19 @@ class State:
 
     def __init__(self, nominated: NominatedBlocks | NominatedVertices, log: Log) -> None:
         self.nominated, self.log = nominated, log
-        self.judgements = [
-            Judgement(verdict.reviewer, verdict.vertex, verdict.answer, *bearing)  # type: ignore[arg-type]
-            for verdict, *bearing in log.in_force.values()
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        return [
+            Judgement(
+                verdict.reviewer, verdict.vertex, cast(Answer, verdict.answer), candidates, near, closeness
+            )
+            for verdict, candidates, near, closeness in self.log.in_force.values()
         ]
-        self.standing = replay(nominated.first, self.judgements, log.rule)
+
+    @cached_property
+    def standing(self) -> Standing:
+        return replay(self.nominated.first, self.judgements, self.log.rule)
 
     @cached_property
     def ranks(self) -> Ranks:
@@ -79,6 +88,8 @@ class Desk:
         kind = NominatedVertices if self.query.settings.vertices else NominatedBlocks
         self.nominated: NominatedBlocks | NominatedVertices = kind(store, self.query)
         self._state = State(self.nominated, Log())
+        self._alone = False
+        """Whether the last read found no one else's writes, so that writing without a read should succeed."""
 
     def read(self) -> State:
         """The state that is in the database now."""
@@ -94,7 +105,7 @@ class Desk:
 
         def attempt(transaction: Transaction) -> State:
             known = self._state.log
-            if known.revision is not None and (changed := change(known)) is not known:
+            if self._alone and (changed := change(known)) is not known:
                 state = State(self.nominated, changed)
                 if write_log(transaction, self.query.id, known, changed, state.ranks):
                     return state
@@ -125,6 +136,7 @@ class Desk:
     def _read(self, transaction: Transaction) -> State:
         known = self._state
         log = read_log(transaction, self.query.id, known.log)
+        self._alone = log is known.log or known.log.revision is None
         return known if log is known.log else State(self.nominated, log)
 
 

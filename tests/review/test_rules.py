@@ -119,7 +119,7 @@ def test_one_slip_does_not_bury_a_block():
 
 
 def test_a_no_counts_for_less_in_a_block_too_large_to_be_pure():
-    stated = np.array([0.5, 0.3, 0.2])
+    stated = np.array([0.6, 0.2, 0.05])
     assert order("0n", BAYES, FirstRanking(stated))[0] == 1
     assert order("0n", BAYES, FirstRanking(stated, size_ratio=np.full(3, 0.2), estimated=True))[0] == 0
 

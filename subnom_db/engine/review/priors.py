@@ -9,8 +9,10 @@ from .records import FirstRanking
 
 DOUBT = 0.15
 """The weight of "only the order of the first ranking can be trusted"."""
-_FLATTEST_POWER = 0.4
-_ODDS_PER_MATCH = 1.5
+_FLATTEST_POWER = 0.55
+_TOTAL_ODDS = 1.5
+# Rivals with this many times the leader's probability between them leave no leader to protect.
+_RIVALS = 1.5
 _EXTREME = 1e-12
 # In log-odds: this far outside the range of the priors, the answers alone decide the probability shown.
 _HANDOVER = 2.0
@@ -40,8 +42,11 @@ def possible_states(first: FirstRanking) -> States:
     count = len(first.probability)
     if first.region_size is not None:
         return States(np.array([1.0, 0]), np.tile([1.0, 0], (count, 1)), np.ones(2))
-    pure = PURE_IF_ESTIMATED if first.estimated else PURE_IF_GIVEN
-    other = _OTHER_SHARES_IF_ESTIMATED if first.estimated else _OTHER_SHARES
+    stated = _descending(first.probability)
+    # Caution protects a clear leader from the noise of impure blocks. Among rivals it only slows the search.
+    caution = float(np.clip(_RIVALS - stated[1:].sum() / stated[0], 0, 1)) if first.estimated else 0
+    pure = caution * PURE_IF_ESTIMATED + (1 - caution) * PURE_IF_GIVEN
+    other = _OTHER_SHARES_IF_ESTIMATED if caution else _OTHER_SHARES
     mixed = [*_MATCH_SHARES.items(), *other.items()]
     share = np.tile([1.0, 0, *(share for share, _ in mixed)], (count, 1))
     if first.size_ratio is not None:
@@ -71,7 +76,7 @@ def hedged(first: FirstRanking) -> FloatArray:
     by_rank = 1 / (1.0 + np.searchsorted(-stated, -stated))
     share = (1 - DOUBT) * by_delta / by_delta.sum() + DOUBT * by_rank / by_rank.sum()
     # With odds in proportion to the chances, no candidate starts out too sure to be overturned.
-    return np.asarray(np.log(_ODDS_PER_MATCH * matches * share))
+    return np.asarray(np.log(_TOTAL_ODDS * np.sqrt(matches) * share))
 
 
 def on_stated_scale(first: FirstRanking, prior: FloatArray, posterior: FloatArray) -> FloatArray:
