@@ -42,8 +42,15 @@ def lay_out(pairing: Pairing, use_coordinates: bool = True) -> tuple[Panel, Pane
     # The example keeps its shape: the candidate's edges only place the vertices that it leaves loose.
     own = len(pairing.edges[0])
     loose = np.bincount(edges[:own].ravel(), minlength=count) == 0
-    points[drawn] = _by_edges(drawn, edges[(np.arange(len(edges)) < own) | loose[edges].any(axis=1)], count)
+    points[drawn] = by_edges(drawn, edges[(np.arange(len(edges)) < own) | loose[edges].any(axis=1)], count)
     return Panel(points[ours], np.empty((0, 2))), Panel(points[theirs], np.empty((0, 2)))
+
+
+def flattened(coordinates: FloatArray) -> FloatArray:
+    """Two or more coordinates as points of a picture, NaN where one is missing."""
+    flat: FloatArray = coordinates[:, :2] + coordinates[:, 2:3].sum(axis=1, keepdims=True) * _TILT
+    flat[~np.isfinite(flat).all(axis=1)] = np.nan
+    return flat
 
 
 def _is_located(block: Subgraph) -> bool:
@@ -56,15 +63,15 @@ def _is_located(block: Subgraph) -> bool:
 def _at_coordinates(block: Subgraph) -> Panel:
     coordinates = block.host.coordinates
     assert coordinates is not None
-    flat = coordinates[:, :2] + coordinates[:, 2:3].sum(axis=1, keepdims=True) * _TILT
-    flat[~np.isfinite(flat).all(axis=1)] = np.nan
+    flat = flattened(coordinates)
     points = flat[block.members]
     degree = np.diff(block.graph.adjacency.indptr)
     points[np.argsort(-degree, kind="stable")[MAX_DRAWN_VERTICES:]] = np.nan
     return Panel(points, flat[:: len(flat) // _MAX_BACKDROP + 1])
 
 
-def _by_edges(drawn: IntArray, edges: IntArray, count: int) -> FloatArray:
+def by_edges(drawn: IntArray, edges: IntArray, count: int) -> FloatArray:
+    """Points for the `drawn` of `count` vertices, about as far apart as their paths are long."""
     from scipy.sparse import csgraph
 
     place = np.full(count, -1)
