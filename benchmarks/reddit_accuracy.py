@@ -161,8 +161,8 @@ def run() -> Iterator[Table]:
         "The default against each single Δ",
         "Top 1 on year2016 as above. The last column takes the true successor out of the later month, and "
         f"gives the share of queries in which the default still announces one, at probability {CONVINCING} "
-        "or more. That column is not a clean test: lower thresholds, which were enough on January to April, "
-        "let through more than 5% here. The next table checks it on more data.",
+        "or more. That column is not a clean test: false announcements in these months led to the "
+        "threshold and to the limits on what company can add.",
         ["Accounts replaced", "`structure`", "`members`", "`default`", "Announced with no successor"],
         [
             [
@@ -180,7 +180,7 @@ def run() -> Iterator[Table]:
     alarms = np.mean([each.probability_without >= CONVINCING for each in results])
     bands = [
         (low, high, [each for each in results if low <= each.probability < high + (high == 1)])
-        for low, high in ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 0.9), (0.9, 1))
+        for low, high in ((0, 0.25), (0.25, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1))
     ]
     yield Table(
         "Is the probability right?",

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 from ...model.arrays import FloatArray, IntArray
 from .companions import Support
 
-CONVINCING = 0.9
+CONVINCING = 0.8
 """The probability from which a candidate is announced."""
 SMALLEST_SUCCESSOR = 0.02
 """As a share of the example's threads and comments."""
@@ -88,7 +88,9 @@ def fit_weights(trials: Sequence[Trial], size: int) -> FloatArray:
         weights = weights - step
         if np.abs(step).max() < 1e-3:
             break
-    return np.maximum(weights, [0.05, -np.inf, 0, -np.inf])
+    # A trial takes the successor off the list but leaves it in its siblings' company. That flatters company,
+    # so trials can only lower its weight.
+    return np.clip(weights, [0.05, -np.inf, 0, -np.inf], [np.inf, np.inf, usual[2], np.inf])
 
 
 def _cases(trial: Trial) -> list[tuple[FloatArray, FloatArray]]:
