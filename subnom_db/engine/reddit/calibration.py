@@ -90,7 +90,7 @@ def fit_weights(trials: Sequence[Trial], size: int) -> FloatArray:
             break
     # A trial takes the successor off the list but leaves it in its siblings' company. That flatters company,
     # so trials can only lower its weight.
-    return np.clip(weights, [0.05, -np.inf, 0, -np.inf], [np.inf, np.inf, usual[2], np.inf])
+    return np.asarray(np.clip(weights, [0.05, -np.inf, 0, -np.inf], [np.inf, np.inf, usual[2], np.inf]))
 
 
 def _cases(trial: Trial) -> list[tuple[FloatArray, FloatArray]]:
