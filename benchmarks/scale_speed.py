@@ -76,9 +76,9 @@ def run():
     )
     yield Table(
         "A default query over many stored blocks",
-        f"The same graphs, with blocks of about {BLOCK_SIZE} vertices. The median of {QUERIES} queries in Python, "
-        f"stored ranking included. The baseline pulls each block by Cypher and compares it, extrapolated from "
-        f"{SAMPLED_BLOCKS}. Recall is the share of the exhaustive top 10 that the query returns.",
+        f"The same graphs, with blocks of about {BLOCK_SIZE} vertices. The median of {QUERIES} queries in "
+        "Python, stored ranking included. The baseline pulls each block by Cypher and compares it, "
+        f"extrapolated from {SAMPLED_BLOCKS}. Recall is the share of the exhaustive top 10 that it returns.",
         ["Candidates", "Query, s", "Pulling each, s", "Times faster", "Recall"],
         candidates,
     )

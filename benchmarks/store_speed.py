@@ -20,7 +20,8 @@ MATCH (a:Usual {id: row.source}) MATCH (b:Usual {id: row.target})
 MERGE (a)-[e:EDGE]->(b) SET e.weight = toFloat(row.weight)
 """
 ROW_PER_EDGE = """
-MATCH (:SubnomGraph {name: $name})<-[:OF]-()-[:ROOT]->()<-[:PART_OF]-(block)<-[:IN]-(a)-[e:EDGE]->(b)-[:IN]->(block)
+MATCH (:SubnomGraph {name: $name})<-[:OF]-()-[:ROOT]->()<-[:PART_OF]-(block)
+MATCH (block)<-[:IN]-(a)-[e:EDGE]->(b)-[:IN]->(block)
 RETURN block.name, a.id, b.id, e.weight
 """
 
@@ -67,8 +68,8 @@ def run():
     yield Table(
         "Load",
         f"100,000 vertices and a million weighted edges in {BLOCKS} blocks, from CSV files, each on a server "
-        "that has just started. The usual recipe is UNWIND batches of 10,000 rows with MERGE on an indexed id, "
-        f"and makes no blocks. The command took {peak:.0f} MB at its peak.",
+        "that has just started. The usual recipe is UNWIND batches of 10,000 rows with MERGE on an "
+        f"indexed id, and makes no blocks. The command took {peak:.0f} MB at its peak.",
         ["Way", "Seconds", "Times faster"],
         [
             ["The usual recipe", loads["usual"], 1],

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from .engine.deltas.protocol import Comparison as Comparison
     from .engine.deltas.protocol import DeltaSettings as DeltaSettings
     from .engine.deltas.registry import register_delta as register_delta
+    from .engine.evaluate.curves import plot_curves as plot_curves
+    from .engine.evaluate.settings import EvaluationSettings as EvaluationSettings
+    from .engine.evaluate.trials import evaluate_hsbm as evaluate_hsbm
     from .engine.partition.estimate import estimate_hierarchy as estimate_hierarchy
     from .engine.review.simulate import SimulatedReviewer as SimulatedReviewer
     from .engine.review.simulate import simulate_review as simulate_review
@@ -38,6 +41,9 @@ _EXPORTS = {
     "api.memory": ["nominate"],
     "engine.deltas.protocol": ["Comparison", "DeltaSettings"],
     "engine.deltas.registry": ["register_delta"],
+    "engine.evaluate.curves": ["plot_curves"],
+    "engine.evaluate.settings": ["EvaluationSettings"],
+    "engine.evaluate.trials": ["evaluate_hsbm"],
     "engine.partition.estimate": ["estimate_hierarchy"],
     "engine.review.simulate": ["SimulatedReviewer", "simulate_review"],
     "engine.review.theorem": ["plan"],
