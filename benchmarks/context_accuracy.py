@@ -235,7 +235,7 @@ def learned_table() -> Table:
             [regions("cook", "witvliet7", smallest=1)],
             [regions("cook", "witvliet8", smallest=1)],
         ),
-        "Noisy copies, 40 to 80 others": (
+        "Noisy copies, on other seeds": (
             [noisy_copy(seed) for seed in range(40)],
             simulations()["Noisy copies of 10 to 80 vertices"],
         ),
