@@ -20,8 +20,8 @@ SHORTLIST = 200
 """Among more candidates, block models are fitted only to this many, the nearest by signature."""
 
 # Small blocks are matched with the nearest by signature, as many as make up about this many vertices.
-_MATCHED_VERTICES = 4_000
-_MATCHED_COUNTS = 20, 100
+_MATCHED_VERTICES = 1_200
+_MATCHED_COUNTS = 30, 100
 _SMALL = 150
 # Larger ones are matched only with the few that could be copies.
 _LARGEST_MATCHED = 600
