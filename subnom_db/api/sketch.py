@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..engine.explain.layout import by_edges, flattened
 from ..model.address import Address
 from ..model.arrays import FloatArray, IntArray
 from ..model.graph import Graph
@@ -12,7 +13,7 @@ from ..store.connection import Store
 from .sources import again_if_replaced, open_source
 
 MAX_POINTS = 600
-# Laying out takes time by the square.
+# Laying out takes time by the cube.
 MAX_POINTS_LAID_OUT = 120
 MAX_LINES = 500
 MAX_BACKDROP = 800
@@ -20,8 +21,6 @@ MAX_BACKDROP = 800
 _BACKDROP_UP_TO_EDGES = 300_000
 # How many times its own width is shown around a block, at most.
 _SURROUNDINGS = 12
-# Seen from straight above, the vertices of a grid would hide each other.
-_TILT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,7 @@ class Sketch:
 
 @again_if_replaced
 def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
-    """At the first two coordinates where there are any, and otherwise laid out by the edges.
+    """At coordinates where there are any, and otherwise laid out by the edges.
 
     With a `focus` in a whole graph, only that vertex and its neighbours are drawn.
     """
@@ -62,7 +61,7 @@ def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
     place = None if centre is None else int(np.searchsorted(kept, centre))
     points, backdrop = _located(drawn), _located(block.host)
     if not located:
-        points, backdrop = _laid_out(len(kept), lines), np.empty((0, 2))
+        points, backdrop = by_edges(np.arange(len(kept)), lines, len(kept)), np.empty((0, 2))
     points, backdrop = _framed(points, backdrop[np.isfinite(backdrop).all(axis=1)])
     return Sketch(points, lines, backdrop, place, wanted)
 
@@ -84,15 +83,7 @@ def _located(graph: Graph) -> FloatArray:
     coordinates = graph.coordinates
     if coordinates is None or coordinates.shape[1] < 2:
         return np.empty((0, 2))
-    flat: FloatArray = coordinates[:, :2] + np.outer(coordinates[:, 2:3].sum(axis=1), [0, _TILT])
-    return flat
-
-
-def _laid_out(count: int, lines: IntArray) -> FloatArray:
-    import igraph
-
-    layout = igraph.Graph(count, lines.tolist()).layout_kamada_kawai()
-    return np.array(layout.coords, dtype=float).reshape(count, 2)
+    return flattened(coordinates)
 
 
 def _framed(points: FloatArray, backdrop: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -89,11 +89,9 @@ def test_keys_that_are_pressed_while_an_answer_is_saved_answer_nothing(store, se
     query, held = service.query(brain), []
     page.goto(f"/queries/{query}/review")
     page.route("**/verdicts", lambda route: held.append(route))
-    for key in "nyy":
-        page.keyboard.press(key)
-    page.keyboard.type("tsunny")
-    while not held:
-        page.wait_for_timeout(20)
+    with page.expect_request("**/verdicts"):
+        page.keyboard.type("nyy" + "t" + "sunny")
+    page.wait_for_timeout(100)
     held.pop().continue_()
     expect(page.locator("main")).to_contain_text("You said No")
     expect(page.get_by_label("Note")).to_have_value("sunny")
