@@ -14,7 +14,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict subnom_db loaders
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 benchmark: .venv/.dev
 	$(BIN)/python -m benchmarks

@@ -92,9 +92,7 @@ def nominate(
     chosen = query_settings(settings)
     if chosen.where or chosen.without_outliers or chosen.vertices:
         raise InputError("where, vertices and without_outliers need a stored graph: see subnom_db.connect.")
-    options = ReadOptions(
-        levels=(levels and tuple(levels)) or None, coords=(coords and tuple(coords)) or None
-    )
+    options = ReadOptions(levels=tuple(levels) if levels else None, coords=tuple(coords) if coords else None)
     reading = graph if isinstance(graph, Reading) else as_reading(graph, None, options)
     wanted = [_example(reading, example, options) for example in examples]
     if not wanted:

@@ -3,6 +3,7 @@
 import click
 
 from ..api import demo as samples
+from ..engine.reddit.invent import RENAMED
 from .catalog import print_results
 from .options import open_store
 from .output import format_option
@@ -21,5 +22,5 @@ def demo(which: str, output_format: str) -> None:
     print_results([result], output_format)
     steps = [f"explain {result.id}", f"review {result.id}", "serve"]
     if which != "mouse":
-        steps += [f"track {samples.REDDIT} {samples.RENAMED}", f"clean {samples.CORRUPTED}"]
+        steps += [f"track {samples.REDDIT} {RENAMED}", f"clean {samples.CORRUPTED}"]
     note("\nTry next:" + "".join(f"\n  subnom {step}" for step in steps))
