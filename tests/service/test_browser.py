@@ -87,11 +87,14 @@ def test_from_search_to_a_changed_ranking_by_keyboard_alone(store, page, brain, 
 
 def test_keys_that_are_pressed_while_an_answer_is_saved_answer_nothing(store, service, page, brain):
     query, held = service.query(brain), []
-    page.goto(f"/queries/{query}/review")
     page.route("**/verdicts", lambda route: held.append(route))
+    page.goto(f"/queries/{query}/review")
     with page.expect_request("**/verdicts"):
         page.keyboard.type("nyy" + "t" + "sunny")
-    page.wait_for_timeout(100)
+    for _ in range(PATIENCE_MS // 20):
+        if held:
+            break
+        page.wait_for_timeout(20)
     held.pop().continue_()
     expect(page.locator("main")).to_contain_text("You said No")
     expect(page.get_by_label("Note")).to_have_value("sunny")
