@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.ranking import rank
+from subnom_db.engine.ranking import rank_each
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import Draw, draw
 from subnom_db.engine.simulate.models import paper_hsbm
@@ -21,8 +21,8 @@ from subnom_db.model.hierarchy import Hierarchy
 from .harness import DATA, Table
 from .subsearch_cases import jazz, make_case, polblogs, share_right, with_spam
 
-# The search was developed on seeds below 2,000.
-_SEEDS = range(2_000, 2_030)
+# The search was developed on seeds below 3,000.
+_SEEDS = range(3_000, 3_030)
 _FOUR = {"sizes": (100,) * 4, "within": 0.5, "between": 0.15}
 _SPARSE = {"sizes": (500, 500), "within": 0.04, "between": 0.008}
 _MODELS: dict[str, dict[str, Any]] = {
@@ -175,39 +175,38 @@ def _polblogs() -> Table:
 
 
 def _nomination() -> Table:
+    kinds = {"beta": 0.9, "hubs": 1, "clique": 1}
+    precisions: dict[str, list[list[float]]] = {kind: [] for kind in kinds}
+    for seed in _SEEDS[:8]:
+        clean = draw(paper_hsbm(seed, scale=0.25), seed=seed)
+        drawn = {kind: corrupt(clean, 0.15, kind, strength=kinds[kind], seed=seed) for kind in kinds}
+        # One seed corrupts the same vertices, whatever they then do.
+        oracle = _mean_precision(clean, clean.graph, drawn["beta"].outliers)
+        for kind, each in drawn.items():
+            found = clean_adjacency(each.graph.adjacency).is_outlier
+            before, after = (_mean_precision(clean, each.graph, out) for out in (np.zeros_like(found), found))
+            precisions[kind].append([before, after, oracle])
     rows = []
-    for kind, strength in (("beta", 0.9), ("hubs", 1), ("clique", 1)):
-        precisions = []
-        for seed in _SEEDS[:10]:
-            clean = draw(paper_hsbm(seed, scale=0.25), seed=seed)
-            drawn = corrupt(clean, 0.15, kind, strength=strength, seed=seed)
-            found = clean_adjacency(drawn.graph.adjacency).is_outlier
-            left_out = (np.zeros_like(found), found, drawn.outliers)
-            precisions.append([_average_precision(clean, drawn.graph, each) for each in left_out])
-        gains = np.diff(precisions, axis=1)[:, 0]
+    for kind, values in precisions.items():
+        gains = np.diff(values, axis=1)[:, 0]
         gain = f"{gains.mean():+.2f} ± {gains.std(ddof=1) / len(gains) ** 0.5:.2f}"
-        rows.append([kind, *np.mean(precisions, axis=0).tolist(), gain])
+        rows.append([kind, *np.mean(values, axis=0).tolist(), gain])
     return Table(
         "Nomination after cleaning",
-        "The paper's HSBM at a quarter of its size, 15% of the vertices corrupted, 10 draws. Block 1 is the "
-        "example, the other true blocks are ranked by the default Δ, and those with its motif are right. "
-        "Mean average precision; cleaning has no options. The gain comes with its standard error.",
+        "The paper's HSBM at a quarter of its size, 15% of the vertices corrupted, 8 draws. The first three "
+        "blocks are the example in turn, the other true blocks are ranked by the default Δ, and those with "
+        "the same motif are right. Mean average precision; cleaning has no options. The gain comes with its "
+        "standard error over draws.",
         ["Corruption", "Not cleaned", "Cleaned", "True outliers left out", "Gain"],
         rows,
     )
 
 
-def _average_precision(truth: Draw, graph: Graph, left_out: BoolArray) -> float:
-    blocks = {path: members[~left_out[members]] for path, members in truth.hierarchy.blocks.items()}
-    paths = [path for path in truth.hierarchy.children() if path != ("1",)]
-    hierarchy = Hierarchy(
-        {path: members for path, members in blocks.items() if len(path) < 2 and len(members)}
-    )
-    found = {block.path: block for block in hierarchy.subgraphs_under(graph)}
-    scores = dict.fromkeys(paths, -len(paths))
-    if example := found.pop(("1",), None):
-        candidates = list(found.values())
-        order = rank([example], candidates, make_delta("default", DeltaSettings())).order
-        scores |= {candidates[position].path: -place for place, position in enumerate(order)}
-    right = [truth.motifs[path] == truth.motifs["1",] for path in paths]
-    return float(average_precision_score(right, list(scores.values())))
+def _mean_precision(truth: Draw, graph: Graph, left_out: BoolArray) -> float:
+    paths = truth.hierarchy.children()
+    members = {path: truth.hierarchy.blocks[path] for path in [(), *paths]}
+    blocks = Hierarchy({path: each[~left_out[each]] for path, each in members.items()}).subgraphs_under(graph)
+    motifs = np.array([truth.motifs[path] for path in paths])
+    rankings = rank_each(blocks[:3], blocks, make_delta("default", DeltaSettings()))
+    hits = [motifs[ranking.order] == motif for ranking, motif in zip(rankings, motifs, strict=False)]
+    return float(np.mean([average_precision_score(h, -np.arange(len(h))) for h in hits if h.any()]))

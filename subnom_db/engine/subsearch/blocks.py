@@ -77,7 +77,7 @@ class Blocks:
     @cached_property
     def connectivity(self) -> FloatArray:
         """The unbiased Γ̂, which does not count a vertex as its own possible neighbour."""
-        return self.arcs / np.maximum(pair_counts(self.sizes), 1)
+        return np.asarray(self.arcs / np.maximum(pair_counts(self.sizes), 1))
 
     @cached_property
     def propensities(self) -> FloatArray:

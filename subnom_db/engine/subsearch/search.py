@@ -46,14 +46,16 @@ def search(problem: Problem, starts: int, correct_if_needed: bool) -> list[Outco
         # Neither model holds, and the number to remove is set: that is the problem of the slides.
         return _run_starts(plain, whole, starts)
     rivals = _run_starts(plain, whole, min(starts, _STARTS_AT_ONCE))
-    return rivals if _plain_suffices(rivals[0], rough) else outcomes
+    return rivals if _plain_suffices(rivals[0], outcomes[0], rough) else outcomes
 
 
-def _plain_suffices(plain: Outcome, rough: Blocks) -> bool:
+def _plain_suffices(plain: Outcome, corrected: Outcome, rough: Blocks) -> bool:
     """Whether the degrees varied only because of outliers, or between a core and its periphery."""
     blocks = plain.blocks(rough.links)
     core = rough.count == 1 and blocks.count == 2 and 5 * blocks.sizes.min() > len(blocks.kept)
-    return not plain.excess and (core or blocks.count <= rough.count) and blocks.degree_dispersion() < 1.3
+    # With enough communities, one for each level of degree, the plain model can mimic the corrected one.
+    mimics = blocks.count > max(rough.count, corrected.labels.max() + 1) + bool(corrected.excess)
+    return not plain.excess and (core or not mimics) and blocks.degree_dispersion() < 1.3
 
 
 def _run_starts(problem: Problem, whole: Embedding, starts: int) -> list[Outcome]:
@@ -116,6 +118,12 @@ def _run_start(problem: Problem, whole: Embedding, number: int) -> Outcome:
             break
         embedding = _embed(problem, blocks.kept, rng)
 
+    scattered = not residual.excess and (~blocks.kept & ~blocks.suspects).mean() > 0.1
+    if (blocks.count < problem.communities if problem.communities else scattered) and not problem.late:
+        # A small community that the first clustering missed may be among the outliers.
+        labels = blocks.count + whole.cluster(whole.signals, 2 * whole.signals + 2, rng, by_angle=by_angle)
+        everyone = np.ones_like(blocks.kept)
+        blocks = _consolidate(problem, blocks.moved(np.where(blocks.kept, blocks.labels, labels), everyone))
     count = problem.communities or (embedding.widest_gap() if residual.excess else blocks.count)
     if count == 1 and problem.communities is None and whole.signals > 1:
         # In a very sparse graph, eigenvalues show communities whose labels are too unsure to survive merging.
@@ -155,7 +163,11 @@ def _find_groups(
     signals = embedding.signals
     spare = min(signals + 2, 12) if signals > 1 else 1
     labels = embedding.cluster(signals, signals + spare, rng, by_angle=by_angle)
-    blocks = settle(blocks.moved(labels, blocks.kept), steps=3)
+    return _consolidate(problem, blocks.moved(labels, blocks.kept))
+
+
+def _consolidate(problem: Problem, blocks: Blocks) -> Blocks:
+    blocks = settle(blocks, steps=3)
     for _ in range(4):
         merged = merge(blocks)
         pruned = set_aside(merged, implausible(merged))
