@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import average_precision_score
 
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
@@ -185,28 +184,38 @@ def _nomination() -> Table:
         for kind, each in drawn.items():
             found = clean_adjacency(each.graph.adjacency).is_outlier
             before, after = (_mean_precision(clean, each.graph, out) for out in (np.zeros_like(found), found))
-            precisions[kind].append([before, after, oracle])
+            precisions[kind].append([before, after, oracle, found[~each.outliers].mean()])
     rows = []
     for kind, values in precisions.items():
         gains = np.diff(values, axis=1)[:, 0]
         gain = f"{gains.mean():+.2f} ± {gains.std(ddof=1) / len(gains) ** 0.5:.2f}"
-        rows.append([kind, *np.mean(values, axis=0).tolist(), gain])
+        *means, lost = np.mean(values, axis=0).tolist()
+        rows.append([kind, *means, gain, f"{lost:.1%}"])
     return Table(
         "Nomination after cleaning",
         "The paper's HSBM at a quarter of its size, 15% of the vertices corrupted, 8 draws. The first three "
         "blocks are the example in turn, the other true blocks are ranked by the default Δ, and those with "
         "the same motif are right. Mean average precision; cleaning has no options. The gain comes with its "
-        "standard error over draws.",
-        ["Corruption", "Not cleaned", "Cleaned", "True outliers left out", "Gain"],
+        "standard error over draws. One of these draws led to a fix in how K is chosen.",
+        ["Corruption", "Not cleaned", "Cleaned", "True outliers left out", "Gain", "Inliers lost"],
         rows,
     )
 
 
 def _mean_precision(truth: Draw, graph: Graph, left_out: BoolArray) -> float:
+    """A block that is left out whole is never found, and as the example it finds nothing."""
     paths = truth.hierarchy.children()
-    members = {path: truth.hierarchy.blocks[path] for path in [(), *paths]}
-    blocks = Hierarchy({path: each[~left_out[each]] for path, each in members.items()}).subgraphs_under(graph)
-    motifs = np.array([truth.motifs[path] for path in paths])
-    rankings = rank_each(blocks[:3], blocks, make_delta("default", DeltaSettings()))
-    hits = [motifs[ranking.order] == motif for ranking, motif in zip(rankings, motifs, strict=False)]
-    return float(np.mean([average_precision_score(h, -np.arange(len(h))) for h in hits if h.any()]))
+    kept = {
+        path: truth.hierarchy.blocks[path][~left_out[truth.hierarchy.blocks[path]]] for path in [(), *paths]
+    }
+    blocks = Hierarchy({path: each for path, each in kept.items() if len(each)}).subgraphs_under(graph)
+    peers = {
+        path: sum(truth.motifs[other] == truth.motifs[path] for other in paths) - 1 for path in paths[:3]
+    }
+    examples = [block for block in blocks if peers.get(block.path)]
+    rankings = rank_each(examples, blocks, make_delta("default", DeltaSettings())) if examples else []
+    total = 0.0
+    for example, ranking in zip(examples, rankings, strict=True):
+        hits = np.array([truth.motifs[blocks[i].path] == truth.motifs[example.path] for i in ranking.order])
+        total += (hits.cumsum() / np.arange(1, len(hits) + 1))[hits].sum() / peers[example.path]
+    return total / sum(map(bool, peers.values()))

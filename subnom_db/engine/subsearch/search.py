@@ -22,6 +22,7 @@ _HEAVY_TAIL = 0.8
 # Larger graphs get fewer swaps: this many, over the number of links.
 _SWAP_WORK = 1e7
 _PROVEN = 4
+_NEARLY_EXPLAINED = 0.3
 
 
 def search(problem: Problem, starts: int, correct_if_needed: bool) -> list[Outcome]:
@@ -124,7 +125,8 @@ def _run_start(problem: Problem, whole: Embedding, number: int) -> Outcome:
         labels = blocks.count + whole.cluster(whole.signals, 2 * whole.signals + 2, rng, by_angle=by_angle)
         everyone = np.ones_like(blocks.kept)
         blocks = _consolidate(problem, blocks.moved(np.where(blocks.kept, blocks.labels, labels), everyone))
-    count = problem.communities or (embedding.widest_gap() if residual.excess else blocks.count)
+    explained = residual.excess <= (0 if problem.corrected else _NEARLY_EXPLAINED)
+    count = problem.communities or (blocks.count if explained else embedding.widest_gap())
     if count == 1 and problem.communities is None and whole.signals > 1:
         # In a very sparse graph, eigenvalues show communities whose labels are too unsure to survive merging.
         embedding = embedding if blocks.kept.all() else _embed(problem, blocks.kept, rng)
@@ -133,7 +135,10 @@ def _run_start(problem: Problem, whole: Embedding, number: int) -> Outcome:
     if count != blocks.count:
         proposals = [blocks.moved(embedding.cluster(count, count, rng, by_angle=by_angle), blocks.kept)]
     if count < blocks.count:
-        proposals += [merge(blocks, count), set_aside(blocks, np.argsort(np.argsort(-blocks.sizes)) >= count)]
+        proposals.append(merge(blocks, count))
+    if count < blocks.count and problem.communities:
+        # Only the user's K can show that a plausible community is none.
+        proposals.append(set_aside(blocks, np.argsort(np.argsort(-blocks.sizes)) >= count))
     if residual.excess:
         # What was set aside may be no more than detail that a real graph has and the model lacks.
         everyone = np.ones_like(blocks.kept)
