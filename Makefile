@@ -8,7 +8,7 @@ demo: .venv/.core
 	$(BIN)/subnom demo
 
 test: lint
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -31,6 +31,8 @@ def test_home(tmp_path_factory):
         for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
             patch.delenv(name, raising=False)
         patch.setenv("SUBNOM_HOME", str(home))
+        # The tests' servers live too briefly to repay the optimising compiler.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
         yield home
     if not kept:
         PrivateServer(home).stop(patience=0)

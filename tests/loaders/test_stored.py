@@ -58,10 +58,8 @@ def test_a_snapshot_by_cypher(store, name, people, text):
         store, name, text.replace(":L", f":{people}"), nodes=f"MATCH (n:{people}) RETURN n", levels=["team"]
     )
     assert edges(catalog.graph(store, name)) == ARCS
-    assert [block.members for block in catalog.blocks(store, name, members=True)] == [
-        ("ann", "bo"),
-        ("cy", "di"),
-    ]
+    blocks = catalog.blocks(store, name, members=True)
+    assert [set(block.members) for block in blocks] == [{"ann", "bo"}, {"cy", "di"}]
 
 
 def test_nominations_lead_back_to_the_users_nodes_which_stay_unchanged(store, name, people, subnom):

@@ -1,6 +1,9 @@
 """The review screen in a real pseudo-terminal."""
 
 import os
+import subprocess
+import sys
+import termios
 import time
 
 import numpy as np
@@ -14,6 +17,7 @@ from subnom_db.model.graph import Graph
 from subnom_db.model.hierarchy import Hierarchy
 
 pexpect = pytest.importorskip("pexpect")
+fdpexpect = pytest.importorskip("pexpect.fdpexpect")
 pyte = pytest.importorskip("pyte")
 
 
@@ -22,7 +26,15 @@ class Terminal:
         self.screen, self.raw = pyte.Screen(columns, rows), b""
         self.stream = pyte.ByteStream(self.screen)
         environment = {**os.environ, "TERM": "xterm-256color", "COLUMNS": str(columns), "LINES": str(rows)}
-        self.child = pexpect.spawn(command, list(arguments), dimensions=(rows, columns), env=environment)
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (rows, columns))
+        # pexpect.spawn would fork the test process, which can be too large for that by now.
+        take_terminal = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", take_terminal, command, *arguments], stdin=theirs, env=environment
+        )
+        os.close(theirs)
+        self.child = fdpexpect.fdspawn(ours, use_poll=True)
 
     def until(self, text):
         """The screen, once it is whole and shows `text`."""
@@ -44,9 +56,8 @@ class Terminal:
     def leave(self, key):
         self.child.send(key)
         self.child.expect(pexpect.EOF, timeout=60)
-        echoes = self.child.getecho()
-        self.child.close()
-        assert (self.child.exitstatus, echoes) == (0, True)
+        echoes = bool(termios.tcgetattr(self.child.child_fd)[3] & termios.ECHO)
+        assert (self.process.wait(60), echoes) == (0, True)
         return self.child.before.decode()
 
 
@@ -55,7 +66,9 @@ def terminal(subnom):
     opened = []
     yield lambda *arguments, **size: opened.append(Terminal(subnom.path, *arguments, **size)) or opened[-1]
     for each in opened:
-        each.child.close(force=True)
+        each.process.kill()
+        each.process.wait()
+        each.child.close()
 
 
 def test_every_key_and_resuming(terminal, store, result):

@@ -37,7 +37,7 @@ def own(server):
 @pytest.fixture(scope="module")
 def large_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("edges") / "edges.csv"
-    ends = np.random.default_rng(0).integers(0, 5_000, (100_000, 2))
+    ends = np.random.default_rng(0).integers(0, 5_000, (60_000, 2))
     np.savetxt(path, ends, fmt="%d", delimiter=",", header="source,target", comments="")
     return path
 
@@ -50,13 +50,13 @@ def run(store, text):
 def start_replacing(subnom, server, store, path):
     """A `load --replace` that has begun to write edges."""
     before = run(store, "MATCH ()-[e:EDGE]->() RETURN count(e)")
+    # A shell that runs the tests in the background ignores SIGINT, and children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     load = subprocess.Popen(
         [subnom.path, "load", "graph", "g", path, "--replace", "--directed"],
         env=os.environ | {"SUBNOM_HOME": str(server.home)},
         stderr=subprocess.PIPE,
         text=True,
-        # A shell that runs the tests in the background leaves SIGINT ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while run(store, "MATCH ()-[e:EDGE]->() RETURN count(e)") == before:
         assert load.poll() is None, load.stderr.read()

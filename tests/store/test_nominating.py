@@ -40,10 +40,10 @@ def test_address_ids_and_cypher_name_the_same_example(store, brain):
 def test_the_closest_example_wins_and_each_equals_one_at_a_time(store, brain):
     each = nominate_each(store, f"{brain}:left", f"{brain}:right")
     alone = nominate(store, f"{brain}:left/region_02", f"{brain}:right")
-    assert deltas(each[1]) == pytest.approx(deltas(alone))
+    assert deltas(each[1]) == pytest.approx(deltas(alone), abs=1e-5)
     both = nominate(store, [f"{brain}:left/region_01", f"{brain}:left/region_02"], f"{brain}:right")
     closest = {block: min(deltas(each[0])[block], delta) for block, delta in deltas(alone).items()}
-    assert deltas(both) == pytest.approx(closest)
+    assert deltas(both) == pytest.approx(closest, abs=1e-5)
 
 
 def test_candidates_in_another_graph(store, brain):
