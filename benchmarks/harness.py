@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from subnom_db.store.private.server import PrivateServer
+
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("SUBNOM_DATA", ROOT.parent / "shared" / "data"))
 SUBNOM = str(Path(sys.executable).with_name("subnom"))
@@ -66,7 +68,7 @@ def scratch_home() -> Iterator[Path]:
         try:
             yield Path(folder)
         finally:
-            subprocess.run([SUBNOM, "db", "stop"], capture_output=True)
+            PrivateServer(Path(folder)).stop(patience=0)
             os.environ.clear()
             os.environ.update(before)
 

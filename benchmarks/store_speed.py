@@ -26,14 +26,14 @@ RETURN block.name, a.id, b.id, e.weight
 """
 
 
-def usual_load(db, edges, nodes):
+def usual_load(db, label, edges, nodes):
     with db.session("WRITE") as session:
-        session.run("CREATE CONSTRAINT IF NOT EXISTS FOR (v:Usual) REQUIRE v.id IS UNIQUE").consume()
+        session.run(f"CREATE CONSTRAINT FOR (v:{label}) REQUIRE v.id IS UNIQUE").consume()
         for path, statement in ((nodes, USUAL_VERTICES), (edges, USUAL_EDGES)):
             with path.open(newline="") as file:
                 rows = csv.DictReader(file)
                 while batch := list(itertools.islice(rows, USUAL_BATCH)):
-                    session.run(statement, rows=batch).consume()
+                    session.run(statement.replace("Usual", label), rows=batch).consume()
 
 
 def pull_rows(db):
@@ -48,32 +48,34 @@ def pull_blocks(db, hosted):
 
 
 def run():
-    loads = {}
-    for way in ("usual", "subnom"):
-        with scratch_home() as home, connect() as db:
-            files = write_blocks_graph(home, BLOCKS, BLOCK_SIZE)
-            db.graphs()
-            if way == "usual":
-                loads[way] = seconds(lambda: usual_load(db, *files))  # noqa: B023
-                continue
-            command = ["load", "graph", "large", files[0], "--nodes", files[1], "--levels", "block"]
-            loads[way], peak = command_cost(SUBNOM, *command)
-            rows = seconds(lambda: pull_rows(db), 2)
-            pulls = {
-                "One packed value per block": seconds(lambda: pull_blocks(db, False), 10),
-                "The packed graph with each block's members, which keeps the surroundings": seconds(
-                    lambda: pull_blocks(db, True), 10
-                ),
-            }
+    with scratch_home() as home, connect() as db:
+        files = write_blocks_graph(home, BLOCKS, BLOCK_SIZE)
+        db.graphs()
+        usual = [seconds(lambda label=label: usual_load(db, label, *files)) for label in ("First", "Second")]
+    with scratch_home() as home, connect() as db:
+        edges, nodes = write_blocks_graph(home, BLOCKS, BLOCK_SIZE)
+        db.graphs()
+        ours = [
+            command_cost(SUBNOM, "load", "graph", name, edges, "--nodes", nodes, "--levels", "block")
+            for name in ("first", "large")
+        ]
+        rows = seconds(lambda: pull_rows(db), 2)
+        pulls = {
+            "One packed value per block": seconds(lambda: pull_blocks(db, False), 10),
+            "The packed graph with each block's members, which keeps the surroundings": seconds(
+                lambda: pull_blocks(db, True), 10
+            ),
+        }
+    states = ("Just started", "After one such load")
     yield Table(
         "Load",
-        f"100,000 vertices and a million weighted edges in {BLOCKS} blocks, from CSV files, each on a server "
-        "that has just started. The usual recipe is UNWIND batches of 10,000 rows with MERGE on an "
-        f"indexed id, and makes no blocks. The command took {peak:.0f} MB at its peak.",
-        ["Way", "Seconds", "Times faster"],
+        f"100,000 vertices and a million weighted edges in {BLOCKS} blocks, from CSV files, each way on a "
+        "private server of its own. The usual recipe is UNWIND batches of 10,000 rows with MERGE on an "
+        "indexed id, and makes no blocks. A new server spends one of the two cores on compiling Java.",
+        ["Server", "The usual recipe, s", "`subnom load graph`, s", "Times faster", "The command's peak MB"],
         [
-            ["The usual recipe", loads["usual"], 1],
-            ["`subnom load graph`", loads["subnom"], loads["usual"] / loads["subnom"]],
+            [state, theirs, taken, theirs / taken, round(peak)]
+            for state, theirs, (taken, peak) in zip(states, usual, ours, strict=True)
         ],
     )
     yield Table(

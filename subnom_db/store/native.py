@@ -16,7 +16,7 @@ from ..model.graph import Graph
 from ..model.progress import Advance, progress
 from .drafts import Draft
 
-BATCH = 20_000
+BATCH = 10_000
 
 _WRITERS = 2
 _RESERVED_ON_VERTICES = ("id", "graph", "_part")

@@ -39,6 +39,11 @@ def server_command(library: Path, folder: Path) -> list[str]:
         *_java(library),
         f"-Xmx{_share_of_memory(4, at_most=4096)}m",
         "-XX:+UseParallelGC",
+        "-XX:MetaspaceSize=256m",
+        # With deep inlining, compiling takes half the CPU of a new server's first large load.
+        "-XX:MaxInlineLevel=5",
+        "-XX:InlineSmallCode=600",
+        "-XX:FreqInlineSize=80",
         "-XX:+ExitOnOutOfMemoryError",
         SERVER_CLASS,
         f"--home-dir={folder}",
