@@ -220,7 +220,7 @@ def run():
         "Seconds for one run with defaults, storing the result included. Size 1 is 500 vertices and 5,000 "
         "edges in 10 blocks, or 12,000 dump lines. Memory is the command's peak. The service takes no files "
         "and does not partition, so those rows have no HTTP time. Each area's own page compares it with its "
-        "best peer.",
+        "best peer. A verdict here is the first on its query in that process, which also pulls the blocks.",
         ["Feature", "Size", "Command", "Python", "HTTP", "Baseline", "Peak MB"],
         sorted(rows, key=lambda row: list(baselines).index(row[0])),
     )

@@ -20,9 +20,9 @@ MATCH (a:Usual {id: row.source}) MATCH (b:Usual {id: row.target})
 MERGE (a)-[e:EDGE]->(b) SET e.weight = toFloat(row.weight)
 """
 ROW_PER_EDGE = """
-MATCH (:SubnomGraph {name: $name})<-[:OF]-()-[:ROOT]->()<-[:PART_OF]-(block)
-MATCH (block)<-[:IN]-(a)-[e:EDGE]->(b)-[:IN]->(block)
-RETURN block.name, a.id, b.id, e.weight
+MATCH (a:SubnomVertex {graph: $name})-[e:EDGE]->(b)
+WHERE a.block = b.block
+RETURN a.block, a.id, b.id, e.weight
 """
 
 
