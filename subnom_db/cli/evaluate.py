@@ -18,7 +18,7 @@ from ..model.verdicts import RULES
 from .completion import complete_address
 from .options import comma_separated, open_store, scheduler_option, seed_option
 from .output import format_option, print_rows
-from .simulate_options import COUNTS, PROBABILITY
+from .simulate_options import COUNTS, PROBABILITY, scale_option
 
 _COUNT = click.IntRange(1)
 
@@ -97,13 +97,7 @@ def evaluate() -> None:
     show_default=True,
     help="Every block of the example's motif, or block 9 alone.",
 )
-@click.option(
-    "--scale",
-    type=click.FloatRange(0, min_open=True),
-    default=1.0,
-    show_default=True,
-    help="Multiplies the blocks' sizes.",
-)
+@scale_option
 @_reports_evaluation
 def hsbm(trials: int, truth: str, scale: float, **settings: Any) -> Evaluation:
     """On draws of the paper's HSBM, with block 1 as the example. Needs no database.

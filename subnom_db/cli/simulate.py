@@ -5,7 +5,7 @@ import click
 from ..engine.simulate import models
 from ..engine.simulate.draw import Draw, draw
 from .simulate_corrupted import corrupted
-from .simulate_options import COUNTS, PROBABILITIES, PROBABILITY, delivers_draw
+from .simulate_options import COUNTS, PROBABILITIES, PROBABILITY, delivers_draw, scale_option
 
 _WITHIN, _BETWEEN = 0.3, 0.05
 _directed_option = click.option("--directed", is_flag=True, help="Draw each direction of an edge by itself.")
@@ -74,13 +74,7 @@ def hsbm(
 @simulate.command()
 @click.option("--blocks", type=click.IntRange(2), default=16, show_default=True, help="At the top level.")
 @click.option("--motifs", type=click.IntRange(1), default=3, show_default=True, help="That blocks follow.")
-@click.option(
-    "--scale",
-    type=click.FloatRange(0, min_open=True),
-    default=1.0,
-    show_default=True,
-    help="Multiplies the blocks' sizes.",
-)
+@scale_option
 @delivers_draw
 def paper(blocks: int, motifs: int, scale: float, seed: int) -> Draw:
     """The paper's HSBM (section 3.1.1), in which blocks 1 and 9 share a motif."""

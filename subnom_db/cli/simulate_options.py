@@ -32,6 +32,14 @@ COUNTS = Numbers(click.IntRange(1))
 PROBABILITY = click.FloatRange(0, 1)
 PROBABILITIES = Numbers(PROBABILITY)
 
+scale_option = click.option(
+    "--scale",
+    type=click.FloatRange(0, min_open=True),
+    default=1.0,
+    show_default=True,
+    help="Multiplies the blocks' sizes.",
+)
+
 
 def delivers_draw(make: Callable[..., Draw]) -> Callable[..., None]:
     """Turn a function from its own options and `seed` to a draw into a command that stores or writes it."""

@@ -13,7 +13,7 @@ from .blockfit import BlockFit, fit_block_model
 from .colours import in_canonical_order
 from .context.matrices import blend, inverse, ramp, tamed
 from .deltas.blockmodel import motif_gaps
-from .match.padded import match_graphs
+from .match.padded import pair_disagreement
 from .signature import signature_distances, signatures, signatures_of_graphs
 
 SHORTLIST = 200
@@ -104,7 +104,7 @@ class Descriptions:
             (self._matrix(self.examples[row]), self._matrix(self.candidates[column])) for row, column in pairs
         )
         found = np.ones((len(self.examples), len(self.candidates)))
-        for pair, value in zip(pairs, parallel_map(partial(_disagreement, seed), work), strict=True):
+        for pair, value in zip(pairs, parallel_map(partial(pair_disagreement, seed), work), strict=True):
             found[pair] = value
         return found
 
@@ -169,10 +169,6 @@ def _degree_gap(first: Subgraph, second: Subgraph) -> float:
     steps = np.linspace(0, 1, 21)
     ours, theirs = (np.quantile(np.diff(block.graph.adjacency.indptr), steps) for block in (first, second))
     return float(np.abs(ours - theirs).mean() / (ours.mean() + 1))
-
-
-def _disagreement(seed: int, pair: tuple[Sparse, Sparse]) -> float:
-    return match_graphs(*pair, seed=seed).disagreement
 
 
 def _block_model_misfit(graph: Graph, fit: BlockFit) -> float:

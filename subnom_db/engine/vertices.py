@@ -8,12 +8,13 @@ import numpy as np
 from ..model.arrays import FloatArray, IntArray
 from ..model.errors import InputError
 from ..model.graph import Subgraph
+from ..model.text import listed
 from .context.frames import places
 from .context.matrices import inverse
 from .context.survey import locate_each
 from .context.transport import Wiring
 from .deltas.default import DefaultDelta
-from .deltas.protocol import DeltaSettings, listed
+from .deltas.protocol import DeltaSettings
 from .ranking import rank
 
 # With less trust in the alignment than this, its image is only one candidate among others.

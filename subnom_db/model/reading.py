@@ -1,9 +1,8 @@
-"""What the package asks of a graph loader or writer, and what it gets back."""
+"""What the package asks of a graph loader, and what it gets back."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Literal
 
 from .graph import Graph
 from .hierarchy import Hierarchy
@@ -45,17 +44,3 @@ class Reading:
     hierarchy: Hierarchy
     notes: tuple[str, ...] = ()
     """What was read and how, in sentences for the user."""
-
-
-class GraphReader(Protocol):
-    def __call__(self, path: Path, options: ReadOptions, /) -> Reading: ...
-
-
-class GraphWriter(Protocol):
-    def __call__(self, graph: Graph, path: Path, /, *, replace: bool) -> list[Path]: ...
-
-
-class TableWriter(Protocol):
-    def __call__(
-        self, tables: Mapping[str, Mapping[str, list[Any]]], path: Path, /, *, replace: bool
-    ) -> list[Path]: ...

@@ -1,6 +1,7 @@
 """Users' text on its way to people."""
 
 import re
+from collections.abc import Sequence
 
 # In the syntax that Python and polars share. Apostrophes count too, so that the one in front can be undone.
 FORMULA = r"'*(?:\s*[-+=@－＋＝＠]|[\t\r\n])"
@@ -23,3 +24,12 @@ def for_terminal(text: str) -> str:
 def for_spreadsheet(text: str) -> str:
     """With an apostrophe in front if a spreadsheet would run it as a formula."""
     return "'" + text if re.match(FORMULA, text) and not re.fullmatch(SIGNED_NUMBER, text) else text
+
+
+def listed(phrases: Sequence[str]) -> str:
+    """As a sentence would list them.
+
+    >>> listed(["size", "shape", "weights"])
+    'size, shape and weights'
+    """
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))

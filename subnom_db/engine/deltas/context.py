@@ -7,12 +7,13 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Subgraph
+from ...model.text import listed
 from ..calibration import Signal, log_size, probability_of, standing
 from ..context.features import chosen_features
 from ..context.matrices import blend, ramp
 from ..context.roles import role_delta
 from ..context.survey import Survey, survey
-from .protocol import Comparison, DeltaSettings, listed, same_blocks
+from .protocol import Comparison, DeltaSettings, same_blocks
 
 # Even a trusted alignment leaves this much to the rest, which orders the candidates that it misses.
 _UNALIGNED_SHARE = 0.1

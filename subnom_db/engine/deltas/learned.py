@@ -9,11 +9,12 @@ import numpy as np
 from ...model.arrays import FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
+from ...model.text import listed
 from ..calibration import logistic, standing
 from ..context.features import Features
 from ..context.roles import role_delta
 from .default import DefaultDelta
-from .protocol import Comparison, DeltaSettings, listed, same_blocks
+from .protocol import Comparison, DeltaSettings, same_blocks
 
 FLOOR = 0.05
 """Added to each Δ before its logarithm is taken."""

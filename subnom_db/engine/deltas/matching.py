@@ -10,7 +10,7 @@ from ...model.arrays import Sparse
 from ...model.graph import Subgraph
 from ...parallel import parallel_map
 from ..colours import in_canonical_order
-from ..match.padded import check_matchable, match_graphs
+from ..match.padded import check_matchable, pair_disagreement
 from .protocol import Comparison, DeltaSettings
 
 
@@ -28,10 +28,6 @@ class MatchingDelta:
         return in_canonical_order(block.graph.adjacency)[0]
 
     def compare(self, examples: Sequence[Sparse], candidates: Sequence[Sparse], /) -> Comparison:
-        found = parallel_map(partial(_disagreement, self.settings.seed), product(examples, candidates))
+        found = parallel_map(partial(pair_disagreement, self.settings.seed), product(examples, candidates))
         delta = np.array(list(found), dtype=np.float64).reshape(len(examples), len(candidates))
         return Comparison(delta, {"graph matching": delta}, used="graph matching of the blocks' own edges")
-
-
-def _disagreement(seed: int, pair: tuple[Sparse, Sparse]) -> float:
-    return match_graphs(*pair, seed=seed).disagreement

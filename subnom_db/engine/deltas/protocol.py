@@ -44,15 +44,6 @@ class Delta(Protocol[Description]):
     ) -> Comparison: ...
 
 
-def listed(phrases: Sequence[str]) -> str:
-    """For `Comparison.used`.
-
-    >>> listed(["size", "shape", "weights"])
-    'size, shape and weights'
-    """
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
-
-
 def same_blocks(examples: Sequence[Subgraph], candidates: Sequence[Subgraph]) -> BoolArray:
     """(examples, candidates): where the two are the same vertices of the same graph."""
     rows: dict[tuple[object, int, int], list[int]] = {}

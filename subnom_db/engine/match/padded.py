@@ -97,3 +97,8 @@ def _unit_scale(matrix: FloatArray) -> FloatArray:
     matrix = matrix / (np.abs(matrix).max() or 1.0)
     scaled: FloatArray = matrix * (np.count_nonzero(matrix) / ((matrix**2).sum() or 1.0)) ** 0.5
     return scaled
+
+
+def pair_disagreement(seed: int, pair: tuple[Sparse, Sparse]) -> float:
+    """With the seed first and the graphs as one item, for `parallel_map`."""
+    return match_graphs(*pair, seed=seed).disagreement

@@ -1,10 +1,9 @@
 """The evidence for a lead, in plain words."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
+from ...model.text import listed
 from .transition import Transition
 
 _KIND_WORDS = {
@@ -33,7 +32,7 @@ def evidence_in_words(transition: Transition, example: int, candidates: IntArray
             said.append(_members(transition, example, candidate, name))
         said += _habits({kind: values[place] for kind, values in agreement.items()}, name)
         if "company" in odds and abs(company := odds["company"][0, place]) >= 2 * _NOTABLE:
-            places = _listed([f"r/{other}" for other in transition.companions_of(candidate)[:3]])
+            places = listed([f"r/{other}" for other in transition.companions_of(candidate)[:3]])
             said.append(
                 f"Its members also frequent {places}, {'much like' if company > 0 else 'unlike'} those of "
                 f"{name}."
@@ -58,8 +57,4 @@ def _habits(agreement: dict[str, FloatArray], name: str) -> list[str]:
     alike = [_KIND_WORDS[kind] for kind in strongest if agreement[kind] >= _NOTABLE][:3]
     unlike = [_KIND_WORDS[kind] for kind in strongest if agreement[kind] <= -_NOTABLE][:3]
     verbs = (("resembles", alike), ("differs from", unlike))
-    return [f"It {verb} {name} in {_listed(kinds)}." for verb, kinds in verbs if kinds]
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return [f"It {verb} {name} in {listed(kinds)}." for verb, kinds in verbs if kinds]
