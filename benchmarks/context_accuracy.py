@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from subnom_db.engine.deltas.learned import LearnedDelta
+from subnom_db.engine.deltas.learning import Lesson, learn_delta
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.learning import Lesson, learn_delta
-from subnom_db.engine.ranking import rank_each
-from subnom_db.engine.vertices import rank_vertices
+from subnom_db.engine.nominate.ranking import rank_each
+from subnom_db.engine.nominate.vertices import rank_vertices
 
 from .context_tasks import Task, lesions, motifs, noisy_copy, regions, small_motifs, unrelated
 from .harness import Table

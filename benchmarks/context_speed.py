@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.ranking import rank
+from subnom_db.engine.nominate.ranking import rank
 from subnom_db.model.graph import Subgraph
 
 from .context_tasks import Task, motifs, noisy_copy, regions

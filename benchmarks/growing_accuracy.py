@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from subnom_db.api.load import read_graph
+from subnom_db.api.loading.files import read_graph
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.grow.propose import propose_candidates
+from subnom_db.engine.nominate.ranking import rank
 from subnom_db.engine.partition.estimate import estimate_hierarchy
-from subnom_db.engine.ranking import rank
 from subnom_db.model.graph import Subgraph
 
 from .harness import DATA, Table

@@ -4,8 +4,8 @@ import networkx as nx
 import numpy as np
 
 from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.describe.signature import shortlist, signatures
 from subnom_db.engine.grow.propose import propose_candidates
-from subnom_db.engine.signature import shortlist, signatures
 
 from .harness import Table, seconds
 from .planted import as_graph, jaccard, planted_case

@@ -1,14 +1,14 @@
-"""Refits the models behind `probability` and rewrites subnom_db/engine/fitted.py. Takes a few minutes."""
+"""Refits the models behind `probability` and rewrites subnom_db/engine/calibration/fitted.py. Takes a few minutes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from subnom_db.engine.calibration import ANY_DELTA, Signal, delta_signal, fit_logistic
+from subnom_db.engine.calibration.logistic import ANY_DELTA, Signal, delta_signal, fit_logistic
 from subnom_db.engine.deltas.protocol import DeltaSettings, same_blocks
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.ranking import compare_blocks
+from subnom_db.engine.nominate.ranking import compare_blocks
 
 from .context_tasks import (
     Task,
@@ -27,7 +27,7 @@ ABSENT_SHARE = 0.2
 ABSENT_QUERIES = 6
 OTHER_DELTAS = ("spectral", "matching", "blockmodel", "signature", "size")
 BOTH_WAYS = [("left", "right"), ("right", "left")]
-HEADER = '''"""For calibration.py. `python -m benchmarks.refit_calibration` writes this file."""
+HEADER = '''"""For logistic.py. `python -m benchmarks.refit_calibration` writes this file."""
 
 COEFFICIENTS: dict[str, tuple[float, ...]] = {
 '''
@@ -108,7 +108,7 @@ def write(sample: Sample) -> None:
     for name, rows in sorted(sample.rows.items()):
         fitted = fit_logistic(*map(np.concatenate, zip(*rows, strict=True)))
         lines.append(f'    "{name}": {tuple((fitted.round(2) + 0.0).tolist())},\n')
-    (ROOT / "subnom_db" / "engine" / "fitted.py").write_text(
+    (ROOT / "subnom_db" / "engine" / "calibration" / "fitted.py").write_text(
         HEADER + "".join(lines) + "}\n", encoding="utf-8"
     )
 

@@ -9,11 +9,11 @@ from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.evaluate.measures import jaccard_distances
 from subnom_db.engine.evaluate.tasks import hsbm_task
+from subnom_db.engine.nominate.ranking import Ranking, rank, rank_each
+from subnom_db.engine.nominate.vertices import rank_vertices
 from subnom_db.engine.partition.estimate import estimate_hierarchy
-from subnom_db.engine.ranking import Ranking, rank, rank_each
 from subnom_db.engine.review.simulate import SimulatedReviewer, simulate_review, simulate_vertex_review
 from subnom_db.engine.review.theorem import plan
-from subnom_db.engine.vertices import rank_vertices
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.verdicts import Rule
 

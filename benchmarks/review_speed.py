@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from subnom_db.api import review as api
-from subnom_db.api.nominate import nominate
-from subnom_db.api.saving import save_graph
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.review import verdicts as api
 from subnom_db.engine.review.simulate import SimulatedReviewer
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.store.connection import Store

@@ -3,9 +3,9 @@
 import numpy as np
 
 from subnom_db import Graph, Subgraph, connect
-from subnom_db.api.sources import open_source
+from subnom_db.api.sources.stored import open_source
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.ranking import rank, rank_each
+from subnom_db.engine.nominate.ranking import rank, rank_each
 from subnom_db.model.address import GIVEN
 from subnom_db.model.arrays import object_array
 from subnom_db.store.blocks import block_key

@@ -11,7 +11,9 @@ from typing import Any
 
 import httpx
 
-from subnom_db.api import catalog, review, tokens
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.review import verdicts as review
+from subnom_db.api.upkeep import tokens
 from subnom_db.store.connection import Store
 
 CLIENTS = 20

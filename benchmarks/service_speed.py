@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterator
 from statistics import median, quantiles
 
-from subnom_db.api import catalog, tokens
-from subnom_db.api.load import load_connectome
-from subnom_db.api.nominate import nominate
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.loading.files import load_connectome
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.upkeep import tokens
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.store.connection import Store
 from subnom_db.store.private.server import PrivateServer

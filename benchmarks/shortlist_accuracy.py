@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from subnom_db.api.candidates import SHORTLIST_LENGTH
+from subnom_db.api.query.candidates import SHORTLIST_LENGTH
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.ranking import rank, rank_each
-from subnom_db.engine.signature import shortlist, signatures
+from subnom_db.engine.describe.signature import shortlist, signatures
+from subnom_db.engine.nominate.ranking import rank, rank_each
 from subnom_db.model.graph import Subgraph
 
 from .harness import Table

@@ -4,7 +4,7 @@ import csv
 import itertools
 
 from subnom_db import connect
-from subnom_db.api.sources import open_source
+from subnom_db.api.sources.stored import open_source
 from subnom_db.model.address import GIVEN
 
 from .generated import write_blocks_graph

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api.database import Database as Database
     from .api.database import connect as connect
-    from .api.load import read_graph as read_graph
-    from .api.memory import nominate as nominate
+    from .api.loading.files import read_graph as read_graph
+    from .api.query.memory import nominate as nominate
     from .engine.deltas.protocol import Comparison as Comparison
     from .engine.deltas.protocol import DeltaSettings as DeltaSettings
     from .engine.deltas.registry import register_delta as register_delta
@@ -37,8 +37,8 @@ if TYPE_CHECKING:
 # Imported on first use, so that importing the package costs nothing.
 _EXPORTS = {
     "api.database": ["Database", "connect"],
-    "api.load": ["read_graph"],
-    "api.memory": ["nominate"],
+    "api.loading.files": ["read_graph"],
+    "api.query.memory": ["nominate"],
     "engine.deltas.protocol": ["Comparison", "DeltaSettings"],
     "engine.deltas.registry": ["register_delta"],
     "engine.evaluate.curves": ["plot_curves"],

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from subnom_db.loaders.reddit import read_dumps
 
-from subnom_db.api.saving import save_graph
+from subnom_db.api.loading.saving import save_graph
 from subnom_db.engine.deltas.registry import make_delta
+from subnom_db.engine.describe.signature import signatures
 from subnom_db.engine.evaluate.trials import evaluate_hsbm
-from subnom_db.engine.ranking import rank_each
+from subnom_db.engine.nominate.ranking import rank_each
 from subnom_db.engine.reddit.invent import write_invented_dumps
-from subnom_db.engine.signature import signatures
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import draw

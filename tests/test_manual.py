@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from subnom_db.api.nominate import nominate
+from subnom_db.api.query.nominate import nominate
 from subnom_db.store.connection import Store
 from subnom_db.store.private.server import PrivateServer
 

@@ -7,31 +7,28 @@ from ..model.errors import InputError
 from ..store.connection import Store
 from ..store.endpoint import Endpoint
 from ..store.private.server import PrivateServer
-from . import backup as _backup
-from . import (
-    catalog,
-    examples,
-    finding,
-    load,
-    reddit_load,
-    reddit_network,
-    reddit_track,
-    review_import,
-    saving,
-    snapshot,
-)
-from . import check as _check
-from . import clean as _clean
-from . import evaluate as _evaluate
-from . import explain as _explain
-from . import export as _export
-from . import jobs as _jobs
-from . import learn as _learn
-from . import nominate as _nominate
-from . import partition as _partition
-from . import review as _review
-from . import simulate as _simulate
-from . import tokens as _tokens
+from .catalog import export as _export
+from .catalog import finding
+from .catalog import listing as catalog
+from .jobs import clean as _clean
+from .jobs import runner as _jobs
+from .loading import files as load
+from .loading import partition as _partition
+from .loading import saving, snapshot
+from .measure import evaluate as _evaluate
+from .measure import learn as _learn
+from .measure import simulate as _simulate
+from .query import examples
+from .query import explain as _explain
+from .query import nominate as _nominate
+from .reddit import load as reddit_load
+from .reddit import network as reddit_network
+from .reddit import track as reddit_track
+from .review import tables as review_import
+from .review import verdicts as _review
+from .upkeep import backup as _backup
+from .upkeep import check as _check
+from .upkeep import tokens as _tokens
 
 
 class Database(Store):

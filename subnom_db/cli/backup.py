@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..api import backup as api
+from ..api.upkeep import backup as api
 from ..model.text import counted
 from .options import discard_option, open_store
 from .terminal import note

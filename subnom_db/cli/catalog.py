@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from ..api import catalog
+from ..api.catalog import listing as catalog
 from ..model.address import GIVEN
 from ..model.records import QueryResult
 from .options import address_argument, discard_option, open_store, query_argument

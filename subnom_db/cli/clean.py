@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..api import clean as api
+from ..api.jobs import clean as api
 from ..engine.figures import picture_format, save_figure
 from ..model.cleaning import BOUND_ASSUMPTIONS, MAX_COMMUNITIES, MAX_STARTS, METHODS
 from ..model.errors import InputError

@@ -2,7 +2,7 @@
 
 import click
 
-from ..api import server
+from ..api.upkeep import server
 from ..model.text import counted, for_terminal
 from .backup import backup, restore
 from .options import open_store
@@ -44,7 +44,7 @@ def status(output_format: str) -> None:
 @db.command()
 def check() -> None:
     """Verify that everything stored is whole. Exits with 1 and lists the problems if not."""
-    from ..api.check import check as find_problems
+    from ..api.upkeep.check import check as find_problems
 
     if problems := find_problems(open_store()):
         click.echo("\n".join(map(for_terminal, problems)))

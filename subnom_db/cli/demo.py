@@ -2,7 +2,7 @@
 
 import click
 
-from ..api import demo as samples
+from ..api.loading import demo as samples
 from ..engine.reddit.invent import RENAMED
 from .catalog import print_results
 from .options import open_store

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..api import evaluate as api
+from ..api.measure import evaluate as api
 from ..engine.evaluate.curves import plot_curves
 from ..engine.evaluate.results import COLUMNS, Evaluation
 from ..engine.evaluate.settings import BLOCK_SOURCES, EvaluationSettings

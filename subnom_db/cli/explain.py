@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..api.explain import explain as explain_nomination
+from ..api.query.explain import explain as explain_nomination
 from ..engine.figures import picture_format
 from ..model.text import for_terminal
 from .options import open_store, query_argument

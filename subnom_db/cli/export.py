@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..api import export as api
+from ..api.catalog import export as api
 from .options import address_argument, open_store
 from .terminal import note
 

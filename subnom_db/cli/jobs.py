@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from ..api import jobs as api
+from ..api.jobs import runner as api
 from ..model.runs import Job, JobRun
 from ..model.text import counted
 from .clean import cleaning_options

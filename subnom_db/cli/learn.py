@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..api import learn as api
+from ..api.measure import learn as api
 from ..model.text import counted
 from .options import comma_separated, open_store, scheduler_option, seed_option
 from .output import format_option, print_rows

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..api.load import load_connectome, load_graph
+from ..api.loading.files import load_connectome, load_graph
 from ..model.records import GraphRecord
 from .load_reddit import reddit
 from .options import Command, comma_separated, open_store, replace_options
@@ -112,7 +112,7 @@ def cypher(name: str, **options: Any) -> None:
     CYPHER returns nodes, relationships or paths, or else columns such as source, target and weight.
     Without it, all your nodes and relationships are taken. They are not changed.
     """
-    from ..api.snapshot import load_cypher
+    from ..api.loading.snapshot import load_cypher
 
     _report(load_cypher(open_store(), name, **options))
 

@@ -37,7 +37,7 @@ def reddit(name: str, files: tuple[Path, ...], subreddits: tuple[str, ...], **op
 
     Comments and submissions can be .zst, .bz2, .xz, .gz or plain. Lines loaded before change nothing.
     """
-    from ..api.reddit_load import load_reddit
+    from ..api.reddit.load import load_reddit
 
     wanted = [each for names in subreddits for each in names.replace(",", " ").split()]
     done = load_reddit(open_store(), name, files, subreddits=wanted, **options)

@@ -4,8 +4,8 @@ from typing import Any, TextIO
 
 import click
 
-from ..api import nominate as api
-from ..api.examples import as_examples, cypher_examples, vertex_example
+from ..api.query import nominate as api
+from ..api.query.examples import as_examples, cypher_examples, vertex_example
 from ..model.address import Address
 from ..model.records import QuerySettings
 from .catalog import print_results

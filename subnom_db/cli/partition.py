@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from ..api import catalog
-from ..api import partition as api
+from ..api.catalog import listing as catalog
+from ..api.loading import partition as api
 from ..engine.partition.estimate import METHODS
 from ..model.address import Address
 from .options import (

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..api import review as api
+from ..api.review import verdicts as api
 from ..model.verdicts import RULES
 from .options import open_store, query_argument
 from .output import format_option, print_json, print_rows

@@ -4,7 +4,7 @@ from contextlib import nullcontext, suppress
 
 from rich.console import Console
 
-from ..api import review as api
+from ..api.review import verdicts as api
 from ..model.errors import InputError
 from ..model.text import counted
 from ..model.verdicts import Answer, Review

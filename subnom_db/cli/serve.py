@@ -5,7 +5,7 @@ import signal
 
 import click
 
-from ..api import tokens as api
+from ..api.upkeep import tokens as api
 from ..model.text import counted
 from .options import open_store
 from .output import format_option, print_rows
@@ -31,7 +31,7 @@ def serve(port: int, host: str, public_url: str | None, reviewer: str | None, al
     The link's token lasts until the service stops. Set SUBNOM_TOKEN to choose one that lasts, or give each
     reviewer their own with `subnom tokens add`.
     """
-    from ..api.review import reviewer_name
+    from ..api.review.verdicts import reviewer_name
     from ..model.progress import watcher
     from ..service import server
     from ..service.settings import ServiceSettings, is_loopback

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..api.simulate import simulate, write_draw
+from ..api.measure.simulate import simulate, write_draw
 from ..engine.simulate.draw import Draw
 from .options import open_store, replace_options, seed_option
 from .output import format_option, print_rows

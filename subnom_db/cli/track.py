@@ -6,7 +6,7 @@ from dataclasses import fields
 
 import click
 
-from ..api import reddit_track
+from ..api.reddit import track as reddit_track
 from ..engine.reddit.calibration import CONVINCING
 from ..engine.reddit.transition import REDDIT_DELTAS
 from ..model.lineage import Lead, Rename, Track
@@ -147,7 +147,7 @@ _add_decision(
 @address_argument()
 def unpack(address: str) -> None:
     """Store the threads and comments under ADDRESS as nodes, for Cypher and Neo4j Browser."""
-    from ..api import reddit_load
+    from ..api.reddit import load as reddit_load
 
     count = reddit_load.unpack(open_store(), address)
     note(f"Unpacked {counted(count, 'block')}." if count else f"{address} has its nodes already.")

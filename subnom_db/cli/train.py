@@ -2,7 +2,7 @@
 
 import click
 
-from ..api.reddit_network import DEFAULT_STEPS, train_network
+from ..api.reddit.network import DEFAULT_STEPS, train_network
 from .options import address_argument, comma_separated, open_store, seed_option
 from .terminal import note
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..api import review as api
+from ..api.review import verdicts as api
 from ..model.text import counted
 from ..model.verdicts import ANSWERS, VERDICT_COLUMNS, Review
 from .options import open_store, query_argument
@@ -60,7 +60,7 @@ def verdict(
     if table is not None:
         if vertex is not None or undo or note or block or own_id:
             raise click.UsageError("--from goes only with --reviewer.")
-        from ..api.review_import import import_verdicts
+        from ..api.review.tables import import_verdicts
 
         added = import_verdicts(open_store(), query, table, reviewer=reviewer)
         tell(f"Imported {counted(added, 'new verdict')}.")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from ..api.tokens import reviewer_of
+from ..api.upkeep.tokens import reviewer_of
 from .failures import Refusal
 from .settings import ServiceSettings
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from ..api.tokens import new_secret
+from ..api.upkeep.tokens import new_secret
 from ..model.address import check_name
 from ..model.errors import InputError
 

@@ -13,9 +13,9 @@ from subnom_db.engine.context.frames import Framer
 from subnom_db.engine.context.survey import correspondence, locate
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.ranking import rank, rank_each
+from subnom_db.engine.nominate.ranking import rank, rank_each
+from subnom_db.engine.nominate.vertices import rank_vertices
 from subnom_db.engine.simulate.brain import mirrored_brain
-from subnom_db.engine.vertices import rank_vertices
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import NotFoundError
 from subnom_db.model.graph import Graph, Subgraph

@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from subnom_db.api import learn as api
-from subnom_db.api.catalog import drop
-from subnom_db.api.load import load_connectome
-from subnom_db.api.nominate import nominate
+from subnom_db.api.catalog.listing import drop
+from subnom_db.api.loading.files import load_connectome
+from subnom_db.api.measure import learn as api
+from subnom_db.api.query.nominate import nominate
 from subnom_db.engine.deltas.learned import LearnedDelta, LearnedModel
+from subnom_db.engine.deltas.learning import Lesson, learn_delta
 from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.learning import Lesson, learn_delta
-from subnom_db.engine.ranking import rank_each
+from subnom_db.engine.nominate.ranking import rank_each
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError
 from subnom_db.model.graph import Graph, Subgraph

@@ -3,7 +3,7 @@ import pytest
 
 from subnom_db.engine.deltas.protocol import Comparison
 from subnom_db.engine.deltas.registry import delta_names, make_delta, register_delta, unregister_delta
-from subnom_db.engine.ranking import rank, rank_each
+from subnom_db.engine.nominate.ranking import rank, rank_each
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
 

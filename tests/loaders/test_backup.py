@@ -9,16 +9,16 @@ import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from subnom_db.api import catalog
-from subnom_db.api.backup import backup, restore
-from subnom_db.api.check import check
-from subnom_db.api.clean import clean
-from subnom_db.api.jobs import add_job, jobs
-from subnom_db.api.load import load_graph
-from subnom_db.api.nominate import nominate, rerun
-from subnom_db.api.reddit_load import load_reddit
-from subnom_db.api.review import verdict, verdicts
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.jobs.clean import clean
+from subnom_db.api.jobs.runner import add_job, jobs
+from subnom_db.api.loading.files import load_graph
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate, rerun
+from subnom_db.api.reddit.load import load_reddit
+from subnom_db.api.review.verdicts import verdict, verdicts
+from subnom_db.api.upkeep.backup import backup, restore
+from subnom_db.api.upkeep.check import check
 from subnom_db.engine.reddit.invent import write_invented_dumps
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address

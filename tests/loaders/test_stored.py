@@ -6,14 +6,14 @@ import networkx as nx
 import openpyxl
 import pytest
 
-from subnom_db.api import catalog
-from subnom_db.api.export import export
-from subnom_db.api.load import load_graph, read_graph
-from subnom_db.api.nominate import nominate
-from subnom_db.api.partition import partition
-from subnom_db.api.review import verdict
-from subnom_db.api.saving import save_graph
-from subnom_db.api.snapshot import load_cypher
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.catalog.export import export
+from subnom_db.api.loading.files import load_graph, read_graph
+from subnom_db.api.loading.partition import partition
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.loading.snapshot import load_cypher
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.review.verdicts import verdict
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.interop.convert import as_graph
 from subnom_db.interop.outgoing import to_py2neo

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from benchmarks.planted import as_graph
 from benchmarks.shortlist_accuracy import kept_shares
-from subnom_db.engine import signature
-from subnom_db.engine.signature import SIGNATURE_PARTS, shortlist, signatures, signatures_of_graphs
+from subnom_db.engine.describe import signature
+from subnom_db.engine.describe.signature import SIGNATURE_PARTS, shortlist, signatures, signatures_of_graphs
 from subnom_db.model.graph import Graph
 
 TRANSITIVITY = SIGNATURE_PARTS["shape"].start

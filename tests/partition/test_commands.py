@@ -3,13 +3,13 @@ import secrets
 import numpy as np
 import pytest
 
-from subnom_db.api import catalog
-from subnom_db.api.clean import clean
-from subnom_db.api.evaluate import evaluate
-from subnom_db.api.load import read_graph
-from subnom_db.api.partition import partition
-from subnom_db.api.saving import save_graph
-from subnom_db.api.simulate import simulate
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.jobs.clean import clean
+from subnom_db.api.loading.files import read_graph
+from subnom_db.api.loading.partition import partition
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.measure.evaluate import evaluate
+from subnom_db.api.measure.simulate import simulate
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import hsbm, planted

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from subnom_db.api.nominate import nominate
-from subnom_db.api.reddit_load import load_reddit
-from subnom_db.api.reddit_network import train_network
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.reddit.load import load_reddit
+from subnom_db.api.reddit.network import train_network
 from subnom_db.engine.reddit import quotient
 from subnom_db.engine.reddit.paper_graph import block_graph
 from subnom_db.model.errors import ConflictError, InputError

@@ -3,10 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from subnom_db.api import catalog, reddit_source, reddit_track
-from subnom_db.api.nominate import nominate, nominate_each
-from subnom_db.api.reddit_load import load_reddit, unpack
-from subnom_db.api.reddit_source import RedditSource
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.query.nominate import nominate, nominate_each
+from subnom_db.api.reddit import source as reddit_source
+from subnom_db.api.reddit import track as reddit_track
+from subnom_db.api.reddit.load import load_reddit, unpack
+from subnom_db.api.reddit.source import RedditSource
 from subnom_db.engine.reddit.invent import DISBANDED, RENAMED, SUCCESSOR
 from subnom_db.model.errors import ConflictError, DatabaseError, InputError, NotFoundError
 from subnom_db.store.connection import Transaction

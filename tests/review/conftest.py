@@ -2,8 +2,8 @@ import secrets
 
 import pytest
 
-from subnom_db.api.nominate import nominate
-from subnom_db.api.saving import save_graph
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
 from subnom_db.engine.simulate.brain import mirrored_brain
 
 

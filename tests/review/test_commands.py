@@ -2,8 +2,8 @@
 
 import pytest
 
-from subnom_db.api import review as api
-from subnom_db.api.review_import import import_verdicts
+from subnom_db.api.review import verdicts as api
+from subnom_db.api.review.tables import import_verdicts
 from subnom_db.model.errors import SubnomError
 
 

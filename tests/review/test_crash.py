@@ -5,9 +5,9 @@ import subprocess
 import sys
 import time
 
-from subnom_db.api import review as api
-from subnom_db.api.catalog import show
-from subnom_db.api.review_desk import open_desk
+from subnom_db.api.catalog.listing import show
+from subnom_db.api.review import verdicts as api
+from subnom_db.api.review.session import open_desk
 from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.review.rules import replay
 from subnom_db.model.verdicts import Rule
@@ -17,7 +17,7 @@ PROCESSES, EACH = 8, 100
 SENDER = """
 import random, sys
 sys.modules["pandas"] = None
-from subnom_db.api.review import verdict
+from subnom_db.api.review.verdicts import verdict
 from subnom_db.store.connection import Store
 
 query, reviewer, count, *vertices = sys.argv[1:]

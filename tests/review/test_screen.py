@@ -9,9 +9,9 @@ import time
 import numpy as np
 import pytest
 
-from subnom_db.api import review as api
-from subnom_db.api.nominate import nominate
-from subnom_db.api.saving import save_graph
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.review import verdicts as api
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph
 from subnom_db.model.hierarchy import Hierarchy

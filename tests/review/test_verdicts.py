@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from subnom_db.api import review as api
-from subnom_db.api.catalog import blocks, drop, graph, show
-from subnom_db.api.nominate import nominate
-from subnom_db.api.reddit_load import load_reddit
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog.listing import blocks, drop, graph, show
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.reddit.load import load_reddit
+from subnom_db.api.review import verdicts as api
 from subnom_db.engine.reddit.invent import write_invented_dumps
 from subnom_db.model.errors import ConflictError, InputError, LimitError, NotFoundError
 from subnom_db.store.connection import Store

@@ -11,9 +11,9 @@ import numpy as np
 import psutil
 import pytest
 
-from subnom_db.api import catalog
-from subnom_db.api.check import check
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.upkeep.check import check
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import DatabaseError
 from subnom_db.store.connection import Store

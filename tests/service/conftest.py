@@ -9,8 +9,10 @@ import httpx
 import pytest
 
 from benchmarks.service_load import client
-from subnom_db.api import clean, reddit_load, tokens
-from subnom_db.api.saving import save_graph
+from subnom_db.api.jobs import clean
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.reddit import load as reddit_load
+from subnom_db.api.upkeep import tokens
 from subnom_db.engine.reddit.invent import write_invented_dumps
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.engine.simulate.corruption import corrupt

@@ -6,7 +6,10 @@ import httpx
 import psutil
 import pytest
 
-from subnom_db.api import catalog, nominate, review, tokens
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.query import nominate
+from subnom_db.api.review import verdicts as review
+from subnom_db.api.upkeep import tokens
 from subnom_db.model.errors import InputError, NotFoundError
 from subnom_db.service.limits import MAX_REQUEST_BYTES
 from subnom_db.service.settings import ServiceSettings

@@ -2,8 +2,12 @@ from dataclasses import asdict
 
 import pytest
 
-from subnom_db.api import catalog, explain, finding, nominate, reddit_track, review
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import finding
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query import explain, nominate
+from subnom_db.api.reddit import track as reddit_track
+from subnom_db.api.review import verdicts as review
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.service.limits import MAX_CLEANING_SECONDS, MAX_PAGE_SIZE
 

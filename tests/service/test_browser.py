@@ -5,7 +5,11 @@ import shutil
 
 import pytest
 
-from subnom_db.api import catalog, reddit_load, reddit_track, review, tokens
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.reddit import load as reddit_load
+from subnom_db.api.reddit import track as reddit_track
+from subnom_db.api.review import verdicts as review
+from subnom_db.api.upkeep import tokens
 from subnom_db.engine.reddit.invent import write_invented_dumps
 
 playwright = pytest.importorskip("playwright.sync_api")

@@ -15,9 +15,9 @@ import pytest
 import yaml
 
 from benchmarks.service_load import client, mixed_load
-from subnom_db.api.check import check
-from subnom_db.api.jobs import add_job
-from subnom_db.api.saving import save_graph
+from subnom_db.api.jobs.runner import add_job
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.upkeep.check import check
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.store.connection import Store
 from subnom_db.store.endpoint import Endpoint

@@ -11,9 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.service_load import client
-from subnom_db.api import clean, nominate, review, tokens
-from subnom_db.api.saving import save_graph
-from subnom_db.api.sketch import MAX_LINES, MAX_POINTS_LAID_OUT, sketch
+from subnom_db.api.catalog.sketch import MAX_LINES, MAX_POINTS_LAID_OUT, sketch
+from subnom_db.api.jobs import clean
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query import nominate
+from subnom_db.api.review import verdicts as review
+from subnom_db.api.upkeep import tokens
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address
 from subnom_db.model.arrays import object_array

@@ -14,7 +14,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from subnom_db.api import jobs
+from subnom_db.api.jobs import runner as jobs
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 EXAMPLES = int(os.environ.get("SUBNOM_FUZZ_EXAMPLES", 8))

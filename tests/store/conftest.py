@@ -1,6 +1,6 @@
 import pytest
 
-from subnom_db.api.saving import save_graph
+from subnom_db.api.loading.saving import save_graph
 from subnom_db.engine.simulate.brain import mirrored_brain
 
 

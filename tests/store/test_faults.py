@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import pytest
 
-from subnom_db.api import catalog
-from subnom_db.api.clean import clean, runs
-from subnom_db.api.nominate import nominate
-from subnom_db.api.partition import partition
-from subnom_db.api.review import verdict, verdicts
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.jobs.clean import clean, runs
+from subnom_db.api.loading.partition import partition
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.review.verdicts import verdict, verdicts
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import DatabaseError
 from subnom_db.store.connection import Store

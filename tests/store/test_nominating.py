@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from subnom_db.api import candidates, catalog, sources
-from subnom_db.api.examples import cypher_examples
-from subnom_db.api.nominate import nominate, nominate_each, rerun
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query import candidates
+from subnom_db.api.query.examples import cypher_examples
+from subnom_db.api.query.nominate import nominate, nominate_each, rerun
+from subnom_db.api.sources import stored as sources
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import InputError, LimitError, NotFoundError
 from subnom_db.store.user_cypher import run_user_cypher

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from subnom_db.api import catalog
-from subnom_db.api.nominate import nominate
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address
 from subnom_db.model.arrays import object_array

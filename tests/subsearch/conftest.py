@@ -1,7 +1,7 @@
 import pytest
 
-from subnom_db.api import jobs
-from subnom_db.api.saving import save_graph
+from subnom_db.api.jobs import runner as jobs
+from subnom_db.api.loading.saving import save_graph
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import planted

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subnom_db.api import catalog
-from subnom_db.api.clean import runs
-from subnom_db.api.jobs import MAX_DEATHS, add_job, job_history, jobs, remove_job, run_jobs
-from subnom_db.api.reddit_load import load_reddit
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.jobs.clean import runs
+from subnom_db.api.jobs.runner import MAX_DEATHS, add_job, job_history, jobs, remove_job, run_jobs
+from subnom_db.api.reddit.load import load_reddit
 from subnom_db.engine.reddit.invent import RENAMED, SUCCESSOR, write_invented_dumps
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError, SubnomError
 from subnom_db.model.records import now

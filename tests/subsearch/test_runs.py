@@ -4,10 +4,10 @@ import io
 import numpy as np
 import pytest
 
-from subnom_db.api import catalog
-from subnom_db.api.clean import clean, outlier_positions, runs, show_run
-from subnom_db.api.nominate import nominate
-from subnom_db.api.saving import save_graph
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.jobs.clean import clean, outlier_positions, runs, show_run
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import nominate
 from subnom_db.model.errors import DatabaseError, InputError, NotFoundError
 from subnom_db.store import runs as stored_runs
 from subnom_db.store.graphs import find_graph

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
-from ..colours import canonical_order
+from ..describe.colours import canonical_order
 from .coarsen import cells_of
 from .features import Features
 from .frames import Frame

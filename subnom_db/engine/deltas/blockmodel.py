@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse, groups
 from ...model.graph import Subgraph
-from ..blockfit import BlockFit, fit_block_model
+from ..describe.blockfit import BlockFit, fit_block_model
 from .protocol import Comparison, DeltaSettings
 
 # All in log-odds. No cell counts as known better than this, so that large groups do not drown small ones.

@@ -8,7 +8,7 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Subgraph
 from ...model.text import listed
-from ..calibration import Signal, log_size, probability_of, standing
+from ..calibration.logistic import Signal, log_size, probability_of, standing
 from ..context.features import chosen_features
 from ..context.matrices import blend, ramp
 from ..context.roles import role_delta

@@ -24,7 +24,7 @@ class DefaultDelta(ContextDelta):
         unsettled = trust < _SETTLED
         if not unsettled.any():
             return super().fallback(examples, candidates, trust)
-        from ..likeness import own_likeness
+        from .own_edges import own_likeness
 
         own = own_likeness(
             [examples[row] for row in np.flatnonzero(unsettled)], candidates, self.settings.seed

@@ -1,4 +1,4 @@
-"""A Δ that weighs kinds of evidence as fitted to pairs that are known to match. See engine/learning.py."""
+"""A Δ that weighs kinds of evidence as fitted to pairs that are known to match. See learning.py."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ...model.arrays import FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import listed
-from ..calibration import logistic, standing
+from ..calibration.logistic import logistic, standing
 from ..context.features import Features
 from ..context.roles import role_delta
 from .default import DefaultDelta
@@ -89,8 +89,8 @@ def gather_evidence(
     settings: DeltaSettings,
 ) -> dict[str, FloatArray]:
     """Each of `kinds` as a Δ. One that the data does not offer is 1 throughout, and so changes no order."""
-    from ..likeness import Descriptions
-    from ..signature import SIGNATURE_PARTS, signature_distances
+    from ..describe.signature import SIGNATURE_PARTS, signature_distances
+    from .own_edges import Descriptions
 
     found: dict[str, FloatArray] = {}
     if set(kinds) & set(_FROM_DEFAULT):

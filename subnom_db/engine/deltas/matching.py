@@ -9,7 +9,7 @@ import numpy as np
 from ...model.arrays import Sparse
 from ...model.graph import Subgraph
 from ...parallel import parallel_map
-from ..colours import in_canonical_order
+from ..describe.colours import in_canonical_order
 from ..match.padded import check_matchable, pair_disagreement
 from .protocol import Comparison, DeltaSettings
 

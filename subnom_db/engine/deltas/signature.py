@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray
 from ...model.graph import Graph, Subgraph
-from ..signature import SIGNATURE_PARTS, signature_distances, signatures_of_graphs
+from ..describe.signature import SIGNATURE_PARTS, signature_distances, signatures_of_graphs
 from .protocol import Comparison, DeltaSettings
 
 

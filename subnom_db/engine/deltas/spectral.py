@@ -11,10 +11,10 @@ from ...model.arrays import FloatArray
 from ...model.errors import InputError, LimitError, MissingExtraError
 from ...model.graph import Subgraph
 from ...parallel import parallel_map
-from ..colours import in_canonical_order
-from ..embedding import elbows, embed
-from ..twosample import best_rotation, kernel_statistic
+from ..describe.colours import in_canonical_order
+from ..describe.embedding import elbows, embed
 from .protocol import Comparison, DeltaSettings
+from .twosample import best_rotation, kernel_statistic
 
 MAX_SPECTRAL_VERTICES = 4_000
 MAX_TESTED_VERTICES = 1_000

@@ -16,9 +16,9 @@ from ...model.verdicts import Rule
 from ...parallel import parallel_map
 from ..deltas.protocol import Delta, DeltaSettings
 from ..deltas.registry import make_delta
+from ..nominate.ranking import Ranking, rank_each
 from ..partition.estimate import estimate_hierarchy
 from ..partition.labels import cut_at
-from ..ranking import Ranking, rank_each
 from ..review.simulate import Course, Reviewer, simulate_review, simulate_vertex_review
 from .measures import BlockScorer, Outcome, VertexScorer, jaccard_distances
 from .results import CHANCE, Evaluation
@@ -164,7 +164,7 @@ def _score_blocks(
 
 
 def _vertex_trial(scope: Subgraph, settings: EvaluationSettings, case: Case) -> Evaluation:
-    from ..vertices import rank_vertices
+    from ..nominate.vertices import rank_vertices
 
     ranked = rank_vertices([case.example], scope, _delta_settings(settings)).vertices
     scorer, order = (

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
-from ..colours import canonical_order, in_canonical_order
 from ..context.matrices import tamed
 from ..context.survey import correspondence
 from ..deltas.protocol import DeltaSettings
+from ..describe.colours import canonical_order, in_canonical_order
 from ..match.padded import MAX_MATCHING_VERTICES, match_graphs
 
 MAX_PAIRED_VERTICES = 800

@@ -9,7 +9,7 @@ from ...model.graph import Subgraph
 from ...model.progress import progress
 from ..context.survey import locate
 from ..deltas.protocol import DeltaSettings
-from ..signature import shortlist, signatures, signatures_of_graphs
+from ..describe.signature import shortlist, signatures, signatures_of_graphs
 from .merge import distinct
 
 MAX_SEEDS = 300

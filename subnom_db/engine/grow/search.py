@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.arrays import IntArray
 from ...model.graph import Graph, Subgraph
-from ..signature import signature_distances, signatures, signatures_of_graphs
+from ..describe.signature import signature_distances, signatures, signatures_of_graphs
 from .fit import Fit, Fitter
 from .grower import Grower
 from .merge import distinct

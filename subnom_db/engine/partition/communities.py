@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from ...model.arrays import BoolArray, IntArray, Sparse, groups
 from ...model.graph import Graph
 from ...model.progress import log
-from ..blockfit import fit_block_model
+from ..describe.blockfit import fit_block_model
 from .evidence import dispersion, indicator, looks_random, quotient, rate_evidence, supported_communities
 from .tree import Node, Piece
 

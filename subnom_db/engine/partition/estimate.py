@@ -9,7 +9,7 @@ from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.graph import Subgraph
 from ...model.hierarchy import Hierarchy
 from ...model.limits import MAX_HIERARCHY_DEPTH
-from ..colours import canonical_order
+from ..describe.colours import canonical_order
 from . import communities, mixtures
 from .inputs import feature_matrix, link_strengths, with_nearest_neighbours
 from .tree import Node, Piece, Splitter, Tidier, grow, name_blocks

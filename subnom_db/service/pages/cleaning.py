@@ -2,7 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ...api import catalog, clean, jobs
+from ...api.catalog import listing as catalog
+from ...api.jobs import clean
+from ...api.jobs import runner as jobs
 from ...model.address import Address
 from ..context import Database, Text, Window
 from .render import Skip, page

@@ -2,7 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ...api import catalog, explain, finding, reddit_track
+from ...api.catalog import finding
+from ...api.catalog import listing as catalog
+from ...api.query import explain
+from ...api.reddit import track as reddit_track
 from ...model.errors import ConflictError, InputError, NotFoundError
 from ...model.limits import MAX_NOMINATIONS
 from ...model.records import Nomination

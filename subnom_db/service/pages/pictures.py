@@ -8,8 +8,10 @@ from typing import Annotated, Literal
 import numpy as np
 from fastapi import APIRouter, Query, Response
 
-from ...api import catalog, finding, reddit_track
-from ...api.sketch import Sketch, sketch
+from ...api.catalog import finding
+from ...api.catalog import listing as catalog
+from ...api.catalog.sketch import Sketch, sketch
+from ...api.reddit import track as reddit_track
 from ...model.address import Address
 from ...model.errors import ChangedError, InputError, NotFoundError
 from ...model.lineage import Activity

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ...api import catalog
+from ...api.catalog import listing as catalog
 from ...model.records import Nomination
 from ..context import Database, Text, Window
 from ..limits import MAX_PAGE_SIZE

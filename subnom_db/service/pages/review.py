@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ...api import catalog, review
+from ...api.catalog import listing as catalog
+from ...api.review import verdicts as review
 from ..context import Database, Reviewer, Text, Window
 from .render import Skip, page
 

@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ...api import catalog, finding
+from ...api.catalog import finding
+from ...api.catalog import listing as catalog
 from ...model.address import Address
 from ..context import Database, Text, Window
 from .render import Skip, page

@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ...api import catalog, reddit_track
-from ...api.reddit_source import RedditSource
+from ...api.catalog import listing as catalog
+from ...api.reddit import track as reddit_track
+from ...api.reddit.source import RedditSource
 from ...model.address import Address
 from ...model.lineage import Track
 from ..context import AllRuns, Database, Text, Window

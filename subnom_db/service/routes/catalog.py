@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
-from ...api import catalog, finding
+from ...api.catalog import finding
+from ...api.catalog import listing as catalog
 from ...model.records import GraphRecord
 from ..context import Database, Page, Paging, Reviewer, Settings, Text
 

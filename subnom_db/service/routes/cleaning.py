@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 from pydantic import Field
 
-from ...api import clean
+from ...api.jobs import clean
 from ...model.cleaning import MAX_COMMUNITIES, MAX_STARTS, METHODS, CleanSettings
 from ...model.runs import RunRecord, RunResult
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Start, Text

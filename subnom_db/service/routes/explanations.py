@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from ...api.explain import explain
+from ...api.query.explain import explain
 from ...engine.explain.evidence import Contribution
 from ...engine.explain.explanation import EdgeCounts, VertexPair
 from ..context import STILL_RUNNING, Database, Page, Paging, Start, Text

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from ...api.catalog import queries
+from ...api.catalog.listing import queries
 from ...model.errors import SubnomError
 from ...store.connection import Store
 

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from ...api import jobs
-from ...api.reddit_track import MAX_WATCHED
+from ...api.jobs import runner as jobs
+from ...api.reddit.track import MAX_WATCHED
 from ...model.errors import ConflictError
 from ...model.runs import Job, JobRun
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Start, Text

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter
 from pydantic import Field
 
-from ...api import catalog, nominate
-from ...api.examples import as_examples, cypher_examples, vertex_example
+from ...api.catalog import listing as catalog
+from ...api.query import nominate
+from ...api.query.examples import as_examples, cypher_examples, vertex_example
 from ...model.address import Address
 from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS
 from ...model.records import Nomination, QueryRecord, QueryResult, QuerySettings, VertexNomination

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from ...api import catalog, review
+from ...api.catalog import listing as catalog
+from ...api.review import verdicts as review
 from ...model.errors import InputError
 from ...model.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from ...model.verdicts import Answer, Review, Verdict

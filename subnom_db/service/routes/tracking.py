@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from ...api import reddit_track
+from ...api.reddit import track as reddit_track
 from ...model.limits import MAX_NOTE_LENGTH
 from ...model.lineage import Activity, Lead, Rename, Track
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Reviewer, Start, Text

@@ -1,0 +1,1 @@
+"""List, find, export and drop what is stored."""

@@ -1,0 +1,99 @@
+"""List and drop what is stored."""
+
+from dataclasses import dataclass
+
+from ...model.address import GIVEN, Address
+from ...model.errors import InputError, NotFoundError
+from ...model.graph import Graph
+from ...model.records import GraphRecord, QueryRecord, QueryResult
+from ...store import graphs as stored_graphs
+from ...store import queries as stored_queries
+from ...store.blocks import read_children
+from ...store.connection import Store, Transaction
+from ...store.drafts import hold, sweep
+from ..loading.saving import report_loss
+from ..sources.stored import again_if_replaced, open_source
+
+
+@dataclass(frozen=True)
+class BlockInfo:
+    block: str
+    size: int
+    children: int
+    members: tuple[str, ...] | None = None
+
+
+def graphs(store: Store) -> list[GraphRecord]:
+    return stored_graphs.list_graphs(store)
+
+
+@again_if_replaced
+def blocks(store: Store, address: str | Address, *, members: bool = False) -> list[BlockInfo]:
+    """The blocks directly under `address`; for a block with none under it, that block."""
+    address = Address.parse(address)
+    source = open_source(store, address.graph)
+    parent = source.row(address)
+    rows = read_children(store, [parent]) or ([parent] if address.path else [])
+    ids: list[tuple[str, ...] | None] = [None] * len(rows)
+    if members:
+        ids = [
+            tuple(block.ids.tolist()) for block in source.blocks(address.hierarchy, [r.path for r in rows])
+        ]
+    source.confirm()
+    return [
+        BlockInfo(str(address.at(row.path)), row.size, row.children, vertices)
+        for row, vertices in zip(rows, ids, strict=True)
+    ]
+
+
+@again_if_replaced
+def graph(store: Store, address: str | Address) -> Graph:
+    """A graph, or the subgraph on one block, in memory."""
+    address = Address.parse(address)
+    source = open_source(store, address.graph)
+    source.hosted = True
+    return source.block(address).graph
+
+
+def queries(
+    store: Store, graph: str | None = None, *, offset: int = 0, limit: int = 2**31
+) -> list[QueryRecord]:
+    """Newest first."""
+    return stored_queries.list_queries(store, graph, offset, limit)
+
+
+@again_if_replaced
+def show(store: Store, query: str, *, top: int | None = None) -> QueryResult:
+    """A stored query's ranking as it stands after any verdicts; by default as long as when it was made."""
+    if top is not None and top < 1:
+        raise InputError("top must be at least 1.")
+    record = stored_queries.find_query(store, query)
+    return stored_queries.read_result(store, record, min(top or record.settings.top, 2**31))
+
+
+def drop(store: Store, name: str | Address, *, discard_verdicts: bool = False) -> None:
+    """Remove a graph, a hierarchy (`GRAPH@NAME`) or a query, with the queries that depend on it."""
+    address = Address.parse(name)
+    if address.path:
+        raise InputError(f"{address} is a block. Only a graph, a hierarchy or a query can be dropped.")
+
+    def remove(transaction: Transaction) -> stored_queries.Loss:
+        if address.hierarchy != GIVEN:
+            record = stored_graphs.find_graph(transaction, address.graph)
+            hold(transaction, record.key)
+            keys = [record.hierarchy(address.hierarchy).key]
+            return stored_graphs.remove_hierarchies(transaction, keys, discard_verdicts=discard_verdicts)
+        if str(name).endswith(f"@{GIVEN}") and not address.graph.endswith(f"@{GIVEN}"):
+            raise InputError(f"The given hierarchy goes only with its graph: drop {address}.")
+        try:
+            stored_graphs.find_graph(transaction, address.graph)
+        except NotFoundError:
+            if not transaction.read("queries/read", id=address.graph):
+                raise
+            return stored_graphs.remove_hierarchies(
+                transaction, [], query_ids=[address.graph], discard_verdicts=discard_verdicts
+            )
+        return stored_graphs.remove_graph(transaction, address.graph, discard_verdicts=discard_verdicts)
+
+    report_loss(store.transact(remove))
+    sweep(store)

@@ -1,0 +1,1 @@
+"""Cleaning runs, and work on a schedule."""

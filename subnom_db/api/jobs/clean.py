@@ -1,0 +1,147 @@
+"""Clean a stored graph, and read its runs back."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...model.address import Address
+from ...model.arrays import IntArray
+from ...model.cleaning import CleanSettings
+from ...model.errors import InputError, NotFoundError
+from ...model.graph import Subgraph
+from ...model.hierarchy import Hierarchy
+from ...model.progress import log, progress
+from ...model.records import GraphRecord
+from ...model.runs import RunRecord, RunResult
+from ...store import runs as stored_runs
+from ...store.connection import Store, Transaction
+from ...store.drafts import draft
+from ...store.graphs import find_graph, publish_hierarchy
+from ..sources.stored import GraphSource, again_if_replaced, open_source
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LATEST = "latest"
+
+
+@again_if_replaced
+def clean(store: Store, address: str | Address, **settings: Any) -> RunResult:
+    """Find the outliers of a graph or block, fit a block model without them, and store both as a run.
+
+    `settings` are the fields of `CleanSettings`. Nothing is deleted.
+    """
+    checked, address = CleanSettings(**settings), Address.parse(address)
+    return clean_scope(open_cleanable(store, address), address, checked)
+
+
+def runs(store: Store, graph: str | None = None) -> list[RunRecord]:
+    """Newest first."""
+    if graph is not None:
+        find_graph(store, graph)
+    return stored_runs.list_runs(store, graph)
+
+
+@again_if_replaced
+def show_run(store: Store, run: str) -> RunResult:
+    return stored_runs.read_run(store, stored_runs.find_run(store, run))
+
+
+@again_if_replaced
+def plot_run(store: Store, run: str) -> "Figure":
+    """The cost during the search, beside the adjacency matrix in the order found."""
+    from ...engine.subsearch.plot import plot_cleaning
+
+    result = show_run(store, run)
+    source = open_source(store, result.run.graph)
+    source.hosted = True
+    scope = source.block(Address(result.run.graph, run))
+    return plot_cleaning(scope.graph.adjacency, result.cleaning, f"{result.run.address}, run {run}")
+
+
+def outlier_positions(store: Store, graph: GraphRecord, run: str) -> IntArray:
+    """The ascending positions in `graph` of the outliers of a run, given by its id or as "latest"."""
+    return stored_runs.read_outliers(store, find_run_of(store, graph, run))
+
+
+def find_run_of(store: Store, graph: GraphRecord, run: str) -> RunRecord:
+    if run == LATEST:
+        for record in stored_runs.list_runs(store, graph.name):
+            if record.graph_key == graph.key:
+                return record
+        raise NotFoundError(f"{graph.name} has no cleaning run. `subnom clean` makes one.")
+    record = stored_runs.find_run(store, run)
+    if record.graph_key != graph.key:
+        raise InputError(f"Run {run} cleaned {record.address}, and says nothing about {graph.name}.")
+    return record
+
+
+def open_cleanable(store: Store, address: Address) -> GraphSource:
+    record = find_graph(store, address.graph)
+    if record.kind != "graph":
+        raise InputError(
+            f"{record.name} holds {record.kind} data, which has no stored vertices to flag. "
+            "Export a block, load it with `subnom load graph`, and clean that."
+        )
+    source = open_source(store, record)
+    source.hosted = True
+    source.row(address)
+    return source
+
+
+def clean_scope(
+    source: GraphSource,
+    address: Address,
+    settings: CleanSettings,
+    job: str | None = None,
+    publish_with: Callable[[RunResult], Callable[[Transaction], None]] | None = None,
+) -> RunResult:
+    """`publish_with` is given the result, and returns more work for the transaction that publishes it."""
+    from ...engine.subsearch.clean import clean_adjacency
+    from ..loading.saving import stage_hierarchy
+
+    graph, scope = source.record, source.block(address)
+    _note_what_is_ignored(scope)
+    with progress("Searching"):
+        found = clean_adjacency(scope.graph.adjacency, settings)
+    if found.timed_out:
+        log.info("The time limit was reached, so this is the best result so far.")
+    hierarchy = Hierarchy.from_labels(scope.members, [found.labels], ["community"])
+    with draft(source.store, graph.key) as new:
+        run = RunRecord(
+            id=stored_runs.new_run_id(),
+            address=str(address),
+            graph=graph.name,
+            graph_key=graph.key,
+            part=new.key,
+            settings=settings,
+            vertices=scope.size,
+            communities=len(found.sizes),
+            outliers=len(found.outliers),
+            cost=found.cost,
+            degree_corrected=found.degree_corrected,
+            timed_out=found.timed_out,
+            job=job,
+        )
+        result = RunResult(run, scope.ids, found)
+        staged = stage_hierarchy(new, Address(graph.name, run.id), source.host, hierarchy, method="subsearch")
+        stored_runs.stage_run(new, result, scope.members)
+        more = publish_with(result) if publish_with else None
+
+        def publish(transaction: Transaction) -> None:
+            source.confirm(transaction)
+            publish_hierarchy(transaction, graph, staged)
+            stored_runs.publish_run(transaction, run)
+            if more:
+                more(transaction)
+
+        new.publish(publish)
+    return result
+
+
+def _note_what_is_ignored(scope: Subgraph) -> None:
+    graph = scope.graph
+    weighted = graph.n_edges and np.ptp(graph.weights) > 0
+    if ignored := ["weights"] * bool(weighted) + ["direction"] * graph.directed:
+        log.info("Ignoring %s: two vertices are linked if any edge joins them.", " and ".join(ignored))

@@ -1,0 +1,1 @@
+"""Bring graphs and hierarchies into the database."""

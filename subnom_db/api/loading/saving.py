@@ -1,0 +1,139 @@
+"""Store a graph or a hierarchy that is in memory, all or nothing."""
+
+from collections import defaultdict
+from dataclasses import replace as with_fields
+
+import numpy as np
+
+from ...engine.describe.signature import SIGNATURE_VERSION, signatures
+from ...model.address import GIVEN, Address, BlockPath, check_name
+from ...model.arrays import IntArray
+from ...model.errors import InputError, LimitError
+from ...model.graph import Graph
+from ...model.hierarchy import Hierarchy
+from ...model.limits import MAX_VERTEX_ID_LENGTH
+from ...model.progress import log
+from ...model.records import GraphRecord, HierarchyRecord
+from ...model.text import counted
+from ...store import graphs
+from ...store.connection import Store
+from ...store.drafts import Draft, draft
+from ...store.hierarchies import write_blocks, write_level_index
+from ...store.native import write_native
+from ...store.queries import Loss
+
+
+def save_graph(
+    store: Store,
+    name: str,
+    graph: Graph,
+    hierarchy: Hierarchy | None = None,
+    *,
+    replace: bool = False,
+    discard_verdicts: bool = False,
+) -> GraphRecord:
+    """Store `graph` under `name`, with `hierarchy` as its given blocks."""
+    check_name("graph", name)
+    _check_ids(graph)
+    graphs.check_graph_name(store, name, replace=replace, discard_verdicts=discard_verdicts)
+    hierarchy = hierarchy or Hierarchy.flat(graph)
+    with draft(store) as new:
+        fingerprint = graphs.write_packed(new, graph)
+        handles = write_native(new, name, graph, _block_by_block(graph, hierarchy))
+        given = stage_hierarchy(new, Address(name), graph, hierarchy, vertex_handles=handles)
+        record = GraphRecord(name, new.key, graph.n_vertices, graph.n_edges, graph.directed)
+        record = with_fields(record, fingerprint=fingerprint, hierarchies={GIVEN: given})
+        loss = new.publish(
+            lambda transaction: graphs.publish_graph(
+                transaction, record, replace=replace, discard_verdicts=discard_verdicts
+            )
+        )
+    report_loss(loss)
+    return record
+
+
+def save_hierarchy(
+    store: Store,
+    record: GraphRecord,
+    name: str,
+    graph: Graph,
+    hierarchy: Hierarchy,
+    *,
+    method: str,
+    replace: bool = False,
+    discard_verdicts: bool = False,
+) -> HierarchyRecord:
+    """Store a further hierarchy of the stored graph `record`, whose contents are `graph`."""
+    check_hierarchy_name(store, record, name, replace=replace, discard_verdicts=discard_verdicts)
+    with draft(store, record.key) as new:
+        staged = stage_hierarchy(new, Address(record.name, name), graph, hierarchy, method=method)
+        loss = new.publish(
+            lambda transaction: graphs.publish_hierarchy(
+                transaction, record, staged, replace=replace, discard_verdicts=discard_verdicts
+            )
+        )
+    report_loss(loss)
+    return staged
+
+
+def check_hierarchy_name(
+    store: Store, record: GraphRecord, name: str, *, replace: bool = False, discard_verdicts: bool = False
+) -> None:
+    """Raise now what publishing under this name would raise after the work."""
+    if record.kind == "reddit":
+        raise InputError(
+            "A Reddit graph grows, so it takes no other hierarchy. Export a block and load that."
+        )
+    if check_name("hierarchy", name) == GIVEN:
+        raise InputError(f"{GIVEN!r} is the hierarchy that was loaded with the graph. Choose another name.")
+    if name in record.hierarchies:
+        keys = [record.hierarchies[name].key]
+        graphs.check_replaceable(store, "hierarchy", name, keys, replace, discard_verdicts)
+
+
+def stage_hierarchy(
+    new: Draft,
+    root: Address,
+    graph: Graph,
+    hierarchy: Hierarchy,
+    *,
+    method: str = GIVEN,
+    vertex_handles: IntArray | None = None,
+) -> HierarchyRecord:
+    """Write a hierarchy into a draft of its own, ready for `publish_hierarchy`."""
+    levels: dict[int, list[BlockPath]] = defaultdict(list)
+    for path in hierarchy.blocks:
+        if path:
+            levels[len(path)].append(path)
+    for paths in levels.values():
+        described = signatures(graph, [hierarchy.blocks[path] for path in paths])
+        write_level_index(new, paths, described, SIGNATURE_VERSION)
+    write_blocks(new, root, graph, hierarchy, vertex_handles)
+    count = len(hierarchy.blocks) - 1
+    return HierarchyRecord(
+        root.hierarchy, new.key, new.graph_key, count, len(levels), hierarchy.level_names, method
+    )
+
+
+def report_loss(loss: Loss | None) -> None:
+    if loss and loss.queries:
+        log.info(
+            "Removed %s and %s.", counted(loss.queries, "query", "queries"), counted(loss.verdicts, "verdict")
+        )
+
+
+def _check_ids(graph: Graph) -> None:
+    ids = graph.ids.tolist()
+    if not ids:
+        raise InputError("The graph has no vertices.")
+    if len(set(ids)) < len(ids):
+        raise InputError("The graph's vertex ids are not distinct.")
+    if max(map(len, ids)) > MAX_VERTEX_ID_LENGTH:
+        raise LimitError(f"A vertex id can have at most {MAX_VERTEX_ID_LENGTH:,} characters.")
+
+
+def _block_by_block(graph: Graph, hierarchy: Hierarchy) -> IntArray:
+    place = np.zeros(graph.n_vertices, dtype=np.int64)
+    for number, path in enumerate(sorted(hierarchy.blocks)):
+        place[hierarchy.blocks[path]] = number
+    return np.argsort(place, kind="stable")

@@ -1,0 +1,1 @@
+"""Ask by example: the one pipeline from examples to a stored result."""

@@ -1,0 +1,1 @@
+"""Load Reddit data, and follow subreddits through it."""

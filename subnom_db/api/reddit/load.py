@@ -1,0 +1,232 @@
+"""Load Reddit dumps into a new or an existing graph, and turn packed blocks into native nodes."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from typing import get_args
+
+from ...engine.reddit.layout import Layout
+from ...engine.reddit.paper_graph import block_graph, graph_sizes, side_by_side
+from ...engine.reddit.profile import PROFILE_VERSION, describe_layout
+from ...model.address import Address, check_name
+from ...model.errors import ConflictError, InputError, NotFoundError
+from ...model.progress import log, progress
+from ...model.records import GraphRecord
+from ...model.reddit import (
+    BATCH_RECORDS,
+    BlockName,
+    Blocks,
+    DumpOptions,
+    DumpReader,
+    DumpTally,
+    Period,
+    Records,
+    distinct_records,
+    join_records,
+    pack_records,
+    subreddit_name,
+    unpack_records,
+)
+from ...model.text import counted
+from ...parallel import parallel_map
+from ...store.connection import Store
+from ...store.drafts import draft
+from ...store.graphs import check_graph_name, find_graph, list_graphs
+from ...store.reddit import KIND, Entry, Index, State, read_state
+from ...store.reddit_lineage import check_renames
+from ...store.reddit_update import PackedBlock, Update
+from ..loading.plugins import loader
+from ..loading.saving import report_loss
+from ..sources.stored import again_if_replaced
+from .source import RedditSource, check_unpacked_size
+
+NATIVE_UP_TO = 100_000
+"""A load of more threads and comments than this stays packed, unless told otherwise."""
+# Describing a block costs as much as this many records, however small it is.
+_RECORDS_PER_BLOCK = 100
+
+
+@dataclass(frozen=True)
+class RedditLoad:
+    graph: GraphRecord
+    lines: DumpTally
+    added: int
+    """Threads and comments that the graph did not have."""
+    blocks: int
+    """New or changed."""
+
+
+@again_if_replaced
+def load_reddit(
+    store: Store,
+    name: str,
+    files: str | PathLike[str] | Iterable[str | PathLike[str]],
+    *,
+    period: Period | None = None,
+    subreddits: str | Iterable[str] = (),
+    since: date | str | None = None,
+    until: date | str | None = None,
+    min_size: int = 0,
+    max_size: int | None = None,
+    native: bool | None = None,
+    replace: bool = False,
+    discard_verdicts: bool = False,
+) -> RedditLoad:
+    """Add dump files or folders to the graph `name`, all or nothing. What it already has is left as it is.
+
+    `period` is the graph's own, or "week" for a new one. `since` and `until` are UTC days, both kept.
+    A new block is left out unless it has from `min_size` to `max_size` vertices.
+    """
+    source, state = _target(store, check_name("graph", name), period, replace, discard_verdicts)
+    wanted = frozenset(map(subreddit_name, [subreddits] if isinstance(subreddits, str) else subreddits))
+    options = DumpOptions(state.period, wanted, _day(since), _day(until))
+    read_dumps: DumpReader = loader("reddit")
+    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    tally, batches = read_dumps(paths, options, state.hash_key)
+    _report_lines(tally)
+    if native:
+        check_unpacked_size("This load", tally.records)
+    old = source.record if source else None
+    native = tally.records <= NATIVE_UP_TO if native is None else native
+
+    with (
+        draft(store, old.key if old else None) as new,
+        progress("Storing blocks", tally.records) as advance,
+    ):
+        update = Update(new, name, state, old)
+        unpacked: dict[BlockName, Records] = {}
+        added = changed = outside = 0
+        for packed in parallel_map(pack_blocks, _with_stored(batches, source)):
+            for block in packed:
+                before, entry = update.stored(block.name[0]).get(block.name[1]), block.entry
+                advance(entry.size)
+                if not before and not min_size <= entry.vertices <= (
+                    entry.vertices if max_size is None else max_size
+                ):
+                    outside += 1
+                    continue
+                if native or (before and before.native):
+                    unpacked[block.name] = unpack_records(block.records)
+                update.put(block, native=block.name in unpacked)
+                added, changed = added + entry.size - (before.size if before else 0), changed + 1
+        if outside:
+            log.info("Left out %s for their size.", counted(outside, "block"))
+        if update.finish():
+            _write_native(update, unpacked)
+            report_loss(update.publish(replace_graph=replace, discard_verdicts=discard_verdicts))
+        elif source is None:
+            why = "that pass the filters" if tally.filtered or outside else "in a subreddit"
+            raise InputError(f"The files hold no threads or comments {why}, so nothing was loaded.")
+    return RedditLoad(find_graph(store, name), tally, added, changed)
+
+
+@again_if_replaced
+def unpack(store: Store, address: str | Address) -> int:
+    """Give the packed blocks at or under `address` native nodes and relationships, and count those blocks."""
+    address = Address.parse(address)
+    source = RedditSource.open(store, address.graph)
+    source.row(address)
+    packed = {name: entry for name, entry in source.entries(address.path).items() if not entry.native}
+    check_unpacked_size(str(address), sum(entry.vertices for entry in packed.values()))
+    if packed:
+        with draft(store, source.record.key) as new:
+            update = Update(new, address.graph, source.state, source.record)
+            for name in packed:
+                update.mark_native(name)
+            update.finish()
+            _write_native(update, dict(source.records(packed)))
+            update.publish()
+    return len(packed)
+
+
+def pack_blocks(blocks: Blocks) -> list[PackedBlock]:
+    """Everything that is stored for each block."""
+    layout = Layout.of(blocks.records, blocks.starts)
+    vertices, edges = (counts.tolist() for counts in graph_sizes(layout))
+    packed = []
+    for place, ((name, records), profile) in enumerate(zip(blocks, describe_layout(layout), strict=True)):
+        entry = Entry("", len(records), vertices[place], edges[place], PROFILE_VERSION, native=False)
+        packed.append(PackedBlock(name, pack_records(records), profile.pack(), entry))
+    return packed
+
+
+def _target(
+    store: Store, name: str, period: Period | None, replace: bool, discard_verdicts: bool
+) -> tuple[RedditSource | None, State]:
+    """The graph to extend, if any, and the state to start from."""
+    if period is not None and period not in get_args(Period):
+        raise NotFoundError.among("period", period, get_args(Period))
+    old = next(iter(list_graphs(store, name)), None)
+    if old is not None and old.kind == KIND and not replace:
+        source = RedditSource(store, old)
+        if period not in (None, source.state.period):
+            raise ConflictError(
+                f"{name!r} is divided by {source.state.period}. Leave out --period to extend it, "
+                "or choose another name."
+            )
+        return source, source.state
+    check_graph_name(store, name, replace=replace, discard_verdicts=discard_verdicts)
+    if old is None or old.kind != KIND:
+        return None, State(period or "week", secrets.token_bytes(32), {})
+    check_renames(store, old, discard=discard_verdicts)
+    before = read_state(store, old)
+    return None, State(period or before.period, secrets.token_bytes(32), {}, before.watchlist)
+
+
+def _with_stored(batches: Iterable[Blocks], source: RedditSource | None) -> Iterator[Blocks]:
+    """Join each block with what the graph has of it, and drop the blocks that bring nothing new."""
+    if source is None:
+        yield from batches
+        return
+    waiting: list[tuple[BlockName, Records]] = []
+    size, spelling = 0, {name.casefold(): name for _, name in source.entries(())}
+    for blocks in batches:
+        names = [(period, spelling.get(name.casefold(), name)) for period, name in blocks.names]
+        for period, group in groupby(Blocks(names, blocks.starts, blocks.records), lambda block: block[0][0]):
+            for block in _joined(
+                dict(group), source.index(period) if period in source.state.indexes else {}, source
+            ):
+                waiting.append(block)
+                if (size := size + len(block[1]) + _RECORDS_PER_BLOCK) >= BATCH_RECORDS:
+                    yield Blocks.of(waiting)
+                    waiting, size = [], 0
+    if waiting:
+        yield Blocks.of(waiting)
+
+
+def _joined(
+    arriving: dict[BlockName, Records], index: Index, source: RedditSource
+) -> Iterator[tuple[BlockName, Records]]:
+    for name, stored in source.records([name for name in arriving if name[1] in index]):
+        if len(joined := distinct_records(join_records([stored, arriving.pop(name)]))) > len(stored):
+            yield name, joined
+    yield from arriving.items()
+
+
+def _write_native(update: Update, blocks: Mapping[BlockName, Records]) -> None:
+    if blocks:
+        graphs = {name: block_graph(name, records) for name, records in blocks.items()}
+        update.write_native(side_by_side(graphs), {name: graph.n_vertices for name, graph in graphs.items()})
+
+
+def _report_lines(tally: DumpTally) -> None:
+    if tally.broken:
+        more = ["..."] if tally.broken > len(tally.broken_places) else []
+        log.info(
+            "Skipped %s:\n  %s", counted(tally.broken, "broken line"), "\n  ".join(tally.broken_places + more)
+        )
+    if tally.without_subreddit:
+        log.info("Skipped %s with no subreddit.", counted(tally.without_subreddit, "line"))
+    if tally.filtered:
+        log.info("The filters left out %s.", counted(tally.filtered, "line"))
+
+
+def _day(day: date | str | None) -> date | None:
+    try:
+        return None if day is None else date.fromisoformat(str(day)[:10])
+    except ValueError:
+        raise InputError(f"{day!r} is not a date. Write it as 2016-04-30.") from None

@@ -1,0 +1,166 @@
+"""A stored Reddit graph as the engine sees it. Blocks stay packed until something looks inside them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...engine.reddit.delta import LazyGraph, RedditDelta
+from ...engine.reddit.paper_graph import block_graph, side_by_side
+from ...engine.reddit.profile import PROFILE_VERSION, Census, Profile, describe_blocks
+from ...engine.reddit.tracking import Timeline
+from ...engine.reddit.transition import REDDIT_DELTAS
+from ...model.address import GIVEN, Address, BlockPath
+from ...model.errors import ChangedError, InputError, LimitError
+from ...model.graph import Graph, Subgraph
+from ...model.hierarchy import Hierarchy
+from ...model.records import GraphRecord
+from ...model.reddit import BlockName, Blocks, Records, unpack_records
+from ...store.connection import Store
+from ...store.graphs import find_graph
+from ...store.models import list_models, read_model
+from ...store.reddit import Entry, Index, read_indexes, read_shelved, read_state
+from ...store.reddit_lineage import read_renames
+from ..sources.stored import GraphSource
+
+if TYPE_CHECKING:
+    from ...engine.deltas.protocol import Delta, DeltaSettings
+
+NETWORK_KIND = "graph matching network"
+# As one graph in memory or as native nodes. Each takes about 500 bytes.
+MAX_UNPACKED_VERTICES = 4_000_000
+
+
+class RedditSource(GraphSource):
+    """Each block is a graph of its own, whatever `hosted` says."""
+
+    can_shortlist = False
+
+    def __init__(self, store: Store, record: GraphRecord) -> None:
+        super().__init__(store, record)
+        self.hosted = False
+        self.state = read_state(store, record)
+        self._indexes: dict[str, Index] = {}
+
+    @classmethod
+    def open(cls, store: Store, graph: str) -> "RedditSource":
+        return cls(store, find_graph(store, graph))
+
+    def timeline(self, delta: str = "default") -> Timeline:
+        """With people's decisions, and every period's sizes read at once."""
+        self._read_indexes(self.state.indexes)
+        return Timeline(
+            list(self.state.indexes),
+            self._sizes,
+            self._census,
+            read_renames(self.store, self.record.key),
+            delta,
+        )
+
+    def index(self, period: str) -> Index:
+        self._read_indexes([period])
+        return self._indexes[period]
+
+    def entries(self, path: BlockPath) -> dict[BlockName, Entry]:
+        """The subreddits at or under a path that is known to exist, in order."""
+        self._read_indexes(periods := path[:1] or sorted(self.state.indexes))
+        found = {
+            (period, name): entry
+            for period in periods
+            for name in path[1:] or sorted(self.index(period))
+            if (entry := self.index(period).get(name))
+        }
+        if not found:
+            raise ChangedError()
+        return found
+
+    def records(self, names: Iterable[BlockName]) -> Iterator[tuple[BlockName, Records]]:
+        """Period by period."""
+        by_period = defaultdict(list)
+        for period, subreddit in names:
+            by_period[period].append(subreddit)
+        for period, subreddits in by_period.items():
+            for subreddit, data in read_shelved(self.store, self.index(period), subreddits, "records"):
+                yield (period, subreddit), unpack_records(data)
+
+    def blocks(self, hierarchy: str, paths: Sequence[BlockPath]) -> list[Subgraph]:
+        self._hierarchy_key(hierarchy)
+        sizes = {path: self._vertices(path) for path in paths if (GIVEN, path) not in self._pulled}
+        positions = np.arange(max(sizes.values(), default=0), dtype=np.int32)
+        for path, size in sizes.items():
+            name = (path[0], path[1]) if len(path) == 2 else None
+            graph = LazyGraph(partial(self._graph, path), size, self._unjudged_timeline, name)
+            self._pulled[GIVEN, path] = Subgraph(graph, positions[:size], path=path)
+        return [self._pulled[GIVEN, path] for path in paths]
+
+    @cached_property
+    def host(self) -> Graph:
+        return self.blocks(GIVEN, [()])[0].host
+
+    def hierarchy(self, name: str) -> Hierarchy:
+        self._hierarchy_key(name)
+        check_unpacked_size(self.record.name, self.record.vertices)
+        entries = self.entries(())
+        sizes = [entry.vertices for entry in entries.values()]
+        levels = np.array(list(entries), dtype=object).repeat(sizes, axis=0).T
+        return Hierarchy.from_labels(np.arange(sum(sizes)), list(levels), ("period", "subreddit"))
+
+    def delta(self, name: str, settings: "DeltaSettings") -> "Delta[Any]":
+        if self.hosted:
+            raise InputError(
+                "On a Reddit graph, the subreddits of a period are ranked: search --in GRAPH:PERIOD, without "
+                "--grow or --vertices. To search inside a subreddit, export it and load that as a graph."
+            )
+        if name in REDDIT_DELTAS:
+            return RedditDelta(name)
+        if any(model.name == name for model in list_models(self.store, NETWORK_KIND)):
+            from ...engine.reddit.network import NetworkDelta
+
+            return NetworkDelta.from_bytes(read_model(self.store, name, NETWORK_KIND), settings.seed)
+        return super().delta(name, settings)
+
+    def _enclosing(self, members: Any) -> Subgraph:
+        return self.block(Address(self.record.name))
+
+    @cached_property
+    def _unjudged_timeline(self) -> Timeline:
+        return Timeline(list(self.state.indexes), self._sizes, self._census)
+
+    def _read_indexes(self, periods: Iterable[str]) -> None:
+        if missing := [period for period in periods if period not in self._indexes]:
+            if not self.state.indexes.keys() >= set(missing):
+                raise ChangedError()
+            self._indexes |= read_indexes(self.store, self.state, missing)
+
+    def _vertices(self, path: BlockPath) -> int:
+        return sum(entry.vertices for entry in self.entries(path).values())
+
+    def _graph(self, path: BlockPath) -> Graph:
+        check_unpacked_size(str(Address(self.record.name, GIVEN, path)), self._vertices(path))
+        graphs = {name: block_graph(name, records) for name, records in self.records(self.entries(path))}
+        return side_by_side({name: graphs[name] for name in sorted(graphs)})
+
+    def _sizes(self, period: str) -> dict[str, int]:
+        return {name: entry.size for name, entry in self.index(period).items()}
+
+    def _census(self, period: str) -> Census:
+        index = self.index(period)
+        current = [name for name, entry in index.items() if entry.profile_version == PROFILE_VERSION]
+        profiles = {
+            name: Profile.unpack(data) for name, data in read_shelved(self.store, index, current, "profiles")
+        }
+        for block in self.records((period, name) for name in index if name not in profiles):
+            (profiles[block[0][1]],) = describe_blocks(Blocks.of([block]))
+        # An order that owes nothing to names or to the order of loading.
+        names = sorted(profiles, key=lambda name: (profiles[name].size, profiles[name].habits.tobytes()))
+        return Census(period, names, [profiles[name] for name in names])
+
+
+def check_unpacked_size(what: str, vertices: int) -> None:
+    if vertices > MAX_UNPACKED_VERTICES:
+        raise LimitError(
+            f"{what} has {vertices:,} vertices, and at most {MAX_UNPACKED_VERTICES:,} can be unpacked at a "
+            "time. Take one period or subreddit."
+        )

@@ -1,0 +1,1 @@
+"""Questions and verdicts on a stored query."""

@@ -1,0 +1,127 @@
+"""Import verdicts from a table, all or none."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ...model.errors import InputError, LimitError, SubnomError
+from ...store.connection import Store
+from ...store.verdicts import Entry, Log, subject_key
+from ..loading.plugins import loader
+from .session import Desk, open_desk
+from .subjects import Bearing
+from .verdicts import MAX_VERDICTS, extended, new_entry, reviewer_name
+
+_HEADINGS = {
+    "vertex": ("vertex", "vertex_id", "node", "node_id", "id"),
+    "block": ("block",),
+    "answer": ("answer", "verdict"),
+    "reviewer": ("reviewer",),
+    "note": ("note", "notes", "comment"),
+    "time": ("time",),
+    "current": ("current",),
+}
+
+
+def import_verdicts(
+    store: Store,
+    query: str,
+    table: str | PathLike[str] | Iterable[Mapping[str, Any]],
+    *,
+    reviewer: str | None = None,
+) -> int:
+    """Record a table's verdicts in one transaction, and return how many were new.
+
+    The table is a CSV, workbook or Parquet file, or a list of dicts. It has the columns `answer` and `vertex`
+    or `block`, and may have `reviewer`, `note` and `time`. What `verdicts` prints can be imported. Answers
+    that are already in force are skipped, so importing a table twice counts it once.
+    """
+    desk = open_desk(store, query)
+    rows = [(place, row) for place, row in _rows(table) if _holds_an_answer(row)]
+    found = desk.nominated.vertices(row["vertex"] for _, row in rows if "vertex" in row)
+    entries = []
+    for place, row in rows:
+        with _blaming(place):
+            name = reviewer_name(row.get("reviewer", reviewer))
+            entry = new_entry(_bearing(desk, row, found), row["answer"], name, row.get("note", ""))
+            if "time" in row:
+                entry = entry._replace(verdict=replace(entry.verdict, time=_in_utc(row["time"])))
+            entries.append(entry)
+    final = {subject_key(entry.verdict): _content(entry) for entry in entries}
+    ids = {entry.verdict.id for entry in entries}
+
+    def add(log: Log) -> Log:
+        if any(entry.verdict.id in ids for entry in log.entries):
+            return log
+        held = {subject_key(entry.verdict): _content(entry) for entry in log.in_force.values()}
+        differing = {key for key, content in final.items() if held.get(key) != content}
+        return extended(log, [entry for entry in entries if subject_key(entry.verdict) in differing])
+
+    return sum(entry.verdict.id in ids for entry in desk.write(add).log.entries)
+
+
+def _rows(table: str | PathLike[str] | Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's place, and its filled cells under the standard headings."""
+    if isinstance(table, str | PathLike):
+        read = loader("table")(Path(table), [name for names in _HEADINGS.values() for name in names])
+        origin, place = read.origin, read.place
+        cells = zip(*(read.text(column) for column in read.columns), strict=True)
+        given: Iterable[Mapping[str, Any]] = (dict(zip(read.columns, row, strict=True)) for row in cells)
+    else:
+        origin, place, given = "The table", lambda row: f"Row {row + 1}", table
+    for number, row in enumerate(given):
+        if number >= MAX_VERDICTS:
+            raise LimitError(f"A query can have at most {MAX_VERDICTS:,} verdicts.")
+        by_heading = {"_".join(str(name).lower().split()): cell for name, cell in row.items()}
+        columns = {
+            standard: by_heading[next(name for name in names if name in by_heading)]
+            for standard, names in _HEADINGS.items()
+            if not by_heading.keys().isdisjoint(names)
+        }
+        if "answer" not in columns or columns.keys().isdisjoint(["vertex", "block"]):
+            raise InputError(
+                f"{origin} needs the columns answer, and vertex or block. It has: {', '.join(map(str, row))}."
+            )
+        filled = {
+            name: str(cell) for name, cell in columns.items() if cell not in (None, "") and cell == cell
+        }
+        yield place(number), filled
+
+
+def _holds_an_answer(row: Mapping[str, str]) -> bool:
+    """Not a row that is still to be judged, nor history."""
+    return row.get("answer", "undo") != "undo" and row.get("current", "").lower() not in ("false", "no", "0")
+
+
+def _bearing(desk: Desk, row: Mapping[str, str], found: Mapping[str, Bearing]) -> Bearing:
+    if "vertex" in row:
+        return found.get(row["vertex"]) or desk.bearing(row["vertex"])
+    if "block" in row:
+        return desk.bearing(row["block"], block=True)
+    raise InputError("The answer names no vertex and no block.")
+
+
+def _content(entry: Entry) -> tuple[str, str]:
+    return entry.verdict.answer, entry.verdict.note
+
+
+def _in_utc(text: str) -> str:
+    try:
+        time = datetime.fromisoformat(text)
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds")
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{text!r} is not a time such as 2025-03-31 14:05. Fix or remove the column."
+        ) from None
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SubnomError as error:
+        raise type(error)(f"{place}: {error} Nothing was imported.") from None

@@ -1,0 +1,233 @@
+"""Review a stored query: questions, verdicts, undo and history."""
+
+import getpass
+import secrets
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+from ...model.address import check_name
+from ...model.errors import ConflictError, InputError, LimitError
+from ...model.limits import MAX_NOTE_LENGTH
+from ...model.progress import log as notes
+from ...model.records import QueryResult, now
+from ...model.verdicts import Question, Review, ReviewerRecord, Rule, Verdict, parse_answer
+from ...store.connection import Store
+from ...store.verdicts import Entry, Log
+from .session import Desk, State, open_desk
+from .subjects import Bearing
+
+MAX_VERDICTS = 100_000
+TOP_SHOWN = 10
+
+
+def review(store: Store, query: str, *, reviewer: str | None = None, top: int = TOP_SHOWN) -> Review:
+    """The `top` of the ranking as it stands, and the next question for `reviewer`."""
+    return open_desk(store, query).read().review(reviewer_name(reviewer), top)
+
+
+def next_question(store: Store, query: str, *, reviewer: str | None = None) -> Question | None:
+    """The question expected to help most, or None when `reviewer` has nothing left to answer."""
+    return open_desk(store, query).read().question(reviewer_name(reviewer))
+
+
+def verdict(
+    store: Store,
+    query: str,
+    target: str,
+    answer: str | bool | None,
+    *,
+    reviewer: str | None = None,
+    note: str = "",
+    block: bool = False,
+    id: str | None = None,
+    top: int = TOP_SHOWN,
+) -> Review:
+    """Record an answer about a vertex, or about a whole block, and write the new ranks with it.
+
+    `target` is a vertex id or a nominated block's address; with `block`, a block's name is enough.
+    A second call with the same `id` changes nothing, so a call whose outcome is unknown can be repeated.
+    """
+    desk, name = open_desk(store, query), reviewer_name(reviewer)
+    entry = new_entry(desk.bearing(str(target), block=block), answer, name, note, id)
+
+    def add(log: Log) -> Log:
+        if (earlier := _find(log, entry.verdict.id)) is None:
+            return extended(log, [entry])
+        if replace(earlier, time=entry.verdict.time, current=True) != entry.verdict:
+            raise _id_taken(earlier)
+        return log
+
+    state = desk.write(add)
+    if not (entry.candidates or entry.neighbours):
+        notes.info("%s is outside what %s nominated, so the ranking is unchanged.", target, query)
+    return _outcome(state, entry.verdict.id, name, top)
+
+
+def undo(
+    store: Store,
+    query: str,
+    *,
+    reviewer: str | None = None,
+    verdict_id: str | None = None,
+    note: str = "",
+    id: str | None = None,
+    top: int = TOP_SHOWN,
+) -> Review:
+    """Take back the reviewer's last answer, or the one named, by adding a record that says so."""
+    desk, name = open_desk(store, query), reviewer_name(reviewer)
+    own_id, note = _checked_id(id), _checked_note(note)
+
+    def add(log: Log) -> Log:
+        if (earlier := _find(log, own_id)) is not None:
+            if earlier.undoes is None or earlier.reviewer != name or verdict_id not in (None, earlier.undoes):
+                raise _id_taken(earlier)
+            return log
+        undone = {entry.verdict.undoes for entry in log.entries}
+        for entry in reversed(log.entries):
+            old = entry.verdict
+            meant = old.reviewer == name if verdict_id is None else old.id == verdict_id
+            if meant and old.undoes is None and old.id not in undone:
+                record = Verdict(own_id, old.vertex, old.block, "undo", name, note, now(), old.id)
+                return log.then([Entry(record, entry.candidates)])
+        whose = f"by {name}" if verdict_id is None else f"with the id {verdict_id!r}"
+        raise InputError(f"Query {query} has no answer {whose} to undo.")
+
+    desk.read()
+    return _outcome(desk.write(add), own_id, name, top)
+
+
+def verdicts(store: Store, query: str, *, current: bool = False) -> list[Verdict]:
+    """The whole log, oldest first, or only the answers that are `current`."""
+    log = open_desk(store, query).read().log
+    return [log.verdict(place) for place in (log.in_force if current else range(len(log.entries)))]
+
+
+def reviewers(store: Store, query: str) -> list[ReviewerRecord]:
+    state = open_desk(store, query).read()
+    counts = Counter((each.reviewer, each.answer) for each in state.judgements)
+    return [
+        ReviewerRecord(
+            name,
+            counts[name, "yes"],
+            counts[name, "no"],
+            counts[name, "unsure"],
+            *state.standing.rates.get(name, ()),
+        )
+        for name in sorted({name for name, _ in counts})
+    ]
+
+
+def set_rule(store: Store, query: str, name: str = "bayes", **settings: Any) -> None:
+    """Choose how the query's verdicts, past and future, rank it. The settings are those of `Rule`."""
+    rule = Rule(name, **settings)
+    open_desk(store, query).write(lambda log: log if log.rule == rule else log.then([], rule))
+
+
+def review_automatically(
+    store: Store,
+    query: str,
+    judge: Callable[[Question], bool | str | None],
+    *,
+    budget: int = 32,
+    reviewer: str = "automatic",
+    stop_when_advised: bool = True,
+) -> Review:
+    """Put up to `budget` questions to a function, which returns True, False or None (unsure)."""
+    state = review(store, query, reviewer=reviewer)
+    for _ in range(budget):
+        if state.question is None or (stop_when_advised and not state.question.worthwhile):
+            break
+        state = verdict(store, query, state.question.vertex, judge(state.question), reviewer=reviewer)
+    return state
+
+
+def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
+    """A new query with the same scope and settings, in which what was confirmed joins the examples.
+
+    The answers that bear on its candidates are copied to it.
+    """
+    from ..catalog.listing import show
+    from ..query.examples import vertex_example
+    from ..query.nominate import nominate
+
+    desk = open_desk(store, query)
+    state, old = desk.read(), desk.query
+    confirmed = [desk.nominated.names[i] for i in state.standing.order if state.standing.confirmed[i]]
+    if not confirmed:
+        raise InputError(
+            f"Nothing in query {query} is confirmed yet. Answer more questions, or say yes to a whole block."
+        )
+    found = [vertex_example(old.graph, confirmed)] if old.settings.vertices else confirmed
+    new = nominate(store, [*old.examples, *found], old.scope, **asdict(old.settings) | changes)
+    _carry_over(state.log, open_desk(store, new.id))
+    return show(store, new.id)
+
+
+def reviewer_name(given: str | None) -> str:
+    """By default, the login name."""
+    if given is None:
+        try:
+            given = getpass.getuser()
+        except (KeyError, OSError):
+            given = "anonymous"
+    return check_name("reviewer", given).strip()
+
+
+def new_entry(
+    bearing: Bearing, answer: object, reviewer: str, note: str, given_id: str | None = None
+) -> Entry:
+    vertex, block, candidates, neighbours, closeness = bearing
+    record = Verdict(
+        _checked_id(given_id), vertex, block, parse_answer(answer), reviewer, _checked_note(note), now()
+    )
+    return Entry(record, candidates, neighbours, closeness)
+
+
+def extended(log: Log, entries: list[Entry]) -> Log:
+    if len(log.entries) + len(entries) > MAX_VERDICTS:
+        raise LimitError(f"A query can have at most {MAX_VERDICTS:,} verdicts.")
+    return log.then(entries) if entries else log
+
+
+def _carry_over(old: Log, desk: Desk) -> None:
+    answers = [entry.verdict for entry in old.in_force.values()]
+    found = desk.nominated.vertices(each.vertex for each in answers if each.vertex is not None)
+    entries = []
+    for each in answers:
+        bearing = found.get(each.vertex or "")
+        if each.vertex is None and each.block in desk.nominated.place_of:
+            bearing = desk.nominated.whole_block(each.block)
+        if bearing is not None and (bearing.candidates or bearing.neighbours):
+            entries.append(Entry(replace(each, block=bearing.block), *bearing[2:]))
+    desk.write(lambda log: log if log.entries else log.then(entries, old.rule))
+
+
+def _outcome(state: State, verdict_id: str, reviewer: str, top: int) -> Review:
+    return state.review(reviewer, top, _find(state.log, verdict_id))
+
+
+def _find(log: Log, verdict_id: str) -> Verdict | None:
+    places = (
+        place for place in reversed(range(len(log.entries))) if log.entries[place].verdict.id == verdict_id
+    )
+    return next(map(log.verdict, places), None)
+
+
+def _checked_id(given: str | None) -> str:
+    return "v" + secrets.token_hex(8) if given is None else check_name("verdict id", given)
+
+
+def _checked_note(note: str) -> str:
+    if len(note) > MAX_NOTE_LENGTH:
+        raise LimitError(f"A note can have at most {MAX_NOTE_LENGTH:,} characters.")
+    # Bytes that a terminal sent in another encoding cannot be stored as they are.
+    return note.encode(errors="replace").decode()
+
+
+def _id_taken(earlier: Verdict) -> ConflictError:
+    subject = earlier.vertex or earlier.block
+    return ConflictError(
+        f"The id {earlier.id!r} is taken by {earlier.reviewer}'s {earlier.answer} on {subject}."
+    )

@@ -1,0 +1,1 @@
+"""Read-only graphs, as a query sees them."""

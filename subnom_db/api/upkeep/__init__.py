@@ -1,0 +1,1 @@
+"""Look after the database: the server, backups, checks and tokens."""

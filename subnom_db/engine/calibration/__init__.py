@@ -1,0 +1,1 @@
+"""From evidence to the chance of a true match."""

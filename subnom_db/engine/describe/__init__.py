@@ -1,0 +1,1 @@
+"""Descriptions of one graph or block that several methods share."""

@@ -1,0 +1,1 @@
+"""From Δs to a ranking of blocks or vertices."""

@@ -1,0 +1,88 @@
+"""Ranks the vertices of a scope by how surely each is part of a match for an example."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arrays import FloatArray, IntArray
+from ...model.errors import InputError
+from ...model.graph import Subgraph
+from ...model.text import listed
+from ..context.frames import places
+from ..context.matrices import inverse
+from ..context.survey import locate_each
+from ..context.transport import Wiring
+from ..deltas.default import DefaultDelta
+from ..deltas.protocol import DeltaSettings
+from .ranking import rank
+
+# With less trust in the alignment than this, its image is only one candidate among others.
+_TRUSTED = 0.7
+# Small enough to order only what would tie.
+_NUDGE = 1e-4
+
+
+@dataclass(frozen=True)
+class VertexRanking:
+    vertices: IntArray
+    """Positions in the scope's host, best first. The examples' own vertices are left out."""
+    score: FloatArray
+    """From 0 to 1; higher is better."""
+    used: str
+
+
+def rank_vertices(
+    examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings | None = None
+) -> VertexRanking:
+    """By aligning the surroundings where that tells enough, and otherwise through candidates grown to fit."""
+    settings = settings or DeltaSettings()
+    if not examples or not all(example.size for example in examples):
+        raise InputError("A query needs at least one example, and an example at least one vertex.")
+    free = np.ones(scope.size, dtype=bool)
+    for example in examples:
+        if example.host is scope.host:
+            free &= places(example, scope.members) < 0
+    if not free.any():
+        return VertexRanking(scope.members[:0], np.zeros(0), "")
+    located, trust, used = locate_each(examples, scope, settings)
+    trusted = trust >= _TRUSTED
+    score = located[trusted].max(axis=0, initial=0).astype(np.float64)
+    phrases = [listed(used)] if trusted.any() else []
+    if not trusted.all():
+        by_candidates, how = _by_candidates(
+            [examples[row] for row in np.flatnonzero(~trusted)], scope, settings
+        )
+        score = np.maximum(score, by_candidates)
+        phrases.append(f"{how}, on grown candidates" if how else "grown candidates")
+    wiring = Wiring(scope)
+    near = wiring.spread(score[None])
+    score = ((1 - _NUDGE) * score + _NUDGE * (near + wiring.spread(near))[0] / 2).round(7)
+    order = np.lexsort((-wiring.strength.round(3), -score))
+    order = order[free[order]]
+    return VertexRanking(scope.members[order], np.clip(score[order], 0, 1), "; ".join(phrases))
+
+
+def _by_candidates(
+    examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings
+) -> tuple[FloatArray, str]:
+    """A vertex scores 1 − Δ of the best candidate that holds it, a hair less the fewer ties it has there."""
+    from ..grow.propose import propose_candidates
+    from ..partition.estimate import estimate_hierarchy
+
+    seeds = [
+        members for path, members in estimate_hierarchy(scope, seed=settings.seed).blocks.items() if path
+    ]
+    grown = [
+        Subgraph(scope.host, members, scope)
+        for members in propose_candidates(examples, scope, settings, seeds)
+    ]
+    ranking = rank(examples, grown, DefaultDelta(settings))
+    score = np.zeros(scope.size)
+    degree = np.diff(scope.host.adjacency.indptr)
+    for position, delta in zip(ranking.order.tolist(), ranking.delta.tolist(), strict=True):
+        block = grown[position]
+        inside = np.diff(block.graph.adjacency.indptr) * inverse(degree[block.members])
+        held = places(scope, block.members)
+        score[held] = np.maximum(score[held], (1 - delta) * (1 - _NUDGE * (1 - inside)))
+    return score, ranking.used
