@@ -1,4 +1,4 @@
-"""Refits the models behind `probability` and rewrites subnom_db/engine/calibration/fitted.py. Takes a few minutes."""
+"""Refits the models behind `probability`, and rewrites their coefficients. Takes a few minutes."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -10,6 +10,7 @@ import numpy as np
 from .address import BlockPath
 from .arrays import Column, FloatArray, IntArray, Sparse, object_array, ranges
 from .errors import InputError, NotFoundError
+from .types import Types
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +30,12 @@ class Graph:
     edge_properties: Mapping[str, Column] = field(default_factory=dict)
     coordinate_names: tuple[str, ...] = ()
     """The float columns of `properties` that place vertices in space."""
+    vertex_types: Types | None = None
+    edge_types: Types | None = None
+    time_name: str | None = None
+    """The float column of `edge_properties` that orders edges in time: Unix seconds, or steps."""
+    caption_name: str | None = None
+    """The column of `properties` by which people know a vertex. For display only."""
 
     @classmethod
     def from_adjacency(
@@ -77,6 +84,16 @@ class Graph:
             return None
         return np.column_stack([self.properties[name] for name in self.coordinate_names]).astype(np.float64)
 
+    @property
+    def times(self) -> FloatArray | None:
+        """For each edge, with NaN where it has none."""
+        return None if self.time_name is None else self.edge_properties[self.time_name]
+
+    def caption(self, position: int) -> str:
+        """What to call a vertex in front of people."""
+        value = None if self.caption_name is None else self.properties[self.caption_name].item(position)
+        return str(self.ids[position] if value is None or value != value else value)
+
     def positions(self, ids: Iterable[str]) -> IntArray:
         """Where the given vertex ids are in `ids`."""
         try:
@@ -100,6 +117,10 @@ class Graph:
             {name: column[members] for name, column in self.properties.items()},
             {name: column[edges] for name, column in self.edge_properties.items()},
             self.coordinate_names,
+            self.vertex_types and self.vertex_types.take(members),
+            self.edge_types and self.edge_types.take(edges),
+            self.time_name,
+            self.caption_name,
         )
 
     @cached_property

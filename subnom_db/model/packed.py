@@ -9,6 +9,7 @@ import numpy as np
 from .arrays import Column, IntArray, object_array
 from .errors import InputError
 from .graph import Graph
+from .types import Types
 
 _VERSION = 1
 _NUMERIC_KINDS = "biuf"
@@ -23,6 +24,11 @@ class _Numbers(msgspec.Struct):
 _Array = _Numbers | list[Any]
 
 
+class _Types(msgspec.Struct, array_like=True):
+    codes: _Numbers
+    labels: tuple[tuple[str, ...], ...]
+
+
 class _Graph(msgspec.Struct, array_like=True):
     version: int
     ids: list[str]
@@ -33,6 +39,10 @@ class _Graph(msgspec.Struct, array_like=True):
     properties: dict[str, _Array]
     edge_properties: dict[str, _Array]
     coordinate_names: tuple[str, ...]
+    vertex_types: _Types | None = None
+    edge_types: _Types | None = None
+    time_name: str | None = None
+    caption_name: str | None = None
 
 
 _graph_decoder = msgspec.msgpack.Decoder(_Graph)
@@ -67,6 +77,10 @@ def pack_graph(graph: Graph) -> bytes:
             _encode_all(graph.properties),
             _encode_all(graph.edge_properties),
             graph.coordinate_names,
+            _encode_types(graph.vertex_types),
+            _encode_types(graph.edge_types),
+            graph.time_name,
+            graph.caption_name,
         )
     )
 
@@ -85,6 +99,10 @@ def unpack_graph(data: bytes) -> Graph:
             _decode_all(packed.properties),
             _decode_all(packed.edge_properties),
             packed.coordinate_names,
+            _decode_types(packed.vertex_types, (len(packed.ids),)),
+            _decode_types(packed.edge_types, packed.sources.shape),
+            packed.time_name,
+            packed.caption_name,
         )
         _check(graph)
     except (ValueError, TypeError, RecursionError) as error:
@@ -113,6 +131,25 @@ def _check(graph: Graph) -> None:
         raise ValueError("an edge ends outside it")
     if not graph.properties.keys() >= set(graph.coordinate_names):
         raise ValueError("a coordinate column is missing")
+    if graph.time_name not in (None, *graph.edge_properties):
+        raise ValueError("the column of times is missing")
+    if graph.caption_name not in (None, *graph.properties):
+        raise ValueError("the column of captions is missing")
+
+
+def _encode_types(types: Types | None) -> _Types | None:
+    if types is None:
+        return None
+    return _Types(_encode_numbers(types.codes.astype(np.min_scalar_type(len(types.labels)))), types.labels)
+
+
+def _decode_types(packed: _Types | None, shape: tuple[int, ...]) -> Types | None:
+    if packed is None:
+        return None
+    codes = _decode(packed.codes).astype(np.int32, casting="same_kind")
+    if codes.shape != shape or (codes.view("u4") >= len(packed.labels)).any():
+        raise ValueError("its types do not fit it")
+    return Types(codes, packed.labels)
 
 
 def _encode_numbers(array: Column) -> _Numbers:
