@@ -13,6 +13,7 @@ import click
 from ..model.errors import SubnomError
 from ..model.progress import Advance, log, watcher
 from ..model.text import for_terminal
+from .flags import with_flags
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -51,7 +52,7 @@ def failures_as_messages() -> Iterator[None]:
 
 def _message(error: Exception) -> str:
     if isinstance(error, SubnomError):
-        return str(error)
+        return with_flags(str(error))
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, MemoryError):
@@ -65,7 +66,7 @@ def _printable_lines(text: str) -> str:
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(self.format(record))
+        note(with_flags(self.format(record)))
 
 
 @cache

@@ -114,7 +114,7 @@ def check_replaceable(
 
 
 def name_taken(kind: str, name: str) -> ConflictError:
-    return ConflictError(f"There is already a {kind} {name!r}. Choose another name, or add --replace.")
+    return ConflictError(f"There is already a {kind} {name!r}. Choose another name, or set `replace`.")
 
 
 def _empty_graph(transaction: Transaction, graph: GraphRecord, discard_verdicts: bool) -> Loss:

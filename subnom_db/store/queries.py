@@ -91,7 +91,7 @@ def check_verdicts(
         more = f" and more on {len(reviewed) - 5} other queries" if len(reviewed) > 5 else ""
         raise ConflictError(
             f"That would discard verdicts: {counts}{more}. Nothing was changed. "
-            "`subnom verdicts QUERY --format csv` saves them, and --discard-verdicts goes ahead."
+            "Export the queries to keep them, and set `discard_verdicts` to go ahead."
         )
     return rows
 
