@@ -94,7 +94,7 @@ def block_properties(hierarchy_key: str, address: Address, size: int, children: 
 
 
 def _block_rows(key: str, root: Address, graph: Graph, hierarchy: Hierarchy) -> Iterator[dict[str, Any]]:
-    compared = replace(graph, edge_properties={})
+    compared = replace(graph, edge_properties={}, time_name=None)
     for path, members in hierarchy.blocks.items():
         row = block_properties(key, root.at(path), len(members), len(hierarchy.children(path)))
         row["members"] = pack_positions(members)

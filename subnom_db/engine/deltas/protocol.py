@@ -20,6 +20,10 @@ class DeltaSettings:
     features: tuple[str, ...] = ()
     """Vertex properties to compare."""
     use_coordinates: bool = True
+    exhaustive: bool = False
+    """Compare everything in full, with no shortlist and no cap."""
+    known: tuple[tuple[str, str], ...] = ()
+    """Vertex ids that the user knows to correspond: the example's graph first, then the scope's."""
 
 
 @dataclass(frozen=True)
