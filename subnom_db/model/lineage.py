@@ -1,9 +1,13 @@
 """A subreddit through time: its course, leads on where it went, and people's decisions."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from .records import now
+
+MoveKind: TypeAlias = Literal["renamed", "split", "absorbed", "offshoot"]
+Status: TypeAlias = Literal["lead", "draining", "no convincing successor", "unknown", "active"]
+"""The most pressing first."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,13 @@ class Sighting:
     subreddit: str
     size: int
     """Threads and comments."""
+    complete: bool = True
+    """False if the block was left out of the load, or its period is only partly loaded."""
 
 
 @dataclass(frozen=True)
 class Lead:
-    """A possible successor, for a person to check."""
+    """A possible destination of a subreddit's people, for a person to check."""
 
     subreddit: str
     last_period: str
@@ -40,11 +46,24 @@ class Lead:
     successor: str
     period: str
     probability: float
+    """That people moved there. It is this destination's own: several can be near 1."""
     delta: float
     convincing: bool
     size: int
     evidence: tuple[str, ...]
     """Sentences."""
+    kind: MoveKind = "renamed"
+    share: float | None = None
+    """Of the people who would normally have returned. None if the accounts are new, and cannot tell."""
+    share_low: float | None = None
+    share_high: float | None = None
+    """The ends of a range that holds the true share nine times in ten."""
+    observed: int = 0
+    """The subreddit's accounts that wrote in `successor`."""
+    expected: float = 0.0
+    """How many would have, had nobody moved."""
+    query: str | None = None
+    """The stored query in which `successor` is a nomination."""
 
     def row(self) -> dict[str, Any]:
         return vars(self) | {"evidence": " ".join(self.evidence)}
@@ -54,12 +73,16 @@ class Lead:
 class Track:
     subreddit: str
     """The name that was asked about."""
-    status: Literal["active", "lead", "no convincing successor", "unknown"]
+    status: Status
     summary: str
     course: tuple[Sighting, ...] = ()
     """Every period from its first on, under each confirmed name in turn."""
     leads: tuple[Lead, ...] = ()
-    """Best first. Empty while it is active."""
+    """Likeliest first, the unconvincing ones included."""
+    stayed: float | None = None
+    """Of the people who would normally have returned, the share that did. None if accounts cannot tell."""
+    stopped: float | None = None
+    """The share that neither stayed nor went to a convincing lead."""
 
     @property
     def current_name(self) -> str:
@@ -73,6 +96,10 @@ class Track:
             "current_name": self.current_name,
             "successor": best and best.successor,
             "probability": best and best.probability,
+            "kind": best and best.kind,
+            "successors": [lead.successor for lead in self.leads if lead.convincing],
+            "stayed": self.stayed,
+            "stopped": self.stopped,
             "summary": self.summary,
         }
 
