@@ -1,1 +1,2 @@
-CREATE (:SubnomBlob {_part: $part, name: $name, piece: $piece, pieces: $pieces, data: $data})
+UNWIND $rows AS row
+CREATE (:SubnomBlob {_part: $part, name: row.name, piece: row.piece, pieces: row.pieces, data: row.data})

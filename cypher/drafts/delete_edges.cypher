@@ -3,8 +3,7 @@ MATCH (vertex:SubnomVertex {_part: $key})
 WHERE vertex.id >= $after
 WITH vertex ORDER BY vertex._part, vertex.id LIMIT $vertices
 WITH collect(vertex) AS page
-CALL {
-  WITH page
+CALL (page) {
   UNWIND page AS vertex
   MATCH (vertex)-[edge]->()
   WITH edge LIMIT $limit
