@@ -1,22 +1,39 @@
 """What a cleaning is asked to do, and what it finds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from .arrays import BoolArray, Column, FloatArray, IntArray
 from .errors import InputError, LimitError
+from .text import counted
 
 METHODS = ("default", "annealing", "filtering", "pruning")
 MAX_COMMUNITIES = 256
 MAX_STARTS = 1_000
+
+OUTLIER = -1
+UNPLACED = -2
+"""The label of a vertex that has too few links to be judged. It stays in the cleaned graph."""
+
+Fit = Literal["good", "rough", "poor"]
+"""What the block model leaves unexplained: only noise, less than it explains, or about as much or more."""
 
 BOUND_ASSUMPTIONS = (
     "Equation (1) of Bianco (2024): ‖Γ − Γ̂‖₁ is at most the bound times an unstated constant. "
     "It assumes that the inliers follow a block model with no degree correction and this many communities. "
     "It takes each estimated community to hold only inliers of one true community; otherwise it is too low."
 )
+_NO_MODEL = (
+    "No block model describes this graph: who links to whom depends on much more than a few communities, "
+    "so take those below as a coarse guide only."
+)
+_QUALITY = {
+    "good": "That explains their links as well as chance allows.",
+    "rough": "That is the main pattern in their links, though finer ones remain.",
+}
 
 
 @dataclass(frozen=True)
@@ -46,21 +63,29 @@ class CleanSettings:
             raise InputError(f"The time limit is a number of seconds above 0; got {self.time_limit}.")
 
 
+@dataclass(frozen=True, eq=False)
+class OutlierGroup:
+    """Outliers that act together or alike, such as a ring."""
+
+    members: IntArray
+    reason: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Cleaning:
     """A block model and the vertices that it leaves out. Arrays have one entry per vertex."""
 
     labels: IntArray
-    """Communities count from 0, largest first. Outliers have -1."""
+    """Communities count from 0, largest first. Other vertices are `OUTLIER` or `UNPLACED`."""
     scores: FloatArray
-    """-log10 of the chance that a true member of the vertex's community fits it as badly."""
+    """-log10 of the chance that the vertex is an ordinary member of a community."""
     reasons: Column
     """Why each outlier is one, and None for the rest."""
     connectivity: FloatArray
-    """Γ̂, (K, K)."""
+    """Γ̂, (K, K): the share of the possible links from one community to another that exist."""
     cost: float
     uncleaned_cost: float
-    """With the same communities and every vertex kept."""
+    """Of the same model with the outliers put back, so never below `cost`."""
     noise: float
     """About what the cost would be if the model were true."""
     bound: float
@@ -69,10 +94,22 @@ class Cleaning:
     timed_out: bool
     traces: list[list[float]]
     """For each start, best first, the cost after each evaluation."""
+    fit: Fit | None = None
+    """None in a run that was stored before fits were judged."""
+    groups: list[OutlierGroup] = field(default_factory=list)
+    """Largest first."""
+    weights: FloatArray | None = None
+    """(K, K): the mean weight of a link from one community to another, if weights vary."""
+    community_types: list[str] | None = None
+    """The type of each community's vertices, if there are types."""
 
     @property
     def is_outlier(self) -> BoolArray:
-        return self.labels < 0
+        return np.asarray(self.labels == OUTLIER)
+
+    @property
+    def is_unplaced(self) -> BoolArray:
+        return np.asarray(self.labels == UNPLACED)
 
     @property
     def outliers(self) -> IntArray:
@@ -82,7 +119,37 @@ class Cleaning:
 
     @property
     def sizes(self) -> IntArray:
-        return np.bincount(self.labels[~self.is_outlier])
+        return np.bincount(self.labels[self.labels >= 0])
+
+    @property
+    def summary(self) -> str:
+        """The result in a few plain sentences. If no block model describes the graph, that comes first."""
+        total, outliers, unplaced = len(self.labels), int(self.is_outlier.sum()), int(self.is_unplaced.sum())
+        sentences = [_NO_MODEL] if self.fit == "poor" else []
+        verb = "does" if outliers == 1 else "do"
+        sentences.append(
+            f"{outliers:,} of the {total:,} vertices {verb} not belong."
+            if outliers
+            else f"None of the {total:,} vertices stands out."
+        )
+        if self.groups:
+            grouped = sum(len(group.members) for group in self.groups)
+            sentences.append(f"{grouped:,} of them form {counted(len(self.groups), 'group')}.")
+        subject, sizes = "The others" if outliers else "They", self.sizes
+        extent = f"{sizes[0]:,}" if sizes[0] == sizes[-1] else f"{sizes[-1]:,} to {sizes[0]:,}"
+        sentences.append(
+            f"{subject} fall into {len(sizes)} communities of {extent} vertices."
+            if len(sizes) > 1
+            else f"{subject} show no separate communities."
+        )
+        if self.fit in _QUALITY:
+            sentences.append(_QUALITY[self.fit])
+        if unplaced:
+            has = "has" if unplaced == 1 else "have"
+            sentences.append(f"{counted(unplaced, 'vertex', 'vertices')} {has} too few links to be placed.")
+        if self.timed_out:
+            sentences.append("The time limit was reached, so this is the best result so far.")
+        return " ".join(sentences)
 
     def __repr__(self) -> str:
         return (

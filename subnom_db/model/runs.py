@@ -1,14 +1,18 @@
 """What the store knows about cleaning runs, jobs and their histories."""
 
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from .address import Address
 from .arrays import Column
-from .cleaning import BOUND_ASSUMPTIONS, Cleaning, CleanSettings
+from .cleaning import BOUND_ASSUMPTIONS, OUTLIER, Cleaning, CleanSettings, Fit
 from .records import now
 
 Status = Literal["running", "succeeded", "skipped", "failed", "interrupted"]
+
+# Runners are often started by cron every few minutes, so a job is not late at once.
+_GRACE = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,12 @@ class RunRecord:
     timed_out: bool
     job: str | None = None
     created: str = field(default_factory=now)
+    unplaced: int = 0
+    fit: Fit | None = None
 
     @property
     def hierarchy(self) -> str:
+        """The address of the graph without its outliers. The communities are its blocks."""
         return str(Address(self.graph, self.id))
 
 
@@ -52,8 +59,19 @@ class RunResult:
         return list(self.ids[self.cleaning.outliers])
 
     @property
+    def unplaced(self) -> list[str]:
+        return list(self.ids[self.cleaning.is_unplaced])
+
+    @property
+    def groups(self) -> list[dict[str, Any]]:
+        """The `members` (ids) and the `reason` of each group of outliers, largest first."""
+        return [
+            {"members": list(self.ids[each.members]), "reason": each.reason} for each in self.cleaning.groups
+        ]
+
+    @property
     def communities(self) -> dict[str, int]:
-        kept = ~self.cleaning.is_outlier
+        kept = self.cleaning.labels >= 0
         return dict(zip(self.ids[kept].tolist(), self.cleaning.labels[kept].tolist(), strict=True))
 
     def rows(self) -> list[dict[str, Any]]:
@@ -61,7 +79,7 @@ class RunResult:
         found = self.cleaning
         columns = self.ids.tolist(), found.labels.tolist(), found.scores.tolist(), found.reasons.tolist()
         rows = [
-            {"vertex": vertex, "community": None if label < 0 else label, "outlier": label < 0}
+            {"vertex": vertex, "community": None if label < 0 else label, "outlier": label == OUTLIER}
             | {"score": score, "reason": reason}
             for vertex, label, score, reason in zip(*columns, strict=True)
         ]
@@ -71,11 +89,15 @@ class RunResult:
         """The JSON object of `subnom clean`."""
         found, outliers = self.cleaning, self.outliers
         return {
+            "summary": found.summary,
+            "fit": found.fit,
             "run": self.id,
             "address": self.run.address,
             "hierarchy": self.run.hierarchy,
             "connectivity": found.connectivity.tolist(),
+            "weights": None if found.weights is None else found.weights.tolist(),
             "sizes": found.sizes.tolist(),
+            "community_types": found.community_types,
             "cost": found.cost,
             "uncleaned_cost": found.uncleaned_cost,
             "noise": found.noise,
@@ -86,6 +108,8 @@ class RunResult:
             "outliers": outliers,
             "scores": dict(zip(outliers, found.scores[found.outliers].tolist(), strict=True)),
             "reasons": dict(zip(outliers, found.reasons[found.outliers].tolist(), strict=True)),
+            "groups": self.groups,
+            "unplaced": self.unplaced,
             "communities": self.communities,
         }
 
@@ -95,7 +119,7 @@ class Job:
     id: str
     """Tells a job from a later one of the same name."""
     name: str
-    kind: Literal["clean", "watch"]
+    kind: Literal["clean", "watch", "query"]
     address: str
     cron: str
     timezone: str
@@ -105,6 +129,17 @@ class Job:
     subreddits: tuple[str, ...] = ()
     last_status: Status | None = None
     created: str = field(default_factory=now)
+    query: str | None = None
+    """The id of a standing query."""
+    refresh: bool = False
+    """Whether the graph is first brought up to date from its source."""
+    has_webhook: bool = False
+    """Its address often holds a secret, so it is never read back with the job."""
+    overdue: bool = False
+    """Whether it was long past due when it was read, with no runner at work on it."""
+
+    def is_late(self) -> bool:
+        return datetime.fromisoformat(self.due) + _GRACE < datetime.fromisoformat(now())
 
 
 @dataclass(frozen=True)
@@ -128,7 +163,15 @@ class JobRun:
     outliers: int | None = None
     drift: float | None = None
     """The sum of the changes in Γ̂ since the last run that succeeded."""
+    community_changes: dict[str, int] = field(default_factory=dict)
+    """How many communities `appeared`, `vanished`, `split` and `merged` since then."""
     new_outliers: list[str] = field(default_factory=list)
     cleared_outliers: int | None = None
     findings: list[dict[str, Any]] = field(default_factory=list)
     """Of a watchlist: one per subreddit."""
+    query: str | None = None
+    """Of a standing query: the id of its new ranking."""
+    matches: list[dict[str, Any]] = field(default_factory=list)
+    """Those of its matches that the job had not reported before."""
+    delivery: Literal["pending", "delivered"] | None = None
+    """Of the news to the job's webhook. None if there is nothing to send."""

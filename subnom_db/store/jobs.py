@@ -5,16 +5,16 @@ lock, in the transaction that publishes: a runner that has lost it publishes not
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 from neo4j import Record
 
 from ..model.errors import ConflictError, DatabaseError, NotFoundError
 from ..model.records import now
-from ..model.runs import Job, JobRun
+from ..model.runs import Job, JobRun, Status
 from .connection import Reader, Store, Transaction
 from .drafts import this_writer, writer_is_gone
 from .graphs import name_taken
@@ -24,7 +24,7 @@ SILENCE_SECONDS = 60
 MAX_SKIPS_KEPT = 100
 _HEARTBEAT_SECONDS = 5
 _NESTED_IN_JOB = ("settings",)
-_NESTED_IN_RUN = ("connectivity", "findings")
+_NESTED_IN_RUN = ("connectivity", "findings", "community_changes", "matches")
 
 
 class ClaimLostError(ConflictError):
@@ -41,7 +41,7 @@ class Claim:
 
 def write_job(store: Store, job: Job, *, replace: bool) -> None:
     """A job that is replaced keeps its history."""
-    fields = to_properties(job, _NESTED_IN_JOB)
+    fields = to_properties(job, _NESTED_IN_JOB) | {"overdue": None, "has_webhook": None}
 
     def write(transaction: Transaction) -> None:
         if transaction.run("jobs/add", job=fields)[0]["id"] == job.id:
@@ -62,9 +62,7 @@ def list_jobs(reader: Reader, name: str | None = None) -> list[Job]:
 def find_job(reader: Reader, name: str) -> Job:
     if found := list_jobs(reader, name):
         return found[0]
-    raise NotFoundError.among(
-        "job", name, [job.name for job in list_jobs(reader)], "`subnom jobs add` adds one."
-    )
+    raise NotFoundError.among("job", name, [job.name for job in list_jobs(reader)])
 
 
 def delete_job(transaction: Transaction, name: str) -> None:
@@ -86,7 +84,7 @@ def claim_job(store: Store, name: str, *, even_if_early: bool) -> Claim | None:
         if row["claim"] == claim_id:
             return Claim(job, run, deaths)
         if row["claim"] is not None:
-            if row["silent_seconds"] <= SILENCE_SECONDS and not writer_is_gone(row):
+            if _is_worked_on(row):
                 return None
             transaction.run("jobs/interrupt", id=row["claim"], message="Its runner died or fell silent.")
             deaths += 1
@@ -128,9 +126,10 @@ def finish(transaction: Transaction, run: JobRun, due: str | None, snapshot: byt
         transaction.run("jobs/write_snapshot", name=run.job, data=snapshot)
 
 
-def read_history(reader: Reader, name: str | None, limit: int) -> list[JobRun]:
+def read_history(reader: Reader, name: str | None, limit: int, statuses: Sequence[Status]) -> list[JobRun]:
     """Newest first."""
-    return [_job_run(row) for row in reader.read("jobs/history", name=name, limit=min(limit, 2**31 - 1))]
+    rows = reader.read("jobs/history", name=name, limit=min(limit, 2**31 - 1), statuses=list(statuses))
+    return [_job_run(row) for row in rows]
 
 
 def last_success(reader: Reader, name: str) -> JobRun | None:
@@ -143,7 +142,12 @@ def read_snapshot(reader: Reader, name: str) -> bytes | None:
 
 
 def _job(row: Record) -> Job:
-    return msgspec.convert(from_properties(row["job"], _NESTED_IN_JOB), Job)
+    job = msgspec.convert(from_properties(row["job"], _NESTED_IN_JOB), Job)
+    return replace(job, has_webhook="webhook" in row["job"], overdue=job.is_late() and not _is_worked_on(row))
+
+
+def _is_worked_on(row: Record) -> bool:
+    return row["claim"] is not None and row["silent_seconds"] <= SILENCE_SECONDS and not writer_is_gone(row)
 
 
 def _job_run(row: Record) -> JobRun:

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from ..model.arrays import IntArray, object_array
-from ..model.cleaning import Cleaning
+from ..model.cleaning import Cleaning, OutlierGroup
 from ..model.errors import ChangedError, NotFoundError
 from ..model.packed import pack_arrays, pack_positions, unpack_arrays, unpack_positions
 from ..model.progress import progress
@@ -40,6 +40,14 @@ def stage_run(draft: Draft, result: RunResult, positions: IntArray) -> None:
             advance(len(batch))
     columns |= {"connectivity": found.connectivity, "traces": object_array(found.traces)}
     columns |= {name: np.array(getattr(found, name)) for name in _MEASURES}
+    columns |= {
+        "group_members": object_array([group.members.tolist() for group in found.groups]),
+        "group_reasons": object_array([group.reason for group in found.groups]),
+    }
+    if found.weights is not None:
+        columns["weights"] = found.weights
+    if found.community_types is not None:
+        columns["community_types"] = object_array(found.community_types)
     write_blob(draft, "cleaning", pack_arrays(columns))
     write_blob(draft, "outliers", pack_positions(positions[found.is_outlier]))
 
@@ -59,13 +67,14 @@ def list_runs(reader: Reader, graph: str | None = None, run_id: str | None = Non
 def find_run(reader: Reader, run_id: str) -> RunRecord:
     if found := list_runs(reader, run_id=run_id):
         return found[0]
-    hint = "A run goes when its graph is replaced or dropped. `subnom runs` lists them."
+    hint = "A run goes when its graph is replaced or dropped."
     raise NotFoundError.among("run", run_id, [run.id for run in list_runs(reader)], hint)
 
 
 def read_run(reader: Reader, run: RunRecord) -> RunResult:
     arrays = unpack_arrays(read_blob(reader, run.part, "cleaning"))
     confirm_published(reader, [run.part])
+    groups = zip(arrays.get("group_members", ()), arrays.get("group_reasons", ()), strict=True)
     cleaning = Cleaning(
         labels=arrays["labels"],
         scores=arrays["scores"],
@@ -75,6 +84,10 @@ def read_run(reader: Reader, run: RunRecord) -> RunResult:
         degree_corrected=run.degree_corrected,
         timed_out=run.timed_out,
         traces=arrays["traces"].tolist(),
+        fit=run.fit,
+        groups=[OutlierGroup(np.array(members), reason) for members, reason in groups],
+        weights=arrays.get("weights"),
+        community_types=arrays["community_types"].tolist() if "community_types" in arrays else None,
     )
     return RunResult(run, arrays["ids"], cleaning)
 
@@ -91,4 +104,4 @@ def to_properties(record: Any, nested: tuple[str, ...]) -> dict[str, Any]:
 
 
 def from_properties(properties: dict[str, Any], nested: tuple[str, ...]) -> dict[str, Any]:
-    return properties | {name: msgspec.json.decode(properties[name]) for name in nested}
+    return properties | {name: msgspec.json.decode(properties[name]) for name in nested if name in properties}

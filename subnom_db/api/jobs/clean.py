@@ -70,7 +70,7 @@ def find_run_of(store: Store, graph: GraphRecord, run: str) -> RunRecord:
         for record in stored_runs.list_runs(store, graph.name):
             if record.graph_key == graph.key:
                 return record
-        raise NotFoundError(f"{graph.name} has no cleaning run. `subnom clean` makes one.")
+        raise NotFoundError(f"{graph.name} has no cleaning run. Clean it first.")
     record = stored_runs.find_run(store, run)
     if record.graph_key != graph.key:
         raise InputError(f"Run {run} cleaned {record.address}, and says nothing about {graph.name}.")
@@ -82,7 +82,7 @@ def open_cleanable(store: Store, address: Address) -> GraphSource:
     if record.kind != "graph":
         raise InputError(
             f"{record.name} holds {record.kind} data, which has no stored vertices to flag. "
-            "Export a block, load it with `subnom load graph`, and clean that."
+            "Export a block, load it as a graph, and clean that."
         )
     source = open_source(store, record)
     source.hosted = True
@@ -123,6 +123,8 @@ def clean_scope(
             degree_corrected=found.degree_corrected,
             timed_out=found.timed_out,
             job=job,
+            unplaced=int(found.is_unplaced.sum()),
+            fit=found.fit,
         )
         result = RunResult(run, scope.ids, found)
         staged = stage_hierarchy(new, Address(graph.name, run.id), source.host, hierarchy, method="subsearch")

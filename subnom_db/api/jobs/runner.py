@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from dataclasses import replace as with_fields
 from typing import Any
 
@@ -12,7 +13,7 @@ from ...model.cleaning import CleanSettings
 from ...model.errors import DatabaseError, InputError, SubnomError, UnavailableError
 from ...model.progress import log
 from ...model.records import now
-from ...model.runs import Job, JobRun
+from ...model.runs import Job, JobRun, Status
 from ...model.schedule import next_time
 from ...store import jobs as stored_jobs
 from ...store.connection import Store
@@ -68,17 +69,30 @@ def add_job(
     return stored_jobs.find_job(store, name)
 
 
+def change_job(store: Store, name: str, **changes: Any) -> Job:
+    """Change some of what `add_job` was given, by its keywords. The rest, and the history, stay."""
+    old = stored_jobs.find_job(store, name)
+    given = {"address": old.address, "cron": old.cron, "timezone": old.timezone, "watch": old.subreddits}
+    return add_job(store, name, **(given | asdict(old.settings) | changes), replace=True)
+
+
 def jobs(store: Store) -> list[Job]:
     return stored_jobs.list_jobs(store)
 
 
-def job_history(store: Store, name: str | None = None, *, limit: int = 50) -> list[JobRun]:
-    """Of one job or of all, newest first."""
+def job(store: Store, name: str) -> Job:
+    return stored_jobs.find_job(store, name)
+
+
+def job_history(
+    store: Store, name: str | None = None, *, limit: int = 50, statuses: Sequence[Status] = ()
+) -> list[JobRun]:
+    """Of one job or of all, newest first. With `statuses`, only the runs that ended in one of those."""
     if limit < 1:
         raise InputError("The limit must be at least 1.")
     if name is not None:
         stored_jobs.find_job(store, name)
-    return stored_jobs.read_history(store, name, limit)
+    return stored_jobs.read_history(store, name, limit, statuses)
 
 
 def remove_job(store: Store, name: str) -> None:
