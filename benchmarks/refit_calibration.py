@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from subnom_db.engine.calibration.logistic import ANY_DELTA, Signal, delta_signal, fit_logistic
+from subnom_db.engine.calibration.logistic import ANY_DELTA, Signal, delta_signal, fit_standing
 from subnom_db.engine.deltas.protocol import DeltaSettings, same_blocks
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import compare_blocks
@@ -85,7 +85,7 @@ class Sample:
         sizes = np.array([example.size for example in task.examples])
         present = ~same_blocks(task.examples, task.candidates)
         for eligible, share in ((present, 1 - ABSENT_SHARE), (present & ~task.truth, ABSENT_SHARE)):
-            for model in (type(delta).__name__, ANY_DELTA):
+            for model in (name, ANY_DELTA):
                 terms = delta_signal(model, values, eligible, sizes).terms[eligible]
                 self.rows[model].append((terms, task.truth[eligible], np.full(len(terms), share)))
 
@@ -106,7 +106,7 @@ def gather() -> Sample:
 def write(sample: Sample) -> None:
     lines = []
     for name, rows in sorted(sample.rows.items()):
-        fitted = fit_logistic(*map(np.concatenate, zip(*rows, strict=True)))
+        fitted = fit_standing(*map(np.concatenate, zip(*rows, strict=True)))
         lines.append(f'    "{name}": {tuple((fitted.round(2) + 0.0).tolist())},\n')
     (ROOT / "subnom_db" / "engine" / "calibration" / "fitted.py").write_text(
         HEADER + "".join(lines) + "}\n", encoding="utf-8"

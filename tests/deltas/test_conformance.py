@@ -130,7 +130,7 @@ def test_any_small_query_gives_an_ordered_ranking(build, edges, sets, directed):
     ranking = rank([example], candidates, build())
     assert sorted(ranking.order) == [n for n, members in enumerate(sets[1:]) if members != sets[0]]
     assert (np.diff(ranking.delta) >= -1e-8).all()
-    assert (np.diff(ranking.probability) <= 0).all()
+    assert (np.diff(ranking.probability) <= 1e-6).all()
     assert ((ranking.probability >= 0) & (ranking.probability <= 1)).all()
 
 

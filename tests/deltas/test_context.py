@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.spatial.transform import Rotation
 
 from benchmarks import context_tasks as tasks
-from subnom_db.engine.context import connections, overlay
-from subnom_db.engine.context.frames import Framer
-from subnom_db.engine.context.survey import correspondence, locate
+from subnom_db.engine.context import alignment, connections
+from subnom_db.engine.context.locate import correspondence, locate
+from subnom_db.engine.context.sides import Surroundings
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank, rank_each
@@ -78,11 +78,11 @@ def test_the_frame_is_hemisphere_on_hemisphere_however_the_blocks_hang():
         (left, lobe),
         (left, replace(lobe, parent=right)),
     ]:
-        framer = Framer()
-        targets = framer.surroundings(replace(match, parent=above_match))
-        frame = framer.frame(replace(example, parent=above_example), targets)
-        np.testing.assert_array_equal(frame.source.members, left.members)
-        np.testing.assert_array_equal(frame.target.members, right.members)
+        around = Surroundings()
+        targets = around.enclosing(replace(match, parent=above_match))
+        sides = around.sides(replace(example, parent=above_example), targets)
+        np.testing.assert_array_equal(sides.source.members, left.members)
+        np.testing.assert_array_equal(sides.target.members, right.members)
 
 
 @pytest.mark.parametrize("settings", [None, BLIND])
@@ -105,7 +105,7 @@ def test_a_graph_without_hemispheres_is_laid_over_its_own_mirror_image():
 
 
 def test_large_surroundings_are_aligned_as_cells(monkeypatch):
-    for module in (connections, overlay):
+    for module in (connections, alignment):
         monkeypatch.setattr(module, "MAX_ALIGNED_VERTICES", 100)
         monkeypatch.setattr(module, "CELLS", 90)
     shapes = []
@@ -199,7 +199,7 @@ def test_a_trusted_alignment_imports_nothing_heavy():
     code = (
         "import sys\n"
         "from subnom_db.engine.deltas.registry import make_delta\n"
-        "from subnom_db.engine.ranking import rank\n"
+        "from subnom_db.engine.nominate.ranking import rank\n"
         "from subnom_db.engine.simulate.brain import mirrored_brain\n"
         "graph, regions = mirrored_brain()\n"
         "left, right = (regions.subgraphs_under(graph, (side,)) for side in ('left', 'right'))\n"

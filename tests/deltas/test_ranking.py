@@ -90,3 +90,21 @@ def test_built_in_names_are_kept_and_suggested():
     with pytest.raises(NotFoundError, match="Did you mean context"):
         make_delta("contxt")
     assert type(make_delta("method2")) is type(make_delta("matching"))
+
+
+def test_a_probability_stays_with_its_candidate():
+    class Opinionated(Given):
+        def compare(self, examples, candidates):
+            return Comparison(self.values, probability=np.array([[0.9, 0.2, 0.5]]), used="a table")
+
+    ranking = rank([run_of(0, 2)], [run_of(n, 3) for n in (10, 20, 30)], Opinionated([[0.3, 0.1, 0.1]]))
+    assert dict(zip(ranking.order, ranking.probability, strict=True)) == {0: 0.9, 1: 0.2, 2: 0.5}
+    assert ranking.ties.tolist() == [2, 2, 1]
+
+
+def test_the_name_of_a_class_does_not_change_its_probabilities():
+    candidates, values = [run_of(n, 2) for n in (4, 8, 12)], [[0.01, 0.3, 0.4]]
+    plain, named = (
+        rank([run_of(0, 2)], candidates, kind(values)) for kind in (Given, type("SizeDelta", (Given,), {}))
+    )
+    np.testing.assert_array_equal(plain.probability, named.probability)

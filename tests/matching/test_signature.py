@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.planted import as_graph
-from benchmarks.shortlist_accuracy import kept_shares
 from subnom_db.engine.describe import signature
-from subnom_db.engine.describe.signature import SIGNATURE_PARTS, shortlist, signatures, signatures_of_graphs
+from subnom_db.engine.describe.signature import SIGNATURE_PARTS, nearest, signatures, signatures_of_graphs
 from subnom_db.model.graph import Graph
 
 TRANSITIVITY = SIGNATURE_PARTS["shape"].start
@@ -71,13 +70,6 @@ def test_direction_and_uneven_weights_count_and_their_unit_does_not():
     np.testing.assert_allclose(found[3], found[4], atol=1e-5)
 
 
-def test_the_shortlist_holds_the_nearest_to_any_example():
-    candidates = np.arange(100, dtype=np.float32)[:, None]
-    assert shortlist(candidates[[10, 90]], candidates, 6).tolist() == [9, 10, 11, 89, 90, 91]
-    assert len(shortlist(candidates[:1], candidates, 500)) == 100
-
-
-def test_the_shortlist_keeps_the_default_top_ten():
-    rng = np.random.default_rng(1)
-    listed, returned, by_counts = kept_shares(np.full(3_000, 12), np.full(3_000, 0.3), rng, queries=3)
-    assert listed >= 0.95 and returned >= 0.9 and by_counts < listed
+def test_the_nearest_include_those_that_tie_with_the_last():
+    assert nearest(np.array([5.0, 1, 3, 9, 3, 3]), 2).tolist() == [1, 2, 4, 5]
+    assert len(nearest(np.arange(100.0), 500)) == 100

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from .fitted import COEFFICIENTS
+from .fitting import fit_logistic, logistic
 
 ANY_DELTA = "any"
 
 _FLOOR = 0.03
-_RIDGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def probability_of(signals: Mapping[str, Signal]) -> FloatArray:
 
 
 def delta_signal(model: str, delta: FloatArray, eligible: BoolArray, sizes: IntArray) -> Signal:
-    """For a Δ that gives no probability. `model` is its class's name, if that was fitted, or `ANY_DELTA`."""
+    """For a Δ that gives no probability. `model` is its `calibration`, or `ANY_DELTA`."""
     if model == ANY_DELTA:
         # The scale of an unknown Δ means nothing, so the typical candidate sets it.
         relative = np.minimum((delta + 1e-12) / (_median(delta, eligible) + 1e-12), 10)
@@ -52,6 +52,17 @@ def delta_signal(model: str, delta: FloatArray, eligible: BoolArray, sizes: IntA
 def probability_from_delta(name: str, delta: FloatArray, eligible: BoolArray, sizes: IntArray) -> FloatArray:
     model = name if name in COEFFICIENTS else ANY_DELTA
     return probability_of({model: delta_signal(model, delta, eligible, sizes)})
+
+
+def in_order(probability: FloatArray, delta: FloatArray, eligible: BoolArray) -> FloatArray:
+    """Lowered where needed, so that no candidate is likelier than one that is closer to the same example."""
+    found = probability.copy()
+    for chances, row, kept in zip(found, delta.round(9), eligible, strict=True):
+        _, group = np.unique(row[kept], return_inverse=True)
+        least = np.ones(len(group))
+        np.minimum.at(least, group, chances[kept])
+        chances[kept] = np.minimum.accumulate(least)[group]
+    return found
 
 
 def log_size(sizes: IntArray) -> FloatArray:
@@ -79,25 +90,11 @@ def standing(distance: FloatArray, eligible: BoolArray, *others: FloatArray) -> 
     return np.stack(np.broadcast_arrays(*terms), axis=-1)
 
 
-def logistic(values: FloatArray) -> FloatArray:
-    found: FloatArray = (1 + np.tanh(values / 2)) / 2
-    return found
-
-
-def fit_logistic(terms: FloatArray, outcomes: BoolArray, weights: FloatArray) -> FloatArray:
-    """The coefficients of a weighted logistic regression on `standing` terms. Closer is never less likely."""
-    from scipy.optimize import minimize
-
-    def loss(coefficients: FloatArray) -> tuple[float, FloatArray]:
-        scores = terms @ coefficients
-        misfit = weights @ (np.logaddexp(0, scores) - outcomes * scores)
-        slope = (weights * (logistic(scores) - outcomes)) @ terms + 2 * _RIDGE * coefficients
-        return misfit + _RIDGE * coefficients @ coefficients, slope
-
+def fit_standing(terms: FloatArray, outcomes: BoolArray, weights: FloatArray) -> FloatArray:
+    """The coefficients of a logistic regression on `standing` terms. Closer is never less likely."""
     free, falling, rising = (None, None), (None, 0), (0, None)
     bounds = [free, falling, rising, falling, falling, *[free] * (terms.shape[1] - 5)]
-    fitted: FloatArray = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-11).x
-    return fitted
+    return fit_logistic(terms, outcomes, weights=weights, bounds=bounds)
 
 
 def _median(values: FloatArray, eligible: BoolArray) -> FloatArray:

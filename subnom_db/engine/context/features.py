@@ -8,8 +8,8 @@ from scipy import sparse
 from ...model.arrays import Column, FloatArray, Sparse
 from ...model.errors import NotFoundError
 from ...model.graph import Graph, Subgraph
-from ..deltas.protocol import DeltaSettings
 from .matrices import inverse, scaled, unit_rows
+from .settings import Settings
 
 _BINS = 9
 
@@ -47,7 +47,7 @@ class Features:
         return sparse.csr_array((np.ones(len(columns)), columns, pointers), shape=shape)
 
 
-def chosen_features(settings: DeltaSettings, blocks: Sequence[Subgraph]) -> Features | None:
+def chosen_features(settings: Settings, blocks: Sequence[Subgraph]) -> Features | None:
     return Features(settings.features, (block.host for block in blocks)) if settings.features else None
 
 

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
-from .frames import places
 
 # Weights count within this factor of their median, so that one wild value cannot drown the rest.
 _WEIGHT_RANGE = 1e4
@@ -17,10 +16,10 @@ _WEIGHT_RANGE = 1e4
 def arcs_of(block: Subgraph) -> Sparse:
     """The block's adjacency without loops, as positive weights in units of their median."""
     whole = block.host.adjacency
-    return tamed(whole if block.size == whole.shape[0] else whole[block.members][:, block.members])
+    return clipped_weights(whole if block.size == whole.shape[0] else whole[block.members][:, block.members])
 
 
-def tamed(adjacency: Sparse) -> Sparse:
+def clipped_weights(adjacency: Sparse) -> Sparse:
     found = sparse.csr_array(adjacency, dtype=np.float64, copy=True)
     found.data[found.indices == np.repeat(np.arange(found.shape[0]), np.diff(found.indptr))] = 0
     found.eliminate_zeros()
@@ -30,6 +29,12 @@ def tamed(adjacency: Sparse) -> Sparse:
         logs = np.clip(logs - np.median(logs), -np.log(_WEIGHT_RANGE), np.log(_WEIGHT_RANGE))
     found.data = np.exp(logs).astype(np.float32)
     return found
+
+
+def places(around: Subgraph, vertices: IntArray) -> IntArray:
+    """Where each of the host's `vertices` is in `around.members`, or -1."""
+    found = np.minimum(np.searchsorted(around.members, vertices), around.size - 1)
+    return np.where(around.members[found] == vertices, found, -1)
 
 
 def indicators(around: Subgraph, blocks: Sequence[Subgraph]) -> Sparse:
@@ -80,3 +85,6 @@ def blend(first: FloatArray, second: FloatArray, share: FloatArray | float) -> F
     floor = 0.07
     found: FloatArray = (first + floor) ** (1 - share) * (second + floor) ** share - floor
     return np.clip(found.round(12), 0, 1)
+
+
+tamed = clipped_weights

@@ -1,4 +1,4 @@
-"""Aligns the two sides of a frame by their coordinates, finding any mirror, turn or change of unit."""
+"""Aligns two sides by their coordinates, finding any mirror, turn or change of unit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
-from .frames import Frame
 from .matrices import inverse, scaled
+from .sides import Sides
 from .transport import Transport, Wiring, edge_fit
 
 _NEIGHBOURS = 12
@@ -64,13 +64,13 @@ class _Motion:
         return points @ self.matrix + self.shift
 
 
-def align_positions(frame: Frame, source: Wiring, target: Wiring) -> Registration | None:
+def align_positions(sides: Sides, source: Wiring, target: Wiring) -> Registration | None:
     """None unless most vertices on both sides have coordinates, with as many axes."""
-    ours, theirs = _Cloud.of(frame.source), _Cloud.of(frame.target)
+    ours, theirs = _Cloud.of(sides.source), _Cloud.of(sides.target)
     if ours is None or theirs is None or ours.points.shape[1] != theirs.points.shape[1]:
         return None
     first, second = _sample(ours.points), _sample(theirs.points)
-    if frame.is_symmetry:
+    if sides.is_symmetry:
         motions, second = _reflections(ours.points), _sample(ours.points, 5 * _SAMPLE)
     else:
         motions = _motions(ours.points, theirs.points)

@@ -25,6 +25,8 @@ _VALUES_AT_ONCE = 2_000_000
 class BlockModelDelta:
     """Compares the edge probabilities between sub-blocks, and not how many vertices each has."""
 
+    calibration = "blockmodel"
+
     def __init__(self, settings: DeltaSettings | None = None) -> None:
         """No setting applies: the fit is deterministic and reads only edges."""
 

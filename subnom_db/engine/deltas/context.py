@@ -8,11 +8,11 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Subgraph
 from ...model.text import listed
-from ..calibration.logistic import Signal, log_size, probability_of, standing
+from ..calibration.logistic import Signal, in_order, log_size, probability_of, standing
 from ..context.features import chosen_features
+from ..context.locate import Survey, survey
 from ..context.matrices import blend, ramp
 from ..context.roles import role_delta
-from ..context.survey import Survey, survey
 from .protocol import Comparison, DeltaSettings, same_blocks
 
 # Even a trusted alignment leaves this much to the rest, which orders the candidates that it misses.
@@ -48,7 +48,8 @@ class ContextDelta:
 
     def compare(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], /) -> Comparison:
         comparison, signals = self.weigh(examples, candidates)
-        return replace(comparison, probability=probability_of(signals))
+        eligible = ~same_blocks(examples, candidates)
+        return replace(comparison, probability=in_order(probability_of(signals), comparison.delta, eligible))
 
     def weigh(
         self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph]

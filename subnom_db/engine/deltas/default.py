@@ -18,6 +18,8 @@ _PHRASES = {
 
 
 class DefaultDelta(ContextDelta):
+    affordable = 200
+
     def fallback(
         self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], trust: FloatArray
     ) -> Fallback:

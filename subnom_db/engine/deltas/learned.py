@@ -10,7 +10,8 @@ from ...model.arrays import FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import listed
-from ..calibration.logistic import logistic, standing
+from ..calibration.fitting import logistic
+from ..calibration.logistic import standing
 from ..context.features import Features
 from ..context.roles import role_delta
 from .default import DefaultDelta
@@ -49,6 +50,8 @@ class LearnedModel:
 
 class LearnedDelta:
     """The weighted geometric mean of several Δs."""
+
+    affordable = DefaultDelta.affordable
 
     def __init__(self, model: LearnedModel, settings: DeltaSettings | None = None) -> None:
         given = settings or DeltaSettings()

@@ -9,7 +9,8 @@ from ...model.arrays import BoolArray, FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.progress import progress
-from ..calibration.logistic import fit_logistic, standing
+from ..calibration.fitting import fit_contests
+from ..calibration.logistic import fit_standing, standing
 from .learned import FLOOR, LearnedModel, evidence_kinds, gather_evidence
 from .protocol import DeltaSettings, same_blocks
 
@@ -17,7 +18,7 @@ MIN_EXAMPLES = 3
 
 _FOLDS = 10
 # A few pairs should not pull far from the default Δ, which starts with this weight and the others with none.
-_DEFAULT_WEIGHT, _RIDGE, _LASSO = 3.0, 0.05, 0.3
+_DEFAULT_WEIGHT, _DOUBT = 3.0, 3.0
 _NEGLIGIBLE = 0.02
 # Probabilities allow for the match being absent in this share of queries.
 _ABSENT_SHARE = 0.2
@@ -91,24 +92,13 @@ def _queries(lesson: Lesson, kinds: Sequence[str], settings: DeltaSettings) -> l
 
 def _fit(queries: Sequence[_Query]) -> FloatArray:
     """A conditional logit with weights of at least 0: each match against the rivals of its example."""
-    from scipy.optimize import minimize
-
     contests = [
         match - query.logs[~query.matches] for query in queries for match in query.logs[query.matches]
     ]
-    gaps = np.concatenate([np.vstack([np.zeros(contest.shape[1]), contest]) for contest in contests])
-    sizes = np.array([len(contest) + 1 for contest in contests])
-    starts = np.cumsum(sizes) - sizes
-    prior = _DEFAULT_WEIGHT * np.eye(gaps.shape[1])[0]
-    lasso = _LASSO * (prior == 0)
-
-    def loss(weights: FloatArray) -> tuple[float, FloatArray]:
-        scores = gaps @ weights
-        totals = np.logaddexp.reduceat(scores, starts)
-        slope = np.exp(scores - np.repeat(totals, sizes)) @ gaps + 2 * _RIDGE * (weights - prior) + lasso
-        return totals.sum() + _RIDGE * ((weights - prior) ** 2).sum() + lasso @ weights, slope
-
-    weights: FloatArray = minimize(loss, prior, jac=True, bounds=[(0, None)] * len(prior)).x
+    prior = _DEFAULT_WEIGHT * np.eye(contests[0].shape[1])[0]
+    # A prior below 0 keeps a kind of evidence at no weight until the pairs speak for it.
+    pull = np.where(prior > 0, prior, -_DOUBT)
+    weights = fit_contests(contests, prior=pull, doubt=_DOUBT, bounds=[(0, None)] * len(prior))
     weights = weights * (weights > _NEGLIGIBLE * weights.sum())
     weights = weights if weights.any() else prior
     shares: FloatArray = weights / weights.sum()
@@ -127,5 +117,5 @@ def _calibration(held_out: Sequence[tuple[_Query, FloatArray]]) -> tuple[float, 
             terms.append(standing(distance, eligible[None])[0, eligible])
             outcomes.append(query.matches[eligible])
             shares.append(np.full(eligible.sum(), share))
-    fitted = fit_logistic(np.concatenate(terms), np.concatenate(outcomes), np.concatenate(shares))
+    fitted = fit_standing(np.concatenate(terms), np.concatenate(outcomes), np.concatenate(shares))
     return tuple(fitted.tolist())

@@ -9,23 +9,17 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
 from ...parallel import parallel_map
-from ..context.matrices import blend, inverse, ramp, tamed
+from ..context.matrices import blend, clipped_weights, inverse, ramp
 from ..describe.blockfit import BlockFit, fit_block_model
 from ..describe.colours import in_canonical_order
-from ..describe.signature import signature_distances, signatures, signatures_of_graphs
+from ..describe.signature import signature_distances, signatures_of_blocks
 from ..match.padded import pair_disagreement
 from .blockmodel import motif_gaps
 
-SHORTLIST = 200
-"""Among more candidates, block models are fitted only to this many, the nearest by signature."""
-
-# Small blocks are matched with the nearest by signature, as many as make up about this many vertices.
-_MATCHED_VERTICES = 1_200
-_MATCHED_COUNTS = 30, 100
 _SMALL = 150
 # Larger ones are matched only with the few that could be copies.
 _LARGEST_MATCHED = 600
-_COPY_COUNT, _COPY_TOLERANCE = 3, 0.05
+_COPY_TOLERANCE = 0.05
 _LARGEST_FITTED = 20_000
 # Separate draws of a motif disagree at least this much under their best matching.
 _UNRELATED_DISAGREEMENT = 0.4
@@ -78,7 +72,7 @@ class Descriptions:
 
     @cached_property
     def signatures(self) -> tuple[FloatArray, FloatArray]:
-        return _signatures(self.examples), _signatures(self.candidates)
+        return signatures_of_blocks(self.examples), signatures_of_blocks(self.candidates)
 
     @cached_property
     def signature_delta(self) -> FloatArray:
@@ -111,22 +105,15 @@ class Descriptions:
     def _worth_matching(self, row: int) -> IntArray:
         example = self.examples[row]
         if example.size <= _SMALL:
-            count = int(np.clip(_MATCHED_VERTICES / example.size, *_MATCHED_COUNTS))
-            nearest = _nearest(self.signature_delta[row], count)
-            return nearest[self.sizes[nearest] <= 2 * example.size + 10]
-        if example.size > _LARGEST_MATCHED:
-            return np.zeros(0, dtype=np.int64)
+            return np.flatnonzero(self.sizes <= 2 * example.size + 10)
         alike = np.flatnonzero(np.abs(self.sizes / example.size - 1) <= _COPY_TOLERANCE)
-        if len(self.candidates) > SHORTLIST:
-            alike = np.intersect1d(alike, _nearest(self.signature_delta[row], SHORTLIST))
         gaps = np.array([_degree_gap(example, self.candidates[column]) for column in alike])
-        nearest = _nearest(gaps, _COPY_COUNT)
-        close: IntArray = alike[nearest[gaps[nearest] <= _COPY_TOLERANCE]]
+        close: IntArray = alike[(gaps <= _COPY_TOLERANCE) & (example.size <= _LARGEST_MATCHED)]
         return close
 
     def _matrix(self, block: Subgraph) -> Sparse:
         if block not in self._matrices:
-            self._matrices[block] = in_canonical_order(tamed(block.graph.adjacency).sqrt())[0]
+            self._matrices[block] = in_canonical_order(clipped_weights(block.graph.adjacency).sqrt())[0]
         return self._matrices[block]
 
     def motif_delta(self, rows: IntArray) -> FloatArray:
@@ -135,8 +122,6 @@ class Descriptions:
         for row in rows.tolist():
             if self.examples[row].size > _LARGEST_FITTED:
                 continue
-            if len(self.candidates) > SHORTLIST:
-                columns = _nearest(self.signature_delta[row], SHORTLIST)
             columns = columns[self.sizes[columns] <= 2 * _LARGEST_FITTED]
             blocks = [self.candidates[column] for column in columns]
             self._fit([self.examples[row], *blocks])
@@ -151,19 +136,6 @@ class Descriptions:
         )
 
 
-def _signatures(blocks: Sequence[Subgraph]) -> FloatArray:
-    host = blocks[0].host
-    if all(block.host is host for block in blocks):
-        return signatures(host, [block.members for block in blocks])
-    return signatures_of_graphs([block.graph for block in blocks])
-
-
-def _nearest(distances: FloatArray, count: int) -> IntArray:
-    """At most `count` positions. Those that tie for the last place are all left out, whatever their order."""
-    limit = np.partition(distances, count)[count] if len(distances) > count else np.inf
-    return np.flatnonzero(distances < limit)
-
-
 def _degree_gap(first: Subgraph, second: Subgraph) -> float:
     """The relative difference between two distributions of degree."""
     steps = np.linspace(0, 1, 21)
@@ -173,7 +145,7 @@ def _degree_gap(first: Subgraph, second: Subgraph) -> float:
 
 def _block_model_misfit(graph: Graph, fit: BlockFit) -> float:
     """The norm of what the model leaves unexplained, over what chance leaves: near 1 for a true model."""
-    links = tamed(graph.adjacency).astype(bool).astype(np.float64)
+    links = clipped_weights(graph.adjacency).astype(bool).astype(np.float64)
     members = np.eye(len(fit.sizes))[fit.labels]
     sizes = members.sum(axis=0)
     chance = members.T @ (links @ members) * inverse(np.outer(sizes, sizes))

@@ -13,6 +13,8 @@ from .protocol import Comparison, DeltaSettings
 class SignatureDelta:
     """Δ = d / (1 + d), for the Euclidean distance d between signatures."""
 
+    calibration = "signature"
+
     def __init__(self, settings: DeltaSettings) -> None:
         self.settings = settings
 

@@ -11,6 +11,8 @@ from .protocol import Comparison, DeltaSettings
 class SizeDelta:
     """One minus the smaller size over the larger."""
 
+    calibration = "size"
+
     def __init__(self, settings: DeltaSettings) -> None:
         self.settings = settings
 

@@ -35,6 +35,8 @@ class Positions:
 class SpectralDelta:
     """Δ is the kernel statistic, shifted so that a copy of the example scores 0, which keeps its order."""
 
+    calibration = "spectral"
+
     def __init__(self, settings: DeltaSettings) -> None:
         self.settings = settings
 

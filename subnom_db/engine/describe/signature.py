@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
-from ...model.graph import Graph
+from ...model.graph import Graph, Subgraph
 from ...parallel import parallel_map
 from .colours import scramble
 
@@ -77,6 +77,22 @@ def signature_distances(examples: FloatArray, candidates: FloatArray) -> FloatAr
         gaps = candidates - example
         row[:] = np.einsum("ij,ij->i", gaps, gaps)
     return np.sqrt(squares)
+
+
+def signatures_of_blocks(blocks: Sequence[Subgraph]) -> FloatArray:
+    """The signature of each block. Unless they fill much of one host, only their own edges are read."""
+    host = blocks[0].host
+    if all(block.host is host for block in blocks) and 4 * sum(b.size for b in blocks) > host.n_vertices:
+        return signatures(host, [block.members for block in blocks])
+    return signatures_of_graphs([block.graph for block in blocks])
+
+
+def nearest(distances: FloatArray, count: int) -> IntArray:
+    """The ascending positions of the `count` least, and of up to 20 times as many that tie with the last."""
+    if count >= len(distances):
+        return np.arange(len(distances))
+    limit = np.partition(distances, count - 1)[count - 1]
+    return np.union1d(np.flatnonzero(distances < limit), np.flatnonzero(distances == limit)[: 20 * count])
 
 
 def shortlist(example_signatures: FloatArray, candidate_signatures: FloatArray, count: int) -> IntArray:

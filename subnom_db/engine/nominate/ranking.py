@@ -9,11 +9,13 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
-from ..calibration.logistic import probability_from_delta
+from ..calibration.logistic import ANY_DELTA, probability_from_delta
 from ..deltas.protocol import Comparison, Delta, same_blocks
 
 # Δs that agree this far differ only by the order in which floats were summed.
 _TIE_DECIMALS = 9
+# Signatures are kept in single precision.
+_EQUAL_DECIMALS = 6
 # Breaking a tie takes a look at the blocks, which is not worth it this far down.
 _TIES_BROKEN = 2_000
 
@@ -26,10 +28,12 @@ class Ranking:
     """Positions in the candidates. A candidate that is itself an example is left out."""
     delta: FloatArray
     probability: FloatArray
-    """The chance that each is a true match. They can add up to less than 1, or to more."""
+    """The chance that each truly matches its closest example. They need not add up to 1."""
     closest_example: IntArray
     evidence: dict[str, FloatArray]
     used: str
+    ties: IntArray
+    """How many candidates fit exactly as well as each, itself included."""
 
 
 def rank(examples: Sequence[Subgraph], candidates: Sequence[Subgraph], delta: Delta[Any]) -> Ranking:
@@ -78,7 +82,7 @@ class _Scores:
         if self.comparison.probability is None:
             sizes = np.array([example.size for example in examples])
             self.probability = probability_from_delta(
-                type(delta).__name__, self.comparison.delta, ~self.itself, sizes
+                getattr(delta, "calibration", ANY_DELTA), self.comparison.delta, ~self.itself, sizes
             )
         else:
             self.probability = self.comparison.probability
@@ -89,15 +93,16 @@ class _Scores:
         closest = rows[deltas.argmin(axis=0)]
         by_rank = self._sort(deltas.min(axis=0), kept, closest)
         order, closest = kept[by_rank], closest[by_rank]
-        # Each example's probabilities fall as its Δ rises; across examples they need to be put in step.
-        probability = np.sort(self.probability[np.ix_(rows, kept)].max(axis=0))[::-1]
+        delta = self.comparison.delta[closest, order].astype(np.float64)
+        _, group, counts = np.unique(delta.round(_EQUAL_DECIMALS), return_inverse=True, return_counts=True)
         return Ranking(
             order,
-            self.comparison.delta[closest, order].astype(np.float64),
-            probability.astype(np.float64),
+            delta,
+            self.probability[closest, order].astype(np.float64),
             np.searchsorted(rows, closest),
             {name: values[closest, order] for name, values in self.comparison.evidence.items()},
             self.comparison.used,
+            counts[group],
         )
 
     def _sort(self, deltas: FloatArray, kept: IntArray, closest: IntArray) -> IntArray:

@@ -1,0 +1,102 @@
+"""The one stage that narrows many candidates to those worth comparing in full."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...model.arrays import FloatArray, IntArray, groups
+from ...model.graph import Subgraph
+from ..context.alignment import alignment_cost
+from ..context.features import chosen_features
+from ..context.locate import survey
+from ..context.sides import Surroundings
+from ..deltas.protocol import Delta, DeltaSettings
+from ..describe.signature import nearest, signature_distances, signatures_of_blocks
+
+AFFORDABLE = 2_000
+"""Up to this many candidates are all compared, unless the Δ sets an `affordable` of its own."""
+LENGTH = 300
+"""Of more, each kind of cheap evidence keeps at most this many, or as many as the query asks for."""
+ALIGNMENT_BUDGET = 50_000_000
+"""An example is aligned with the surroundings most like its own in size, up to this many vertex pairs."""
+
+_MOST_PARENTS = 1_000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """All the candidates of a query, of which only a few need be pulled."""
+
+    count: int
+    pull: Callable[[IntArray], list[Subgraph]]
+    """The candidates at these positions, in their host and with their parents."""
+    signatures: Callable[[], FloatArray]
+    """A row for each candidate."""
+    parents: Callable[[], IntArray]
+    """A number for each candidate, which siblings share."""
+
+    @classmethod
+    def of(cls, blocks: Sequence[Subgraph]) -> "Pool":
+        numbers: dict[object, int] = {}
+        return cls(
+            len(blocks),
+            lambda positions: [blocks[position] for position in positions.tolist()],
+            lambda: signatures_of_blocks(blocks),
+            lambda: np.array([numbers.setdefault(b.parent or b.host, len(numbers)) for b in blocks]),
+        )
+
+
+def shortlist(
+    examples: Sequence[Subgraph], pool: Pool, delta: Delta[Any], settings: DeltaSettings, top: int
+) -> IntArray:
+    """The ascending positions of the candidates that `delta` should compare, to find the first `top`.
+
+    They are the nearest to any example by signature, by the chosen features, and by where the surroundings
+    put it. With few candidates, or `settings.exhaustive`, they are all.
+    """
+    affordable = getattr(delta, "affordable", AFFORDABLE)
+    length = max(min(LENGTH, affordable // 2), top + len(examples))
+    if settings.exhaustive or pool.count <= max(affordable, length):
+        return np.arange(pool.count)
+    kept = [
+        nearest(signature_distances(signatures_of_blocks(examples), pool.signatures()).min(axis=0), length)
+    ]
+    if settings.features:
+        blocks = pool.pull(np.arange(pool.count))
+        features = chosen_features(settings, [*examples, *blocks])
+        assert features is not None
+        kept.append(nearest(features.delta(examples, blocks).min(axis=0), length))
+    for example in examples:
+        if len(positions := np.concatenate([kept[0][:0], *_alignable(example, pool, settings)])):
+            blocks = pool.pull(positions)
+            found = survey([example], blocks, settings, chosen_features(settings, [example, *blocks]))
+            best = nearest(-found.overlap[0], length)
+            kept.append(positions[best[found.overlap[0, best] > 0]])
+    union: IntArray = np.unique(np.concatenate(kept))
+    return union
+
+
+def _alignable(example: Subgraph, pool: Pool, settings: DeltaSettings) -> Iterator[IntArray]:
+    """The families of siblings whose surroundings can tell something about the example, within the budget."""
+    if example.size == example.host.n_vertices:
+        return
+    parents = pool.parents()
+    families = groups(parents) if np.ptp(parents) else [np.arange(pool.count)]
+    if len(families) > _MOST_PARENTS:
+        # Pulling a parent is costly, so the total size of its blocks stands in for its own.
+        sizes = np.exp(pool.signatures()[:, 0])
+        totals = np.array([sizes[family].sum() for family in families])
+        wanted = example.parent.size if example.parent else example.host.n_vertices
+        families = [families[n] for n in nearest(np.abs(np.log(totals / wanted)), _MOST_PARENTS)]
+    around, priced = Surroundings(), []
+    for family, block in zip(families, pool.pull(np.array([f[0] for f in families])), strict=True):
+        sides = around.sides(example, around.enclosing(block))
+        if sides is not None and (cost := alignment_cost(sides, example, settings)):
+            priced.append((abs(np.log(sides.source.size / sides.target.size)), cost, sides, family))
+    paid: dict[object, int] = {}
+    for _, cost, sides, family in sorted(priced, key=lambda each: each[0]):
+        if sides in paid or sum(paid.values()) + cost <= ALIGNMENT_BUDGET:
+            paid[sides] = cost
+            yield family
