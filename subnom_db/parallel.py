@@ -1,6 +1,7 @@
 """One way to divide work: over this machine's cores, or over a Dask cluster."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -75,6 +76,10 @@ def parallel_map(
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+        except KeyboardInterrupt:
+            if processes and _cluster.get() is None:
+                executor.shutdown(wait=False, kill_workers=True)  # type: ignore[call-arg]
+            raise
         finally:
             for future in pending:
                 future.cancel()
@@ -87,7 +92,9 @@ def _executor(stack: ExitStack, processes: bool) -> tuple[Executor, int]:
     if processes:
         from joblib.externals.loky import get_reusable_executor
 
-        return get_reusable_executor(workers, env=_ONE_THREAD), workers
+        # A terminal sends Ctrl-C to the workers too, and each would print a traceback.
+        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+        return get_reusable_executor(workers, env=_ONE_THREAD, **deaf), workers
     from threadpoolctl import threadpool_limits
 
     stack.enter_context(threadpool_limits(1))

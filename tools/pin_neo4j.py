@@ -1,6 +1,12 @@
-"""Rewrite the list of Neo4j's jars and their checksums. Run it after changing NEO4J_VERSION."""
+"""Rewrite the list of Neo4j's jars and their checksums. Run it after changing NEO4J_VERSION.
+
+With the arguments VERSION FOLDER, download that version's jars there instead, to run the tests against.
+"""
 
 import hashlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 import jgo
 import requests
@@ -8,10 +14,10 @@ import requests
 from subnom_db.store.private.download import JAR_LIST, NEO4J_VERSION, repository_url
 
 
-def main() -> None:
-    lines = []
+def jars(version: str) -> Iterator[tuple[str, bytes]]:
+    """Each jar's path in the repository, and its contents."""
     with requests.Session() as session:
-        for artifact in jgo.resolve(f"org.neo4j:neo4j:{NEO4J_VERSION}"):
+        for artifact in jgo.resolve(f"org.neo4j:neo4j:{version}"):
             if artifact.packaging != "jar":
                 continue
             path = "/".join(
@@ -19,9 +25,22 @@ def main() -> None:
             )
             response = session.get(f"{repository_url()}/{path}", timeout=60)
             response.raise_for_status()
-            lines.append(f"{path} {len(response.content)} {hashlib.sha256(response.content).hexdigest()}\n")
-    JAR_LIST.write_text("".join(sorted(set(lines))), encoding="utf-8")
+            yield path, response.content
+
+
+def pin() -> None:
+    lines = {f"{path} {len(data)} {hashlib.sha256(data).hexdigest()}\n" for path, data in jars(NEO4J_VERSION)}
+    JAR_LIST.write_text("".join(sorted(lines)), encoding="utf-8")
+
+
+def download(version: str, folder: str) -> None:
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for path, data in jars(version):
+        Path(folder, Path(path).name).write_bytes(data)
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        download(*sys.argv[1:])
+    else:
+        pin()

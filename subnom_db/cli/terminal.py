@@ -14,6 +14,7 @@ from ..model.errors import SubnomError
 from ..model.progress import Advance, log, watcher
 from ..model.text import for_terminal
 from .flags import with_flags
+from .interrupts import prompt_interrupts
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -41,13 +42,20 @@ def notes_and_progress() -> Iterator[None]:
 @contextmanager
 def failures_as_messages() -> Iterator[None]:
     try:
-        yield
+        with prompt_interrupts(_say_interrupted):
+            yield
     except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError, EOFError):
         raise
     except Exception as error:
         if os.environ.get("SUBNOM_DEBUG"):
             raise
         raise click.ClickException(_printable_lines(_message(error))) from error
+
+
+def _say_interrupted() -> None:
+    if _bars.cache_info().currsize:
+        _bars().stop()
+    note("Interrupted.")
 
 
 def _message(error: Exception) -> str:

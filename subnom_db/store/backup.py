@@ -20,7 +20,9 @@ from .statements import statement
 
 CONTENT_LABELS = frozenset({"SubnomVertex", "SubnomBlock", "SubnomBlob"})
 # The format's version is the server's own, and a restore must not bring a revoked token back.
-UNSAVED_LABELS = frozenset({"SubnomStore", "SubnomToken", "SubnomDraft", "SubnomStaged"})
+UNSAVED_LABELS = frozenset(
+    {"SubnomStore", "SubnomToken", "SubnomSession", "SubnomVisit", "SubnomDraft", "SubnomStaged"}
+)
 
 _CHUNK_ROWS = 20_000
 _CHUNK_BYTES = 8 * 2**20

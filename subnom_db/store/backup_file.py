@@ -4,6 +4,7 @@ A header comes first, then the catalog's nodes, the parts' contents, all relatio
 """
 
 from collections.abc import Iterable, Iterator
+from datetime import timezone
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -109,4 +110,8 @@ def _encode_time(value: Any) -> Any:
 
 
 def _decode_time(code: int, data: memoryview) -> Any:
-    return _TIME_TYPES[code].from_iso_format(bytes(data).decode())
+    value = _TIME_TYPES[code].from_iso_format(bytes(data).decode())
+    if isinstance(value, neo4j_time.DateTime) and (offset := value.utcoffset()) is not None:
+        # The driver would send its own UTC as a named zone, which Neo4j prints as `Z[UTC]`.
+        return value.replace(tzinfo=timezone(offset))
+    return value

@@ -12,7 +12,7 @@ from neo4j import Record
 from neo4j.exceptions import DriverError, IncompleteCommit, Neo4jError
 
 from .endpoint import Endpoint
-from .failures import CONNECTION_LOST, explain_failure, needs_restart
+from .failures import DRIVER_ERRORS, connection_lost, explain_failure, needs_restart
 from .statements import statement
 
 Result = TypeVar("Result")
@@ -79,8 +79,8 @@ class Store:
         try:
             with _session(endpoint, driver, access, fetch_size) as session:
                 yield session
-        except (Neo4jError, DriverError) as error:
-            self._lost |= isinstance(error, CONNECTION_LOST)
+        except DRIVER_ERRORS as error:
+            self._lost |= connection_lost(error)
             raise explain_failure(error, endpoint) from error
 
     @property
@@ -108,8 +108,8 @@ class Store:
             try:
                 with _session(endpoint, driver, access, fetch_size=-1) as session:
                     result = attempt(session)
-            except (Neo4jError, DriverError) as error:
-                lost = isinstance(error, CONNECTION_LOST)
+            except DRIVER_ERRORS as error:
+                lost = connection_lost(error)
                 self._lost |= lost
                 if endpoint.home is not None and needs_restart(error) and not restarted:
                     from .private.server import PrivateServer
@@ -123,7 +123,7 @@ class Store:
                     # A wrong address should fail at once; a server that was there may be restarting.
                     retry = self._has_answered or endpoint.private
                 else:
-                    retry = error.is_retryable()
+                    retry = isinstance(error, Neo4jError | DriverError) and error.is_retryable()
                 if not retry or patience <= 0:
                     raise explain_failure(error, endpoint) from error
                 time.sleep(pause * random.uniform(0.5, 1.5))
@@ -178,11 +178,23 @@ def _driver(endpoint: Endpoint) -> neo4j.Driver:
         raise explain_failure(neo4j.exceptions.ConfigurationError(), endpoint) from error
 
 
-def _session(endpoint: Endpoint, driver: neo4j.Driver, access: str, fetch_size: int) -> neo4j.Session:
-    return driver.session(
-        database=endpoint.database,
-        default_access_mode=access,
-        fetch_size=fetch_size,
-        # On a cluster, a read must see this process's earlier writes.
-        bookmark_manager=driver.execute_query_bookmark_manager if endpoint.uri.startswith("neo4j") else None,
-    )
+@contextmanager
+def _session(
+    endpoint: Endpoint, driver: neo4j.Driver, access: str, fetch_size: int
+) -> Iterator[neo4j.Session]:
+    # On a cluster, a read must see this process's earlier writes.
+    bookmarks = driver.execute_query_bookmark_manager if endpoint.uri.startswith("neo4j") else None
+    try:
+        with driver.session(
+            database=endpoint.database,
+            default_access_mode=access,
+            fetch_size=fetch_size,
+            bookmark_manager=bookmarks,
+        ) as session:
+            yield session
+    except BufferError as error:
+        # Ctrl-C in the middle of a message makes the driver fail as it tidies up.
+        cause: BaseException | None = error
+        while cause is not None and not isinstance(cause, KeyboardInterrupt):
+            cause = cause.__context__
+        raise cause or error from None

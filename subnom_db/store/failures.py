@@ -3,6 +3,8 @@
 from neo4j.exceptions import (
     AuthError,
     ConfigurationError,
+    ConnectionAcquisitionTimeoutError,
+    DriverError,
     IncompleteCommit,
     Neo4jError,
     ServiceUnavailable,
@@ -12,7 +14,16 @@ from neo4j.exceptions import (
 from ..model.errors import ChangedError, DatabaseError, SubnomError, UnavailableError
 from .endpoint import Endpoint
 
-CONNECTION_LOST = (ServiceUnavailable, SessionExpired, OSError)
+# The driver lets a few errors of its sockets through as they are.
+DRIVER_ERRORS = (Neo4jError, DriverError, ConnectionError)
+_CONNECTION_LOST = (ServiceUnavailable, SessionExpired, ConnectionAcquisitionTimeoutError, OSError)
+
+
+def connection_lost(error: Exception) -> bool:
+    """A server that is shutting down ends its transactions before its connections."""
+    return isinstance(error, _CONNECTION_LOST) or (
+        isinstance(error, Neo4jError) and (error.code or "").endswith("DatabaseUnavailable")
+    )
 
 
 def needs_restart(error: Exception) -> bool:
@@ -27,7 +38,7 @@ def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
     code = (error.code or "") if isinstance(error, Neo4jError) else ""
     message = (error.message if isinstance(error, Neo4jError) else None) or str(error)
     if isinstance(error, AuthError) or code.endswith(("AuthenticationRateLimit", "CredentialsExpired")):
-        advice = "`subnom db status` shows its password file."
+        advice = f"Its password file is under {endpoint.home}."
         if not endpoint.private:
             advice = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
         return UnavailableError(f"{where} refused the password of {endpoint.username!r}. {advice}")
@@ -37,13 +48,18 @@ def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
         return UnavailableError(f"NEO4J_URI should look like bolt://HOST:7687, not {endpoint.uri!r}.")
     if isinstance(error, IncompleteCommit):
         return UnavailableError(f"{where} went away during a write. Nothing is half-written; run this again.")
-    if isinstance(error, CONNECTION_LOST):
-        advice = "Run this again, or `subnom db stop` first."
+    if connection_lost(error):
+        advice = "Run this again; if it still does not answer, stop it first."
         if not endpoint.private:
             advice = "Check NEO4J_URI and that the server is running, or unset it to use a private server."
         return UnavailableError(f"{where} does not answer. {advice}")
     if code.endswith("TransactionLogError"):
         return DatabaseError(f"{where} could not write; its disk may be full. Free space and run this again.")
+    if code.endswith("Forbidden"):
+        return DatabaseError(
+            f"{where} does not let {endpoint.username!r} do this. The user must be able to read, write and "
+            f"create labels, and on first use to create constraints and indexes. {message.splitlines()[0]}"
+        )
     if code.endswith("EntityNotFound"):
         return ChangedError()
     return DatabaseError(f"{where} failed: {message.strip().splitlines()[0]}")

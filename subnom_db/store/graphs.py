@@ -30,7 +30,7 @@ def find_graph(reader: Reader, name: str) -> GraphRecord:
     if found := list_graphs(reader, name):
         return found[0]
     names = [graph.name for graph in list_graphs(reader)]
-    raise NotFoundError.among("graph", name, names, "`subnom graphs` lists graphs; `subnom load` adds one.")
+    raise NotFoundError.among("graph", name, names, "Load it first.")
 
 
 def write_packed(draft: Draft, graph: Graph) -> str:

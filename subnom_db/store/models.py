@@ -59,5 +59,5 @@ def delete_model(store: Store, name: str) -> None:
 
 def _check_free(name: str, kind: str, taken_by: str | None, replace: bool) -> None:
     if taken_by is not None and not (replace and taken_by == kind):
-        advice = "Add --replace to overwrite it" if taken_by == kind else "Choose another name"
+        advice = "Set `replace` to overwrite it" if taken_by == kind else "Choose another name"
         raise ConflictError(f"A {taken_by} called {name!r} exists. {advice}.")

@@ -54,7 +54,7 @@ def restore_store(
         ]
         raise ConflictError(
             f"The database already has {', '.join(named[:8]) or 'some of what is in the backup'}. "
-            "Nothing was restored. Add --replace to put the backup's in their place."
+            "Nothing was restored. Set `replace` to put the backup's in their place."
         )
     for name in _names(clashes, "SubnomGraph"):
         check_graph_name(store, name, replace=True, discard_verdicts=discard_verdicts)
@@ -126,7 +126,7 @@ class _Restore:
         if self._reused_links != sum(a in self._reused and b in self._reused for _, a, b, _ in links):
             raise ConflictError(
                 "A stored graph's relationships were edited since the backup. Nothing was restored. "
-                "`subnom db check` names the graph: drop it, then restore."
+                "A check of the store names the graph: drop it, then restore."
             )
 
     def publish(

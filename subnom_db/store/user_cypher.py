@@ -10,11 +10,8 @@ from neo4j.graph import Node, Path, Relationship
 from ..model.errors import InputError, LimitError
 from ..model.limits import MAX_CYPHER_ROWS, MAX_CYPHER_SECONDS
 from .connection import Store
+from .guard import check_words, not_a_read
 from .statements import statement
-
-# Neo4j calls these read-only, yet they open files and URLs, stop other work or show the server's state.
-_FORBIDDEN_OPERATORS = ("LoadCSV", "ProcedureCall", "Terminate", "Show")
-_FORBIDDEN_FUNCTIONS = ("apoc.cypher.", "genai.")
 
 
 def run_user_cypher(
@@ -25,14 +22,13 @@ def run_user_cypher(
     max_rows: int = MAX_CYPHER_ROWS,
     max_seconds: float = MAX_CYPHER_SECONDS,
 ) -> Iterator[Record]:
+    check_words(text)
     with store.session() as session:
         transaction = session.begin_transaction(timeout=max_seconds)
         try:
             summary = transaction.run(f"EXPLAIN {text}", dict(parameters or {})).consume()
-            if summary.query_type != "r" or summary.plan is None or _is_forbidden(summary.plan):
-                raise InputError(
-                    "Only Cypher that reads the graph is allowed: no writes, procedures or LOAD CSV."
-                )
+            if summary.query_type != "r":
+                raise not_a_read()
             for count, record in enumerate(transaction.run(text, dict(parameters or {})), start=1):
                 if count > max_rows:
                     raise LimitError(f"The Cypher returned more than {max_rows:,} rows.")
@@ -63,12 +59,3 @@ def nodes_in(value: Any) -> Iterator[Node]:
     elif isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from nodes_in(item)
-
-
-def _is_forbidden(plan: Mapping[str, Any]) -> bool:
-    details = str(plan.get("args", {}).get("Details", "")).replace("`", "").lower()
-    return (
-        plan["operatorType"].startswith(_FORBIDDEN_OPERATORS)
-        or any(name in details for name in _FORBIDDEN_FUNCTIONS)
-        or any(map(_is_forbidden, plan.get("children", ())))
-    )

@@ -25,7 +25,7 @@ from subnom_db.model.address import Address
 from subnom_db.model.errors import ConflictError, DatabaseError, InputError
 from subnom_db.store import backup as reading
 from subnom_db.store.connection import Store, Transaction
-from subnom_db.store.models import save_model
+from subnom_db.store.models import list_models, save_model
 from subnom_db.store.private.server import PrivateServer
 
 
@@ -84,12 +84,13 @@ def test_everything_comes_back(own, tmp_path):
     saved = backup(own, path := tmp_path / "all.subnom")
     assert (saved.graphs, saved.queries, saved.verdicts, saved.models, saved.jobs) == (2, 1, 1, 1, 1)
     assert path.stat().st_mode & 0o077 == 0
-    with pytest.raises(ConflictError, match="--replace"):
+    with pytest.raises(ConflictError, match="replace"):
         backup(own, path)
     empty(own)
     assert restore(own, path) == saved
     assert contents(own) == before
     assert catalog.show(own, query) == ranking and [job.name for job in jobs(own)] == ["nightly"]
+    assert list_models(own)[0].created.endswith("Z")
     assert check(own) == []
 
     restore(own, path, replace=True, discard_verdicts=True)

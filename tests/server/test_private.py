@@ -5,7 +5,9 @@ import signal
 import socket
 import stat
 import subprocess
+import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -17,6 +19,7 @@ from subnom_db.api.upkeep.check import check
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import DatabaseError
 from subnom_db.store.connection import Store
+from subnom_db.store.private.idle import stop_when_idle
 from subnom_db.store.private.server import PrivateServer
 from subnom_db.store.schema import SCHEMA_VERSION
 
@@ -82,7 +85,8 @@ def test_an_interrupted_replace_leaves_the_old_graph(subnom, server, own, large_
     old = save_graph(own, "g", *mirrored_brain(3), replace=True)
     load = start_replacing(subnom, server, own, large_file)
     load.send_signal(interruption)
-    assert "Traceback" not in load.communicate()[1]
+    said = load.communicate()[1].splitlines()
+    assert interruption == signal.SIGKILL or (load.returncode, said[-1]) == (1, "Interrupted.")
     assert catalog.graphs(own) == [old]
     save_graph(own, "g", *mirrored_brain(3), replace=True)
     assert run(own, "MATCH (v:SubnomVertex) RETURN count(v)") == [old.vertices]
@@ -121,6 +125,16 @@ def test_a_restart_with_a_stale_pid_file_and_a_taken_port(subnom, server, own):
     assert catalog.graphs(own) == before
 
 
+def test_a_server_that_stalls_is_waited_for(server, monkeypatch):
+    monkeypatch.setattr("subnom_db.store.connection._CONNECT_SECONDS", 0.25)
+    with Store(lambda: replace(server.start(), home=None)) as external:
+        before = catalog.graphs(external)
+        external.close()
+        server.process().suspend()
+        threading.Timer(1.5, server.process().resume).start()
+        assert catalog.graphs(external) == before
+
+
 def test_check_finds_damage(subnom, server, own):
     save_graph(own, "damaged", *mirrored_brain(3))
     run(own, "MATCH (v:SubnomVertex {graph: 'damaged'}) WITH v LIMIT 1 DETACH DELETE v")
@@ -136,3 +150,16 @@ def test_a_newer_format_is_refused_untouched(subnom, server, own):
     assert "newer" in subnom("drop", "kept", env={"SUBNOM_HOME": server.home}, expect=1).stderr
     assert run(own, "MATCH (n) RETURN properties(n)") == before
     run(own, f"MATCH (s:SubnomStore) SET s.version = {SCHEMA_VERSION}")
+
+
+def test_the_server_stops_once_its_last_client_has_gone(server, own):
+    catalog.graphs(own)
+    pid = server.process().pid
+    assert any(str(pid) in p.info["cmdline"] for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"])
+    watcher = threading.Thread(target=stop_when_idle, args=(server, pid, 0.2))
+    watcher.start()
+    watcher.join(1)
+    assert server.process() is not None
+    own.close()
+    watcher.join(60)
+    assert server.process() is None and not watcher.is_alive()

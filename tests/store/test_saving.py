@@ -65,7 +65,7 @@ def test_vertex_id_limit(store, name):
 
 def test_a_taken_name_needs_replace(store, cypher, brain):
     query = nominate(store, f"{brain}:left/region_01", f"{brain}:right")
-    with pytest.raises(ConflictError, match="--replace"):
+    with pytest.raises(ConflictError, match="`replace`"):
         save_graph(store, brain, isolated("a"))
     assert catalog.show(store, query.id) == query
     save_graph(store, brain, isolated("a"), replace=True)

@@ -44,6 +44,8 @@ def repository_url() -> str:
 
 def library_folder() -> Path:
     """The folder of Neo4j's jars, after downloading any that are missing."""
+    if given := os.environ.get("SUBNOM_NEO4J_JARS"):
+        return Path(given).expanduser().resolve()
     cache = Path(os.environ.get("SUBNOM_CACHE") or user_cache_path("subnom-db", appauthor=False))
     folder = cache.expanduser().resolve() / f"neo4j-{NEO4J_VERSION}"
     if _missing(folder):

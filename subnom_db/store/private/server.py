@@ -6,15 +6,16 @@ import secrets
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import psutil
 from platformdirs import user_data_path
 
-from ...model.errors import UnavailableError
+from ...model.errors import InputError, UnavailableError
 from ...model.progress import log, progress
 from ..endpoint import Endpoint
 from . import java
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _START_SECONDS = 300
 _STOP_SECONDS = 30
 _PORT_ATTEMPTS = 3
+_IDLE_MINUTES = 120
 _FREE_BYTES_TO_START = 16 * 2**20
 
 
@@ -62,12 +64,23 @@ class PrivateServer:
 
     def start(self) -> Endpoint:
         """Start the server unless it is running."""
+        self.mark_used()
         if self.process() is None:
             with self._lock():
                 if self.process() is None:
-                    self._pid_file.write_text(str(self._bring_up().pid), encoding="ascii")
-                    log.info("Started a private Neo4j. It keeps running; `subnom db stop` stops it.")
+                    minutes = _idle_minutes()
+                    pid = self._bring_up().pid
+                    self._pid_file.write_text(str(pid), encoding="ascii")
+                    self._watch(pid, minutes)
         return self.endpoint()
+
+    def mark_used(self) -> None:
+        """The pid file's time is when the server was last known to have a client."""
+        with suppress(OSError):
+            os.utime(self._pid_file)
+
+    def idle_seconds(self) -> float:
+        return time.time() - self._pid_file.stat().st_mtime
 
     def stop(self, *, patience: float = _STOP_SECONDS) -> bool:
         """Return whether it was running. It is killed after `patience` seconds, which loses nothing."""
@@ -84,6 +97,14 @@ class PrivateServer:
                     process.kill()
                     _exits_within(process, _STOP_SECONDS)
             return True
+
+    def _watch(self, pid: int, minutes: float) -> None:
+        until = f"it has had no client for {minutes:g} minutes" if minutes else "it is stopped"
+        log.info("Started a private Neo4j. It runs until %s.", until)
+        if minutes:
+            self._detach(
+                [sys.executable, "-m", f"{__package__}.idle", str(self.home), str(pid), str(minutes)]
+            )
 
     def _lock(self) -> "BaseFileLock":
         from filelock import FileLock
@@ -118,7 +139,6 @@ class PrivateServer:
 
     def _prepare(self, library: Path, port: int) -> None:
         self._settings_file.parent.mkdir(exist_ok=True)
-        (self.folder / "import").mkdir(exist_ok=True)
         self._settings_file.write_text(java.settings(port), encoding="ascii")
         if not self.password_file.exists() and not (self.folder / "data" / "databases" / "system").exists():
             password = secrets.token_hex(24)
@@ -133,14 +153,17 @@ class PrivateServer:
 
     def _launch(self, library: Path) -> psutil.Process:
         with self.log_file.open("wb") as console:
-            return psutil.Popen(
-                java.server_command(library, self.folder),
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=console,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+            return self._detach(java.server_command(library, self.folder), console)
+
+    def _detach(self, command: list[str], output: IO[bytes] | int = subprocess.DEVNULL) -> psutil.Process:
+        return psutil.Popen(
+            command,
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
 
     def _await_start(self, process: psutil.Process) -> bool:
         """Go by the server's own log: whatever answers on the port might be someone else."""
@@ -170,6 +193,13 @@ class PrivateServer:
             return {java.SERVER_CLASS, f"--home-dir={self.folder}"} <= set(process.cmdline())
         except psutil.Error:
             return False
+
+
+def _idle_minutes() -> float:
+    text = os.environ.get("SUBNOM_IDLE_MINUTES") or str(_IDLE_MINUTES)
+    if not re.fullmatch(r"\d+(\.\d+)?", text):
+        raise InputError(f"SUBNOM_IDLE_MINUTES should be a number, or 0 for never, not {text!r}.")
+    return float(text)
 
 
 def _free_port(preferred: int) -> int:
