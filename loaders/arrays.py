@@ -95,7 +95,7 @@ def _from_variables(variables: Mapping[str, Any], source: Source, options: ReadO
     if len(choices) != 1 or choices[0] not in variables:
         fault = f"has no variable {options.sheet!r}" if options.sheet else f"holds {len(choices)} matrices"
         offered = ", ".join(square or variables) or "nothing"
-        raise InputError(f"{source.name} {fault}. Choose with --variable from: {offered}.")
+        raise InputError(f"{source.name} {fault}. Choose with `sheet` from: {offered}.")
     name = choices[0]
     listing = from_array(variables[name], source.name, options).noting(f"The graph is the variable {name!r}.")
     labels = {
@@ -104,7 +104,7 @@ def _from_variables(variables: Mapping[str, Any], source: Source, options: ReadO
         if value.shape == (len(listing.ids),) and all(isinstance(label, str) for label in value)
     }
     distinct = [other for other, texts in labels.items() if len(set(texts) - {""}) == len(texts)]
-    if listing.numbered and len(distinct) == 1 and options.nodes is None:
+    if listing.numbered and len(distinct) == 1 and not options.nodes:
         listing = replace(listing, ids=pl.Series(labels[distinct[0]]), numbered=False)
         return listing.noting(f"Vertices go by {distinct[0]!r}.")
     return listing

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -34,7 +35,7 @@ def read_cells(source: Source, options: ReadOptions, is_header: HeaderTest) -> T
         line = text.count("\n", 0, nul) + 1
         raise InputError(
             f"{source.name}, line {line}: a NUL character, which no text table holds. "
-            "Remove it, or name the file's format with --file-format."
+            "Remove it, or name the file's format with `file_format`."
         )
     skipped, text = _skip_preamble(text)
     lines = _sample(text)
@@ -53,9 +54,10 @@ def read_cells(source: Source, options: ReadOptions, is_header: HeaderTest) -> T
     skipped += start
     frame = _cells(text, separator, max(map(len, rows[start:])), source.name, skipped)
     numbers = np.arange(skipped + 1, skipped + 1 + frame.height, dtype=np.int32)
-    return without_extras(
-        Table(frame, source.name, numbers, "line", False, options.decimal, separator == ";")
-    )
+    # R writes NA for no value, and quotes the name "NA".
+    missing = "NA" if "NA" in text and '"NA"' not in text else None
+    table = Table(frame, source.name, numbers, "line", False, options.decimal, separator == ";")
+    return without_extras(replace(table, missing=missing, skipped=skipped))
 
 
 def _skip_preamble(text: str) -> tuple[int, str]:
@@ -110,7 +112,7 @@ def _is_remark(line: str) -> bool:
 def _given_separator(options: ReadOptions) -> str | None:
     separator = _SEPARATOR_NAMES.get(options.separator or "", options.separator)
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
-        raise InputError("--separator takes one ASCII character, or the word tab or space.")
+        raise InputError("`separator` takes one ASCII character, or the word tab or space.")
     return separator
 
 
@@ -164,8 +166,14 @@ def _without_remarks(text: str, separator: str, width: int) -> str:
     """Remarks become empty lines, so that every line keeps its number."""
     if not any(mark in text and f"\n{mark}" in text for mark in "#%`"):
         return text
-    unseparated = rf"|[#%][^\n\x{ord(separator):02x}]*" if width > 1 else ""
-    return substitute(text, rf"(?m){_QUOTED}|^(?:{_REMARK}{unseparated})\r?$", "${1}")
+    mark = rf"\x{ord(separator):02x}"
+    unseparated = rf"|[#%][^\n{mark}]*" if width > 1 else ""
+    # A row with all its fields stays, since a name can start as a remark does.
+    field = rf'(?:"[^"]*"|[^\n"{mark}])*'
+    full = rf"|(^[#%]{field}(?:{mark}{field}){{{min(width, 50) - 1}}}{'.*' * (width > 50)}$)" * (
+        separator != " " and width > 1
+    )
+    return substitute(text, rf"(?m){_QUOTED}{full}|^(?:{_REMARK}{unseparated})\r?$", "${1}${2}")
 
 
 def _with_single_spaces(text: str) -> str:

@@ -1,126 +1,181 @@
-"""Any graph file, or a folder of them."""
+"""One graph from any files: of edges, of nodes or of both, alone or in a folder or zip."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
+import polars as pl
+
 from subnom_db.assembly import names
-from subnom_db.assembly.edges import Listing, from_table
+from subnom_db.assembly.edges import Listing
+from subnom_db.assembly.headings import ID, START, bare
+from subnom_db.assembly.merging import files_named, merge
 from subnom_db.assembly.reading import assemble
 from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError
-from subnom_db.model.reading import Reading, ReadOptions
+from subnom_db.model.reading import Reading, ReadOptions, as_paths
+from subnom_db.model.text import counted
+from subnom_db.model.types import LABEL, TYPE, Types
 
-from .arrays import read_mat, read_matrix_market, read_npy, read_npz
 from .delimited import read_cells
-from .grid import HeaderTest, edge_header_test, node_header_test
-from .igraph_formats import read_gml, read_pajek
-from .markup import read_markup
+from .folders import Entry, entries_in, is_container, with_headers
+from .formats import COLUMNAR, TABLES, format_of, read_grid, read_whole
+from .grid import edge_header_test, node_header_test, with_header
+from .headers import node_table
 from .scans import read_scans
 from .source import Source
-from .tables import headed_table, listing_from_grid
-from .workbooks import Workbook, as_grid, read_parquet
+from .statements import as_remarks_state
+from .tables import listing_from_columns, listing_from_grid, split_nodes
+from .workbooks import Workbook, read_columnar
+
+_PEEK_BYTES = 2**16
 
 
-def _read_text(source: Source, options: ReadOptions) -> Listing:
-    return listing_from_grid(read_cells(source, options, edge_header_test(options)), options)
+def read_graph(paths: str | PathLike[str] | Sequence[str | PathLike[str]], options: ReadOptions) -> Reading:
+    given = list(map(Path, as_paths(paths)))
+    nodes = with_headers(_collect(list(map(Path, options.nodes)), set())[0])
+    entries, others = _collect(given, {Path(path).resolve() for path in options.nodes})
+    entries = with_headers(entries)
+    in_folder = any(map(Path.is_dir, given))
+    if len(entries) == 1 and not (options.scans or (in_folder and options.connectome)):
+        reading = _read_together(entries, nodes, options)
+    else:
+        headings = [] if options.scans else [_headings(entry, options) for entry in entries]
+        packed = any(map(is_container, given))
+        if _are_scans(entries, headings, options, packed=packed):
+            return read_scans(given[0], entries, nodes, others, options, _read_together)
+        tables = [entry for entry, row in zip(entries, headings, strict=True) if _holds_nodes(entry, row)]
+        if not (edges := [entry for entry in entries if entry not in tables]):
+            raise InputError(f"{files_named([entry.path.name for entry in tables])}: no file lists edges.")
+        reading = _read_together(edges, nodes + tables, options)
+    passed = [f"Passed over {counted(len(others), 'other file')}: {', '.join(others[:5])}."] if others else []
+    return replace(reading, notes=(*reading.notes, *passed))
 
 
-def _read_parquet(source: Source, options: ReadOptions) -> Listing:
-    table = read_parquet(source)
-    wide = table.frame.width >= table.frame.height and not names.first_group(names.ENDS, table.columns)
-    if options.layout == "matrix" or (wide and options.layout is None):
-        return listing_from_grid(as_grid(table), replace(options, header=True))
-    return from_table(table, options)
-
-
-_READERS: dict[str, Callable[[Source, ReadOptions], Listing]] = {
-    "csv": _read_text,
-    "parquet": _read_parquet,
-    "graphml": read_markup,
-    "gexf": read_markup,
-    "gml": read_gml,
-    "pajek": read_pajek,
-    "mtx": read_matrix_market,
-    "npy": read_npy,
-    "npz": read_npz,
-    "mat": read_mat,
-}
-_FORMAT_OF_SUFFIX = {name: name for name in _READERS} | {
-    **dict.fromkeys(["tsv", "ssv", "txt", "tab", "edges", "edgelist", "el", "ncol", "edge"], "csv"),
-    **dict.fromkeys(["xlsx", "xlsm", "xls", "ods"], "xlsx"),
-    **{"net": "pajek", "paj": "pajek", "pq": "parquet", "xml": "graphml"},
-}
-_SIGNATURES = {
-    "graphml": rb"(?s)(?:\xef\xbb\xbf)?\s*<.*<?(?:graphml|gexf)\b",
-    "mtx": rb"%?%MatrixMarket",
-    "pajek": rb"(?i)(?:%.*\n|\s)*\*(?:vertices|network)\b",
-    "gml": rb"(?:(?:Creator|Version|#).*\n|\s)*graph\s*\[",
-    "npy": rb"\x93NUMPY",
-    "mat": rb"MATLAB \d",
-    "parquet": rb"PAR1[^\w ,]",
-    "xlsx": rb"PK\x03\x04",
-}
-_PICKLES = ("pkl", "pickle", "gpickle", "joblib", "pt")
-
-
-def read_graph(path: Path, options: ReadOptions) -> Reading:
-    path = Path(path)
-    if path.is_dir():
-        return read_scans(path, options, _read_file, _FORMAT_OF_SUFFIX)
-    return _read_file(path, options)
-
-
-def _read_file(path: Path, options: ReadOptions) -> Reading:
-    source, is_header = Source.read(path), node_header_test(options)
-    nodes = None if options.nodes is None else _read_table(Path(options.nodes), options, is_header)
-    file_format = _format(source, options.file_format)
-    if file_format != "xlsx":
-        return assemble(_READERS[file_format](source, options), nodes, options)
-    book = Workbook(source, options)
-    if nodes is None and book.node_sheet and book.node_sheet != options.sheet:
-        nodes = headed_table(book.other_cells(is_header))
-    return assemble(listing_from_grid(book.edge_cells(), options), nodes, options)
-
-
-def read_table(path: Path, headings: Sequence[str]) -> Table:
+def read_table(path: str | PathLike[str], headings: Sequence[str]) -> Table:
     """Any other table, whose header is the row with two or more of `headings`."""
     known = set(map(names.plain, headings))
 
     def is_header(cells: Sequence[str]) -> bool:
         return len(known.intersection(map(names.plain, cells))) > 1
 
-    return _read_table(Path(path), ReadOptions(), is_header)
+    grid = read_grid(Source.read(Path(path)), ReadOptions(), is_header)
+    return grid if grid.typed else replace(with_header(grid), missing=None)
 
 
-def _read_table(path: Path, options: ReadOptions, is_header: HeaderTest) -> Table:
-    source = Source.read(path)
-    file_format = _format(source, None)
-    if file_format == "parquet":
-        return read_parquet(source)
+def _collect(paths: Sequence[Path], but: set[Path]) -> tuple[list[Entry], list[str]]:
+    found = [entries_in(path, but) if is_container(path) else ([Entry.of(path)], []) for path in paths]
+    return [entry for entries, _ in found for entry in entries], [name for _, rest in found for name in rest]
+
+
+def _headings(entry: Entry, options: ReadOptions) -> list[str] | None:
+    """The first row of a table, or None for another kind of file. Faults show when the file is read."""
+    source = entry.read()
+    file_format = format_of(source, options.file_format)
+    if file_format == "csv" and len(source.data) > _PEEK_BYTES:
+        with suppress(InputError):
+            head = source.text(options.encoding)[:_PEEK_BYTES].rpartition("\n")[0]
+            return _first_row(replace(source, data=head.encode()), replace(options, encoding=None))
+    return _first_row(source, options) if file_format in TABLES else None
+
+
+def _first_row(source: Source, options: ReadOptions) -> list[str]:
+    tests = edge_header_test(options), node_header_test(options)
+    with suppress(InputError):
+        grid = read_grid(source, options, lambda cells: any(test(cells) for test in tests))
+        return bare(grid.columns if grid.typed else [cell or "" for cell in grid.frame.row(0)])
+    return []
+
+
+def _holds_nodes(entry: Entry, headings: list[str] | None) -> bool:
+    if headings is None or names.first_group([*names.ENDS, *names.SHORT_ENDS], headings):
+        return False
+    named = [name for name in headings if name]
+    keyed = named and names.plain(named[0]) in names.ID and sum(map(names.is_id, named)) < 3
+    return bool(entry.named_as_nodes or ID in named or keyed or sum(map(names.is_id, named)) == 1)
+
+
+def _are_scans(
+    entries: Sequence[Entry], headings: Sequence[list[str] | None], options: ReadOptions, *, packed: bool
+) -> bool:
+    """Whether each file is a graph of its own. Scans are alike, and typed files are parts of one graph."""
+    if options.scans is not None or options.connectome:
+        return options.scans is not False
+    rows = list(zip(entries, headings, strict=True))
+    nodes = [entry for entry, row in rows if _holds_nodes(entry, row)]
+    edges = {entry: row for entry, row in rows if entry not in nodes}
+    if not packed or len(edges) < 2 or any(START in (row or ()) for row in edges.values()):
+        return False
+    owners = {(entry.path.parent, entry.subject) for entry in edges}
+    if len(nodes) > 1:
+        return all((entry.path.parent, entry.subject) in owners or not entry.subject for entry in nodes)
+    named = {tuple(row) for row in edges.values() if row and all(map(names.is_heading, row[:2]))}
+    return len(named) < 2 and not (
+        options.vertex_type or options.edge_type or any(TYPE in row for row in named)
+    )
+
+
+def _read_together(edges: Sequence[Entry], nodes: Sequence[Entry], options: ReadOptions) -> Reading:
+    by_file = options.edge_type == "file"
+    each = replace(options, edge_type="none") if by_file else options
+    parts = [
+        _read_edges(entry.read(), own) for entry, own in zip(edges, _own_options(edges, each), strict=True)
+    ]
+    listings = [listing for listing, _ in parts]
+    if by_file:
+        listings = [_typed_as(listing, entry.subject) for listing, entry in zip(listings, edges, strict=True)]
+    listing = merge(listings, options.directed)
+    is_header = node_header_test(options)
+    grids = [read_grid(entry.read(), options, is_header) for entry in nodes]
+    tables = [
+        node_table(grid, listing, options) for grid in grids or [grid for _, own in parts for grid in own]
+    ]
+    if options.vertex_type == "file" and nodes:
+        tables = [
+            replace(table, frame=table.frame.with_columns(pl.lit(entry.subject).alias(LABEL)))
+            for table, entry in zip(tables, nodes, strict=True)
+        ]
+        options = replace(options, vertex_type=None)
+    return assemble(listing, tables, options)
+
+
+def _own_options(edges: Sequence[Entry], options: ReadOptions) -> list[ReadOptions]:
+    """A column that is asked for need be in only some of several files."""
+    asked = {
+        name: getattr(options, name) for name in ("weight", "edge_type", "time") if getattr(options, name)
+    }
+    if len(edges) == 1 or not asked:
+        return [options] * len(edges)
+    rows = [set(map(names.plain, _headings(entry, options) or asked.values())) for entry in edges]
+    somewhere = {
+        name: names.plain(column)
+        for name, column in asked.items()
+        if any(names.plain(column) in row for row in rows)
+    }
+    return [
+        replace(options, **{name: "none" for name, column in somewhere.items() if column not in row})
+        for row in rows
+    ]  # type: ignore[arg-type]
+
+
+def _typed_as(listing: Listing, name: str) -> Listing:
+    types = Types.of([[name] if name else []]).take(listing.sources * 0)
+    return replace(listing, edge_types=types, type_origin="the files' names")
+
+
+def _read_edges(source: Source, options: ReadOptions) -> tuple[Listing, list[Table]]:
+    """The file's edges, and any table of nodes that it holds too."""
+    file_format = format_of(source, options.file_format)
+    if file_format in COLUMNAR:
+        return listing_from_columns(read_columnar(source, file_format), options), []
     if file_format == "xlsx":
-        return headed_table(Workbook(source, options).other_cells(is_header))
+        book = Workbook(source, options)
+        has_nodes = book.node_sheet not in (None, options.sheet)
+        nodes = [book.other_cells(node_header_test(options))] if has_nodes else []
+        return listing_from_grid(book.edge_cells(), options), nodes
     if file_format != "csv":
-        raise InputError(f"{source.name} is not a table. Save it as CSV, a workbook or Parquet.")
-    return headed_table(read_cells(source, replace(options, separator=None), is_header))
-
-
-def _format(source: Source, asked: str | None) -> str:
-    if asked is not None:
-        if (found := _FORMAT_OF_SUFFIX.get(asked.lower().lstrip("."))) is None:
-            raise InputError(f"--file-format takes one of: {', '.join([*_READERS, 'xlsx'])}.")
-        return found
-    if source.suffix in _PICKLES:
-        raise InputError(
-            f"{source.name} is a pickle, which can run code and is never loaded. Save it as GraphML."
-        )
-    if source.suffix in ("json", "jsonl", "dot", "gv", "sif"):
-        raise InputError(
-            f"{source.name} is in a format that is not read. Save it as GraphML or a CSV edge list."
-        )
-    by_suffix = _FORMAT_OF_SUFFIX.get(source.suffix, "csv")
-    if by_suffix == "npz":
-        return by_suffix
-    head = source.data[:2000]
-    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, head)), by_suffix)
+        return read_whole(source, file_format, options), []
+    grid, nodes = split_nodes(read_cells(source, options, edge_header_test(options)))
+    return as_remarks_state(source, grid, options), nodes

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from subnom_db.assembly import names
+from subnom_db.assembly.headings import bare
 from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
@@ -26,7 +27,7 @@ def edge_header_test(options: ReadOptions) -> HeaderTest:
         if options.header is False or len(cells) > 200 or (len(cells) > 1 and is_number(cells[1])):
             return False
         named = len(asked) == 2 and asked <= set(map(names.plain, cells))
-        return named or names.first_group(names.ENDS, cells) is not None
+        return named or names.first_group(names.ENDS, bare(list(cells))) is not None
 
     return is_header
 
@@ -35,7 +36,7 @@ def node_header_test(options: ReadOptions) -> HeaderTest:
     asked = [options.id, *(options.levels or ()), *(options.coords or ())]
     known = {*names.ID, *names.HEMISPHERE, *names.REGION, *"xyz", *map(names.plain, filter(None, asked))}
     # A row of data can hold a word such as "neuron", but seldom this one, or two of them.
-    return lambda cells: "id" in (found := known & set(map(names.plain, cells))) or len(found) > 1
+    return lambda cells: "id" in (found := known & set(map(names.plain, bare(list(cells))))) or len(found) > 1
 
 
 def is_number(cell: str | None) -> bool:
@@ -111,6 +112,12 @@ def below_first_row(grid: Table) -> Table:
     return replace(grid, frame=grid.frame[1:], lines=None if grid.lines is None else grid.lines[1:])
 
 
+def without_header(grid: Table) -> Table:
+    return replace(
+        grid, frame=grid.frame.rename({name: f"column{n}" for n, name in enumerate(grid.columns, 1)})
+    )
+
+
 def with_header(grid: Table) -> Table:
     """Name the columns after the first row."""
     header, table = list(grid.frame.row(0)), below_first_row(grid)
@@ -127,15 +134,20 @@ def with_header(grid: Table) -> Table:
         )
     columns: dict[str, pl.Series] = {}
     for place, (name, cells) in enumerate(zip(header, frame, strict=True)):
-        unused = name is None and (cells.is_null().all() or _counts_rows(cells, 0) or _counts_rows(cells, 1))
         # A first column that counts rows may be the ids of a node table.
-        if unused and (place or names.first_group(names.ENDS, filter(None, header))):
+        if (
+            name is None
+            and place
+            and (cells.is_null().all() or _counts_rows(cells, 0) or _counts_rows(cells, 1))
+        ):
             continue
         name = f"column{place + 1}" if name is None else name
         if name in columns:
             raise InputError(f"{grid.place(0)}: two columns are called {name!r}. Rename one.")
         columns[name] = cells
-    table = replace(table, frame=pl.DataFrame(columns))
+    # Where cells are left empty, NA is a name.
+    gaps = any(cells.has_nulls() for cells in columns.values())
+    table = replace(table, frame=pl.DataFrame(columns), missing=None if gaps else table.missing)
     return _without_repeated_header(table)
 
 

@@ -15,6 +15,7 @@ from subnom_db.assembly.records import from_records
 from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.reading import ReadOptions
+from subnom_db.model.types import LABEL, TYPE
 
 from .source import WRITTEN_BY, Source, damaged
 
@@ -65,6 +66,7 @@ class _Document:
         """Edges that state their own direction."""
         self._declaring: list[_Attributes] = []
         self._key = ""
+        self._is_gexf = False
         self._parser = expat.ParserCreate()
 
     def parse(self) -> None:
@@ -76,6 +78,8 @@ class _Document:
 
         def start(tag: str, fields: dict[str, str]) -> None:
             texts.clear()
+            if ":" in tag:
+                tag = tag.rpartition(":")[2]
             if tag == "data":
                 _, values, row = stack[-1]
                 stack.append((None if values is None else values[fields["key"]], values, row))
@@ -88,12 +92,14 @@ class _Document:
             elif tag == "node":
                 if "label" in fields:
                     node_values["\0label"][len(ids)] = fields["label"]
+                if "labels" in fields:
+                    node_values[LABEL][len(ids)] = fields["labels"]
                 stack.append((None, node_values, len(ids)))
                 ids.append(fields["id"])
             else:
                 _, values, row = stack[-1]
                 stack[-1] = (None, values, row)
-                stack.append(self._other(tag.rpartition(":")[2], fields, values, row))
+                stack.append(self._other(tag, fields, values, row))
             if len(stack) > MAX_NESTING:
                 raise LimitError(f"{self._place()}: elements nest more than {MAX_NESTING:,} deep.")
 
@@ -115,7 +121,10 @@ class _Document:
         if "weight" in fields:
             self.edges.values["\0weight"][row] = fields["weight"]
         if "label" in fields:
-            self.edges.values["\0label"][row] = fields["label"]
+            # In GraphML only APOC writes it, for the relationship's type.
+            self.edges.values["\0label" if self._is_gexf else TYPE][row] = fields["label"]
+        if "kind" in fields:
+            self.edges.values[TYPE][row] = fields["kind"]
         if stated := fields.get("directed") or fields.get("type"):
             self.exceptions[row] = stated in ("true", "1", "directed")
 
@@ -136,6 +145,8 @@ class _Document:
             if values is None:
                 self.directed = (fields.get("edgedefault") or fields.get("defaultedgetype")) == "directed"
             return None, None if values is None else defaultdict(dict), 0
+        elif tag == "gexf":
+            self._is_gexf = True
         elif tag == "hyperedge":
             raise InputError(f"{self._place()}: hyperedges cannot be loaded. Write each as plain edges.")
         elif tag == "attributes":

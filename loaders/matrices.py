@@ -88,7 +88,7 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed:
     if not (shared or asked) and len(rows) == len(columns):
         raise InputError(
             f"{grid.place(0)}: the rows ({rows[0]!r}, ...) and columns ({columns[0]!r}, ...) of this square "
-            "matrix share no label. Spell them alike, or pass --layout matrix if they are different vertices."
+            "matrix share no label. Spell them alike, or pass `layout=matrix` if they are different vertices."
         )
     for labels, kind in ((rows, "rows"), (columns, "columns")):
         if not _are_labels(labels):
@@ -105,7 +105,7 @@ def _check_small(grid: Table) -> bool:
     size = grid.frame.width
     raise InputError(
         f"{grid.place(0)}: these {size} × {size} numbers could be a matrix or a list of {size} edges. "
-        "Say which with --layout matrix or --layout edges."
+        "Say which with `layout=matrix` or `layout=edges`."
     )
 
 
@@ -177,7 +177,7 @@ def _unfolded(grid: Table, layout: str | None) -> FloatArray:
     if layout is None and len(set(weights.diagonal())) > 1:
         raise InputError(
             f"{grid.place(0)}: this triangle of numbers may or may not include its diagonal. "
-            "Say so with --layout matrix, or that it is left out with --layout triangle."
+            "Say so with `layout=matrix`, or that it is left out with `layout=triangle`."
         )
     weights = np.pad(weights, ((1, 0), (0, 1))) if layout == "triangle" else weights
     return weights + np.tril(weights, -1).T

@@ -2,37 +2,47 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from subnom_db.assembly.table import Table
+from subnom_db.assembly.merging import stack_columns
 from subnom_db.interop.outgoing import with_columns
-from subnom_db.model.arrays import Column, IntArray, object_array
+from subnom_db.model.arrays import IntArray, object_array
 from subnom_db.model.errors import InputError
 from subnom_db.model.graph import Graph
 from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.progress import progress
 from subnom_db.model.reading import Reading, ReadOptions
 from subnom_db.model.text import counted
+from subnom_db.model.types import Types
 
-from .source import COMPRESSIONS
+from .folders import Entry
 
-_ROLE = re.compile(r"(?i)(?:^|[-_. ])(nodes?|vertices|edges?)(?:[-_]?(?:list|table))?(?=$|[-_. ])")
-_PAPERWORK = re.compile(r"(?i)^(?:[.~]|readme|licen[cs]e|changes|participants\.)")
+# A BIDS name is key-value pairs, and then a word for what the file holds.
+_BIDS = re.compile(r"((?:[a-z]+-[^_.]+_)+)([A-Za-z]+)(?:\.\w+)?")
+_BIDS_MATRICES = {"relmat", "conmat", "connectivity", "connectome", "correlations", "adj", "matrix", "edges"}
+_BIDS_OTHERS = {"timeseries", "events", "scans", "sessions", "confounds", "coverage", "motion", "outliers"}
+_BIDS_NODES = ("nodeindices", "dseg")
 
 
 def read_scans(
-    folder: Path, options: ReadOptions, read: Callable[[Path, ReadOptions], Reading], suffixes: Container[str]
+    folder: Path,
+    entries: Sequence[Entry],
+    shared: Sequence[Entry],
+    others: Sequence[str],
+    options: ReadOptions,
+    read: Callable[[Sequence[Entry], Sequence[Entry], ReadOptions], Reading],
 ) -> Reading:
-    scans, skipped = _find_scans(folder, options, suffixes)
+    """`shared` are the node tables of scans that have none of their own, and `others` the files left out."""
+    scans = _find_scans(folder, entries, shared)
+    used = {entry for graph, nodes in scans.values() for entry in (graph, *nodes)}
+    skipped = [*others, *(str(entry.path) for entry in entries if entry not in used)]
     readings = {}
     with progress("Reading scans", len(scans)) as advance:
-        for name, (path, nodes) in scans.items():
-            readings[name] = read(path, replace(options, nodes=nodes))
+        for name, (entry, nodes) in scans.items():
+            readings[name] = read([entry], nodes, options)
             advance(1)
     graph, hierarchy = _combine(readings)
     kind = "directed" if graph.directed else "undirected"
@@ -44,55 +54,67 @@ def read_scans(
         f"The first scan, {first}: {' '.join(readings[first].notes)}",
     ]
     if bare := [
-        name for name, (_, nodes) in scans.items() if nodes is None and readings[name].hierarchy.depth == 0
+        name for name, (_, nodes) in scans.items() if not nodes and readings[name].hierarchy.depth == 0
     ]:
         notes.append(f"{len(bare):,} scans have no blocks of their own: {', '.join(bare[:5])}.")
+    if options.scans is None and not options.connectome:
+        notes.append("Each file is a graph of its own. `scans=False` joins them at the ids that they share.")
     if skipped:
         notes.append(f"Passed over {len(skipped):,} other files: {', '.join(skipped[:5])}.")
     return Reading(graph, hierarchy, tuple(notes))
 
 
 def _find_scans(
-    folder: Path, options: ReadOptions, suffixes: Container[str]
-) -> tuple[dict[str, tuple[Path, Path | None]], list[str]]:
-    """Each scan's file and node table, by its name: the file's, without "edges" or "nodes" and the suffix."""
-    graphs: list[tuple[str, Path]] = []
-    tables: dict[str, Path] = {}
-    skipped = []
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        relative = path.relative_to(folder)
-        bare = relative.with_suffix("") if relative.suffix.lower() in COMPRESSIONS else relative
-        if options.nodes is not None and Path(options.nodes).resolve() == path.resolve():
-            continue
-        if any(map(_PAPERWORK.match, relative.parts)) or bare.suffix.lower()[1:] not in suffixes:
-            skipped.append(str(relative))
-            continue
-        roles = list(_ROLE.finditer(bare.stem))
-        stem = bare.stem[: roles[-1].start()] + bare.stem[roles[-1].end() :] if roles else bare.stem
-        stem = stem.strip("-_. ")
+    folder: Path, entries: Sequence[Entry], shared: Sequence[Entry]
+) -> dict[str, tuple[Entry, Sequence[Entry]]]:
+    """Each scan's file and node tables, by name: the file's, without "edges", "nodes" and the suffix."""
+    kinds = {entry: match[2].lower() for entry in entries if (match := _BIDS.fullmatch(entry.stem))}
+    marked = not _BIDS_MATRICES.isdisjoint(kinds.values())
+    atlases = [entry for entry, kind in kinds.items() if kind in _BIDS_NODES]
+    graphs: list[tuple[str, Entry]] = []
+    tables: dict[str, Entry] = {}
+    for entry in entries:
         # BIDS repeats the folders' names in the file's.
-        name = "_".join([*(part for part in bare.parent.parts if part not in stem), *filter(None, [stem])])
-        if not roles or roles[-1][1].lower().startswith("edge"):
-            graphs.append((name, path))
-        elif tables.setdefault(name, path) != path:
-            raise InputError(
-                f"{tables[name].name} and {path.name} in {folder} describe the same scan. Keep one."
-            )
+        folders = (part for part in entry.path.parent.parts if part not in entry.subject)
+        name = "_".join([*folders, *filter(None, [entry.subject])])
+        if entry.named_as_nodes:
+            if tables.setdefault(name, entry) != entry:
+                raise InputError(f"{tables[name].path} and {entry.path} describe the same scan. Keep one.")
+        elif (
+            (kind := kinds.get(entry)) is None
+            or kind in _BIDS_MATRICES
+            or not (marked or kind in (*_BIDS_OTHERS, *_BIDS_NODES))
+        ):
+            graphs.append((name, entry))
     if not graphs:
         raise InputError(f"{folder} holds no graph files.")
     uses = Counter(name for name, _ in graphs)
-    if stray := [path for name, path in tables.items() if name and name not in uses]:
+    if stray := [entry for name, entry in tables.items() if name and name not in uses]:
         raise InputError(
-            f"{stray[0]} has no graph file of the same name, such as NAME_edges.csv for NAME_nodes.csv."
+            f"{stray[0].path} has no graph file of the same name, such as NAME_edges.csv for NAME_nodes.csv."
         )
-    shared = options.nodes or tables.get("")
-    return {
-        (name or folder.resolve().name) if uses[name] == 1 else "_".join(path.relative_to(folder).parts): (
-            path,
-            tables.get(name, shared) if name else shared,
+
+    def nodes(name: str, entry: Entry) -> Sequence[Entry]:
+        if name and name in tables:
+            return [tables[name]]
+        # A BIDS table applies to the files that have all its key-value pairs.
+        fitting = [
+            atlas for atlas in atlases if set(atlas.stem.split("_")[:-1]) <= set(entry.stem.split("_"))
+        ]
+        return shared or (
+            [tables[""]] if "" in tables else sorted(fitting, key=lambda atlas: len(atlas.stem))[-1:]
         )
-        for name, path in graphs
-    }, skipped
+
+    scans = {
+        (name or folder.resolve().name) if uses[name] == 1 else "_".join(entry.path.parts): (
+            entry,
+            nodes(name, entry),
+        )
+        for name, entry in graphs
+    }
+    if len(scans) < len(graphs):
+        raise InputError("Two scans have the same file name. Rename one, or load the folder that holds both.")
+    return scans
 
 
 def _combine(readings: Mapping[str, Reading]) -> tuple[Graph, Hierarchy]:
@@ -101,13 +123,13 @@ def _combine(readings: Mapping[str, Reading]) -> tuple[Graph, Hierarchy]:
     if len(by_direction) > 1:
         raise InputError(
             f"The scan {by_direction[True]} reads as directed and {by_direction[False]} as undirected. "
-            "Choose for all with --directed or --undirected."
+            "Choose for all with `directed` or `directed=False`."
         )
     sizes = [graph.n_vertices for graph in graphs]
     starts = np.cumsum([0, *sizes])
     scans = np.repeat(object_array(list(readings)), sizes)
     own_ids = np.concatenate([graph.ids for graph in graphs])
-    properties = _stack([graph.properties for graph in graphs], sizes)
+    properties = stack_columns([graph.properties for graph in graphs], sizes)
     graph = Graph(
         scans + "/" + own_ids,
         np.concatenate([graph.sources + start for graph, start in zip(graphs, starts, strict=False)]),
@@ -115,8 +137,12 @@ def _combine(readings: Mapping[str, Reading]) -> tuple[Graph, Hierarchy]:
         np.concatenate([graph.weights for graph in graphs]),
         graphs[0].directed,
         with_columns({"subject": scans, "id_in_scan": own_ids}, properties),
-        _stack([graph.edge_properties for graph in graphs], [graph.n_edges for graph in graphs]),
+        stack_columns([graph.edge_properties for graph in graphs], [graph.n_edges for graph in graphs]),
         max((graph.coordinate_names for graph in graphs), key=len),
+        Types.joined([graph.vertex_types for graph in graphs], sizes),
+        Types.joined([graph.edge_types for graph in graphs], [graph.n_edges for graph in graphs]),
+        next((graph.time_name for graph in graphs if graph.time_name), None),
+        next((graph.caption_name for graph in graphs if graph.caption_name), None),
     )
     blocks: dict[tuple[str, ...], IntArray] = {(): np.arange(graph.n_vertices)}
     for (name, reading), start in zip(readings.items(), starts, strict=False):
@@ -125,13 +151,3 @@ def _combine(readings: Mapping[str, Reading]) -> tuple[Graph, Hierarchy]:
     return graph, Hierarchy(
         dict(sorted(blocks.items(), key=lambda block: len(block[0]))), ("subject", *levels)
     )
-
-
-def _stack(parts: Sequence[Mapping[str, Column]], sizes: Sequence[int]) -> dict[str, Column]:
-    if not any(parts):
-        return {}
-    frames = [
-        Table.of({**part, "": np.zeros(size, dtype=bool)}, "").frame.fill_nan(None)
-        for part, size in zip(parts, sizes, strict=True)
-    ]
-    return Table(pl.concat(frames, how="diagonal_relaxed"), "").properties(but=[""])

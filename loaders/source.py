@@ -19,7 +19,7 @@ from subnom_db.model.limits import MAX_DECOMPRESSED_BYTES, MAX_LINE_BYTES
 MAX_COMPRESSION_RATIO = 500
 """Graph files shrink by less than this, except sparse matrices written in full, which get the floor below."""
 ANY_RATIO_BYTES = 128 * 2**20
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip", ".graphmlz")
 WRITTEN_BY = "Written by subnom-db"
 """Marks an export, whose names are read back exactly, with no tidying."""
 
@@ -36,30 +36,34 @@ class Source:
 
     @classmethod
     def read(cls, path: Path) -> "Source":
-        compression = path.suffix.lower()
-        try:
-            with path.open("rb") as file:
-                if compression in COMPRESSIONS:
-                    with _decompress(file, path) as (stream, inner_name):
-                        return cls(path.name, _suffix(inner_name), _drain(stream, file.tell, path.name))
-                size = path.stat().st_size
-                check_size(size, size, path.name)
-                # A pipe does not know its size.
-                data = file.read() if size else _drain(file, lambda: MAX_DECOMPRESSED_BYTES, path.name)
-                return cls(path.name, _suffix(path.name), data)
-        except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-            raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+        with reading(path), path.open("rb") as file:
+            return cls._from_file(file, path, path.stat().st_size)
+
+    @classmethod
+    def unzip(cls, path: Path, member: zipfile.ZipInfo) -> "Source":
+        with reading(path), zipfile.ZipFile(path) as archive, archive.open(member) as file:
+            return cls._from_file(file, PurePath(member.filename), member.file_size)
+
+    @classmethod
+    def _from_file(cls, file: IO[bytes], path: PurePath, size: int) -> "Source":
+        if path.suffix.lower() in COMPRESSIONS:
+            with _decompress(file, path) as (stream, inner_name):
+                return cls(path.name, _suffix(inner_name), _drain(stream, file.tell, path.name))
+        check_size(size, size, path.name)
+        # A pipe does not know its size.
+        data = file.read() if size else _drain(file, lambda: MAX_DECOMPRESSED_BYTES, path.name)
+        return cls(path.name, _suffix(path.name), data)
 
     def text(self, encoding: str | None) -> str:
         try:
             return self.data.decode(encoding or json.detect_encoding(self.data))
         except LookupError:
-            raise InputError(f"--encoding {encoding} is not a known text encoding.") from None
+            raise InputError(f"{encoding} is not a known text encoding.") from None
         except UnicodeError as error:
             line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(
                 f"{self.name}, line {line}: this is not {encoding or 'UTF-8'} text. Name its encoding, such "
-                "as --encoding cp1252 for Excel on Windows, or its format with --file-format."
+                "as `encoding=cp1252` for Excel on Windows, or its format with `file_format`."
             ) from None
 
     def lines(self, encoding: str | None) -> str:
@@ -75,6 +79,20 @@ class Source:
                 raise LimitError(f"{self.name}, line {line}: longer than {MAX_LINE_BYTES // 2**20} MiB.")
             start = end + 1
         return text
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def uncompressed(path: PurePath) -> PurePath:
+    """The name of a file once it is decompressed."""
+    suffix = path.suffix.lower()
+    return path.with_suffix(".graphml" if suffix == ".graphmlz" else "") if suffix in COMPRESSIONS else path
 
 
 def check_size(size: int, packed_size: int, name: str) -> None:
@@ -121,17 +139,13 @@ def _drain(stream: IO[bytes], consumed: Callable[[], int], name: str) -> bytes:
 
 
 @contextmanager
-def _decompress(file: IO[bytes], path: Path) -> Iterator[tuple[Any, str]]:
+def _decompress(file: IO[bytes], path: PurePath) -> Iterator[tuple[Any, str]]:
     compression = path.suffix.lower()
     if compression == ".zip":
         with zipfile.ZipFile(file) as archive:
             files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-            # Public collections pack a description beside the graph.
-            files = [name for name in files if _suffix(name) not in ("txt", "md", "html", "")] or files
             if len(files) != 1:
-                raise InputError(
-                    f"{path.name} holds {len(files)} files. Unpack it, and load the file or folder."
-                )
+                raise InputError(f"{path.name} holds {len(files)} files, where one is needed. Unpack it.")
             with archive.open(files[0]) as stream:
                 yield stream, files[0]
     elif compression == ".zst":
@@ -142,9 +156,9 @@ def _decompress(file: IO[bytes], path: Path) -> Iterator[tuple[Any, str]]:
         except zstandard.ZstdError as error:
             raise OSError(str(error)) from None
     else:
-        opener: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}[compression]
+        opener: Any = {".bz2": bz2.open, ".xz": lzma.open}.get(compression, gzip.open)
         with opener(file) as stream:
-            yield stream, path.stem
+            yield stream, uncompressed(path).name
 
 
 class _ZstandardFrames:

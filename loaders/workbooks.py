@@ -1,4 +1,4 @@
-"""Workbooks and Parquet files as tables."""
+"""Workbooks, Parquet and Feather files as tables."""
 
 import io
 import logging
@@ -50,7 +50,7 @@ class Workbook:
     def edge_cells(self) -> Table:
         is_header = edge_header_test(self._options)
         sheet = self._options.sheet or names.first_present(_EDGE_SHEETS, self._book.sheet_names)
-        return self._cells(sheet or self._only_sheet(is_header, self.node_sheet, "--sheet"), is_header)
+        return self._cells(sheet or self._only_sheet(is_header, self.node_sheet, "`sheet`"), is_header)
 
     def other_cells(self, is_header: HeaderTest) -> Table:
         """A table of nodes or verdicts."""
@@ -112,19 +112,21 @@ class Workbook:
         name = sheet if sheet in known else names.first_present([names.plain(sheet)], known)
         if name is None:
             raise InputError(
-                f"{self._source.name} has no sheet {sheet!r}. Choose with --sheet from: {', '.join(known)}."
+                f"{self._source.name} has no sheet {sheet!r}. Choose with `sheet` from: {', '.join(known)}."
             )
         frame, origin = self._sheet(name), f"{self._source.name} (sheet {name})"
         start = first_row(_rows(frame), is_header)
         if start is None:
             raise InputError(f"{origin} holds no table.")
         rows = np.arange(start, frame.height) + 1
-        return without_extras(Table(frame[start:], origin, rows, typed=False, decimal=self._options.decimal))
+        table = Table(frame[start:], origin, rows, typed=False, decimal=self._options.decimal, skipped=start)
+        return without_extras(table)
 
 
-def read_parquet(source: Source) -> Table:
-    with damaged(source, "Parquet"):
-        scan = pl.scan_parquet(io.BytesIO(source.data))
+def read_columnar(source: Source, file_format: str) -> Table:
+    with damaged(source, file_format.title()):
+        file = io.BytesIO(source.data)
+        scan = pl.scan_parquet(file) if file_format == "parquet" else pl.scan_ipc(file)
         cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
         check_size(8 * cells, len(source.data), source.name)
         return Table(scan.collect(), source.name)

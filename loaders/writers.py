@@ -6,11 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from subnom_db.assembly import names
 from subnom_db.assembly.table import Table
 from subnom_db.interop.outgoing import to_polars
 from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.files import writing
 from subnom_db.model.graph import Graph
+from subnom_db.model.types import TYPE
 
 from .formulas import escape_cells
 from .markup_writers import write_gexf, write_graphml
@@ -35,7 +37,7 @@ def write_graph(graph: Graph, path: Path, *, replace: bool) -> list[Path]:
         with writing(path, replace=replace) as (draft,), draft.open("wb") as file:
             write(file, edges, nodes, graph.directed)
         return [path]
-    taken = [name for name in edges.columns if name.casefold() == "type"]
+    taken = [name for name in edges.columns if name != TYPE and names.plain(name) == "type"]
     edges = edges.rename({name: _unused(f"edge_{name}", edges) for name in taken})
     edges = edges.with_columns(type=pl.lit("Directed" if graph.directed else "Undirected"))
     return _write_frames({"edges": edges, "nodes": nodes}, path, replace)

@@ -27,7 +27,7 @@ def settle_direction(listing: Listing, asked: bool | None) -> Listing:
     if reciprocal and asked is None and listing.directed is None:
         return replace(listing, directed=True).noting(
             f"Read as directed: {reciprocal:,} pairs are listed both ways, and the list is not symmetric. "
-            "--undirected overrides that."
+            "`directed=False` overrides that."
         )
     if reciprocal and listing.directed is not False:
         return _heavier_direction(undirected, keys).noting(
@@ -35,7 +35,7 @@ def settle_direction(listing: Listing, asked: bool | None) -> Listing:
         )
     if asked is None and listing.directed is None:
         undirected = undirected.noting(
-            "Read as undirected: no pair is listed both ways. --directed overrides that."
+            "Read as undirected: no pair is listed both ways. `directed` overrides that."
         )
     if repeats + reciprocal:
         return undirected.noting(f"{repeats + reciprocal:,} edges repeat a pair; their weights add up.")
@@ -81,16 +81,31 @@ def _listed_once(listing: Listing, keys: IntArray, repeats: int, reciprocal: int
 
 
 def _by_key(listing: Listing, keys: IntArray, edges: IntArray, ties: bool) -> IntArray:
-    return edges[np.lexsort((listing.weights[edges], keys[edges])) if ties else np.argsort(keys[edges])]
+    columns = [
+        column[edges] for column in ((listing.weights, *_distinctions(listing), keys) if ties else [keys])
+    ]
+    order: IntArray = np.lexsort(columns) if ties else np.argsort(columns[0])
+    return edges[order]
+
+
+def _distinctions(listing: Listing) -> list[Column]:
+    """What makes two edges between the same vertices different, whatever their weights."""
+    types = [] if listing.edge_types is None else [listing.edge_types.codes]
+    return types + ([] if listing.time_name is None else [listing.edge_properties[listing.time_name]])
 
 
 def _are_copies(listing: Listing, keys: IntArray, first: IntArray, second: IntArray) -> bool:
-    return np.array_equal(keys[first] >> 1, keys[second] >> 1) and np.allclose(
-        listing.weights[first], listing.weights[second], rtol=_SAME_WEIGHT, atol=0
+    return (
+        np.array_equal(keys[first] >> 1, keys[second] >> 1)
+        and np.allclose(listing.weights[first], listing.weights[second], rtol=_SAME_WEIGHT, atol=0)
+        and all(np.array_equal(each[first], each[second], equal_nan=True) for each in _distinctions(listing))
     )
 
 
 def _heavier_direction(listing: Listing, keys: IntArray) -> Listing:
+    for column in _distinctions(listing):
+        pairs, codes = (np.unique(values, return_inverse=True)[1] for values in (keys >> 1, column))
+        keys = (pairs * (codes.max() + 1) + codes) << 1 | keys & 1
     arcs, arc_of = np.unique(keys, return_inverse=True)
     totals = np.abs(np.bincount(arc_of, listing.weights))
     forward = np.flatnonzero(arcs[1:] ^ arcs[:-1] == 1)

@@ -10,13 +10,18 @@ import polars as pl
 from ..model.arrays import BoolArray, Column, FloatArray, IntArray
 from ..model.errors import InputError, LimitError
 from ..model.reading import ReadOptions
-from . import names
+from ..model.types import TYPE, Types
+from . import names, roles
+from .bipartite import id_spaces
+from .headings import END, START, as_stated
 from .ids import number_vertices, numbered_ids, respelled, without_decimals
+from .spaces import in_space
 from .table import Table
+from .types import chosen_column, edge_times, suggest_types, types_from
 
 MAX_UNLISTED_VERTICES = 2_000_000
 """A file can declare this many vertices, and ten more for each thing that it lists."""
-_WEIGHT_ADVICE = "Choose another column with --weight COLUMN, or none with --weight none."
+_WEIGHT_ADVICE = "Choose another column with `weight`, or none with `weight=none`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +42,12 @@ class Listing:
     multigraph: bool = False
     """Whether a repeat is sure to be meant, even if every edge has one."""
     notes: tuple[str, ...] = ()
+    edge_types: Types | None = None
+    type_origin: str = ""
+    """Where the edge types come from, for the note."""
+    time_name: str | None = None
+    spaced: bool = False
+    """Whether `ids` carry their id space."""
 
     def keep(self, edges: BoolArray) -> "Listing":
         return replace(
@@ -45,7 +56,18 @@ class Listing:
             targets=self.targets[edges],
             weights=self.weights[edges],
             edge_properties={name: column[edges] for name, column in self.edge_properties.items()},
+            edge_types=self.edge_types and self.edge_types.take(edges),
         )
+
+    def in_spaces(self, source: str, target: str) -> "Listing":
+        """With sources and targets in these id spaces."""
+        if source == target:
+            return replace(self, ids=in_space(self.ids, source), spaced=True)
+        (starts, sources), (ends, targets) = (
+            np.unique(at, return_inverse=True) for at in (self.sources, self.targets)
+        )
+        ids = pl.concat([in_space(self.ids.gather(starts), source), in_space(self.ids.gather(ends), target)])
+        return replace(self, ids=ids, sources=sources, targets=targets + len(starts), spaced=True)
 
     def noting(self, *notes: str) -> "Listing":
         return replace(self, notes=(*self.notes, *notes))
@@ -53,48 +75,96 @@ class Listing:
 
 def from_table(table: Table, options: ReadOptions, ends: tuple[str, ...] | None = None) -> Listing:
     """From a row per edge. `ends` names the two columns of vertex ids, if the caller knows them."""
-    source, target = ends or _end_columns(table, options)
+    table = as_stated(table)
+    source, target = ends or roles.end_columns(table, options)
     ids, (sources, targets) = number_vertices(table.ids(source), table.ids(target))
-    directed: bool | None = True if names.first_group(names.ARC_ENDS, (source, target)) else None
-    table = replace(table, frame=table.frame.drop(source, target))
-    exact = False
-    if (kind := names.first_present(["type"], table.columns)) and len(sources):
-        # Gephi's tables state the direction in every row.
-        stated = {str(value).casefold() for value in table.text(kind).unique().head(8)}
-        if stated in ({"directed"}, {"undirected"}):
-            directed, table = stated == {"directed"}, replace(table, frame=table.frame.drop(kind))
-            exact = True
-    listing = Listing(table.origin, ids, sources, targets, np.ones(len(sources)), directed, multigraph=exact)
-    if (
-        options.weight is None
-        and len(table.columns) == 1
-        and not names.first_group(names.ENDS, (source, target))
-    ):
-        # Under headings in another language, the third column is the weight, as it is under none.
-        (third,) = table.columns
-        if table.text(third).head(100).str.contains(r"^-?[\d.,]+$").all() and not names.is_time(third):
-            options = replace(options, weight=third)
-    listing = listing if exact or table.typed else _one_spelling(listing, table)
+    listing = Listing(table.origin, ids, sources, targets, np.ones(len(sources)), notes=tuple(table.notes))
     if ends is None:
         listing = listing.noting(f"Edges run from column {source!r} to column {target!r}.")
-    return with_edge_columns(listing, table, options)
+    if (source, target) == (START, END):
+        listing = replace(listing, directed=True, multigraph=True)
+    elif names.first_group(names.ARC_ENDS, (source, target)):
+        listing = replace(listing, directed=True)
+    rest = table.without(source, target)
+    rest = rest.without(
+        *(name for name in rest.columns[:1] if name == "column1" and roles.is_row_number(table, name))
+    )
+    if (kind := names.first_present(["type"], set(rest.columns) - {TYPE})) and len(sources):
+        # Gephi's tables state the direction in every row.
+        stated = {str(value).casefold() for value in rest.text(kind).unique().head(8)}
+        if stated in ({"directed"}, {"undirected"}):
+            listing, rest = (
+                replace(listing, directed=stated == {"directed"}, multigraph=True),
+                rest.without(kind),
+            )
+        elif stated == {"directed", "undirected"} and options.directed is None:
+            raise InputError(
+                f"{table.origin}: {kind!r} mixes directed and undirected edges. Choose for all with "
+                "`directed` or `directed=False`, or save the graph as GEXF."
+            )
+    if not (listing.multigraph or table.typed):
+        listing = _one_spelling(listing, table)
+    if options.weight is None and not names.first_group(names.ENDS, (source, target)):
+        weight = roles.named_weight(rest, options) or roles.only_possible_weight(
+            table, (source, target), options
+        )
+        options = replace(options, weight=weight)
+    return with_edge_columns(_with_spaces(listing, table, (source, target), options), rest, options)
 
 
 def with_edge_columns(
     listing: Listing, table: Table, options: ReadOptions, *, default: bool = False
 ) -> Listing:
-    """Take weights and properties from a row per edge. With `default`, an absent weight is 1."""
-    weight = _weight_column(table, options)
-    listing = replace(listing, edge_properties=table.properties(but=[weight]))
+    """Take weights, types, times and properties from a row per edge. With `default`, no weight means 1."""
+    table = as_stated(table)
+    weight = roles.named_weight(table, options)
+    if kind := chosen_column(table, options.edge_type, TYPE, "edge_type"):
+        listing = replace(
+            listing, edge_types=types_from(table.text(kind), several=False), type_origin=repr(kind)
+        )
+    properties = table.without(*{weight, kind, TYPE} & set(table.columns)).properties()
+    listing = _with_times(replace(listing, edge_properties=properties), table, options, weight)
+    if options.edge_type is None and kind is None:
+        listing = listing.noting(
+            *suggest_types(table, "edge_type", but=(weight, *filter(names.is_time, properties)))
+        )
     if weight is None:
-        numeric = [name for name, column in listing.edge_properties.items() if column.dtype.kind in "if"]
-        hint = f" To weigh them by {' or '.join(numeric[:5])}, pass --weight." if numeric else ""
+        numeric = [name for name, column in properties.items() if column.dtype.kind in "if"]
+        numeric = [name for name in numeric if name != listing.time_name]
+        hint = f" To weigh them by {' or '.join(numeric[:5])}, pass `weight`." if numeric else ""
         return listing.noting(f"Every edge has weight 1.{hint}")
     weights = table.numbers(weight, _WEIGHT_ADVICE)
-    if default and options.missing_weight is None:
+    if (default or weight in table.declared) and options.missing_weight is None:
         weights = np.where(table.frame[weight].is_null().to_numpy(), 1.0, weights)
     listing = replace(listing, weights=weights).noting(f"Weights come from {weight!r}.")
     return _settle_missing(listing, options, lambda edge: f"{table.place(edge)}: the weight in {weight!r}")
+
+
+def _with_spaces(listing: Listing, table: Table, ends: tuple[str, str], options: ReadOptions) -> Listing:
+    source, target = map(names.subject, ends)
+    spaces: tuple[str, str] | None = None
+    if options.bipartite:
+        spaces = (
+            ("source", "target") if source == target or names.are_placeholders(ends) else (source, target)
+        )
+    if ends == (START, END) and (START in table.declared or END in table.declared):
+        spaces = table.declared.get(START, ""), table.declared.get(END, "")
+    elif options.bipartite is None:
+        spaces = id_spaces(ends, listing.ids, listing.sources, listing.targets, table.origin)
+    return listing if spaces is None or options.bipartite is False else listing.in_spaces(*spaces)
+
+
+def _with_times(listing: Listing, table: Table, options: ReadOptions, weight: str | None) -> Listing:
+    column, times = edge_times(table, options, weight) or (None, None)
+    if column is None:
+        return listing
+    if times is None:
+        return listing.noting(f"Edges have no times: {column!r} holds no clear dates, such as 2025-03-31.")
+    # Dates stay as written, beside their seconds.
+    written = column in listing.edge_properties and listing.edge_properties[column].dtype == object
+    name = f"{column}_seconds" if written else column
+    listing = replace(listing, edge_properties={**listing.edge_properties, name: times}, time_name=name)
+    return listing.noting(f"Times come from {column!r}.")
 
 
 def from_matrix(
@@ -105,6 +175,9 @@ def from_matrix(
     first: int = 0,
 ) -> Listing:
     """From a dense or sparse matrix. With `labels` for its rows and columns, it need not be square."""
+    if matrix.ndim == 2 and options.bipartite:
+        row_ids, column_ids = labels or (numbered_ids(size, first) for size in matrix.shape)
+        labels = in_space(row_ids, "row"), in_space(column_ids, "column")
     if matrix.ndim != 2 or (labels is None and matrix.shape[0] != matrix.shape[1]):
         shape = " × ".join(map(str, matrix.shape))
         raise InputError(f"{origin} holds a {shape} array, but a matrix without labels must be square.")
@@ -123,7 +196,7 @@ def from_matrix(
         ids, (row_vertices, column_vertices) = number_vertices(*labels)
         sources, targets = row_vertices[rows], column_vertices[columns]
     listing = Listing(origin, ids, sources, targets, weights.astype(np.float64, copy=False))
-    listing = replace(listing, numbered=labels is None)
+    listing = replace(listing, numbered=labels is None, spaced=bool(options.bipartite))
     if np.isnan(listing.weights).any():
         # Correlation matrices leave their diagonal undefined.
         unset = np.isnan(listing.weights) & (sources == targets)
@@ -154,44 +227,6 @@ def check_vertex_count(count: int, listed: int, origin: str) -> None:
         )
 
 
-def _end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
-    usual = names.first_group([*names.ENDS, *names.SHORT_ENDS], table.columns)
-    if usual is None and not (options.source_column and options.target_column):
-        known = {name for pair in names.ENDS for name in pair} | set(names.WEIGHT)
-        first_two = table.columns[:2]
-        unnamed = len(first_two) == 2 and not known & set(map(names.plain, first_two))
-        if (
-            not unnamed
-            or options.source_column
-            or options.target_column
-            or names.plain(first_two[0]) in names.ID
-        ):
-            raise table.lacks("pair of columns such as source and target", "--source and --target")
-        usual = tuple(first_two)
-    source = table.find(options.source_column, "--source") if options.source_column else (usual or ())[0]
-    target = table.find(options.target_column, "--target") if options.target_column else (usual or ())[1]
-    if source == target:
-        raise InputError(f"{table.origin}: --source and --target must name two different columns.")
-    return source, target
-
-
-def _weight_column(table: Table, options: ReadOptions) -> str | None:
-    if options.weight is not None:
-        return None if options.weight == "none" else table.find(options.weight, "--weight")
-    # A heading such as "Weight (mm)" carries its unit.
-    bare = {name.split("(")[0].split("[")[0]: name for name in reversed(table.columns)}
-    found = names.first_present(names.WEIGHT, bare)
-    if found is None:
-        return None
-    column = bare[found]
-    if (
-        "weight" not in names.plain(found)
-        and not table.text(column).head(100).str.contains(r"^[-+.\d]").any()
-    ):
-        return None
-    return column
-
-
 def _settle_missing(listing: Listing, options: ReadOptions, place: Any) -> Listing:
     missing = ~np.isfinite(listing.weights)
     if not missing.any():
@@ -199,7 +234,7 @@ def _settle_missing(listing: Listing, options: ReadOptions, place: Any) -> Listi
     if options.missing_weight is None or not np.isfinite(options.missing_weight):
         raise InputError(
             f"{place(int(missing.argmax()))} is empty, NaN or infinite ({missing.sum():,} in all). "
-            "Give such edges a weight with --missing-weight 1, or leave them out with --missing-weight 0."
+            "Give such edges a weight with `missing_weight=1`, or leave them out with `missing_weight=0`."
         )
     if options.missing_weight == 0:
         return listing.keep(~missing).noting(f"Left out {missing.sum():,} edges that have no weight.")

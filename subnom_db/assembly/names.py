@@ -77,6 +77,57 @@ COORDINATES = [
     tuple(form.format(axis) for axis in "xyz")
     for form in ["{}", "{}mni", "mni{}", "pos{}", "{}pos", "{}coord", "coord{}", "dnposition{}"]
 ]
+ROW_NUMBER = [
+    *["id", "edgeid", "linkid", "relid", "relationshipid", "eid", "suid", "key", "no", "nr", "number"],
+    *["x", "index", "idx", "row", "rowid", "rownames", "rownumber", "unnamed0", "indexlevel0"],
+]
+TIME = [
+    *["time", "timestamp", "datetime", "date", "ts", "unixtime", "createdat", "createdutc", "created"],
+    *["step", "timestep", "year"],
+]
+_CAPTIONS = ["caption", "name", "fullname", "displayname", "title", "label", "region"]
+_TYPE_WORDS = {
+    "type",
+    "kind",
+    "class",
+    "category",
+    "label",
+    "labels",
+    "relation",
+    "relationship",
+    "interaction",
+}
+_ID_WORDS = {"id", "ids", "key", "code", "no", "nr", "number", "index", "idx"}
+# Any of these can be the same person as any other.
+_PEOPLE = {
+    *["user", "person", "people", "account", "member", "customer", "author", "actor", "director", "student"],
+    *["patient", "employee", "player", "reviewer", "listener", "reader", "donor", "inventor", "voter"],
+}
+_NOT_PEOPLE = {
+    *[
+        "item",
+        "product",
+        "movie",
+        "film",
+        "book",
+        "song",
+        "track",
+        "album",
+        "game",
+        "paper",
+        "article",
+        "post",
+    ],
+    *["course", "event", "group", "club", "team", "company", "business", "merchant", "store", "order", "tag"],
+    *["venue", "project", "repo", "device", "page", "document", "topic", "gene", "drug", "disease", "site"],
+}
+# One end's part in an edge between two of a kind.
+_PARTS = {
+    *(word for pair in _ENDS for word in pair),
+    *["friend", "follower", "followee", "followed", "following", "parent", "child", "manager", "partner"],
+    *["neighbor", "neighbour", "other", "related", "similar", "contact", "ego", "alter", "citing", "cited"],
+    *["caller", "callee", "payer", "payee", "buyer", "seller", "winner", "loser", "head", "tail", "coauthor"],
+}
 SIDES = dict.fromkeys(["l", "lh", "left"], "left") | dict.fromkeys(["r", "rh", "right"], "right")
 
 
@@ -85,8 +136,83 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+def words(name: str) -> list[str]:
+    """
+    >>> words("sourceNodeID2"), words("a.name"), words("userid")
+    (['source', 'node', 'id', '2'], ['a', 'name'], ['user', 'id'])
+    """
+    found = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    known = _PEOPLE | _NOT_PEOPLE | _PARTS
+    return [
+        part
+        for word in found
+        for part in ([word[:-2], "id"] if word[-2:] == "id" and word[:-2] in known else [word])
+    ]
+
+
+def subject(name: str) -> str:
+    """What a column of ids names: `user` for `userId`."""
+    return "_".join(word for word in words(name) if word not in _ID_WORDS | {"name"}) or name
+
+
+def is_id(name: str) -> bool:
+    return not _ID_WORDS.isdisjoint(words(name)[-1:])
+
+
 def is_time(name: str) -> bool:
-    return re.search("time|date|year|^ts?$", plain(name)) is not None
+    return plain(name) in (*TIME, "t") or not {"time", "timestamp", "date", "year"}.isdisjoint(words(name))
+
+
+def is_type(name: str) -> bool:
+    return not _TYPE_WORDS.isdisjoint(words(name)[-1:]) or plain(name).endswith("type")
+
+
+def is_measure(name: str) -> bool:
+    return plain(name) in {*WEIGHT, *"xyz", "size", "rank", "degree", "volume", "age", "cluster", "community"}
+
+
+def is_heading(cell: str) -> bool:
+    """Whether a cell is a usual heading, or ends as one does."""
+    usual = {*WEIGHT, *TIME, *ID, *_PEOPLE, *_NOT_PEOPLE, *_PARTS, *_TYPE_WORDS}
+    return len(cell) > 1 and (plain(cell) in usual or words(cell)[-1:] in (["id"], ["name"]))
+
+
+def are_placeholders(columns: Iterable[str]) -> bool:
+    """Whether these are the names that R, pandas and this package give to columns that have none."""
+    return all(re.fullmatch(r"(?:column_?|V|X)?\d+", name) for name in columns)
+
+
+def are_paired(first: str, second: str) -> bool:
+    """Whether two headings differ only by a mark of order, as `gene_a` and `gene_b` do."""
+    differing = set(words(first)) ^ set(words(second))
+    shared = set(words(first)) & set(words(second))
+    return (
+        bool(shared)
+        and len(differing) in (1, 2)
+        and all(len(word) == 1 or word in _PARTS for word in differing)
+    )
+
+
+def name_one_kind(first: str, second: str) -> bool:
+    """Whether two headings of ids say that they draw on the same vertices."""
+    a, b = (set(subject(name).split("_")) for name in (first, second))
+    usual = first_group([*ENDS, *SHORT_ENDS], (first, second)) or are_placeholders((first, second))
+    if usual or a & b or are_paired(first, second):
+        return True
+    return not name_two_kinds(first, second) and bool((a | b) & _PARTS)
+
+
+def name_two_kinds(first: str, second: str) -> bool:
+    nouns = {subject(first), subject(second)}
+    return (
+        len(nouns) == 2 and bool(nouns & _NOT_PEOPLE) and nouns <= _NOT_PEOPLE | _PEOPLE | {"buyer", "seller"}
+    )
+
+
+def caption_columns(columns: Iterable[str]) -> list[str]:
+    known = by_plain_name(columns)
+    ending = [name for name in reversed(known) if name.endswith(("name", "title")) and name not in _CAPTIONS]
+    return [known[name] for name in [*_CAPTIONS, *ending] if name in known]
 
 
 def by_plain_name(columns: Iterable[str]) -> dict[str, str]:

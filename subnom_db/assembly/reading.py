@@ -1,4 +1,7 @@
-"""The last step of every reader: a listing and a node table become a graph with blocks."""
+"""The last step of every reader: listings and node tables become a graph with blocks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,39 +12,85 @@ from ..model.graph import Graph
 from ..model.hierarchy import Hierarchy
 from ..model.limits import MAX_VERTEX_ID_LENGTH
 from ..model.reading import Reading, ReadOptions
+from ..model.types import LABEL, Types
 from . import names
+from .anatomy import anatomy, labels
 from .direction import settle_direction
 from .edges import Listing
-from .ids import respelled
+from .headings import as_stated
+from .spaces import final_ids, space_of
 from .table import Table
+from .types import captions, chosen_column, suggest_types, types_from, types_note
 from .vertices import join_nodes
 
 
-def assemble(listing: Listing, nodes: Table | None, options: ReadOptions) -> Reading:
+def assemble(listing: Listing, nodes: Table | Sequence[Table] | None, options: ReadOptions) -> Reading:
     listing = settle_direction(listing, options.directed)
-    if nodes is not None:
-        listing = join_nodes(listing, nodes, options)
-    _check_ids(listing)
-    table = listing.attributes or Table(pl.DataFrame(), listing.origin)
-    if not table.columns and (options.levels or options.coords):
+    if nodes:
+        listing = join_nodes(listing, [nodes] if isinstance(nodes, Table) else nodes, options)
+    table = as_stated(listing.attributes or Table(pl.DataFrame(), listing.origin))
+    if not table.columns and (options.levels or options.coords or options.vertex_type not in (None, "none")):
         raise InputError(
-            f"{listing.origin} says nothing about its vertices, so --levels and --coords need --nodes FILE."
+            f"{listing.origin} says nothing about its vertices, so `levels`, `coords` and `vertex_type` "
+            "need a table of `nodes`."
         )
-    levels, level_notes = _levels(table, options)
+    vertex_types, type_notes = _vertex_types(listing, table, options)
+    if listing.edge_types:
+        type_notes.append(types_note("Edge", listing.edge_types, listing.type_origin))
+    listing = _with_final_ids(listing)
+    _check_ids(listing)
+    table = table.without(LABEL if LABEL in table.columns else None)
+    levels, level_notes = _levels(table, listing.ids, options)
     coordinates = _coordinates(table, options)
+    properties = table.properties() | coordinates
+    if options.levels is None:
+        # The hemisphere is stored as its blocks are named.
+        properties |= {name: levels[name] for name in levels if name not in properties or _is_side(name)}
+    caption = captions(table, properties, options.caption)
     graph = Graph(
         object_array(listing.ids.to_list()),
         listing.sources,
         listing.targets,
         listing.weights,
         bool(listing.directed),
-        table.properties() | coordinates | _sides(levels, options),
+        properties | dict([caption] if caption else []),
         listing.edge_properties,
         tuple(coordinates),
+        vertex_types,
+        listing.edge_types,
+        listing.time_name,
+        caption[0] if caption else None,
     )
     hierarchy = Hierarchy.from_labels(np.arange(graph.n_vertices), list(levels.values()), list(levels))
-    notes = (_summary(graph, listing.origin), *listing.notes, *level_notes, *_layout(graph, hierarchy))
-    return Reading(graph, hierarchy, notes)
+    notes = (*listing.notes, *type_notes, *level_notes, *_layout(graph, hierarchy))
+    return Reading(graph, hierarchy, (_summary(graph, listing.origin), *notes))
+
+
+def _vertex_types(listing: Listing, table: Table, options: ReadOptions) -> tuple[Types | None, list[str]]:
+    column = chosen_column(table, options.vertex_type, LABEL, "vertex_type")
+    if column and (types := types_from(table.text(column), several=True)):
+        return types, [types_note("Vertex", types, repr(column))]
+    if options.vertex_type is not None:
+        return None, []
+    if (
+        listing.spaced
+        and (types := types_from(space_of(listing.ids), several=False))
+        and len(types.labels) > 1
+    ):
+        return types, [types_note("Vertex", types, "the kinds of id")]
+    return None, [] if options.connectome else suggest_types(table, "vertex_type", but=options.levels or ())
+
+
+def _with_final_ids(listing: Listing) -> Listing:
+    if not listing.spaced:
+        return listing
+    ids = final_ids(listing.ids)
+    if not ids.equals(final_ids(listing.ids, written=True)):
+        listing = listing.noting(
+            f"Different kinds of vertex share ids, so each id starts with its kind, as in {ids[-1]!r}. "
+            "`bipartite=False` makes them one."
+        )
+    return replace(listing, ids=ids)
 
 
 def _check_ids(listing: Listing) -> None:
@@ -56,43 +105,29 @@ def _check_ids(listing: Listing) -> None:
         )
 
 
-def _levels(table: Table, options: ReadOptions) -> tuple[dict[str, Column], list[str]]:
-    if options.levels is not None or not options.connectome:
-        columns = [table.find(name, "--levels") for name in options.levels or ()]
-        return {column: _labels(table, column) for column in columns}, []
-    levels, notes = {}, []
-    if side := names.first_present(names.HEMISPHERE, table.columns):
-        written = respelled(table.text(side))
-        sides = written.str.to_lowercase().replace_strict(
-            names.SIDES, default=written, return_dtype=pl.String
-        )
-        levels[side] = object_array(sides.to_list())
-        if (sides != written).any():
-            notes.append(f"The sides in {side!r} are named left and right.")
-    if region := names.first_present(names.REGION, table.columns):
-        levels[region] = _labels(table, region)
-    if not levels:
-        notes.append("No hemisphere or region column was found. Name columns with --nodes and --levels.")
-    return levels, notes
+def _levels(table: Table, ids: pl.Series, options: ReadOptions) -> tuple[dict[str, Column], list[str]]:
+    if options.levels is None and options.connectome:
+        levels, notes = anatomy(table, ids)
+    else:
+        columns = [table.find(name, "levels") for name in options.levels or ()]
+        levels, notes = {column: labels(table, column) for column in columns}, []
+    if table.missing and any(
+        (table.frame[name] == table.missing).any() for name in levels if name in table.columns
+    ):
+        notes.append(f"{table.missing} marks an empty level. Put it in quotes where it is a name.")
+    return {name: object_array(cells.to_list()) for name, cells in levels.items()}, notes
 
 
-def _labels(table: Table, column: str) -> Column:
-    labels = table.text(column)
-    return object_array((labels if table.typed else respelled(labels)).to_list())
-
-
-def _sides(levels: dict[str, Column], options: ReadOptions) -> dict[str, Column]:
-    """The hemisphere column as its blocks are named."""
-    side = names.first_present(names.HEMISPHERE, levels) if options.levels is None else None
-    return {side: levels[side]} if side else {}
+def _is_side(column: str) -> bool:
+    return names.plain(column) in names.HEMISPHERE
 
 
 def _coordinates(table: Table, options: ReadOptions) -> dict[str, Column]:
     if options.coords is not None:
-        columns = tuple(table.find(name, "--coords") for name in options.coords)
+        columns = tuple(table.find(name, "coords") for name in options.coords)
     else:
         columns = (options.connectome and names.first_group(names.COORDINATES, table.columns)) or ()
-    numbers = {column: table.numbers(column, "Choose other columns with --coords.") for column in columns}
+    numbers = {column: table.numbers(column, "Choose other columns with `coords`.") for column in columns}
     return {column: np.where(np.isfinite(values), values, np.nan) for column, values in numbers.items()}
 
 
@@ -119,4 +154,6 @@ def _layout(graph: Graph, hierarchy: Hierarchy) -> list[str]:
         notes.append(f"{len(hierarchy.blocks) - 1:,} blocks by {'/'.join(levels)}{unplaced}.")
     if graph.coordinate_names:
         notes.append(f"Coordinates come from {', '.join(graph.coordinate_names)}.")
+    if graph.caption_name:
+        notes.append(f"Vertices are shown by their {graph.caption_name!r}.")
     return notes

@@ -31,11 +31,11 @@ def from_records(
     for column in (name for name in chosen if name in vertices.columns):
         labels = vertices.text(column)
         if not labels.has_nulls() and labels.n_unique() == len(labels):
-            ids, vertices = labels, replace(vertices, frame=vertices.frame.drop(column))
-            notes = (f"Vertices go by their {column!r}. --id chooses another attribute.",)
+            ids, vertices = labels, vertices.without(column)
+            notes = (f"Vertices go by their {column!r}. `id` chooses another attribute.",)
             break
         if column == options.id:
-            raise InputError(f"{vertices.origin}: {column!r} is repeated or missing, so --id cannot use it.")
+            raise InputError(f"{vertices.origin}: {column!r} is repeated or missing, so `id` cannot use it.")
     if not isinstance(directed, bool):
         two_way = np.flatnonzero(~directed & (sources != targets))
         directed = bool(directed.any())

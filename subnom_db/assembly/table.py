@@ -1,7 +1,7 @@
 """A table that knows where it came from, and reads its cells as ids, numbers or properties."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 
 from ..model.arrays import BoolArray, Column, FloatArray, IntArray, object_array
 from ..model.errors import InputError
+from ..model.text import counted
 from .names import by_plain_name, plain
 
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none"]
@@ -36,6 +37,12 @@ class Table:
     decimal: str | None = None
     """The decimal mark, when the user gave it."""
     semicolons: bool = False
+    declared: Mapping[str, str] = field(default_factory=dict)
+    """What headings stated: a column's type, or for a column of ids their id space."""
+    missing: str | None = None
+    """A word that stands for an empty cell, except among ids."""
+    skipped: int = 0
+    """How many lines of the origin are neither the header nor a row."""
 
     def __post_init__(self) -> None:
         # Polars would take these names for patterns.
@@ -54,6 +61,13 @@ class Table:
     def columns(self) -> list[str]:
         return self.frame.columns
 
+    @property
+    def notes(self) -> list[str]:
+        if not self.skipped:
+            return []
+        what = "titles, remarks, totals, repeats or blanks"
+        return [f"Skipped {counted(self.skipped, self.unit)} of {self.origin}: {what}."]
+
     def place(self, row: int) -> str:
         return f"{self.origin}, {self.unit} {row + 1 if self.lines is None else self.lines[row]}"
 
@@ -61,13 +75,23 @@ class Table:
         if rows.all():
             return self
         lines = np.arange(1, len(rows) + 1) if self.lines is None else self.lines
-        return replace(self, frame=self.frame.filter(pl.Series(rows)), lines=lines[rows])
+        skipped = self.skipped + int(np.count_nonzero(~rows))
+        return replace(self, frame=self.frame.filter(pl.Series(rows)), lines=lines[rows], skipped=skipped)
+
+    def without(self, *columns: str | None) -> "Table":
+        return replace(self, frame=self.frame.drop(name for name in columns if name))
+
+    def sample(self, column: str, count: int) -> pl.Series:
+        """About `count` of a column's filled cells as text, from all over it."""
+        cells = self.frame[column]
+        spread = cells.gather_every(len(cells) // count + 1).to_frame()
+        return replace(self, frame=spread).text(column).drop_nulls()
 
     def find(self, name: str, option: str) -> str:
         """The column that the user means by `name`, in whatever case."""
         found = name if name in self.columns else by_plain_name(self.columns).get(plain(name))
         if found is None:
-            raise self.lacks(f"column {name!r}", option)
+            raise self.lacks(f"column {name!r}", f"`{option}`")
         return found
 
     def lacks(self, what: str, option: str) -> InputError:
@@ -83,7 +107,7 @@ class Table:
             if whole.all():
                 return cells.cast(pl.Int64).cast(pl.String)
             return cells.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, cells.cast(pl.String))
-        cells = _as_text(cells)
+        cells = _as_text(cells) if self.missing is None else _as_text(cells).replace(self.missing, None)
         return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
 
     def ids(self, column: str) -> pl.Series:
@@ -94,7 +118,7 @@ class Table:
                 f"{self.place(large.arg_true()[0])}: the id in {column!r} is held as a decimal number, "
                 "which has lost its last digits. Save the ids as text."
             )
-        ids = cells if cells.dtype.is_integer() else self.text(column)
+        ids = cells if cells.dtype.is_integer() else replace(self, missing=None).text(column)
         if ids.has_nulls():
             raise InputError(
                 f"{self.place(ids.is_null().arg_true()[0])}: {column!r} is empty, but must name a vertex. "
@@ -110,14 +134,13 @@ class Table:
             raise InputError(f"{self.place(wrong)}: {cell!r} in {column!r} is not a number. {advice}".strip())
         return numbers.to_numpy()
 
-    def properties(self, but: Iterable[str | None] = ()) -> dict[str, Column]:
-        """The other columns, as numbers wherever that loses nothing."""
-        left_out = set(but)
-        return {name: self._property(name) for name in self.columns if name not in left_out}
+    def properties(self) -> dict[str, Column]:
+        """The columns, as numbers wherever that loses nothing."""
+        return {name: self._property(name) for name in self.columns}
 
     def _property(self, column: str) -> Column:
         cells = self.frame[column]
-        if cells.dtype == pl.String and not self.typed:
+        if cells.dtype == pl.String and not self.typed and self.declared.get(column) != "string":
             cells = self._as_quantities(column)
         if cells.dtype.is_integer() and cells.has_nulls() and (cells.abs() >= _LARGEST_EXACT).any():
             cells = cells.cast(pl.String)
@@ -128,7 +151,8 @@ class Table:
             return cells.cast(pl.Float64).to_numpy()
         if cells.dtype == pl.Boolean:
             return object_array(cells.to_list()) if cells.has_nulls() else cells.to_numpy()
-        return object_array(_as_text(cells).to_list())
+        cells = _as_text(cells)
+        return object_array((cells if self.missing is None else cells.replace(self.missing, None)).to_list())
 
     def _as_quantities(self, column: str) -> pl.Series:
         cells = self.frame[column]
@@ -162,7 +186,7 @@ class Table:
             if not unsure.is_empty():
                 raise InputError(
                     f"{self.place(unsure[0])}: {cells[unsure[0]]!r} in {column!r} could hold a decimal mark "
-                    "or a thousands separator. Name the decimal mark with --decimal . or --decimal ,"
+                    "or a thousands separator. Name the decimal mark with `decimal=.` or `decimal=,`"
                 )
             fitting = ["," if self.semicolons else "."]
         digits = cells.str.replace_all(rf"[^\deE+\-{fitting[0]}]", "").str.replace(",", ".", literal=True)

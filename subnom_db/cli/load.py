@@ -29,6 +29,21 @@ _MEANING = [
     click.option("--source", "source_column", metavar="COL", help="The column where edges start."),
     click.option("--target", "target_column", metavar="COL", help="The column where edges end."),
     click.option("--weight", metavar="COL", help="The column of weights, or none."),
+    click.option(
+        "--vertex-type",
+        metavar="COL",
+        help="The column of vertex types, or file, or none.  [default: :LABEL]",
+    ),
+    click.option(
+        "--edge-type", metavar="COL", help="The column of edge types, or file, or none.  [default: :TYPE]"
+    ),
+    click.option("--time", metavar="COL", help="The column of the edges' times, or none."),
+    click.option("--caption", metavar="COL", help="The column by which people know a vertex, or none."),
+    click.option(
+        "--bipartite/--no-bipartite",
+        default=None,
+        help="Whether sources and targets are different things, even with the same id.",
+    ),
     click.option("--missing-weight", type=float, help="For an empty or NaN weight. 0 leaves the edge out."),
     click.option(
         "--repeated-nodes",
@@ -63,8 +78,13 @@ def _all(decorators: Sequence[Callable[[Any], Any]]) -> Callable[[Command], Comm
 _file_parameters = _all(
     [
         click.argument("name"),
-        click.argument("file", type=_FILE),
-        click.option("--nodes", type=_FILE, help="A table with a row for each vertex."),
+        click.argument("files", metavar="FILE...", type=_FILE, nargs=-1, required=True),
+        click.option("--nodes", type=_FILE, multiple=True, help="A table with a row for each vertex."),
+        click.option(
+            "--scans/--no-scans",
+            default=None,
+            help="Whether each file is a graph of its own, or all share their vertices.",
+        ),
         *_MEANING,
         *_SPELLING,
         replace_options,
@@ -79,23 +99,23 @@ def load() -> None:
 
 @load.command()
 @_file_parameters
-def graph(name: str, file: Path, **options: Any) -> None:
-    """Load a graph file, or a folder of them.
+def graph(name: str, files: tuple[Path, ...], **options: Any) -> None:
+    """Load a graph from files, a folder or a zip.
 
-    FILE is an edge list or a matrix (CSV, TSV, spaces, xlsx, Parquet), GraphML, GML, GEXF, Pajek,
+    FILE is an edge list or a matrix (CSV, TSV, spaces, xlsx, Parquet, Feather), GraphML, GML, GEXF, Pajek,
     Matrix Market, .npy, .npz or .mat, compressed or not.
     """
-    _report(load_graph(open_store(), name, file, **options))
+    _report(load_graph(open_store(), name, files, **options))
 
 
 @load.command()
 @_file_parameters
-def connectome(name: str, file: Path, **options: Any) -> None:
+def connectome(name: str, files: tuple[Path, ...], **options: Any) -> None:
     """Load a brain graph, or a folder of scans.
 
     As `load graph`, with hemisphere and region columns as the blocks, and x, y, z as the coordinates.
     """
-    _report(load_connectome(open_store(), name, file, **options))
+    _report(load_connectome(open_store(), name, files, **options))
 
 
 @load.command()

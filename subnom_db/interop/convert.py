@@ -17,7 +17,7 @@ def as_graph(thing: Any, *, directed: bool | None = None) -> Graph:
 
 
 def as_reading(thing: Any, nodes: Any = None, options: ReadOptions | None = None) -> Reading:
-    """`as_graph` with blocks. `nodes` is a data frame, or a dict of columns, with a row per vertex."""
+    """`as_graph` with blocks. `nodes` is a table of vertices, or several: data frames or dicts of columns."""
     options = options or ReadOptions()
     thing = thing.graph if isinstance(thing, Subgraph) else thing
     if isinstance(thing, Graph):
@@ -25,12 +25,15 @@ def as_reading(thing: Any, nodes: Any = None, options: ReadOptions | None = None
             return Reading(thing, Hierarchy.flat(thing))
         if options.coords is None and thing.coordinate_names:
             options = replace(options, coords=thing.coordinate_names)
+        options = replace(options, caption=options.caption or thing.caption_name)
 
     from ..assembly.reading import assemble
     from .incoming import as_listing, as_table
 
-    table = None if nodes is None else as_table(nodes, "the table of nodes")
-    return assemble(as_listing(thing, options), table, options)
+    tables = nodes if isinstance(nodes, list | tuple) else [] if nodes is None else [nodes]
+    return assemble(
+        as_listing(thing, options), [as_table(table, "the table of nodes") for table in tables], options
+    )
 
 
 def vertex_ids(thing: Any) -> list[str]:

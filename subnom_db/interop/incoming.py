@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..assembly.edges import Listing, from_matrix, from_table
+from ..assembly.edges import Listing, from_matrix, from_table, with_edge_columns
 from ..assembly.ids import numbered_ids
 from ..assembly.records import from_records
 from ..assembly.table import Table, to_series
 from ..model.errors import InputError
 from ..model.graph import Graph
 from ..model.reading import ReadOptions
+from ..model.types import LABEL, TYPE, Types
+from .outgoing import edge_values, vertex_values
 
 
 def library_of(thing: object) -> set[str]:
@@ -26,7 +28,7 @@ def library_of(thing: object) -> set[str]:
 def as_listing(thing: Any, options: ReadOptions) -> Listing:
     library = library_of(thing)
     if isinstance(thing, Graph):
-        return _from_graph(thing)
+        return _from_graph(thing, options)
     if "networkx" in library:
         return _from_networkx(thing, options)
     if "igraph" in library:
@@ -129,11 +131,27 @@ def py2neo_id(node: Any) -> str:
     return str(found)
 
 
-def _from_graph(graph: Graph) -> Listing:
-    attributes = Table.of(graph.properties, "the graph", "vertex") if graph.properties else None
-    ids = to_series("id", graph.ids)
-    listing = Listing("the graph", ids, graph.sources, graph.targets, graph.weights, graph.directed)
-    return replace(listing, edge_properties=graph.edge_properties, attributes=attributes, multigraph=True)
+def _from_graph(graph: Graph, options: ReadOptions) -> Listing:
+    origin, values = "the graph", vertex_values(graph)
+    listing = Listing(
+        origin,
+        to_series("id", graph.ids),
+        graph.sources,
+        graph.targets,
+        graph.weights,
+        graph.directed,
+        graph.edge_properties,
+        Table.of(values, origin, "vertex") if values else None,
+        multigraph=True,
+        edge_types=graph.edge_types,
+        type_origin=origin,
+        time_name=graph.time_name,
+    )
+    if not (options.weight or options.edge_type or options.time):
+        return listing
+    options = replace(options, time=options.time or graph.time_name)
+    listing = replace(listing, weights=np.ones(graph.n_edges), edge_types=None, time_name=None)
+    return with_edge_columns(listing, Table.of(edge_values(graph), origin, "edge"), options)
 
 
 def _from_networkx(graph: Any, options: ReadOptions) -> Listing:
@@ -155,19 +173,25 @@ def _from_py2neo(subgraph: Any, options: ReadOptions) -> Listing:
     origin = "the py2neo subgraph"
     nodes = sorted(subgraph.nodes, key=py2neo_id)
     place = {py2neo_id(node): place for place, node in enumerate(nodes)}
-    links = sorted(subgraph.relationships, key=lambda link: tuple(map(py2neo_id, link.nodes)))
+    links = sorted(
+        subgraph.relationships, key=lambda link: (*map(py2neo_id, link.nodes), type(link).__name__)
+    )
     ends = [_places(place[py2neo_id(link.nodes[end])] for link in links) for end in (0, -1)]
-    records = [{key: value for key, value in node.items() if key != "id"} for node in nodes]
-    listing = from_records(
+    # The labels of this package's own nodes say nothing about the vertices.
+    labels = Types.of([name for name in node.labels if not name.startswith("Subnom")] for node in nodes)
+    records = [
+        {LABEL: text} | {key: value for key, value in node.items() if key != "id"}
+        for node, text in zip(nodes, labels.column(several=True), strict=True)
+    ]
+    return from_records(
         _distinct_ids(map(py2neo_id, nodes)),
         (ends[0], ends[1]),
         table_of_records(records, origin, "node"),
-        table_of_records([dict(link) for link in links], origin, "relationship"),
+        table_of_records([{TYPE: type(link).__name__, **link} for link in links], origin, "relationship"),
         True,
         options,
+        multigraph=True,
     )
-    # Neo4j gives every relationship a direction, whether or not it means one.
-    return replace(listing, directed=None)
 
 
 def _from_rows(rows: list[Any], origin: str, options: ReadOptions) -> Listing:
@@ -184,7 +208,7 @@ def _from_columns(columns: list[Any], origin: str, options: ReadOptions) -> List
 def _check_not_edges(frame: Any, options: ReadOptions) -> None:
     if options.layout is None and len(frame) <= 3 and list(frame.columns) == list(range(len(frame))):
         raise InputError(
-            "This data frame could be a matrix or a list of edges. Pass layout='matrix' or 'edges'."
+            "This data frame could be a matrix or a list of edges. Pass `layout=matrix` or `layout=edges`."
         )
 
 

@@ -1,4 +1,7 @@
-"""Graphs and blocks for networkx, igraph, py2neo, scipy, pandas and polars."""
+"""Graphs and blocks for networkx, igraph, py2neo, scipy, pandas and polars.
+
+Where a library has no types of its own, they are the attributes `:LABEL` and `:TYPE`.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +11,7 @@ import numpy as np
 from ..model.arrays import Column, Sparse
 from ..model.errors import MissingExtraError
 from ..model.graph import Graph, Subgraph
+from ..model.types import LABEL, TYPE, parse_labels
 
 
 def to_networkx(graph: Graph | Subgraph) -> Any:
@@ -19,7 +23,7 @@ def to_networkx(graph: Graph | Subgraph) -> Any:
     parallel = len(np.unique(ends if graph.directed else np.sort(ends), axis=0)) < graph.n_edges
     kinds = (nx.MultiGraph, nx.MultiDiGraph) if parallel else (nx.Graph, nx.DiGraph)
     result = kinds[graph.directed]()
-    result.add_nodes_from(zip(graph.ids, _records(graph.properties, graph.n_vertices), strict=True))
+    result.add_nodes_from(zip(graph.ids, _records(vertex_values(graph), graph.n_vertices), strict=True))
     records = _records(edge_values(graph), graph.n_edges)
     result.add_edges_from(zip(graph.ids[graph.sources], graph.ids[graph.targets], records, strict=True))
     return result
@@ -36,7 +40,7 @@ def to_igraph(graph: Graph | Subgraph) -> Any:
         graph.directed,
         vertex_attrs={
             name: plain_values(column)
-            for name, column in with_columns({"name": graph.ids}, graph.properties).items()
+            for name, column in with_columns({"name": graph.ids}, vertex_values(graph)).items()
         },
         edge_attrs={name: plain_values(column) for name, column in edge_values(graph).items()},
     )
@@ -68,32 +72,44 @@ def to_pandas(graph: Graph | Subgraph) -> tuple[Any, Any]:
     return pd.DataFrame(edges), pd.DataFrame(nodes)
 
 
-def to_py2neo(graph: Graph | Subgraph, *, label: str = "Vertex", kind: str = "EDGE") -> Any:
-    """A Subgraph of new nodes, ready for py2neo's `Graph.create`. Vertex ids are the `id` property."""
+def to_py2neo(graph: Graph | Subgraph, *, label: str | None = None, kind: str = "EDGE") -> Any:
+    """A Subgraph of new nodes, ready for py2neo's `Graph.create`. Vertex ids are the `id` property.
+
+    Nodes get `label` beside their own labels, or Vertex if they have none. Edges with no type get `kind`.
+    """
     try:
         import py2neo
     except ImportError:
         raise MissingExtraError("A py2neo Subgraph", "py2neo") from None
 
     graph = _whole(graph)
-    nodes = [py2neo.Node(label) for _ in graph.ids]
-    for node, record in zip(nodes, _records(_tables(graph)[1], graph.n_vertices), strict=True):
-        node.update(record)
+    nodes = []
+    for record in _records(_tables(graph)[1], graph.n_vertices):
+        labels = [*parse_labels(record.pop(LABEL, "")), *filter(None, [label])]
+        nodes.append(py2neo.Node(*labels or ["Vertex"]))
+        nodes[-1].update(record)
     # py2neo takes new relationships of one type between the same nodes for one, so parallel edges add up.
-    links: dict[tuple[int, int], Any] = {}
+    links: dict[tuple[int, int, str], Any] = {}
     ends = zip(graph.sources.tolist(), graph.targets.tolist(), strict=True)
-    for (source, target), record in zip(ends, _records(edge_values(graph), graph.n_edges), strict=True):
-        pair = (source, target) if graph.directed else (min(source, target), max(source, target))
-        if pair in links:
-            links[pair]["weight"] += record["weight"]
+    for pair, record in zip(ends, _records(edge_values(graph), graph.n_edges), strict=True):
+        source, target = pair if graph.directed else sorted(pair)
+        key = source, target, record.pop(TYPE, kind)
+        if key in links:
+            links[key]["weight"] += record["weight"]
         else:
-            links[pair] = py2neo.Relationship(nodes[pair[0]], kind, nodes[pair[1]])
-            links[pair].update(record)
+            links[key] = py2neo.Relationship(nodes[source], key[2], nodes[target])
+            links[key].update(record)
     return py2neo.Subgraph(nodes, links.values())
 
 
+def vertex_values(graph: Graph) -> dict[str, Column]:
+    types = {} if graph.vertex_types is None else {LABEL: graph.vertex_types.column(several=True)}
+    return with_columns(types, graph.properties)
+
+
 def edge_values(graph: Graph) -> dict[str, Column]:
-    return with_columns({"weight": graph.weights}, graph.edge_properties)
+    types = {} if graph.edge_types is None else {TYPE: graph.edge_types.column(several=False)}
+    return with_columns({"weight": graph.weights} | types, graph.edge_properties)
 
 
 def plain_values(column: Column) -> list[Any]:
@@ -107,7 +123,7 @@ def _whole(graph: Graph | Subgraph) -> Graph:
 
 def _tables(graph: Graph) -> tuple[dict[str, Column], dict[str, Column]]:
     ends = {"source": graph.ids[graph.sources], "target": graph.ids[graph.targets]}
-    return with_columns(ends, edge_values(graph)), with_columns({"id": graph.ids}, graph.properties)
+    return with_columns(ends, edge_values(graph)), with_columns({"id": graph.ids}, vertex_values(graph))
 
 
 def with_columns(own: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:

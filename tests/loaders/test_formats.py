@@ -136,7 +136,7 @@ def test_matrix_market_weights_are_read_whole(read, field, weight):
 def test_several_matrices_need_a_choice_and_labels_name_the_rows(read):
     variables = {"fa": MATRIX, "count": 2 * MATRIX, "names": np.array(["w", "x", "y", "z"], dtype=object)}
     data = saved(lambda file: scipy_io.savemat(file, variables))
-    with pytest.raises(InputError, match="--variable from: fa, count"):
+    with pytest.raises(InputError, match="`sheet` from: fa, count"):
         read(data, "g.mat")
     assert edges(read(data, "g.mat", sheet="count"))[0] == ("w", "x", 3)
 
@@ -177,7 +177,7 @@ def test_workbooks_keep_small_weights_and_find_their_node_sheet(read, title):
 
 def test_two_sheets_of_edges_need_a_choice(read):
     data = workbook(chemical=[["from", "to"], ["a", "b"]], gap=[["from", "to"], ["c", "d"]])
-    with pytest.raises(InputError, match=r"chemical, gap.*--sheet"):
+    with pytest.raises(InputError, match=r"chemical, gap.*`sheet`"):
         read(data, "g.xlsx")
     assert edges(read(data, "g.xlsx", sheet="gap")) == [("c", "d", 1)]
 
@@ -209,7 +209,7 @@ def test_a_folder_of_scans(tmp_path):
     }
     assert column(reading.graph, "age") == {"s1/1": 3, "s1/2": 3, "s2/2": None, "s2/3": None}
     (tmp_path / "s3.csv").write_text("pre,post\n1,2\n")
-    with pytest.raises(InputError, match=r"s3 reads as directed.*--undirected"):
+    with pytest.raises(InputError, match=r"s3 reads as directed.*directed=False"):
         read_graph(tmp_path, ReadOptions())
 
 

@@ -187,22 +187,22 @@ def test_a_matrix_that_uses_both_triangles_unequally_is_directed(read):
 @pytest.mark.parametrize(
     ("text", "message", "options", "expected"),
     [
-        ("0,1,2\n1,0,2\n1,2,0\n", r"line 1.*--layout matrix", {"layout": "edges", "directed": True}, 3),
-        ("0,1,2\n1,0,0\n2,0,0\n", r"line 1.*--layout edges", {"layout": "matrix"}, 2),
-        ("1\n2,3\n4,5,6\n7,8,9,10\n", r"line 1.*--layout triangle", {"layout": "triangle"}, 10),
-        ("source,target,weight\n\na,b,1\nb,c,NaN\n", r"line 4.*--missing-weight", {"missing_weight": 0}, 1),
-        ("source,target,weight\na,b,\nb,c,1\n", r"line 2.*--missing-weight", {"missing_weight": 1}, 2),
-        ("source,target,weight\na,b,heavy\n", r"line 2: 'heavy'.*--weight", {"weight": "none"}, 1),
-        ('source,target,weight\na,b,"1,234"\n', r"line 2.*--decimal", {"decimal": "."}, 1),
-        ("source;target;weight\na;b;1.234\n", r"line 2.*--decimal", {"decimal": ","}, 1),
+        ("0,1,2\n1,0,2\n1,2,0\n", r"line 1.*layout=matrix", {"layout": "edges", "directed": True}, 3),
+        ("0,1,2\n1,0,0\n2,0,0\n", r"line 1.*layout=edges", {"layout": "matrix"}, 2),
+        ("1\n2,3\n4,5,6\n7,8,9,10\n", r"line 1.*layout=triangle", {"layout": "triangle"}, 10),
+        ("source,target,weight\n\na,b,1\nb,c,NaN\n", r"line 4.*missing_weight", {"missing_weight": 0}, 1),
+        ("source,target,weight\na,b,\nb,c,1\n", r"line 2.*missing_weight", {"missing_weight": 1}, 2),
+        ("source,target,weight\na,b,heavy\n", r"line 2: 'heavy'.*`weight", {"weight": "none"}, 1),
+        ('source,target,weight\na,b,"1,234"\n', r"line 2.*decimal=", {"decimal": "."}, 1),
+        ("source;target;weight\na;b;1.234\n", r"line 2.*decimal=", {"decimal": ","}, 1),
         (
-            "source,who,weight\na,b,1\n",
-            r"columns are: source, who, weight.*--target",
+            "source,who,where\na,b,c\n",
+            r"columns are: source, who, where.*target_column",
             {"source_column": "source", "target_column": "who"},
             1,
         ),
-        ("source,target\nSão,b\n".encode("cp1252"), r"line 2.*--encoding", {"encoding": "cp1252"}, 1),
-        ("fan,star\n" + "a,b\nb,c\n" * 5 + "a,c\n", r"line 1.*--no-header", {"header": True}, 11),
+        ("source,target\nSão,b\n".encode("cp1252"), r"line 2.*encoding=", {"encoding": "cp1252"}, 1),
+        ("fan,star\n" + "a,b\nb,c\n" * 5 + "a,c\n", r"line 1.*header=False", {"header": True}, 11),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(read, text, message, options, expected):
@@ -261,14 +261,14 @@ def test_chosen_levels_name_blocks_as_the_file_does(read):
     reading = read("from,to\nNA,007\n", nodes=NODES, levels=("side", "code"))
     assert set(blocks(reading)) == {"L", "rh", "R", "L/007", "rh/12", "R/3"}
     assert reading.graph.coordinates is None
-    with pytest.raises(InputError, match=r"nodes\.csv has no column 'lobe'.*--levels"):
+    with pytest.raises(InputError, match=r"nodes\.csv has no column 'lobe'.*`levels`"):
         read("from,to\nNA,007\n", nodes=NODES, levels=("lobe",))
 
 
 def test_repeated_nodes(read):
     assert read("from,to\na,b\n", nodes="id,k\na,1\nb,2\na,1\n").graph.n_vertices == 2
     clash = "id,k\na,1\nb,2\na,3\n"
-    with pytest.raises(InputError, match=r"nodes\.csv, line 4.*'a'.*line 2.*'k'.*--repeated-nodes"):
+    with pytest.raises(InputError, match=r"nodes\.csv, line 4.*'a'.*line 2.*'k'.*repeated_nodes"):
         read("from,to\na,b\n", nodes=clash)
     for keep, value in (("first", 1), ("last", 3)):
         assert column(read("from,to\na,b\n", nodes=clash, repeated_nodes=keep).graph, "k")["a"] == value
@@ -276,9 +276,9 @@ def test_repeated_nodes(read):
 
 def test_the_id_column_is_the_one_that_the_edges_use(read):
     assert list(read("from,to\na,b\n", nodes="id,name\n1,a\n2,b\n").graph.ids) == ["a", "b"]
-    with pytest.raises(InputError, match="column names"):
-        read("from,to\na,b\n", nodes="a,left\nb,right\n")
-    with pytest.raises(InputError, match="--id"):
+    headless = read("from,to\na,b\n", nodes="a,left\nb,right\n", connectome=True)
+    assert blocks(headless) == {"left": ["a"], "right": ["b"]}
+    with pytest.raises(InputError, match="`id`"):
         read("from,to\nx,y\n", nodes="id,name\n1,a\n2,b\n")
 
 

@@ -1,4 +1,5 @@
 import csv
+import unicodedata
 
 import igraph
 import networkx as nx
@@ -48,7 +49,9 @@ def graphs(draw):
     end = st.integers(0, len(ids) - 1)
     rows = draw(st.lists(st.tuples(end, end, st.floats(-1e30, 1e30)), min_size=1, max_size=8))
     sources, targets, weights = map(np.array, zip(*rows, strict=True))
-    regions = object_array(draw(st.lists(NAMES | st.none(), min_size=len(ids), max_size=len(ids))))
+    # In text, names of blocks that look the same are one.
+    region = NAMES.filter(lambda name: unicodedata.is_normalized("NFKC", name)) | st.none()
+    regions = object_array(draw(st.lists(region, min_size=len(ids), max_size=len(ids))))
     properties = {"region": regions, "size": np.arange(len(ids))}
     kinds = {"type": object_array(["chemical"] * len(rows))}
     return Graph(object_array(ids), sources, targets, weights, draw(st.booleans()), properties, kinds)
@@ -60,7 +63,7 @@ def graphs(draw):
 def test_export_then_load_gives_the_same_graph(tmp_path, suffix, graph):
     path, *nodes = write_graph(graph, tmp_path / f"g.{suffix}", replace=True)
     regions = {region for region in graph.properties["region"] if region}
-    reading = read_graph(path, ReadOptions(*nodes, levels=("region",) if regions else None))
+    reading = read_graph(path, ReadOptions(nodes, levels=("region",) if regions else None))
     assert list(reading.graph.ids) == list(graph.ids)
     assert reading.graph.directed == graph.directed
     precision = 1e-15 if suffix == "xlsx" else 0
@@ -102,7 +105,7 @@ def test_text_that_starts_like_a_formula_stays_text(tmp_path):
 def test_a_failed_or_unasked_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "g.graphml"
     path.write_text("old")
-    with pytest.raises(ConflictError, match="--replace"):
+    with pytest.raises(ConflictError, match="`replace`"):
         write_graph(small("a", "b"), path, replace=False)
     with pytest.raises(InputError, match="control character"):
         write_graph(small("a\x01", "b"), path, replace=True)

@@ -1,23 +1,37 @@
 """Load a graph from files or from Python objects."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from ...model.progress import log
 from ...model.reading import Reading, ReadOptions
 from ...model.records import GraphRecord
 from ...store.connection import Store
-from .plugins import loader
 from .saving import save_graph
 
 
-def read_graph(source: Any, *, nodes: Any = None, reader: str = "graph", **options: Any) -> Reading:
-    """Read a file, a folder of scans or a Python graph, with no database. `options` are `ReadOptions`."""
+def read_graph(source: Any, *, nodes: Any = None, **options: Any) -> Reading:
+    """Read a graph, with no database.
+
+    Parameters
+    ----------
+    source : a file, a folder, a zip, a list of those, or a Python graph
+    nodes : a table with a row for each vertex, or a list of them: files for a file, else data frames
+    options : the fields of `ReadOptions`, such as `levels`, `directed`, `vertex_type` and `edge_type`
+
+    Returns
+    -------
+    The `graph`, its given `hierarchy`, and `notes` on how it was read.
+
+    >>> edges = {"from": ["ann", "bo"], "to": ["bo", "acme"], "tie": ["knows", "owns"]}
+    >>> read_graph(edges, edge_type="tie").graph.edge_types.name(1)
+    'owns'
+    """
     options = {name: tuple(value) if isinstance(value, list) else value for name, value in options.items()}
-    if isinstance(source, str | PathLike):
-        node_table = None if nodes is None else Path(nodes)
-        reading: Reading = loader(reader)(Path(source), ReadOptions(nodes=node_table, **options))
+    if are_paths(source):
+        from ...loaders.graphs import read_graph as read_files
+
+        reading = read_files(source, ReadOptions(nodes=nodes, **options))
     else:
         from ...interop.convert import as_reading
 
@@ -25,6 +39,11 @@ def read_graph(source: Any, *, nodes: Any = None, reader: str = "graph", **optio
     for note in reading.notes:
         log.info("%s", note)
     return reading
+
+
+def are_paths(source: Any) -> bool:
+    several = isinstance(source, list | tuple) and source
+    return all(isinstance(each, str | PathLike) for each in several or [source])
 
 
 def load_graph(

@@ -5,13 +5,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from ...model.errors import InputError, LimitError, SubnomError
 from ...store.connection import Store
 from ...store.verdicts import Entry, Log, subject_key
-from ..loading.plugins import loader
 from .session import Desk, open_desk
 from .subjects import Bearing
 from .verdicts import MAX_VERDICTS, extended, new_entry, reviewer_name
@@ -67,7 +65,9 @@ def import_verdicts(
 def _rows(table: str | PathLike[str] | Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's place, and its filled cells under the standard headings."""
     if isinstance(table, str | PathLike):
-        read = loader("table")(Path(table), [name for names in _HEADINGS.values() for name in names])
+        from ...loaders.graphs import read_table
+
+        read = read_table(table, [name for names in _HEADINGS.values() for name in names])
         origin, place = read.origin, read.place
         cells = zip(*(read.text(column) for column in read.columns), strict=True)
         given: Iterable[Mapping[str, Any]] = (dict(zip(read.columns, row, strict=True)) for row in cells)

@@ -33,7 +33,7 @@ _MAX_TRIALS = 8
 _SURE_DEGREE = 40
 
 
-def leiden(links: Sparse, seed: int, trials: int = 1, passes: int = 2) -> IntArray:
+def leiden(links: Sparse, seed: int, trials: int = 1, passes: int = 2, resolution: float = 1.0) -> IntArray:
     """Modularity communities of a symmetric matrix with positive weights and no loops, labelled from 0."""
     from graspologic_native import leiden_csr
 
@@ -45,6 +45,7 @@ def leiden(links: Sparse, seed: int, trials: int = 1, passes: int = 2) -> IntArr
         links.indices.astype(np.int32),
         links.data / links.data.mean(),
         size,
+        resolution=resolution,
         iterations=passes,
         seed=seed,
         trials=trials,

@@ -35,7 +35,7 @@ def link_strengths(graph: Graph, *, directed: bool) -> Sparse:
 def feature_matrix(graph: Graph, features: Sequence[str], coordinates: bool) -> FloatArray:
     """(vertices, columns), standardised, with the mean where a value is missing."""
     if coordinates and not graph.coordinate_names:
-        raise InputError("This graph has no coordinates. Load it with --coords, or name columns as features.")
+        raise InputError("This graph has no coordinates. Load it with `coords`, or name columns as features.")
     columns = [np.zeros((graph.n_vertices, 0))]
     for name in features:
         if name not in graph.properties:

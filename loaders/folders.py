@@ -1,0 +1,107 @@
+"""The files in a folder or a zip. A zip is read in memory, so its names never become paths."""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+
+from subnom_db.model.errors import InputError
+
+from .formats import is_known
+from .source import Source, check_size, reading, uncompressed
+
+_PAPERWORK = re.compile(r"(?i)^(?:[.~]|__macosx|readme|licen[cs]e|changes|participants\.)")
+_ROLE = re.compile(r"(?i)(?:^|[-_. ])(nodes?|vertices|edges?)(?:[-_]?(?:list|table))?(?=$|[-_. ])")
+_HEADER = re.compile(r"(?i)(.*?)[-_.]?headers?")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file that is yet to be read."""
+
+    path: PurePath
+    """From the top of its folder or zip."""
+    read: Callable[[], Source]
+
+    @classmethod
+    def of(cls, path: Path) -> "Entry":
+        return cls(PurePath(path.name), partial(Source.read, path))
+
+    @property
+    def stem(self) -> str:
+        return uncompressed(self.path).stem
+
+    @property
+    def subject(self) -> str:
+        """The stem without "edges" or "nodes"."""
+        role = self._role
+        return (self.stem[: role.start()] + self.stem[role.end() :] if role else self.stem).strip("-_. ")
+
+    @property
+    def named_as_nodes(self) -> bool:
+        return self._role is not None and not self._role[1].lower().startswith("edge")
+
+    @property
+    def _role(self) -> re.Match[str] | None:
+        return next(reversed(list(_ROLE.finditer(self.stem))), None)
+
+
+def is_container(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+def entries_in(path: Path, but: set[Path]) -> tuple[list[Entry], list[str]]:
+    """The graph files of a folder or zip, and the names of the others."""
+    found = [entry for entry in _entries(path, but) if "__MACOSX" not in entry.path.parts]
+    files = [entry for entry in found if not any(map(_PAPERWORK.match, entry.path.parts))]
+    # KONECT calls its edge lists out.NAME.
+    known = [
+        entry
+        for entry in files
+        if is_known(uncompressed(entry.path).suffix.lower()[1:]) or entry.path.name.startswith("out.")
+    ]
+    if not path.is_dir():
+        # Public collections pack a description beside the graph.
+        known = [entry for entry in known if entry.path.suffix != ".txt"] or known or files[: len(files) == 1]
+    if not known:
+        raise InputError(f"{path} holds no graph files.")
+    return known, [str(entry.path) for entry in found if entry not in known]
+
+
+def with_headers(entries: list[Entry]) -> list[Entry]:
+    """Neo4j's tools keep the header of roles.csv, or of roles-part1.csv, in roles-header.csv."""
+    headers = {match[1]: entry for entry in entries if (match := _HEADER.fullmatch(entry.stem))}
+
+    def headed(entry: Entry) -> Entry:
+        stem = max(filter(entry.stem.startswith, headers), key=len, default=None)
+        return entry if stem is None else replace(entry, read=partial(_under, headers[stem], entry))
+
+    return [headed(entry) for entry in entries if entry not in headers.values()] or entries
+
+
+def _under(header: Entry, entry: Entry) -> Source:
+    source = entry.read()
+    return replace(source, data=header.read().data.rstrip() + b"\n" + source.data)
+
+
+def _entries(path: Path, but: set[Path]) -> Iterator[Entry]:
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and file.resolve() not in but:
+                yield Entry(file.relative_to(path), partial(Source.read, file))
+        return
+    with reading(path), zipfile.ZipFile(path) as archive:
+        members = sorted(
+            (member for member in archive.infolist() if not member.is_dir()), key=lambda m: m.filename
+        )
+        check_size(sum(member.file_size for member in members), path.stat().st_size, path.name)
+    names = [PurePosixPath(member.filename.replace("\\", "/")) for member in members]
+    # A zip of a folder is that folder.
+    tops = {name.parts[:-1][:1] for name in names} - {("__MACOSX",)}
+    for member, name in zip(members, names, strict=True):
+        inner = (
+            PurePosixPath(*name.parts[1:]) if len(tops) == 1 and name.parts[:-1][:1] in tops - {()} else name
+        )
+        yield Entry(inner, partial(Source.unzip, path, member))

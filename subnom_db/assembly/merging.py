@@ -1,0 +1,98 @@
+"""Several listings as one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ..model.arrays import Column
+from ..model.errors import InputError
+from ..model.text import listed
+from ..model.types import Types
+from .edges import Listing
+from .ids import places_in
+from .spaces import with_spaces_of
+from .table import Table
+
+_TIME = "time"
+
+
+def merge(listings: Sequence[Listing], asked: bool | None) -> Listing:
+    """The edges of all, between vertices that are one where their ids are. `asked` is the direction."""
+    if len(listings) == 1:
+        return listings[0]
+    stated = {listing.directed: listing.origin for listing in listings}
+    if True in stated and False in stated and asked is None:
+        raise InputError(
+            f"{stated[True]} is directed and {stated[False]} is undirected. "
+            "Choose for all with `directed` or `directed=False`."
+        )
+    listings = _in_common_spaces(listings)
+    ids = pl.concat([listing.ids for listing in listings]).unique(maintain_order=True)
+    places = [places_in(ids, listing.ids) for listing in listings]
+    sizes = [len(listing.sources) for listing in listings]
+    times = {listing.time_name for listing in listings} - {None}
+    time_name = _TIME if len(times) > 1 else next(iter(times), None)
+    columns = [
+        {**part.edge_properties, time_name: part.edge_properties[part.time_name]}
+        if time_name and part.time_name
+        else {name: column for name, column in part.edge_properties.items() if name != time_name}
+        for part in listings
+    ]
+    return Listing(
+        files_named([listing.origin for listing in listings]),
+        ids,
+        np.concatenate([place[part.sources] for place, part in zip(places, listings, strict=True)]),
+        np.concatenate([place[part.targets] for place, part in zip(places, listings, strict=True)]),
+        np.concatenate([listing.weights for listing in listings]),
+        True if True in stated else False if False in stated else None,
+        stack_columns(columns, sizes),
+        arcs_unless_symmetric=any(listing.arcs_unless_symmetric for listing in listings),
+        multigraph=any(listing.multigraph for listing in listings),
+        notes=_common_notes(listings),
+        edge_types=Types.joined([listing.edge_types for listing in listings], sizes),
+        type_origin=listed(sorted({listing.type_origin for listing in listings} - {""})),
+        time_name=time_name,
+        spaced=any(listing.spaced for listing in listings),
+    )
+
+
+def stack_columns(parts: Sequence[Mapping[str, Column]], sizes: Sequence[int]) -> dict[str, Column]:
+    """The columns of each part, end to end, with gaps where a part lacks one."""
+    stacked = {}
+    for name in dict.fromkeys(name for part in parts for name in part):
+        pieces = [
+            Table.of({"cells": part[name]}, "").frame.fill_nan(None)
+            if name in part
+            else pl.DataFrame({"cells": pl.repeat(None, size, eager=True)})
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+        stacked[name] = Table(pl.concat(pieces, how="vertical_relaxed"), "").properties()["cells"]
+    return stacked
+
+
+def files_named(origins: Sequence[str]) -> str:
+    return listed(origins) if len(origins) < 4 else f"{origins[0]} and {len(origins) - 1:,} more files"
+
+
+def _in_common_spaces(listings: Sequence[Listing]) -> Sequence[Listing]:
+    if not any(listing.spaced for listing in listings):
+        return listings
+    known = pl.concat([listing.ids for listing in listings if listing.spaced]).unique()
+    return [
+        part if part.spaced else replace(part, ids=with_spaces_of(known, part.ids, part.origin))
+        for part in listings
+    ]
+
+
+def _common_notes(listings: Sequence[Listing]) -> tuple[str, ...]:
+    """Each note once, with the files that it is about unless that is all of them."""
+    origins: dict[str, list[str]] = {}
+    for listing in listings:
+        for note in listing.notes:
+            origins.setdefault(note, []).append(listing.origin)
+    return tuple(
+        note if len(files) == len(listings) else f"{files_named(files)}: {note}"
+        for note, files in origins.items()
+    )

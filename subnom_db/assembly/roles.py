@@ -1,0 +1,163 @@
+"""Which columns of a table hold the ends and the weight of its edges.
+
+A column has a role by option, else by its heading, else because no other column could have it.
+"""
+
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from ..model.errors import InputError
+from ..model.reading import ReadOptions
+from ..model.types import TYPE
+from . import names
+from .table import Table
+
+ENDS_ADVICE = "`source_column` and `target_column`"
+CLEAR_LEAD = 3
+"""A pair of columns is taken for the ends if it has this many times as much in common as any other."""
+_SAMPLE_ROWS = 50_000
+# Unix seconds and milliseconds from 1989 to 2039, and dates written as 20240131.
+_TIME_RANGES = [(6e8, 2.2e9), (6e11, 2.2e12), (19000101, 21001231)]
+_YEARS = (1900, 2100)
+
+
+def end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    asked = {"source_column": options.source_column, "target_column": options.target_column}
+    usual = names.first_group([*names.ENDS, *names.SHORT_ENDS], table.columns)
+    if usual is None and not all(asked.values()):
+        usual = None if any(asked.values()) else _only_possible_ends(table, options)
+        if usual is None:
+            raise table.lacks("pair of columns that are clearly the ends of its edges", ENDS_ADVICE)
+    source, target = (
+        table.find(name, option) if name else (usual or ())[end]
+        for end, (option, name) in enumerate(asked.items())
+    )
+    if source == target:
+        raise InputError(f"{table.origin}: {ENDS_ADVICE} must name two different columns.")
+    return source, target
+
+
+def named_weight(table: Table, options: ReadOptions) -> str | None:
+    if options.weight is not None:
+        return None if options.weight == "none" else table.find(options.weight, "weight")
+    # A heading such as "Weight (mm)" carries its unit.
+    bare = {name.split("(")[0].split("[")[0]: name for name in reversed(table.columns)}
+    found = names.first_present(names.WEIGHT, bare)
+    if found is None or not ("weight" in names.plain(found) or _has_numbers(table, bare[found])):
+        return None
+    return bare[found]
+
+
+def only_possible_weight(table: Table, ends: tuple[str, ...], options: ReadOptions) -> str | None:
+    """In a table with no usual headings, the one column of quantities."""
+    last_end = max(map(table.columns.index, ends))
+    quantities = [
+        column
+        for place, column in enumerate(table.columns)
+        if column not in (*ends, options.edge_type, options.time)
+        and _has_numbers(table, column)
+        and not (names.is_time(column) or names.is_id(column) or names.is_type(column))
+        and not holds_times(table, column, years=True)
+        and not (_is_key(table, column) if place < last_end else _counts_rows(table, column, least=10))
+    ]
+    if len(quantities) > 1 and names.are_placeholders(table.columns):
+        raise InputError(
+            f"{table.origin} names no columns, and {' or '.join(quantities[:5])} could hold the weights. "
+            f"Say which, as with `weight={quantities[0]}`, or pass `weight=none`."
+        )
+    return quantities[0] if len(quantities) == 1 else None
+
+
+def holds_times(table: Table, column: str, *, years: bool = False) -> bool:
+    cells = _spread(table, column)
+    if cells.is_empty() or cells.str.contains(r"^(?:\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})\b").all():
+        return not cells.is_empty()
+    numbers = cells.cast(pl.Float64, strict=False).fill_null(0)
+    return any(numbers.is_between(*span).all() for span in _TIME_RANGES + [_YEARS] * years)
+
+
+def _only_possible_ends(table: Table, options: ReadOptions) -> tuple[str, ...] | None:
+    taken = {names.plain(name) for name in (options.weight, options.edge_type, options.time) if name}
+    columns = [name for name in table.columns if name != TYPE and names.plain(name) not in taken]
+    columns = [name for name in columns if not is_row_number(table, name)]
+    unnamed = names.are_placeholders(columns)
+    if unnamed and len(columns) == 2:
+        return tuple(columns)
+    possible = [name for name in columns if _could_be_end(table, name)]
+    if len(possible) == 2 and (possible == columns[:2] or not unnamed):
+        return None if "id" in map(names.plain, possible) else tuple(possible)
+    pair = _most_alike(table, possible)
+    if not unnamed or pair == tuple(columns[:2]):
+        return pair
+    # With no headings the ends come first, unless those columns hold something else.
+    if pair and not any(_has_numbers(table, column) for column in pair):
+        return pair
+    first_two = possible[:2] == columns[:2] and not _counts_rows(table, columns[0], least=4)
+    return tuple(columns[:2]) if first_two else None
+
+
+def _most_alike(table: Table, columns: list[str]) -> tuple[str, ...] | None:
+    """The ends of edges draw on the same vertices, so they have more values in common than other columns."""
+    values = {name: table.sample(name, _SAMPLE_ROWS).unique() for name in columns[:20]}
+    shared = {(a, b): int(values[a].is_in(values[b].implode()).sum()) for a, b in combinations(values, 2)}
+    joint = {(a, b): len(values[a]) + len(values[b]) - count for (a, b), count in shared.items()}
+    scores = {pair: count**2 / max(joint[pair], 1) for pair, count in shared.items()}
+    best = [pair for pair, score in scores.items() if CLEAR_LEAD * score >= max(scores.values())]
+    if len(best) > 1 and not names.are_placeholders(columns):
+        best = [pair for pair in best if names.are_paired(*pair)]
+    if len(best) != 1:
+        return None
+    # Two columns of attributes can be alike too, but have fewer values than there are vertices.
+    others = [
+        len(cells) for name, cells in values.items() if name not in best[0] and not _is_key(table, name)
+    ]
+    return best[0] if joint[best[0]] > max(others, default=0) else None
+
+
+def is_row_number(table: Table, column: str) -> bool:
+    """Whether the column only tells the rows apart: pandas' and R's first column, or an id of the edge."""
+    others = [name for name in table.columns if name != column]
+    unheaded = column == "column1" and "column2" not in others
+    # Beside `parent_id`, `id` is a vertex.
+    referred_to = names.plain(column) == "id" and sum(map(names.is_id, others)) == 1
+    named = names.plain(column) in names.ROW_NUMBER and not referred_to
+    return (unheaded or named) and len(others) > 1 and table.sample(column, _SAMPLE_ROWS).is_unique().all()
+
+
+def _could_be_end(table: Table, column: str) -> bool:
+    if names.plain(column) in names.WEIGHT or names.is_time(column) or names.is_type(column):
+        return False
+    cells = _spread(table, column)
+    numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return not (
+        2 * table.frame[column].null_count() > table.frame.height
+        or (not numbers.has_nulls() and ((numbers != numbers.round()) | (numbers < 0)).any())
+        or (cells.str.to_lowercase().is_in(["true", "false"]).all(ignore_nulls=False) and len(cells) > 0)
+        or holds_times(table, column)
+    )
+
+
+def _has_numbers(table: Table, column: str) -> bool:
+    """In most cells. The others are reported when the column is read."""
+    cells = _spread(table, column)
+    return not cells.is_empty() and 2 * cells.str.contains(r"^[-+−]?[.,]?\d[\d.,eE+ -]*$").sum() >= len(cells)
+
+
+def _is_key(table: Table, column: str) -> bool:
+    cells = table.sample(column, _SAMPLE_ROWS)
+    return cells.is_unique().all() and not cells.str.contains(r"^-?\d*[.,]\d+$").any()
+
+
+def _counts_rows(table: Table, column: str, least: int) -> bool:
+    """In any order, and from any number."""
+    cells = table.frame[column]
+    if len(cells) < least or not cells.head(1000).is_unique().all():
+        return False
+    numbers = table.text(column).cast(pl.Int64, strict=False)
+    return not numbers.has_nulls() and bool((np.diff(np.sort(numbers.to_numpy())) == 1).all())
+
+
+def _spread(table: Table, column: str) -> pl.Series:
+    return table.sample(column, 200)

@@ -1,0 +1,124 @@
+"""The columns that give vertices and edges their types, edges their times and vertices their captions."""
+
+import numpy as np
+import polars as pl
+
+from ..model.arrays import Column, FloatArray, object_array
+from ..model.errors import InputError
+from ..model.reading import ReadOptions
+from ..model.text import listed
+from ..model.types import Types, parse_labels
+from . import names
+from .headings import DATES
+from .ids import places_in
+from .roles import holds_times
+from .table import Table
+
+_FEW_VALUES = 20
+
+
+def chosen_column(table: Table, asked: str | None, default: str | None, option: str) -> str | None:
+    """The column that `option` names; `default` if it names none and the table has that."""
+    if asked is None:
+        return default if default in table.columns else None
+    return None if asked == "none" else table.find(asked, option)
+
+
+def types_from(cells: pl.Series, *, several: bool) -> Types | None:
+    """With `several`, a cell can list labels, as in `Person;Officer`. An empty cell has none."""
+    if cells.null_count() == len(cells):
+        return None
+    cells = cells.fill_null("")
+    distinct = cells.unique()
+    types = Types.of(parse_labels(text) if several else filter(None, [text]) for text in distinct)
+    return types.take(places_in(distinct, cells))
+
+
+def types_note(kind: str, types: Types, origin: str) -> str:
+    counts = np.bincount(types.codes, minlength=len(types.labels))
+    used = [":".join(types.labels[code]) or "(none)" for code in np.argsort(-counts, kind="stable")]
+    more = [f"{len(used) - 5:,} more"] if len(used) > 6 else used[5:]
+    return f"{kind} types come from {origin}: {listed([*used[:5], *more])}."
+
+
+def suggest_types(table: Table, option: str, but: tuple[str | None, ...] = ()) -> list[str]:
+    """A note on the columns that look like types: by their heading, or by holding a few words."""
+    likely = []
+    for column in (name for name in table.columns if name not in but):
+        values = table.sample(column, 1000)
+        repeated = values.n_unique() > 1 and values.is_duplicated().any()
+        words = values.cast(pl.Float64, strict=False).null_count() == len(values)
+        if repeated and (names.is_type(column) or (words and values.n_unique() <= _FEW_VALUES)):
+            likely.append(column)
+    likely.sort(key=lambda column: not names.is_type(column))
+    choices = " or ".join(f"`{option}={column}`" for column in likely[:3])
+    return [f"To tell {option.partition('_')[0]} types apart, pass {choices}."] if likely else []
+
+
+def edge_times(table: Table, options: ReadOptions, but: str | None) -> tuple[str, FloatArray | None] | None:
+    """The column of times, and those as numbers: None if it holds text that is no clear date."""
+    columns = [name for name in table.columns if name != but]
+    usual = (
+        next((name for name in columns if table.declared.get(name) in DATES), None)
+        or next((name for name in columns if table.frame[name].dtype in (pl.Date, pl.Datetime)), None)
+        or next((name for name in columns if f"{name}_seconds" in columns), None)
+        or names.first_present(names.TIME, columns)
+    )
+    if usual is None and names.are_placeholders(columns):
+        usual = next((name for name in columns if holds_times(table, name, years=True)), None)
+    column = chosen_column(table, options.time, usual, "time")
+    if column is None or table.frame[column].null_count() == table.frame.height:
+        return None
+    try:
+        return column, table.numbers(column).astype(np.float64)
+    except InputError:
+        seconds = _seconds(table.text(column))
+    if seconds is None and options.time is not None:
+        raise InputError(
+            f"{table.origin}: {column!r} holds neither numbers nor dates whose day and month are clear. "
+            "Write them as 2025-03-31 14:05."
+        )
+    return column, seconds
+
+
+def captions(table: Table, properties: dict[str, Column], asked: str | None) -> tuple[str, Column] | None:
+    """The name and values of the column by which people know a vertex. Each type may have its own."""
+    if asked is not None:
+        column = chosen_column(table, asked, None, "caption")
+        return None if column is None else (column, properties[column])
+    texts = [name for name in table.columns if properties[name].dtype == object]
+    found: list[pl.Series] = []
+    for column in names.caption_columns(texts):
+        cells = table.text(column)
+        # A column that most vertices share with others names their group.
+        adds = not found or (cells.is_not_null() & found[-1].is_null()).any()
+        if adds and 2 * cells.drop_nulls().n_unique() > cells.count():
+            found.append(found[-1].fill_null(cells) if found else cells)
+    if len(found) > 1 and "caption" not in properties:
+        return "caption", object_array(found[-1].to_list())
+    return (found[0].name, properties[found[0].name]) if found else None
+
+
+def _seconds(cells: pl.Series) -> FloatArray | None:
+    """Unix seconds, in UTC where no zone is given. Day-first and month-first dates must not both fit."""
+    cells = (
+        cells.str.replace(r"\[.*\]$", "").str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(r" ?UTC$", "Z")
+    )
+    zoned = [f"{clock}{zone}" for clock in (" %H:%M", " %H:%M:%S%.f") for zone in ("", "%#z")]
+    cells = cells.str.replace(r"^(\d\d?)\.(\d\d?)\.(\d{4})", "${3}-${2}-${1}").str.replace(
+        r"^(\d{4})/(\d\d?)/", "${1}-${2}-"
+    )
+    days = ["%Y-%m-%d"] if cells.str.contains(r"^\d{4}-").all() else ["%d/%m/%Y", "%m/%d/%Y"]
+    if len(days) > 1 and not cells.str.contains(r"^\d\d?/\d\d?/\d{4}").all():
+        return None
+    readings = []
+    for day in days:
+        times = pl.Series([None] * len(cells), dtype=pl.Int64)
+        for clock in ["", *zoned]:
+            if times.null_count() > cells.null_count():
+                times = times.fill_null(cells.str.to_datetime(day + clock, strict=False).dt.epoch("us"))
+        if times.null_count() == cells.null_count():
+            readings.append(times)
+    if not readings or not readings[0].equals(readings[-1]):
+        return None
+    return (readings[0] / 1e6).to_numpy()
