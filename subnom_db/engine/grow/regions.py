@@ -1,0 +1,85 @@
+"""Sets of vertices that may be like an example, found without mapping its vertices one by one.
+
+All sets are of positions in the scope's host. `free` says which of those may be used.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ...model.arrays import BoolArray, IntArray
+from ...model.graph import Subgraph
+from ..context.survey import locate
+from ..deltas.protocol import DeltaSettings
+from ..describe.signature import nearest, signature_distances, signatures, signatures_of_graphs
+from .grower import Grower
+from .merge import distinct
+from .terrain import Terrain
+
+MAX_BLOCKS = 300
+"""Of more blocks than this for each example, only the nearest by signature are kept."""
+
+
+def aligned_place(
+    example: Subgraph, scope: Subgraph, settings: DeltaSettings, free: BoolArray
+) -> list[IntArray]:
+    """The vertices that an alignment of the surroundings puts in the example's place, if it can."""
+    scores = locate(example, scope, settings)
+    if scores is None or not (scores := scores * free[scope.members]).any():
+        return []
+    # Each score is the chance of belonging, so they add up to the size to expect.
+    return [scope.members[scores >= np.sort(scores)[-max(1, round(float(scores.sum())))]]]
+
+
+def like_blocks(
+    examples: Sequence[Subgraph], scope: Subgraph, blocks: Sequence[IntArray], free: BoolArray, seed: int
+) -> list[IntArray]:
+    """Of `blocks`, or else of an estimated partition, the nearest to an example in size first."""
+    from ..partition.estimate import estimate_hierarchy
+
+    blocks = blocks or [
+        members for path, members in estimate_hierarchy(scope, seed=seed).blocks.items() if path
+    ]
+    # What is left of the block that held an example is its rim, and no match.
+    kept = [block[free[block]] for block in blocks if 2 * np.count_nonzero(free[block]) > len(block)]
+    if len(kept) > MAX_BLOCKS:
+        wanted = signatures_of_graphs([example.graph for example in examples])
+        distances = signature_distances(wanted, signatures(scope.host, kept))
+        kept = [
+            kept[row] for row in np.unique(np.concatenate([nearest(each, MAX_BLOCKS) for each in distances]))
+        ]
+    sizes = np.array([example.size for example in examples])
+    return sorted(kept, key=lambda block: np.abs(np.log(len(block) / sizes)).min())
+
+
+class CohesiveSets:
+    """Sets grown along the edges that lie on as many short cycles as an example's do."""
+
+    def __init__(self, scope: Subgraph, free: BoolArray, *, directed: bool, seed: int) -> None:
+        self.host, self.free, self.directed, self.seed = scope.host, free, directed, seed
+
+    def sets(self, example: Subgraph, count: int) -> list[IntArray]:
+        """Up to `count` of about the example's size, each ascending."""
+        return [self._graph.in_host(members) for members, _ in self._grown(example, count)]
+
+    def pools(self, example: Subgraph, count: int) -> Iterator[IntArray]:
+        """Each set, followed by the vertices around it that are likeliest to belong to the same copy."""
+        for members, grower in self._grown(example, count):
+            yield self._graph.positions[grower.surround(members)]
+
+    @cached_property
+    def _graph(self) -> Terrain:
+        return Terrain.of(self.host, np.flatnonzero(self.free), directed=self.directed)
+
+    def _grown(self, example: Subgraph, count: int) -> list[tuple[IntArray, Grower]]:
+        own = Terrain.of(example.graph, np.arange(example.size), directed=self.directed)
+        if not own.links.nnz or not self._graph.links.nnz:
+            return []
+        grower = Grower(own, self._graph, self.seed)
+        sets = grower.starting_sets()
+        described = signatures(self.host, [self._graph.in_host(members) for members in sets])
+        distances = signature_distances(signatures_of_graphs([example.graph]), described)[0]
+        # By turns the most promising set, and the nearest by signature.
+        turns = (sets[row] for pair in enumerate(distances.argsort(kind="stable")) for row in pair)
+        return [(members, grower) for members in distinct(turns, count)]

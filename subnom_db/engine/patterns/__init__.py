@@ -1,0 +1,1 @@
+"""Finding where an example occurs in a graph, exactly or nearly."""

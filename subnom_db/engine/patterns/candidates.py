@@ -1,0 +1,231 @@
+"""The candidates of a search by example: exact occurrences, near misses, and regions of the same kind."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from ...model.arrays import BoolArray, IntArray, ranges
+from ...model.graph import Subgraph
+from ...model.progress import progress
+from ..deltas.found import Found
+from ..deltas.protocol import DeltaSettings
+from ..grow.merge import distinct
+from ..grow.regions import CohesiveSets, aligned_place, like_blocks
+from .chance import surprise
+from .compare import Compared
+from .exact import MAX_EXACT_VERTICES, exact_occurrences
+from .index import index_of
+from .inexact import Fitter
+from .shape import Shape
+from .shared import importance_of
+from .values import split_features
+from .variety import Places
+from .worth import MAX_FITTED_VERTICES, worth_of
+
+_EXACT_STEPS, _EXACT_SAMPLE = 5_000_000, 500
+_CLOSE = 0.75
+"""The share of the example's links that a close fit has."""
+_POOLS, _REGIONS, _SPARE = 40, 20, 20
+_SMALL = 8
+"""Up to this size the search finds an untyped example without pools to start from."""
+
+
+class Tier(IntEnum):
+    ALIGNED, EXACT, CLOSE, BLOCK, LOOSE = range(5)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate(Found):
+    tier: Tier = Tier.BLOCK
+    example: int = 0
+    mapping: IntArray | None = None
+    compared: Compared | None = None
+    row: int = 0
+    """Its row in `compared`."""
+
+
+class Proposal:
+    """`free` says which positions of the scope's host may be used."""
+
+    def __init__(
+        self,
+        examples: Sequence[Subgraph],
+        scope: Subgraph,
+        settings: DeltaSettings,
+        free: BoolArray,
+        top: int,
+        blocks: Sequence[IntArray] = (),
+    ) -> None:
+        self.examples, self.scope, self.settings, self.top = examples, scope, settings, top
+        self.exact_sets: set[bytes] = set()
+        self.all_exact_known = True
+        self.typed = any(Shape(each, scope.host, free, lenient=True).typed for each in examples)
+        self.free = free.copy()
+        for example in examples:
+            if example.host is scope.host:
+                self.free[example.members[~self._shareable(example)]] = False
+        shapes = [Shape(example, scope.host, self.free, lenient=True) for example in examples]
+        self.of_a_kind = not self.typed and all(map(_is_community, shapes))
+        """Whether the examples are communities, whose likes need not be copies."""
+        found: list[Candidate] = []
+        with progress("Searching", len(examples) + 1) as advance:
+            for number, shape in enumerate(shapes if self.free.any() else []):
+                found += self._for_example(number, shape)
+                advance(1)
+            found += self._blocks(shapes, found, blocks)
+            advance(1)
+        self.candidates = self._varied(
+            sorted(found, key=lambda each: (each.tier, round(each.misfit or 0, 9)))
+        )
+
+    def _shareable(self, example: Subgraph) -> BoolArray:
+        """The vertices that a result may hold too, such as a category: typed, and mostly tied elsewhere."""
+        shape = Shape(example, example.host, self.free, lenient=True)
+        if not self.typed or not shape.embedded:
+            return np.zeros(example.size, dtype=bool)
+        inside = np.diff(shape.adjacency.starts)
+        shareable: BoolArray = (2 * inside < shape.own_degrees) & (np.arange(example.size) != inside.argmax())
+        return shareable
+
+    def _for_example(self, number: int, shape: Shape) -> Iterator[Candidate]:
+        example, aligned = shape.subgraph, []
+        # Types say more than an alignment of a graph with itself.
+        if shape.embedded and not (self.typed and example.host is self.scope.host and example.parent is None):
+            aligned = aligned_place(example, self.scope, self.vertex_settings, self.free)
+        yield from (self._candidate(members, Tier.ALIGNED, number) for members in aligned)
+        exact = self._exact(shape)
+        if shape.size <= MAX_FITTED_VERTICES:
+            yield from self._fitted(number, shape, exact, pools=not aligned)
+            return
+        for images in shape.index.positions[exact]:
+            yield Candidate(
+                self.scope.host,
+                np.sort(images),
+                self.scope,
+                exact=True,
+                misfit=0,
+                tier=Tier.EXACT,
+                example=number,
+                mapping=images,
+            )
+        yield from (
+            self._candidate(members, Tier.LOOSE, number) for members in self._cohesive.sets(example, _REGIONS)
+        )
+
+    def _exact(self, shape: Shape) -> IntArray:
+        """All the exact occurrences if they are few, and otherwise some around each of many vertices."""
+        if shape.size > MAX_EXACT_VERTICES:
+            self.all_exact_known = False
+            return np.zeros((0, shape.size), dtype=np.int64)
+        limit = max(_EXACT_SAMPLE, 3 * self.top) if shape.size <= MAX_FITTED_VERTICES else self.top
+        images, complete, gave_up = exact_occurrences(shape, limit, _EXACT_STEPS)
+        self.all_exact_known &= complete
+        if not complete and not gave_up:
+            centre = int(shape.linked.sum(axis=1).argmax())
+            images = np.vstack(
+                [exact_occurrences(shape, limit, _EXACT_STEPS, centre).images, images[: self.top]]
+            )
+        self.exact_sets.update(row.tobytes() for row in np.sort(shape.index.positions[images], axis=1))
+        return images
+
+    def _fitted(self, number: int, shape: Shape, exact: IntArray, *, pools: bool) -> Iterator[Candidate]:
+        others = [*self.examples[number + 1 :], *self.examples[:number]]
+        importance = importance_of(shape, others, self.settings.seed)
+        worth = worth_of(shape, self.settings.features, importance)
+        fitter, known = Fitter(shape, worth, self.settings.seed), exact
+        if pools and not self.typed and _SMALL < shape.size <= len(shape.pairs[0]):
+            sets = self._cohesive.pools(shape.subgraph, max(_POOLS // len(self.examples), 5))
+            known = np.vstack([fitter.within(shape.index.vertex_at[pool] for pool in sets), exact])
+        images = np.vstack([fitter.search(self.top, known), exact])
+        # A pattern's conditions must be met, and a single vertex is no likeness of several.
+        images = images[
+            (images[:, shape.rules.rows > 0] >= 0).all(axis=1)
+            & ((images >= 0).sum(axis=1) >= min(shape.size, 2))
+        ]
+        compared = Compared(shape, worth, images, fitter.repeats)
+        surprises, mappings = surprise(compared), shape.index.in_graph(images)
+        close = self.typed | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
+        for row in range(len(images)):
+            yield Candidate(
+                self.scope.host,
+                np.sort(shape.index.positions[compared.members(row)]),
+                self.scope,
+                misfit=float(compared.delta[row]),
+                surprise=float(surprises[row]),
+                exact=bool(compared.exact[row]),
+                tier=Tier.EXACT if compared.exact[row] else Tier.CLOSE if close[row] else Tier.LOOSE,
+                example=number,
+                mapping=mappings[row],
+                compared=compared,
+                row=row,
+            )
+
+    def _blocks(
+        self, shapes: list[Shape], found: list[Candidate], blocks: Sequence[IntArray]
+    ) -> list[Candidate]:
+        """Blocks are worth estimating for a community, and for an example of which nothing is a copy."""
+        copied = {each.example for each in found if each.tier in (Tier.EXACT, Tier.CLOSE)}
+        wanting = [
+            shape.subgraph
+            for number, shape in enumerate(shapes)
+            if shape.size > MAX_FITTED_VERTICES
+            or not (self.typed or shape.is_pattern or (number in copied and not self.of_a_kind))
+        ]
+        if not wanting or not self.free.any():
+            return []
+        like = like_blocks(wanting, self.scope, blocks, self.free, self.settings.seed)
+        return [self._candidate(members, Tier.BLOCK) for members in like]
+
+    def _varied(self, candidates: list[Candidate]) -> list[Candidate]:
+        """One candidate for each place. Exact variations fill the room that is left."""
+        places, kept = Places(), []
+        variations: dict[bytes, Candidate] = {}
+        for example in self.examples:
+            if example.host is self.scope.host:
+                places.add(example.members.tolist())
+        for candidate in candidates:
+            if candidate.mapping is None or candidate.compared is None:
+                kept.append(candidate)
+            elif places.count >= 2 * self.top + _SPARE + len(self.examples):
+                continue
+            elif not places.has(candidate.mapping.tolist(), candidate.compared.shape.vertex_weights):
+                places.add(candidate.members.tolist())
+                kept.append(candidate)
+            elif candidate.exact:
+                variations.setdefault(candidate.members.tobytes(), candidate)
+        if any(candidate.compared is None for candidate in kept):
+            if self.of_a_kind:
+                kept.sort(key=lambda each: each.tier if each.tier != Tier.BLOCK else Tier.EXACT + 0.5)
+            by_members = {id(candidate.members): candidate for candidate in kept}
+            kept = [by_members[id(members)] for members in distinct(each.members for each in kept)]
+        self.places = list(kept)
+        for candidate in kept:
+            variations.pop(candidate.members.tobytes(), None)
+        return kept + list(variations.values())[: max(self.top - len(kept), 0)]
+
+    def _candidate(self, members: IntArray, tier: Tier, example: int = 0) -> Candidate:
+        return Candidate(self.scope.host, members, self.scope, tier=tier, example=example)
+
+    @cached_property
+    def vertex_settings(self) -> DeltaSettings:
+        """Without the features that are properties of edges."""
+        return replace(self.settings, features=split_features(self.settings.features, self.scope.host)[0])
+
+    @cached_property
+    def _cohesive(self) -> CohesiveSets:
+        directed = self.scope.host.directed and all(example.host.directed for example in self.examples)
+        return CohesiveSets(self.scope, self.free, directed=directed, seed=self.settings.seed)
+
+
+def _is_community(shape: Shape) -> bool:
+    """Whether most of its vertices' neighbours are in it."""
+    if not shape.embedded:
+        return False
+    own = index_of(shape.subgraph.host)
+    vertices, host = own.vertex_at[shape.subgraph.members], own.adjacency
+    entries = ranges(host.starts[vertices], host.starts[vertices + 1])
+    owners = np.repeat(vertices, own.degrees[vertices]).astype(np.int64)
+    return 4 * len(shape.pairs[0]) >= len(np.unique(owners * own.size + host.neighbours[entries]))

@@ -1,0 +1,208 @@
+"""The search for near misses: a quick look from many starts, then more care for the better places.
+
+Its work is bounded by the constants here, so that only choosing the starts grows with the graph.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from .beam import Problem, extend_each
+from .compare import Compared
+from .hints import hints_of, promise
+from .repeats import Repeats
+from .shape import Shape
+from .variety import distinct_places
+from .worth import LINK, Worth
+
+
+class Effort(NamedTuple):
+    width: int
+    reach: int
+    work: int
+
+
+_QUICK, _CAREFUL, _THOROUGH = (
+    Effort(3, 128, 8_000_000),
+    Effort(8, 512, 8_000_000),
+    Effort(64, 2_048, 12_000_000),
+)
+_POOL = Effort(128, 2_048, 40_000_000)
+_ANCHORS, _STARTS, _ROUNDS, _BEST = 12, 2_400, 4, 4
+
+
+class Fitter:
+    """All mappings are rows of vertices of the index, with -1 for a missing vertex."""
+
+    def __init__(self, shape: Shape, worth: Worth, seed: int) -> None:
+        self.shape, self.worth, self.rng = shape, worth, np.random.default_rng(seed)
+        self.repeats = Repeats(shape)
+        hints, scratch = hints_of(shape, worth), np.zeros(shape.index.size)
+        self.problem = Problem(
+            shape.index.adjacency,
+            shape.adjacency,
+            shape.rules,
+            worth,
+            hints,
+            _twins(shape),
+            self.repeats.roles,
+            self.repeats.discounts(worth),
+            scratch,
+        )
+        owners = np.repeat(np.arange(shape.size), np.diff(shape.adjacency.starts))
+        told = np.bincount(owners, 1 + hints.worth.sum(axis=1), shape.size) + 2 * worth.vertices[:, 0]
+        by_merit = np.lexsort((-told, shape.rules.rows == 0))
+        self.anchors: IntArray = by_merit[
+            np.sort(np.unique(self.problem.twins[by_merit], return_index=True)[1])
+        ]
+        """The vertices that say most about where they can be, and one only of each set of twins."""
+
+    def search(self, count: int, known: IntArray) -> IntArray:
+        """Mappings to at least `count` distinct places if there are so many, the `known` ones among them."""
+        n_parts, parts = connected_components(self.shape.linked, directed=False)
+        share = max(1.0, count / 100)
+        by_part = []
+        for part in range(n_parts):
+            portion = np.mean(parts == part)
+            starts = self._starts(parts == part, int(max(_STARTS * share * portion, 4 * count)))
+            by_part.append(self._extended(starts, _QUICK, share * portion))
+        images, _ = self._best_places([self._extended(known, _QUICK, share), *by_part], 2 * count + 20)
+        careful = self._extended(self._cores(images), _CAREFUL, share)
+        images, gains = self._best_places([self._extended(images, _QUICK, share), careful], 2 * count + 20)
+        images = np.vstack([self.refined(images[:_BEST], gains[:_BEST]), images])
+        for part in range(n_parts if n_parts > 1 else 0):
+            alone, _ = self._best_places([by_part[part]], len(images))
+            images = self._with_part(images, parts == part, alone)
+        return images
+
+    def within(self, pools: Iterable[IntArray]) -> IntArray:
+        """The best mapping into each pool, whose first vertices are the likeliest to be in it, refined."""
+        shape, whole, found, work = self.shape, self.problem, [], 0
+        permitted = np.zeros_like(shape.rules.permitted)
+        self.problem = whole._replace(rules=shape.rules._replace(permitted=permitted))
+        for pool in pools:
+            permitted[:, pool] = shape.rules.permitted[:, pool]
+            heads = pool[: shape.size][permitted[0, pool[: shape.size]]]
+            starts = np.vstack([self._placing(anchor, heads) for anchor in self.anchors[:3]])
+            if len(starts):
+                groups = np.array([0, len(starts)])
+                images, gains, spent = extend_each(self.problem, starts, groups, _POOL.width, _POOL.reach, 1)
+                found.append((images, gains))
+                work += spent
+            permitted[:, pool] = False
+            if work > _POOL.work:
+                break
+        self.problem = whole
+        return self._best_places(found, len(found))[0] if found else self._placing(0, self.anchors[:0])
+
+    def refined(self, images: IntArray, gains: FloatArray) -> IntArray:
+        """Let go of a part of each mapping and search widely for it again, while that helps."""
+        images, gains = images.copy(), gains.copy()
+        left = _THOROUGH.work
+        for row in range(len(images)):
+            for _ in range(_ROUNDS if left > 0 else 0):
+                starts = self._loosened(images[row])
+                groups = np.arange(len(starts) + 1)
+                found, merits, spent = extend_each(self.problem, starts, groups, *_THOROUGH[:2], left // 2)
+                left -= spent
+                if not len(merits) or merits.max() <= gains[row] + 1e-6:
+                    break
+                images[row], gains[row] = found[merits.argmax()], merits.max()
+        return images
+
+    def _starts(self, part: BoolArray, count: int) -> IntArray:
+        """Mappings of one vertex each. The anchors take turns, each with its best images first."""
+        anchors = self.anchors[part[self.anchors]][:_ANCHORS]
+        anchors = anchors if len(anchors) else np.flatnonzero(part)[:1]
+        starts, turns = [], []
+        for place, anchor in enumerate(anchors.tolist()):
+            merits = promise(*self.problem[:5], anchor)
+            # The first anchors get more turns.
+            pace = 1 + place / 2
+            quota = int(count / pace / (1 / (1 + np.arange(len(anchors)) / 2)).sum()) + 1
+            cut = np.partition(merits, -quota)[-quota] if len(merits) > quota else -np.inf
+            chosen = np.r_[
+                np.flatnonzero(merits > cut), np.flatnonzero((merits == cut) & (cut > -np.inf))[:quota]
+            ]
+            chosen = chosen[np.argsort(-merits[chosen], kind="stable")][:quota]
+            low = self.shape.rules.spans[self.shape.adjacency.types[anchor], 0]
+            starts.append(self._placing(anchor, chosen + low))
+            turns.append(pace * np.arange(len(chosen)))
+        return np.vstack(starts)[np.argsort(np.concatenate(turns), kind="stable")]
+
+    def _placing(self, vertex: int, images: IntArray) -> IntArray:
+        starts = np.full((len(images), self.shape.size), -1, dtype=np.int32)
+        starts[:, vertex] = images
+        return starts
+
+    def _extended(self, starts: IntArray, effort: Effort, share: float) -> tuple[IntArray, FloatArray]:
+        starts, groups = np.ascontiguousarray(starts, dtype=np.int32), np.arange(len(starts) + 1)
+        return extend_each(
+            self.problem, starts, groups, effort.width, effort.reach, int(effort.work * share)
+        )[:2]
+
+    def _best_places(
+        self, found: list[tuple[IntArray, FloatArray]], count: int
+    ) -> tuple[IntArray, FloatArray]:
+        images, gains = (np.concatenate(column) for column in zip(*found, strict=True))
+        order = np.argsort(-gains.round(6), kind="stable")
+        kept = order[distinct_places(images[order], self.shape.vertex_weights, count)]
+        return images[kept], gains[kept]
+
+    def _support(self, images: IntArray) -> FloatArray:
+        """(mappings, vertices): how firmly each is held in its place; negative if it looks wrong."""
+        compared, shape = Compared(self.shape, self.worth, images), self.shape
+        ends = np.zeros((len(shape.edges), shape.size))
+        ends[np.arange(len(ends)), shape.sources] = ends[np.arange(len(ends)), shape.targets] = 1
+        edges = np.where(compared.matched, 1.0, -0.5 * compared.joined) @ ends
+        return np.where(compared.present, edges - 2.5 * compared.wrong_type, -np.inf)
+
+    def _cores(self, images: IntArray) -> IntArray:
+        """The firmer half of each mapping."""
+        support = self._support(images) + self.rng.random(images.shape) / 4
+        ranks = np.argsort(np.argsort(-support, axis=1), axis=1)
+        return np.where(ranks <= (images >= 0).sum(axis=1, keepdims=True) // 3, images, -1)
+
+    def _loosened(self, images: IntArray) -> IntArray:
+        """The mapping without its doubtful vertices, and smaller and smaller firm parts of it."""
+        support = self._support(images[None])[0]
+        kept = [support > 0, support > 1]
+        for share in (0.6, 0.3, 0.3, 0.0, 0.0):
+            part = np.zeros(self.shape.size, dtype=bool)
+            merits = support + 3 * self.rng.random(self.shape.size)
+            for _ in range(1 + int(share * np.count_nonzero(images >= 0))):
+                part[np.argmax(np.where(part, -np.inf, merits + 3 * self.shape.linked[part].sum(axis=0)))] = (
+                    True
+                )
+            kept.append(part)
+        return np.ascontiguousarray(np.where(kept, images, -1), dtype=np.int32)
+
+    def _with_part(self, images: IntArray, part: BoolArray, alone: IntArray) -> IntArray:
+        """Give each mapping the next best place for a disconnected part, unless it has one nearly as good."""
+        alone = np.where(part, alone, -1)
+        held, offered = (
+            Compared(self.shape, self.worth, np.where(part, each, -1)).cost for each in (images, alone)
+        )
+        turn = 0
+        for row, mapping in enumerate(images):
+            margin = LINK / 2 if (mapping[part] >= 0).any() else 0
+            for attempt in range(turn, turn + min(len(alone), 2 * self.shape.size)):
+                choice = attempt % len(alone)
+                if not set(alone[choice, part].tolist()) & set(mapping[~part & (mapping >= 0)].tolist()):
+                    if offered[choice] < held[row] - margin:
+                        mapping[part], turn = alone[choice, part], attempt + 1
+                    break
+        return images
+
+
+def _twins(shape: Shape) -> IntArray:
+    example = shape.adjacency
+    owners = np.repeat(np.arange(shape.size), np.diff(example.starts)).tolist()
+    keys = [[code, row] for code, row in zip(example.types.tolist(), shape.rules.rows.tolist(), strict=True)]
+    for owner, other, kind in zip(owners, example.neighbours.tolist(), example.kinds.tolist(), strict=True):
+        keys[owner] += [other, kind]
+    codes: dict[tuple[int, ...], int] = {}
+    return np.array([codes.setdefault(tuple(key), len(codes)) for key in keys])
