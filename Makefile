@@ -13,7 +13,7 @@ test: lint
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict subnom_db loaders
+	$(BIN)/mypy --strict subnom_db
 	$(BIN)/lint-imports --no-logo
 
 benchmark: .venv/.dev

@@ -39,7 +39,6 @@ def candidates_row(db, name, blocks):
     query = float(np.median([seconds(lambda e=example: db.nominate(e, name)) for example in examples]))
 
     source = open_source(db, name)
-    source.hosted = False
     every = source.blocks(GIVEN, [(str(block),) for block in range(blocks)])
     exhaustive = rank_each([every[block] for block in chosen[:QUERIES]], every, make_delta("default"))
     recall = np.mean(

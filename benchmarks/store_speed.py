@@ -4,6 +4,7 @@ import csv
 import itertools
 
 from subnom_db import connect
+from subnom_db.api.sources.cache import forget
 from subnom_db.api.sources.stored import open_source
 from subnom_db.model.address import GIVEN
 
@@ -41,10 +42,10 @@ def pull_rows(db):
         return session.run(ROW_PER_EDGE, name="large").values()
 
 
-def pull_blocks(db, hosted):
+def pull_blocks(db, surroundings):
+    forget()
     source = open_source(db, "large")
-    source.hosted = hosted
-    return source.blocks(GIVEN, [(str(block),) for block in range(BLOCKS)])
+    return source.blocks(GIVEN, [(str(block),) for block in range(BLOCKS)], surroundings=surroundings)
 
 
 def run():

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .api.database import Database as Database
     from .api.database import connect as connect
     from .api.loading.files import read_graph as read_graph
+    from .api.query.explain import explain as explain
     from .api.query.memory import nominate as nominate
     from .engine.deltas.protocol import Comparison as Comparison
     from .engine.deltas.protocol import DeltaSettings as DeltaSettings
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from .model.graph import Subgraph as Subgraph
     from .model.hierarchy import Hierarchy as Hierarchy
     from .model.records import Example as Example
+    from .model.results import Nomination as Nomination
+    from .model.results import QueryResult as QueryResult
     from .model.verdicts import Rule as Rule
     from .parallel import use_scheduler as use_scheduler
 
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.database": ["Database", "connect"],
     "api.loading.files": ["read_graph"],
+    "api.query.explain": ["explain"],
     "api.query.memory": ["nominate"],
     "engine.deltas.protocol": ["Comparison", "DeltaSettings"],
     "engine.deltas.registry": ["register_delta"],
@@ -54,6 +58,7 @@ _EXPORTS = {
     "model.graph": ["Graph", "Subgraph"],
     "model.hierarchy": ["Hierarchy"],
     "model.records": ["Example"],
+    "model.results": ["Nomination", "QueryResult"],
     "model.verdicts": ["Rule"],
     "parallel": ["use_scheduler"],
 }

@@ -1,4 +1,4 @@
-CALL { MATCH (draft:SubnomDraft) RETURN collect(draft.key) AS hidden }
+WITH COLLECT { MATCH (draft:SubnomDraft) RETURN draft.key } AS hidden
 UNWIND $keys AS key
 MATCH (block:SubnomBlock {key: key})
 WHERE NOT block._part IN hidden

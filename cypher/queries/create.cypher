@@ -3,16 +3,14 @@ OPTIONAL MATCH (existing:SubnomQuery {id: $query.id})
 WITH existing WHERE existing IS NULL
 CREATE (query:SubnomQuery)
 SET query = $query
-WITH query
-CALL { MATCH (draft:SubnomDraft) RETURN collect(draft.key) AS hidden }
-CALL {
-  WITH query, hidden
-  MATCH (scope:SubnomBlock {key: $scope_key})
+WITH query, COLLECT { MATCH (draft:SubnomDraft) RETURN draft.key } AS hidden
+CALL (query, hidden) {
+  UNWIND $scope_keys AS key
+  MATCH (scope:SubnomBlock {key: key})
   WHERE NOT scope._part IN hidden
   CREATE (query)-[:SCOPE]->(scope)
 }
-CALL {
-  WITH query, hidden
+CALL (query, hidden) {
   UNWIND $example_keys AS key
   MATCH (example:SubnomBlock {key: key})
   WHERE NOT example._part IN hidden

@@ -1,7 +1,6 @@
 MATCH (query:SubnomQuery)
 WHERE query.id IN $ids
-CALL {
-  WITH query
+CALL (query) {
   MATCH (query)<-[:FOR]-(verdict:SubnomVerdict)
   DETACH DELETE verdict
 }

@@ -1,7 +1,8 @@
 MATCH (query:SubnomQuery {id: $id})
 UNWIND $rows AS row
-MATCH (vertex:SubnomVertex {_part: query.graph_key, id: row.key})
-CREATE (query)-[:NOMINATES {
-  rank: row.rank, first_rank: row.rank, score: row.score, first_score: row.score, example: row.example
-}]->(vertex)
+MATCH (graph:SubnomGraph {name: row.graph})
+WITH query, row, graph.key AS part
+MATCH (vertex:SubnomVertex {_part: part, id: row.key})
+CREATE (query)-[nomination:NOMINATES]->(vertex)
+SET nomination = row.properties
 RETURN count(*) AS created

@@ -24,6 +24,7 @@ from .query import nominate as _nominate
 from .reddit import load as reddit_load
 from .reddit import network as reddit_network
 from .reddit import track as reddit_track
+from .review import again
 from .review import tables as review_import
 from .review import verdicts as _review
 from .upkeep import backup as _backup
@@ -55,7 +56,7 @@ class Database(Store):
     nominate = _nominate.nominate
     nominate_each = _nominate.nominate_each
     rerun = _nominate.rerun
-    explain = _explain.explain
+    explain = _explain.explain_query
     evaluate = _evaluate.evaluate
     learn = _learn.learn
     deltas = _learn.deltas
@@ -71,7 +72,8 @@ class Database(Store):
     reviewers = _review.reviewers
     set_rule = _review.set_rule
     review_automatically = _review.review_automatically
-    nominate_confirmed = _review.nominate_confirmed
+    nominate_confirmed = again.nominate_confirmed
+    rerun_reviewed = again.rerun_reviewed
 
     track = reddit_track.track
     sweep = reddit_track.sweep

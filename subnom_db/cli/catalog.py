@@ -7,8 +7,8 @@ import click
 
 from ..api.catalog import listing as catalog
 from ..model.address import GIVEN
-from ..model.records import QueryResult
-from .options import address_argument, discard_option, open_store, query_argument
+from ..model.results import QueryResult
+from .options import address_argument, discard_option, members_option, open_store, query_argument
 from .output import format_option, print_rows
 from .terminal import note
 
@@ -29,7 +29,7 @@ def graphs(output_format: str) -> None:
 
 @click.command()
 @address_argument()
-@click.option("--members", is_flag=True, help="Also list each block's vertex ids.")
+@members_option
 @format_option
 def blocks(address: str, members: bool, output_format: str) -> None:
     """List the blocks directly under ADDRESS, or that block if it has none."""
@@ -49,6 +49,7 @@ def queries(graph: str | None, output_format: str) -> None:
         | {
             "query": query.id,
             "examples": [example.label for example in query.examples],
+            "scope": " + ".join(query.scopes),
             "delta": query.settings.delta,
             "settings": asdict(query.settings),
         }
@@ -56,17 +57,21 @@ def queries(graph: str | None, output_format: str) -> None:
     ]
     shown = ["query", "examples", "scope", "delta", "verdicts"]
     print_rows(
-        rows, [*shown, "candidates", "used", "created", "settings"], output_format, table_columns=shown
+        rows,
+        [*shown, "candidates", "used", "created", "settings", "kind"],
+        output_format,
+        table_columns=shown,
     )
 
 
 @click.command()
 @query_argument
 @click.option("--top", type=click.IntRange(1), help="How many to print.  [default: the query's own]")
+@members_option
 @format_option
-def show(query: str, top: int | None, output_format: str) -> None:
+def show(query: str, top: int | None, members: bool, output_format: str) -> None:
     """Print the ranking of QUERY, as it stands after any verdicts."""
-    print_results([catalog.show(open_store(), query, top=top)], output_format)
+    print_results([catalog.show(open_store(), query, top=top)], output_format, members=members)
 
 
 @click.command()
@@ -78,15 +83,17 @@ def drop(name: str, discard_verdicts: bool) -> None:
     note(f"Dropped {name}.")
 
 
-def print_results(results: Sequence[QueryResult], output_format: str) -> None:
-    first = results[0]
-    hidden = set()
+def print_results(results: Sequence[QueryResult], output_format: str, *, members: bool = False) -> None:
+    first = results[0].query
+    hidden = {"mapping"}
     if len(results) == 1:
-        hidden = {"query", "example"} if len(first.query.examples) == 1 else {"query"}
-        examples = " + ".join(example.label for example in first.query.examples)
-        note(f"Query {first.id}: {examples} against {first.query.candidates:,} in {first.query.scope}.")
-    for used in dict.fromkeys(result.query.used for result in results):
+        hidden |= {"query", "example"} if len(first.examples) == 1 else {"query"}
+        examples = " + ".join(example.label for example in first.examples)
+        note(f"Query {first.id}: {examples} against {first.candidates:,} in {' and '.join(first.scopes)}.")
+    for used in dict.fromkeys(result.used for result in results):
         note(f"Compared by {used}.")
-    rows = [row for result in results for row in result.rows()]
-    shown = [name for name in first.columns if name not in hidden]
-    print_rows(rows, first.columns, output_format, table_columns=shown)
+    for sentence in first.notes if len(results) == 1 else ():
+        note(sentence)
+    columns = list(dict.fromkeys(name for result in results for name in result.columns(members=members)))
+    rows = [{name: getattr(row, name) for name in columns} for result in results for row in result]
+    print_rows(rows, columns, output_format, table_columns=[name for name in columns if name not in hidden])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..api.query.explain import explain as explain_nomination
+from ..api.query.explain import explain_query
 from ..engine.figures import picture_format
 from ..model.text import for_terminal
 from .options import open_store, query_argument
@@ -39,7 +39,7 @@ def explain(
     choice = vertex or which or 1
     if which is not None and which.isdecimal() and len(which) < 10:
         choice = int(which)
-    explanation = explain_nomination(open_store(), query, choice, p_value=p_value)
+    explanation = explain_query(open_store(), query, choice, p_value=p_value)
     if picture is not None:
         explanation.save_picture(picture)
         note(f"Wrote {picture}.")

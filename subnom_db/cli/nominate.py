@@ -5,12 +5,18 @@ from typing import Any, TextIO
 import click
 
 from ..api.query import nominate as api
-from ..api.query.examples import as_examples, cypher_examples, vertex_example
-from ..model.address import Address
+from ..api.query.examples import gather_examples
 from ..model.records import QuerySettings
 from .catalog import print_results
 from .completion import complete_address, complete_query
-from .options import address_argument, comma_separated, open_store, scheduler_option, seed_option
+from .options import (
+    address_argument,
+    comma_separated,
+    members_option,
+    open_store,
+    scheduler_option,
+    seed_option,
+)
 from .output import format_option
 
 
@@ -22,7 +28,14 @@ def _level(_context: click.Context, _option: click.Parameter, text: str) -> int 
 
 @click.command()
 @address_argument("examples", nargs=-1)
-@click.option("--in", "scope", metavar="SCOPE", shell_complete=complete_address, help="Where to look.")
+@click.option(
+    "--in",
+    "scopes",
+    metavar="SCOPE",
+    multiple=True,
+    shell_complete=complete_address,
+    help="Where to look. Repeat it to look in several places at once.",
+)
 @click.option(
     "--each", metavar="PARENT", shell_complete=complete_address, help="One query per block under it."
 )
@@ -46,8 +59,10 @@ def _level(_context: click.Context, _option: click.Parameter, text: str) -> int 
     "--features", metavar="COL,COL", default="", callback=comma_separated, help="Properties to compare."
 )
 @click.option("--coords/--no-coords", "use_coordinates", default=True, help="Use coordinates where present.")
-@click.option("--exhaustive", is_flag=True, help="Compare every block, however many there are.")
+@click.option("--exhaustive", is_flag=True, help="Compare every candidate in full, however many there are.")
 @click.option("--without-outliers", metavar="RUN", help="Leave out the outliers of a cleaning run.")
+@click.option("--key", metavar="COL", help="The property, or id, that names the same vertex in both graphs.")
+@members_option
 @seed_option
 @scheduler_option
 @format_option
@@ -56,12 +71,13 @@ def nominate(
     context: click.Context,
     /,
     examples: tuple[str, ...],
-    scope: str | None,
+    scopes: tuple[str, ...],
     each: str | None,
     cypher: str | None,
     vertex_ids: TextIO | None,
     from_graph: str | None,
     again: str | None,
+    members: bool,
     output_format: str,
     **settings: Any,
 ) -> None:
@@ -75,23 +91,19 @@ def nominate(
     """
     if [bool(examples or cypher or vertex_ids), bool(each), bool(again)].count(True) != 1:
         raise click.UsageError("Give examples (addresses, --cypher, --vertex-ids), or --each, or --again.")
-    if (scope is None) != bool(again):
+    if bool(scopes) == bool(again):
         raise click.UsageError("--again keeps the query's scope." if again else "Missing option '--in'.")
     store = open_store()
-    if scope is None:
+    if again:
         default = click.core.ParameterSource.DEFAULT
         changes = {
             name: value for name, value in settings.items() if context.get_parameter_source(name) != default
         }
-        results = [api.rerun(store, str(again), **changes)]
+        results = [api.rerun(store, again, **changes)]
     elif each:
-        results = api.nominate_each(store, each, scope, **settings)
+        results = api.nominate_each(store, each, scopes, **settings)
     else:
-        graph = Address.parse(from_graph or scope).graph
-        given = as_examples(examples, graph)
-        if cypher:
-            given += cypher_examples(store, cypher, from_graph and graph)
-        if vertex_ids:
-            given.append(vertex_example(graph, filter(None, map(str.strip, vertex_ids))))
-        results = [api.nominate(store, given, scope, **settings)]
-    print_results(results, output_format)
+        ids = vertex_ids and filter(None, map(str.strip, vertex_ids))
+        given = gather_examples(store, scopes[0], examples, ids, cypher, from_graph)
+        results = [api.nominate(store, given, scopes, **settings)]
+    print_results(results, output_format, members=members)

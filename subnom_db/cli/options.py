@@ -48,6 +48,7 @@ scheduler_option = click.option(
     callback=_use_scheduler,
     help="Divide the work over this Dask cluster.",
 )
+members_option = click.option("--members", is_flag=True, help="Also list each block's vertex ids.")
 discard_option = click.option(
     "--discard-verdicts", is_flag=True, help="Go ahead even if queries with verdicts get removed."
 )

@@ -57,9 +57,10 @@ def review(
     if rule or settings:
         api.set_rule(store, query, rule or ("bayes" if "accuracy" in settings else "paper"), **settings)
     if use_confirmed:
+        from ..api.review.again import nominate_confirmed
         from .catalog import print_results
 
-        print_results([api.nominate_confirmed(store, query)], output_format)
+        print_results([nominate_confirmed(store, query)], output_format)
     elif only_next:
         question = api.next_question(store, query, reviewer=reviewer)
         if output_format == "json":

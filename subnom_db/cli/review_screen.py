@@ -28,8 +28,11 @@ def _question(question: Question | None, width: int) -> list[Text]:
     if question is None:
         return [_line("Nothing is left to ask.", "bold")]
     where = f"in {question.block}, rank {question.rank}" if question.block else f"rank {question.rank}"
+    asked = "part of what you are looking for"
+    if question.partner is not None:
+        asked = f"the same as {_named(question.partner.vertex, question.partner.caption)}"
     lines = [
-        _line(f"Is vertex {question.vertex} part of what you are looking for?", "bold"),
+        _line(f"Is vertex {_named(question.vertex, question.caption)} {asked}?", "bold"),
         _line(f"  {where}"),
     ]
     if question.link:
@@ -45,11 +48,21 @@ def _question(question: Question | None, width: int) -> list[Text]:
     return lines
 
 
+def _named(vertex: str, caption: str) -> str:
+    return (
+        vertex
+        if vertex.endswith(caption)
+        else caption
+        if caption.startswith(vertex)
+        else f"{vertex}, {caption},"
+    )
+
+
 def _ranking(review: Review, before: Review, rows: int, width: int) -> list[Text]:
     was = {place.name: place.rank for place in before.top}
     places = review.top[:rows]
     name_width = max(8, min(width - 39, max(cell_len(for_terminal(place.name)) for place in places)))
-    kind, value = ("vertex", "score") if review.vertices else ("block", "probability")
+    kind, value = review.headings
     lines = [_line(f"rank  move  {kind:<{name_width}}  {value:>11}  answer", "bold")]
     for place in places:
         asked = review.question is not None and place.rank == review.question.rank

@@ -1,5 +1,6 @@
 """One sitting at the review screen: keys in, verdicts out."""
 
+import signal
 from contextlib import nullcontext, suppress
 
 from rich.console import Console
@@ -41,6 +42,7 @@ class Session:
         self.keyboard, self.console = Keyboard(), Console(stderr=True, highlight=False)
 
     def run(self, output_format: str) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Here Ctrl-C means quit.
         full_screen = self.keyboard.interactive and self.console.is_terminal
         screen = self.console.screen(hide_cursor=False) if full_screen else nullcontext()
         with suppress(EOFError, KeyboardInterrupt), self.keyboard.listening(), screen:
@@ -79,6 +81,7 @@ class Session:
             raise InputError(f"{key[:20]!r} is none of the keys y, n, s, b, t, u and q.")
 
     def _answer(self, target: str, answer: Answer, *, block: bool) -> None:
+        question = self.review.question
         self._show(
             api.verdict(
                 self.store,
@@ -86,6 +89,7 @@ class Session:
                 target,
                 answer,
                 block=block,
+                partner=question.partner.vertex if question and question.partner else None,
                 reviewer=self.reviewer,
                 note=self.note,
                 top=_TRACKED,

@@ -24,6 +24,9 @@ reviewer_option = click.option(
 @click.option("--note", metavar="TEXT", default="", help="Kept with the verdict.")
 @click.option("--block", is_flag=True, help="VERTEX is the name of a block, judged as a whole.")
 @click.option(
+    "--partner", metavar="ID", help="In an alignment, the partner to judge.  [default: the present one]"
+)
+@click.option(
     "--id", "own_id", metavar="ID", help="Your own id for it. A repeat with this id changes nothing."
 )
 @click.option("--undo", is_flag=True, help="Take back your last answer, or the one whose id is given.")
@@ -42,6 +45,7 @@ def verdict(
     reviewer: str | None,
     note: str,
     block: bool,
+    partner: str | None,
     own_id: str | None,
     undo: bool,
     table: Path | None,
@@ -75,7 +79,15 @@ def verdict(
         raise click.UsageError("Give a vertex and yes, no or unsure; or --undo; or --from FILE.")
     else:
         review = api.verdict(
-            open_store(), query, vertex, answer, reviewer=reviewer, note=note, block=block, id=own_id
+            open_store(),
+            query,
+            vertex,
+            answer,
+            reviewer=reviewer,
+            note=note,
+            block=block,
+            partner=partner,
+            id=own_id,
         )
     print_review(review, output_format)
     if review.question is None or not review.question.worthwhile:
@@ -98,7 +110,9 @@ def verdicts(query: str, current: bool, reviewers: bool, output_format: str) -> 
         rows = [vars(each) for each in api.verdicts(open_store(), query, current=current)]
         if output_format == "table":
             rows = [row | {"time": row["time"][:19]} for row in rows]
-        print_rows(rows, VERDICT_COLUMNS, output_format, table_columns=VERDICT_COLUMNS[:-1])
+        used = [name for name in ("partner", "gone") if any(row[name] for row in rows)]
+        shown = [*VERDICT_COLUMNS[: VERDICT_COLUMNS.index("undoes")], *used]
+        print_rows(rows, VERDICT_COLUMNS, output_format, table_columns=shown)
 
 
 def print_review(review: Review, output_format: str) -> None:
@@ -106,6 +120,10 @@ def print_review(review: Review, output_format: str) -> None:
     if output_format == "json":
         print_json(review)
         return
-    name, value = ("vertex", "score") if review.vertices else ("block", "probability")
+    name, value = review.headings
     rows = [vars(place) | {name: place.name, value: place.value} for place in review.top]
-    print_rows(rows, ["rank", "first_rank", name, value, "answer"], output_format)
+    print_rows(
+        rows,
+        ["rank", "first_rank", name, *["partner"] * (review.ranks == "pairs"), value, "answer"],
+        output_format,
+    )

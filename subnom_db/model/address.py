@@ -68,6 +68,11 @@ def check_name(kind: str, name: str) -> str:
     return name
 
 
+def natural_order(path: BlockPath) -> list[tuple[int, str]]:
+    """A key that sorts block 10 after block 9."""
+    return [(len(name), name) if name.isdigit() else (2**31, name) for name in path]
+
+
 def _escape(name: str, separators: str) -> str:
     for character in "\\" + separators:
         name = name.replace(character, "\\" + character)

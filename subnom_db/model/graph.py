@@ -94,10 +94,14 @@ class Graph:
         value = None if self.caption_name is None else self.properties[self.caption_name].item(position)
         return str(self.ids[position] if value is None or value != value else value)
 
+    def caption_with_type(self, position: int) -> str:
+        kind = self.vertex_types and self.vertex_types.name(position)
+        return f"{self.caption(position)} ({kind})" if kind else self.caption(position)
+
     def positions(self, ids: Iterable[str]) -> IntArray:
         """Where the given vertex ids are in `ids`."""
         try:
-            return np.array([self._position_of[vertex] for vertex in ids], dtype=np.int64)
+            return np.array([self.position_of[vertex] for vertex in ids], dtype=np.int64)
         except KeyError as error:
             raise NotFoundError.among("vertex", str(error.args[0]), self.ids[:50_000]) from None
 
@@ -124,7 +128,7 @@ class Graph:
         )
 
     @cached_property
-    def _position_of(self) -> dict[str, int]:
+    def position_of(self) -> dict[str, int]:
         return dict(zip(self.ids.tolist(), range(self.n_vertices), strict=True))
 
     @cached_property

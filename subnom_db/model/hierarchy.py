@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .address import BlockPath
-from .arrays import Column, IntArray, groups
+from .arrays import Column, IntArray, groups, object_array
 from .errors import LimitError, NotFoundError
 from .graph import Graph, Subgraph
 from .limits import MAX_HIERARCHY_DEPTH
@@ -97,6 +97,46 @@ class Hierarchy:
 
     def __repr__(self) -> str:
         return f"Hierarchy({len(self.blocks) - 1:,} blocks, depth {self.depth})"
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Some blocks of one depth, by name alone. Millions of them take no Python object each."""
+
+    names: Sequence[Column]
+    """One array for each depth from the top down: row i is the path `names[0][i], names[1][i], ...`."""
+    rows: IntArray
+    """The rows that are meant."""
+
+    @classmethod
+    def of(cls, paths: Sequence[BlockPath]) -> "Level":
+        return cls([object_array(column) for column in zip(*paths, strict=True)], np.arange(len(paths)))
+
+    @property
+    def depth(self) -> int:
+        return len(self.names)
+
+    def paths(self) -> list[BlockPath]:
+        return list(zip(*(column[self.rows].tolist() for column in self.names), strict=True))
+
+    def parents(self) -> IntArray:
+        """A number for each block, which siblings share. They are listed together."""
+        changes = np.zeros(len(self.rows), dtype=bool)
+        for column in self.names[:-1]:
+            changes[1:] |= column[self.rows[1:]] != column[self.rows[:-1]]
+        return np.cumsum(changes)
+
+    def take(self, places: IntArray) -> "Level":
+        return Level(self.names, self.rows[places])
+
+    def under(self, scope: BlockPath) -> "Level":
+        rows = self.rows
+        for column, name in zip(self.names, scope, strict=False):
+            rows = rows[column[rows] == name]
+        return Level(self.names, rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
 
 def _encode(labels: Column) -> tuple[list[str], IntArray]:

@@ -1,12 +1,22 @@
 """What the store knows about graphs, hierarchies and queries."""
 
-from collections.abc import Mapping
+import secrets
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from functools import cached_property
+from typing import Literal, TypeAlias
 
 from .address import Address
-from .errors import NotFoundError
+from .errors import InputError, NotFoundError
+from .text import counted
+
+QueryKind: TypeAlias = Literal["nominate", "expand", "align"]
+
+
+def new_id(letter: str) -> str:
+    """Without vowels and look-alikes, it is easy to retype and is never a word."""
+    return letter + "".join(secrets.choice("23456789bcdfghjkmnpqrstvwxz") for _ in range(9))
 
 
 def now() -> str:
@@ -45,19 +55,38 @@ class GraphRecord:
         return self.hierarchies[name]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Example:
-    """A block, or with `vertex_ids` some vertices of the graph that `address` names."""
+    """A block, or with `vertex_ids` some vertices of the graph that `address` names.
+
+    >>> Example("cites", [17, 4]).label
+    '2 vertices of cites'
+    """
 
     address: str
+    """For an example that stands alone, only what to call it."""
     vertex_ids: tuple[str, ...] | None = None
+    packed: bytes | None = field(default=None, repr=False)
+    """A graph of its own, which is no part of any other."""
+
+    def __init__(
+        self, address: str, vertex_ids: Iterable[object] | None = None, packed: bytes | None = None
+    ) -> None:
+        ids = None if vertex_ids is None else tuple(sorted(set(map(str, vertex_ids))))
+        if ids == () or isinstance(vertex_ids, str):
+            raise InputError("An example's vertices are a collection of at least one id.")
+        vars(self).update(address=str(address), vertex_ids=ids, packed=packed)
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.packed is not None
 
     @property
     def label(self) -> str:
         if self.vertex_ids is None:
             return self.address
-        count = len(self.vertex_ids)
-        return f"{count} {'vertex' if count == 1 else 'vertices'} of {Address.parse(self.address).graph}"
+        of = f" of {Address.parse(self.address).graph}" if self.address else ""
+        return counted(len(self.vertex_ids), "vertex", "vertices") + of
 
 
 @dataclass(frozen=True)
@@ -79,8 +108,12 @@ class QuerySettings:
     exhaustive: bool = False
     """Compare every candidate, even in a scope large enough for a shortlist."""
     without_outliers: str | None = None
-    """A cleaning run whose outliers are left out."""
+    """A cleaning run whose outliers are left out, or one for each graph with commas between them."""
     seed: int = 0
+    key: str | None = None
+    """The vertex property that names the same vertex in both graphs, such as an atlas label, or "id"."""
+    known: tuple[tuple[str, str], ...] = ()
+    """Vertex ids that are known to correspond: the example's graph first, then the scope's."""
 
 
 @dataclass(frozen=True)
@@ -102,54 +135,41 @@ class QueryRecord:
     evidence_names: tuple[str, ...] = ()
     created: str = field(default_factory=now)
     verdicts: int = 0
-
-
-@dataclass(frozen=True)
-class Nomination:
-    query: str
-    example: str
-    """The closest example."""
-    rank: int
-    block: str
-    delta: float
-    probability: float
-    size: int
-    evidence: Mapping[str, float] = field(default_factory=dict)
-    first_rank: int = 0
-    """Before any verdict."""
-    answer: str | None = None
-
-
-@dataclass(frozen=True)
-class VertexNomination:
-    query: str
-    example: str
-    rank: int
-    vertex: str
-    score: float
-    first_rank: int = 0
-    answer: str | None = None
-
-
-@dataclass(frozen=True)
-class QueryResult:
-    query: QueryRecord
-    nominations: tuple[Nomination, ...] | tuple[VertexNomination, ...]
+    kind: QueryKind = "nominate"
+    further_scopes: tuple[str, ...] = ()
+    further_keys: tuple[str, ...] = ()
+    """Of the other graphs and hierarchies that the nominations lie in."""
+    notes: tuple[str, ...] = ()
+    """Sentences about the ranking as a whole."""
+    complete: bool | None = None
+    """For an exact search: whether every occurrence is listed."""
 
     @property
-    def id(self) -> str:
-        return self.query.id
+    def scopes(self) -> tuple[str, ...]:
+        return self.scope, *self.further_scopes
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        if self.query.settings.vertices:
-            return ("query", "example", "rank", "vertex", "score")
-        return ("query", "example", "rank", "block", "delta", "probability", "size")
+    def ranks(self) -> Literal["blocks", "vertices", "members", "pairs"]:
+        """What its rows are."""
+        if self.kind == "nominate":
+            return "vertices" if self.settings.vertices else "blocks"
+        return "members" if self.kind == "expand" else "pairs"
 
-    def rows(self) -> list[dict[str, Any]]:
-        return [{name: getattr(row, name) for name in self.columns} for row in self.nominations]
+    @cached_property
+    def graphs(self) -> tuple[str, ...]:
+        """Those that the nominated blocks or vertices are in."""
+        if not self.graph:
+            return ("",)
+        places = [self.examples[0].address] if self.kind == "align" else self.scopes
+        return tuple(dict.fromkeys(Address.parse(place).graph for place in places))
 
-    def _repr_html_(self) -> str:
-        from .html import html_table
+    def vertex_name(self, graph: str, vertex: str) -> str:
+        """Its id or, in a query across graphs, which can share ids, GRAPH:ID."""
+        return vertex if len(self.graphs) == 1 else f"{Address(graph)}:{vertex}"
 
-        return html_table(self.rows(), f"Query {self.id}, by {self.query.used}")
+    def locate(self, name: str) -> tuple[str, str] | None:
+        """The graph and id behind a `vertex_name`."""
+        for graph in self.graphs:
+            if name.startswith(prefix := self.vertex_name(graph, "")):
+                return graph, name.removeprefix(prefix)
+        return None

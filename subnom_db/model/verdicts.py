@@ -74,9 +74,25 @@ class Verdict:
     undoes: str | None = None
     current: bool = True
     """False for an undo, and for an answer that was undone or that its reviewer has since replaced."""
+    partner: str | None = None
+    """In an alignment: the partner that was judged."""
+    gone: bool = False
+    """Whether a refresh has since removed what it is about."""
 
 
-VERDICT_COLUMNS = ("vertex", "block", "answer", "reviewer", "note", "time", "current", "id", "undoes")
+VERDICT_COLUMNS = (
+    "vertex",
+    "block",
+    "answer",
+    "reviewer",
+    "note",
+    "time",
+    "current",
+    "id",
+    "undoes",
+    "partner",
+    "gone",
+)
 
 
 @dataclass(frozen=True)
@@ -96,6 +112,7 @@ class Neighbour:
     vertex: str
     weight: float
     properties: Mapping[str, Any]
+    caption: str
 
 
 @dataclass(frozen=True)
@@ -117,6 +134,10 @@ class Question:
     """The most strongly joined of those."""
     worthwhile: bool
     """False once more questions are unlikely to help."""
+    caption: str
+    """What people call the vertex, with its type."""
+    partner: Neighbour | None = None
+    """In an alignment: the vertex that it is paired with, whose weight is the confidence."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +152,12 @@ class Place:
     """A block's probability or a vertex's score."""
     answer: Answer | None
     confirmed: bool
+    whole: bool
+    """Whether `answer` is about all of it, and not about some of its vertices."""
+    yes: int
+    no: int
+    """How many of the answers behind `answer` said so."""
+    partner: str | None
 
 
 @dataclass(frozen=True)
@@ -146,5 +173,13 @@ class Review:
     top: tuple[Place, ...]
     question: Question | None
     """For the reviewer who asked. None when nothing is left to ask."""
+    ranks: str
+    """What the rows are: blocks, vertices, members or pairs."""
     verdict: Verdict | None = None
     """The record that this call wrote, or that an earlier try of it wrote."""
+
+    @property
+    def headings(self) -> tuple[str, str]:
+        """What a place's `name` and `value` are called."""
+        value = {"vertices": "score", "pairs": "confidence"}.get(self.ranks, "probability")
+        return "vertex" if self.vertices else "block", value

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..model.address import Address, BlockPath
+from ..model.address import Address, BlockPath, natural_order
 from ..model.errors import ChangedError, NotFoundError
 from .connection import Reader
 from .drafts import confirm_published
@@ -48,7 +48,7 @@ def read_children(
     reader: Reader, parents: Iterable[BlockRow], *, members: bool = False, packed: bool = False
 ) -> list[BlockRow]:
     rows = _rows(reader, "blocks/children", [parent.key for parent in parents], members, packed)
-    return sorted(rows, key=lambda row: [_natural(name) for name in row.path])
+    return sorted(rows, key=lambda row: natural_order(row.path))
 
 
 def find_lineage(
@@ -66,7 +66,7 @@ def find_lineage(
         f"block under {parent} called",
         address.path[len(parent.path)],
         [child.path[-1] for child in children],
-        f"`subnom blocks {parent}` lists them." if children else "It has no blocks.",
+        f"It has {len(children):,} blocks, and none of a like name." if children else "It has no blocks.",
     )
 
 
@@ -75,8 +75,3 @@ def _rows(reader: Reader, name: str, keys: Sequence[str], members: bool, packed:
     if any(row["path"] is None for row in rows):
         raise ChangedError()
     return [BlockRow(key, tuple(path), *rest) for key, path, *rest in rows]
-
-
-def _natural(name: str) -> tuple[int, str]:
-    """Block 10 comes after block 9."""
-    return (len(name), name) if name.isdigit() else (2**31, name)

@@ -44,22 +44,26 @@ class Draft:
                 raise ChangedError()
         return self.store.write(name, part=self.key, **parameters)
 
-    def publish(self, work: Callable[[Transaction], Result]) -> Result | None:
+    def publish(
+        self, work: Callable[[Transaction], Result], *, together_with: Sequence["Draft"] = ()
+    ) -> Result | None:
         """Make the draft visible, in one transaction with `work`. If `work` raises, nothing is published.
 
         Returns what `work` returns, or None if the commit went through without its answer arriving.
         """
+        drafts = [self, *together_with]
 
         def attempt(transaction: Transaction) -> Result | None:
-            if self.graph_key != self.key:
-                hold(transaction, self.graph_key)
-            rows = transaction.run("drafts/publish", key=self.key)
-            if not rows:
-                raise ChangedError()
+            for each in drafts:
+                if each.graph_key != each.key:
+                    hold(transaction, each.graph_key)
+                if not (rows := transaction.run("drafts/publish", key=each.key)):
+                    raise ChangedError()
             return work(transaction) if rows[0]["was_draft"] else None
 
         result = self.store.transact(attempt, idempotent=True)
-        self.published = True
+        for each in drafts:
+            each.published = True
         return result
 
 

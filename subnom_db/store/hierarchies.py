@@ -1,15 +1,15 @@
 """Write a hierarchy's blocks, with the derived data that makes them quick to pull."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..model.address import Address, BlockPath
-from ..model.arrays import FloatArray, IntArray, object_array
+from ..model.arrays import FloatArray, IntArray
 from ..model.graph import Graph
-from ..model.hierarchy import Hierarchy
+from ..model.hierarchy import Hierarchy, Level
 from ..model.packed import pack_arrays, pack_graph, pack_positions, unpack_arrays
 from ..model.progress import progress
 from .blobs import read_blob, write_blob
@@ -21,25 +21,6 @@ from .native import BATCH, batches, find_handles, handles_of, link
 _MAX_PACKED_BYTES = 16 * 2**20
 _BATCH_BYTES = 8 * 2**20
 _BATCH_BLOCKS = 5_000
-
-
-@dataclass(frozen=True)
-class LevelIndex:
-    """Every block of one level with its signature, pulled as one value to shortlist from."""
-
-    names: Sequence[Any]
-    """One array per level from the top down: block i has the path `names[0][i], names[1][i], ...`."""
-    signatures: FloatArray
-    version: int
-
-    def path(self, block: int) -> BlockPath:
-        return tuple(column[block] for column in self.names)
-
-    def under(self, scope: BlockPath) -> IntArray:
-        inside = np.ones(len(self.signatures), dtype=bool)
-        for column, name in zip(self.names, scope, strict=False):
-            inside &= column == name
-        return np.flatnonzero(inside)
 
 
 def write_blocks(
@@ -69,15 +50,16 @@ def write_blocks(
 
 
 def write_level_index(draft: Draft, paths: Sequence[BlockPath], signatures: FloatArray, version: int) -> None:
-    names = {str(depth): object_array(column) for depth, column in enumerate(zip(*paths, strict=True))}
+    names = {str(depth): column for depth, column in enumerate(Level.of(paths).names)}
     arrays = {"signatures": signatures, "version": np.array(version), **names}
     write_blob(draft, f"level {len(paths[0])}", pack_arrays(arrays))
 
 
-def read_level_index(reader: Reader, hierarchy_key: str, level: int) -> LevelIndex:
+def read_level_index(reader: Reader, hierarchy_key: str, level: int) -> tuple[Level, FloatArray, int]:
+    """Every block of one level, their signatures, and the version of the code that made those."""
     arrays = unpack_arrays(read_blob(reader, hierarchy_key, f"level {level}"))
     names = [arrays[str(depth)] for depth in range(level)]
-    return LevelIndex(names, arrays["signatures"], int(arrays["version"]))
+    return Level(names, np.arange(len(names[0]))), arrays["signatures"], int(arrays["version"])
 
 
 def block_properties(hierarchy_key: str, address: Address, size: int, children: int) -> dict[str, Any]:

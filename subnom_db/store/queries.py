@@ -1,8 +1,9 @@
 """Write queries with their nominations, read them back and delete them."""
 
-import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from math import isnan, nan
 from typing import Any
 
 import msgspec
@@ -10,14 +11,31 @@ from neo4j import Record
 
 from ..model.address import Address
 from ..model.errors import ChangedError, ConflictError, NotFoundError
-from ..model.records import Nomination, QueryRecord, QueryResult, VertexNomination
-from .blocks import block_key
+from ..model.graph import Subgraph
+from ..model.records import QueryRecord
+from ..model.results import Nomination, QueryResult
 from .connection import Reader, Store, Transaction
 from .drafts import hold
 
-# Without vowels and look-alikes, an id is easy to retype and is never a word.
-_ID_CHARACTERS = "23456789bcdfghjkmnpqrstvwxz"
+Pull = Callable[[str, str | None, str | None], Subgraph]
+"""Fetches a nomination by its graph, block and vertex."""
+
 _NESTED_FIELDS = ("examples", "settings")
+# The fields of a nomination that its relationship holds as they are.
+_PLAIN_FIELDS = (
+    "example",
+    "rank",
+    "first_rank",
+    "partner",
+    "delta",
+    "probability",
+    "score",
+    "size",
+    "caption",
+    "exact",
+    "ties",
+    "answer",
+)
 
 
 @dataclass(frozen=True)
@@ -29,26 +47,32 @@ class Loss:
     grown_hierarchy_keys: tuple[str, ...] = ()
 
 
-def new_query_id() -> str:
-    return "q" + "".join(secrets.choice(_ID_CHARACTERS) for _ in range(9))
-
-
-def write_query(transaction: Transaction, result: QueryResult, example_block_keys: Sequence[str]) -> None:
-    """Store a query and its nominations. Repeating the call changes nothing."""
+def write_query(transaction: Transaction, result: QueryResult, key_of: Callable[[Address], str]) -> None:
+    """Store a query and its nominations, given each block's key. Repeating the call changes nothing."""
     query = result.query
-    for key in dict.fromkeys([query.graph_key, query.scope_hierarchy_key]):
+    for key in dict.fromkeys([query.graph_key, query.scope_hierarchy_key, *query.further_keys]):
         hold(transaction, key)
-    fields = msgspec.to_builtins(query)
-    del fields["verdicts"]
-    fields |= {name: msgspec.json.encode(fields[name]).decode() for name in _NESTED_FIELDS}
-    fields |= {"example_labels": [example.label for example in query.examples], "delta": query.settings.delta}
-    scope_key = block_key(query.scope_hierarchy_key, Address.parse(query.scope).path)
+    properties = msgspec.to_builtins(query)
+    del properties["verdicts"]
+    properties |= {name: msgspec.json.encode(properties[name]).decode() for name in _NESTED_FIELDS}
+    properties |= {"example_labels": [each.label for each in query.examples], "delta": query.settings.delta}
+    blocks = [each.address for each in query.examples if each.vertex_ids is None and not each.stands_alone]
     if not transaction.run(
-        "queries/create", query=fields, scope_key=scope_key, example_keys=list(example_block_keys)
+        "queries/create",
+        query=properties,
+        scope_keys=[key_of(Address.parse(scope)) for scope in query.scopes],
+        example_keys=[key_of(Address.parse(block)) for block in blocks],
     ):
         return
-    rows = [_stored_row(query, nomination) for nomination in result.nominations]
-    name = "queries/nominate_vertices" if query.settings.vertices else "queries/nominate_blocks"
+    rows = [
+        {
+            "key": row.vertex if row.block is None else key_of(Address.parse(row.block)),
+            "graph": row.graph,
+            "properties": _properties(query, row),
+        }
+        for row in result
+    ]
+    name = "queries/nominate_blocks" if query.ranks == "blocks" else "queries/nominate_vertices"
     if transaction.run(name, id=query.id, rows=rows)[0]["created"] != len(rows):
         raise ChangedError()
 
@@ -57,7 +81,7 @@ def find_query(reader: Reader, query_id: str) -> QueryRecord:
     if rows := reader.read("queries/read", id=query_id):
         return _query_record(rows[0])
     recent = [query.id for query in list_queries(reader, limit=1_000)]
-    raise NotFoundError.among("query", query_id, recent, "`subnom queries` lists them.")
+    raise NotFoundError.among("query", query_id, recent)
 
 
 def list_queries(
@@ -68,16 +92,22 @@ def list_queries(
     return list(map(_query_record, rows))
 
 
-def read_result(store: Store, query: QueryRecord, top: int) -> QueryResult:
-    """The `top` nominations in their current order."""
-    rows = store.transact(
-        lambda transaction: transaction.run("queries/nominations", id=query.id, top=top), idempotent=True
-    )[0]["nominations"]
-    if not rows:
+def read_nominations(
+    store: Store, query: QueryRecord, top: int, pull: Pull, reviewed: bool = True
+) -> tuple[Nomination, ...]:
+    """The `top` ones in their current order, or unless `reviewed` as they first were."""
+    found = store.transact(
+        lambda transaction: transaction.run("queries/nominations", id=query.id, top=top, reviewed=reviewed),
+        idempotent=True,
+    )
+    if not found:
         raise ChangedError()
-    if query.settings.vertices:
-        return QueryResult(query, tuple(_vertex_nomination(query, row) for row in rows))
-    return QueryResult(query, tuple(_nomination(query, row) for row in rows))
+    return tuple(_nomination(query, row, pull) for row in found[0]["nominations"])
+
+
+def read_example_keys(reader: Reader, query_id: str) -> set[str]:
+    """The keys of the query's example blocks that still exist."""
+    return {key for (key,) in reader.read("queries/example_keys", id=query_id)}
 
 
 def check_verdicts(
@@ -101,7 +131,7 @@ def delete_queries(
 ) -> Loss:
     rows = check_verdicts(transaction, hierarchy_keys, ids, discard=discard_verdicts)
     # Other queries can have the candidates that were grown for these as their scope.
-    grown = {row["hierarchy_key"] for row in rows if row["hierarchy_key"] != row["scope_hierarchy_key"]}
+    grown = {key for row in rows for key in row["found_keys"]}
     if not grown <= set(hierarchy_keys):
         loss = delete_queries(transaction, [*hierarchy_keys, *grown], ids, discard_verdicts=discard_verdicts)
         return Loss(loss.queries, loss.verdicts, (*grown, *loss.grown_hierarchy_keys))
@@ -115,37 +145,33 @@ def _query_record(row: Record) -> QueryRecord:
     return msgspec.convert({**fields, **nested, "verdicts": row["verdicts"]}, QueryRecord)
 
 
-def _stored_row(query: QueryRecord, nomination: Nomination | VertexNomination) -> dict[str, Any]:
-    row = {"rank": nomination.rank, "example": nomination.example}
-    if isinstance(nomination, VertexNomination):
-        return row | {"key": nomination.vertex, "score": nomination.score}
-    return row | {
-        "key": block_key(query.hierarchy_key, Address.parse(nomination.block).path),
-        "delta": nomination.delta,
-        "probability": nomination.probability,
-        "evidence": [nomination.evidence[name] for name in query.evidence_names],
+def _properties(query: QueryRecord, row: Nomination) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in _PLAIN_FIELDS} | {
+        "first_probability": row.probability,
+        "first_score": row.score,
+        # Otherwise it is the block's own, which follows the graph as that grows or is refreshed.
+        "size": row.size if query.settings.without_outliers else None,
+        "first_partner": row.partner,
+        # A list can hold no null, and scopes can differ in their evidence.
+        "evidence": [row.evidence.get(name, nan) for name in query.evidence_names],
+        "differences": row.differences,
+        "mapped_from": None if row.mapping is None else list(row.mapping),
+        "mapped_to": None if row.mapping is None else list(row.mapping.values()),
     }
 
 
-def _nomination(query: QueryRecord, row: Mapping[str, Any]) -> Nomination:
-    evidence = dict(zip(query.evidence_names, row["evidence"], strict=True))
-    stored = (row[name] for name in ("example", "rank", "name", "delta", "probability", "size"))
-    example, rank, block, delta, probability, size = stored
+def _nomination(query: QueryRecord, row: Mapping[str, Any], pull: Pull) -> Nomination:
+    block, vertex = row["block"], row["vertex"]
+    graph = row["graph"] if block is None else Address.parse(block).graph
+    evidence = zip(query.evidence_names, row.get("evidence", ()), strict=False)
     return Nomination(
-        query.id,
-        example,
-        rank,
-        block,
-        delta,
-        probability,
-        size,
-        evidence,
-        row["first_rank"],
-        row.get("answer"),
-    )
-
-
-def _vertex_nomination(query: QueryRecord, row: Mapping[str, Any]) -> VertexNomination:
-    return VertexNomination(
-        query.id, row["example"], row["rank"], row["name"], row["score"], row["first_rank"], row.get("answer")
+        query=query.id,
+        graph=graph,
+        pull=partial(pull, graph, block, vertex),
+        block=block,
+        vertex=vertex,
+        evidence={name: value for name, value in evidence if not isnan(value)},
+        mapping=dict(zip(row["mapped_from"], row["mapped_to"], strict=True)) if "mapped_to" in row else None,
+        differences=tuple(row["differences"]) if "differences" in row else None,
+        **{name: row[name] for name in _PLAIN_FIELDS if row.get(name) is not None},
     )

@@ -10,18 +10,18 @@ from ..model.cleaning import Cleaning, OutlierGroup
 from ..model.errors import ChangedError, NotFoundError
 from ..model.packed import pack_arrays, pack_positions, unpack_arrays, unpack_positions
 from ..model.progress import progress
+from ..model.records import new_id
 from ..model.runs import RunRecord, RunResult
 from .blobs import read_blob, write_blob
 from .connection import Reader, Transaction
 from .drafts import Draft, confirm_published
 from .native import batches
-from .queries import new_query_id
 
 _MEASURES = ("cost", "uncleaned_cost", "noise", "bound")
 
 
 def new_run_id() -> str:
-    return "r" + new_query_id()[1:]
+    return new_id("r")
 
 
 def stage_run(draft: Draft, result: RunResult, positions: IntArray) -> None:

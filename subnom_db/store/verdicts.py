@@ -7,13 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
-from ..model.arrays import FloatArray, object_array
 from ..model.errors import NotFoundError
-from ..model.graph import Graph
+from ..model.records import QueryRecord
 from ..model.verdicts import Answer, Rule, Verdict
-from .connection import Reader, Transaction
+from .connection import Transaction
 
 
 class Entry(NamedTuple):
@@ -57,19 +55,18 @@ class Ranks(NamedTuple):
     values: list[float]
     """Probabilities or scores."""
     answers: list[Answer | None]
+    partners: Sequence[str | None]
+    notes: tuple[str, ...] | None
 
 
-def subject_key(verdict: Verdict) -> tuple[str, str | None, str | None]:
+def subject_key(verdict: Verdict) -> tuple[str | None, ...]:
     """Equal for two answers of which the later replaces the earlier."""
-    return verdict.reviewer, verdict.vertex, verdict.block if verdict.vertex is None else None
-
-
-def read_first_ranking(reader: Reader, query_id: str) -> tuple[list[str], FloatArray, FloatArray]:
-    """The nominated addresses or vertex ids, their first probabilities or scores, and blocks' sizes."""
-    names, values, sizes = reader.read("verdicts/candidates", id=query_id)[0]
-    if not names:
-        raise _dropped(query_id)
-    return names, np.array(values, dtype=np.float64), np.array(sizes, dtype=np.float64)
+    return (
+        verdict.reviewer,
+        verdict.vertex,
+        verdict.partner,
+        verdict.block if verdict.vertex is None else None,
+    )
 
 
 def read_log(transaction: Transaction, query_id: str, known: Log) -> Log:
@@ -89,15 +86,21 @@ def read_log(transaction: Transaction, query_id: str, known: Log) -> Log:
     return Log(revision, msgspec.json.decode(rule or "{}", type=Rule), known.entries[:-1] + entries)
 
 
-def write_log(transaction: Transaction, query_id: str, old: Log, new: Log, ranks: Ranks) -> bool:
+def write_log(transaction: Transaction, query: QueryRecord, old: Log, new: Log, ranks: Ranks) -> bool:
     """Lock the query and, if its log is still `old`, write what `new` adds, with the ranks."""
     start = len(old.entries)
     changed = old.in_force.keys() ^ new.in_force.keys()
-    rows = [{"properties": _properties(query_id, new, place)} for place in range(start, len(new.entries))]
+    rows = [
+        {
+            "properties": _properties(query.id, new, place),
+            "vertex": None if verdict.vertex is None else query.locate(verdict.vertex),
+        }
+        for place, (verdict, *_) in enumerate(new.entries[start:], start)
+    ]
     return bool(
         transaction.run(
             "verdicts/append",
-            id=query_id,
+            id=query.id,
             known=old.revision,
             revision=new.revision,
             rule=msgspec.json.encode(new.rule).decode(),
@@ -106,26 +109,6 @@ def write_log(transaction: Transaction, query_id: str, old: Log, new: Log, ranks
             **ranks._asdict(),
         )
     )
-
-
-def has_vertex(reader: Reader, graph_key: str, vertex: str) -> bool:
-    return bool(reader.read("verdicts/star", graph_key=graph_key, id=vertex, edges=False))
-
-
-def read_star(reader: Reader, graph_key: str, vertex: str) -> Graph | None:
-    """A native vertex, at position 0 and with its properties, and the edges that touch it."""
-    rows = reader.read("verdicts/star", graph_key=graph_key, id=vertex, edges=True)
-    if not rows:
-        return None
-    properties, others, weights = rows[0]
-    place_of = {name: place for place, name in enumerate(dict.fromkeys([vertex, *sorted(others)]))}
-    targets = np.array([place_of[other] for other in others], dtype=np.int64)
-    columns = {
-        name: object_array([value] + [None] * (len(place_of) - 1))
-        for name, value in sorted(properties.items())
-        if name not in ("id", "graph", "_part")
-    }
-    return Graph(object_array(place_of), 0 * targets, targets, np.array(weights, dtype=float), False, columns)
 
 
 def _properties(query_id: str, log: Log, place: int) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from subnom_db.engine.deltas.learned import LearnedDelta, LearnedModel, evidence_kinds
 from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.deltas.registry import delta_names, make_delta
+from subnom_db.engine.deltas.registry import delta_summaries, make_delta
 from subnom_db.engine.nominate.ranking import compare_blocks, rank, rank_each
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
@@ -16,7 +16,7 @@ from subnom_db.model.graph import Graph, Subgraph
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-@pytest.fixture(scope="module", params=[*delta_names(), "learned"])
+@pytest.fixture(scope="module", params=[*delta_summaries(), "learned"])
 def build(request):
     if request.param != "learned":
         return lambda **chosen: make_delta(request.param, DeltaSettings(**chosen))

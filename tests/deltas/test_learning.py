@@ -7,9 +7,11 @@ from subnom_db.api.catalog.listing import drop
 from subnom_db.api.loading.files import load_connectome
 from subnom_db.api.measure import learn as api
 from subnom_db.api.query.nominate import nominate
+from subnom_db.api.sources.stored import saved_models
 from subnom_db.engine.deltas.learned import LearnedDelta, LearnedModel
 from subnom_db.engine.deltas.learning import Lesson, learn_delta
 from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank_each
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError
@@ -71,7 +73,7 @@ def test_a_learned_delta_is_saved_used_listed_and_removed(store, brain, subnom, 
     assert result.nominations[0].block == f"{brain}:right/region_05"
     assert result.query.used.startswith("learned weights")
     assert {"default", brain} <= {row["name"] for row in subnom.json("deltas")}
-    with pytest.raises(ConflictError, match="--replace"):
+    with pytest.raises(ConflictError, match="`replace`"):
         api.learn(store, brain, pairs_of(brain))
     assert api.learn(store, brain, pairs_of(brain, 5), replace=True).examples == 5
     assert any(row["name"] == brain and "5 examples" in row["summary"] for row in subnom.json("models"))
@@ -95,8 +97,8 @@ def test_a_model_of_another_kind_is_never_replaced(store, name):
     save_model(store, name, "network", b"\x00\xff")
     with pytest.raises(ConflictError, match="another name"):
         save_model(store, name, api.LEARNED_KIND, b"{}", replace=True)
-    with pytest.raises(InputError, match="is a network"):
-        api.saved_delta(store, name, DeltaSettings())
+    with pytest.raises(NotFoundError, match="no Δ"):
+        make_delta(name, saved=lambda: saved_models(store))
     assert read_model(store, name, "network") == b"\x00\xff"
     api.remove_model(store, name)
     with pytest.raises(NotFoundError):

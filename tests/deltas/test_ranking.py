@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from subnom_db.engine.deltas.protocol import Comparison
-from subnom_db.engine.deltas.registry import delta_names, make_delta, register_delta, unregister_delta
+from subnom_db.engine.deltas.registry import delta_summaries, make_delta, register_delta, unregister_delta
 from subnom_db.engine.nominate.ranking import rank, rank_each
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
@@ -76,7 +76,7 @@ def test_an_unknown_delta_is_confident_only_about_a_candidate_that_stands_out():
 def test_a_delta_can_be_registered_and_removed():
     register_delta("table", lambda settings: Given([[0.25]]))
     try:
-        assert "table" in delta_names()
+        assert "table" in delta_summaries()
         assert rank([run_of(0, 3)], [run_of(5, 3)], make_delta("table")).used == "a table"
     finally:
         unregister_delta("table")

@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 from scipy import io as scipy_io
 from scipy import sparse
-from subnom_db.loaders.graphs import read_graph
 
 from benchmarks.harness import DATA
+from subnom_db.loaders.graphs import read_graph
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 from tests.loaders.graph_checks import blocks, column, edges

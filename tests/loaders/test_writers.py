@@ -8,9 +8,9 @@ import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+
 from subnom_db.loaders.graphs import read_graph
 from subnom_db.loaders.writers import write_graph
-
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import ConflictError, InputError
 from subnom_db.model.graph import Graph

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.planted import as_graph, rewired, structure
 from subnom_db.api.catalog.listing import blocks, drop
 from subnom_db.api.loading.saving import save_graph
-from subnom_db.api.query.explain import explain
+from subnom_db.api.query.explain import explain_query as explain
 from subnom_db.api.query.nominate import nominate
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.explain import pairing as pairing_module

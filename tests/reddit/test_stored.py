@@ -151,7 +151,7 @@ def test_other_kinds_of_query(store, loaded, monkeypatch):
     )
     assert nominate(store, example, f"{loaded}:2024-03", delta="signature").query.candidates == 12
     for scope in (loaded, example):
-        with pytest.raises(InputError, match="--in GRAPH:PERIOD"):
+        with pytest.raises(InputError, match="GRAPH:PERIOD"):
             nominate(store, example, scope)
     stored = nominate(store, example, f"{loaded}:2024-03").nominations
     monkeypatch.setattr(reddit_source, "PROFILE_VERSION", -1)

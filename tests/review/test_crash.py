@@ -7,7 +7,7 @@ import time
 
 from subnom_db.api.catalog.listing import show
 from subnom_db.api.review import verdicts as api
-from subnom_db.api.review.session import open_desk
+from subnom_db.api.review.session import open_session
 from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.review.rules import replay
 from subnom_db.model.verdicts import Rule
@@ -70,7 +70,7 @@ def test_no_acknowledged_verdict_is_lost_or_doubled(own_server, new_brain, tmp_p
         judgements = [
             Judgement(each.reviewer, each.vertex, each.answer, (block_of[each.vertex],)) for each in log
         ]
-        replayed = replay(open_desk(store, result.id).nominated.first, judgements, Rule())
+        replayed = replay(open_session(store, result.id).nominated.first, judgements, Rule())
         assert [each.first_rank - 1 for each in stored.nominations] == replayed.order.tolist()
         assert [each.probability for each in stored.nominations] == replayed.probability[
             replayed.order

@@ -9,6 +9,7 @@ from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate
 from subnom_db.api.reddit.load import load_reddit
 from subnom_db.api.review import verdicts as api
+from subnom_db.api.review.again import nominate_confirmed
 from subnom_db.engine.reddit.invent import write_invented_dumps
 from subnom_db.model.errors import ConflictError, InputError, LimitError, NotFoundError
 from subnom_db.store.connection import Store
@@ -90,7 +91,7 @@ def test_threads_share_a_query(store, result, vertices):
 
 def test_a_whole_block_by_address_or_name_becomes_an_example(store, result):
     with pytest.raises(InputError, match="is confirmed yet"):
-        api.nominate_confirmed(store, result.id)
+        nominate_confirmed(store, result.id)
     first, *_, last = (nomination.block for nomination in result.nominations)
     api.verdict(store, result.id, first, "no")
     after = api.verdict(store, result.id, last.split("/")[-1], "yes", block=True)
@@ -98,7 +99,7 @@ def test_a_whole_block_by_address_or_name_becomes_an_example(store, result):
     assert first_ranks(store, result.id) == [6, 2, 3, 4, 5, 1]
     about = "MATCH (:SubnomVerdict {query: $id})-[:ABOUT]->(b:SubnomBlock) RETURN b.address"
     assert set(cypher(store, about, id=result.id)) == {(first,), (last,)}
-    again = api.nominate_confirmed(store, result.id)
+    again = nominate_confirmed(store, result.id)
     assert [example.address for example in again.query.examples] == [result.query.examples[0].address, last]
     assert last not in [nomination.block for nomination in again.nominations]
     assert (again.nominations[-1].block, again.nominations[-1].answer) == (first, "no")
@@ -140,7 +141,7 @@ def test_vertex_rankings(store, brain):
     risen = {each.vertex for each in now if each.rank < each.first_rank}
     assert {low} < risen <= joined | {low}
     assert [each.score for each in now] == sorted((each.score for each in now), reverse=True)
-    assert api.nominate_confirmed(store, result.id).query.examples[1].vertex_ids == (low,)
+    assert nominate_confirmed(store, result.id).query.examples[1].vertex_ids == (low,)
     api.undo(store, result.id)
     assert show(store, result.id).nominations == result.nominations
 

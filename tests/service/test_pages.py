@@ -21,7 +21,8 @@ from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address
 from subnom_db.model.arrays import object_array
 from subnom_db.model.hierarchy import Hierarchy
-from subnom_db.model.records import Example, Nomination
+from subnom_db.model.records import Example
+from subnom_db.model.results import Nomination
 from subnom_db.service.pages.evidence import evidence_in_words
 from subnom_db.service.pages.pictures import radial_tree
 
@@ -133,7 +134,9 @@ def test_leaving_edges_out_of_a_sketch_makes_up_no_hubs(store, corrupted, cleani
 def test_evidence_is_worded_against_the_rivals():
     columns = {"positions": [0.1, 0.5, 0.6, 0.9, 0.9], "other": [1.0, 0.2, 0.5, 0.3, 0.6], "same": [1.0] * 5}
     rows = [
-        Nomination("q", "e", n, "b", 0, 0, 1, {kind: values[n] for kind, values in columns.items()})
+        Nomination(
+            "q", "e", n, "g", None, block="b", evidence={kind: values[n] for kind, values in columns.items()}
+        )
         for n in range(5)
     ]
     assert evidence_in_words(rows[:3], rows) == [

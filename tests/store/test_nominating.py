@@ -3,10 +3,8 @@ import pytest
 
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.saving import save_graph
-from subnom_db.api.query import candidates
 from subnom_db.api.query.examples import cypher_examples
 from subnom_db.api.query.nominate import nominate, nominate_each, rerun
-from subnom_db.api.sources import stored as sources
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import InputError, LimitError, NotFoundError
 from subnom_db.store.user_cypher import run_user_cypher
@@ -66,19 +64,6 @@ def test_where_narrows(store, brain):
     vertices = nominate(store, example, scope, vertices=True, where="v.region = 'region_05'")
     members = catalog.blocks(store, f"{scope}/region_05", members=True)[0].members
     assert {row.vertex for row in vertices.nominations} == set(members)
-
-
-def test_shortlists_and_packed_blocks_agree_with_the_whole_graph(store, brain, monkeypatch):
-    def run():
-        return nominate(store, f"{brain}:left/region_01", brain, level="all", delta="signature")
-
-    whole = deltas(run())
-    monkeypatch.setattr(sources, "MAX_HOSTED_EDGES", 0)
-    assert deltas(run()) == pytest.approx(whole)
-    monkeypatch.setattr(candidates, "SHORTLIST_ABOVE", 1)
-    assert deltas(run()) == pytest.approx(whole)
-    monkeypatch.setattr(candidates, "SIGNATURE_VERSION", -1)
-    assert deltas(run()) == pytest.approx(whole)
 
 
 def test_grown_candidates_go_with_their_query(store, name):

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from subnom_db.api.catalog import listing as catalog
-from subnom_db.api.jobs.clean import clean, outlier_positions, runs, show_run
+from subnom_db.api.jobs.clean import clean, runs, show_run
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate
+from subnom_db.api.sources.outliers import cleaned_sources
+from subnom_db.model.address import Address
 from subnom_db.model.errors import DatabaseError, InputError, NotFoundError
 from subnom_db.store import runs as stored_runs
 from subnom_db.store.graphs import find_graph
@@ -42,16 +44,16 @@ def test_a_run_is_graph_properties_and_a_hierarchy(store, name, load):
 
 def test_the_outliers_of_a_block_are_positions_in_the_whole_graph(store, name, load):
     load()
-    record = find_graph(store, name)
     with pytest.raises(NotFoundError, match="no cleaning run"):
-        outlier_positions(store, record, "latest")
+        cleaned_sources(store, [name], "latest")
     result = clean(store, f"{name}:2", outliers=0.2)
     graph = catalog.graph(store, name)
     assert len(result.ids) == 35 and len(result.outliers) == 7
-    assert set(graph.ids[outlier_positions(store, record, "latest")]) == set(result.outliers)
+    kept = cleaned_sources(store, [name], "latest")[0][name].block(Address(name))
+    assert set(graph.ids) - set(kept.ids) == set(result.outliers)
     other = save_graph(store, name + "b", graph.induced(np.arange(5)))
     with pytest.raises(InputError, match="says nothing about"):
-        outlier_positions(store, other, result.id)
+        cleaned_sources(store, [other.name], result.id)
 
 
 def test_runs_go_with_their_hierarchy_or_graph(store, name, load):

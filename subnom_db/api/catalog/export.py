@@ -13,8 +13,8 @@ from ...interop.outgoing import with_columns
 from ...model.address import GIVEN, Address
 from ...model.arrays import Column
 from ...model.errors import InputError, NotFoundError
-from ...model.graph import Graph, Subgraph
-from ...model.records import Nomination, QueryResult, VertexNomination
+from ...model.graph import Graph
+from ...model.results import QueryResult
 from ...model.verdicts import Verdict
 from ...store.connection import Store
 from ...store.graphs import find_graph
@@ -69,7 +69,6 @@ def _with_blocks(source: GraphSource, address: Address) -> Graph:
     """The graph at `address`, with a column for each level of its hierarchy."""
     if source.record.kind != "graph":
         return source.block(address).graph
-    source.hosted = True
     block, hierarchy = source.block(address), source.hierarchy(address.hierarchy)
     levels = np.full((hierarchy.depth, source.host.n_vertices), None, dtype=object)
     for path, members in hierarchy.blocks.items():
@@ -93,11 +92,11 @@ def _table(records: Sequence[Any], names: Sequence[str]) -> dict[str, list[Any]]
 
 
 def _nomination_table(result: QueryResult) -> dict[str, list[Any]]:
-    rows = [row for row in result.nominations if isinstance(row, Nomination)]
+    rows = result.nominations
     evidence = {
         name: [row.evidence.get(name) for row in rows] for name in result.query.evidence_names if rows
     }
-    return with_columns(_table(result.nominations, [*result.columns, "first_rank", "answer"]), evidence)
+    return with_columns(_table(result.nominations, [*result.columns(), "first_rank", "answer"]), evidence)
 
 
 def _nominated_graph(store: Store, result: QueryResult, log: Sequence[Verdict]) -> Graph:
@@ -106,7 +105,6 @@ def _nominated_graph(store: Store, result: QueryResult, log: Sequence[Verdict]) 
     source = open_source(store, query.graph)
     if source.record.kind != "graph":
         raise InputError("Export this query to .csv or .xlsx, or one of its blocks to a graph file.")
-    source.hosted = True
     host = source.host
     marks: dict[str, Column] = {}
 
@@ -116,15 +114,14 @@ def _nominated_graph(store: Store, result: QueryResult, log: Sequence[Verdict]) 
 
     shown = np.zeros(host.n_vertices, dtype=bool)
     # Worst first, so that a vertex in several grown candidates keeps its best.
-    for row, part in reversed(list(zip(result.nominations, _nominated(source, result), strict=True))):
-        names = (
-            ["score"] if isinstance(row, VertexNomination) else ["block", "delta", "probability", "answer"]
-        )
+    for row in reversed(result):
+        part = row.subgraph
+        names = ["score"] if row.block is None else ["block", "delta", "probability", "answer"]
         mark(part.members, {"role": "nominated"} | {name: getattr(row, name) for name in ["rank", *names]})
         shown[part.members] = True
     for example, key in zip(query.examples, query.example_graph_keys, strict=False):
         if key == source.record.key:
-            members = source.example(example).members
+            members = result.pull_example(example).members
             mark(members, {"role": "example"})
             shown[members] = True
     said: dict[str, list[str]] = {}
@@ -144,11 +141,3 @@ def _nominated_graph(store: Store, result: QueryResult, log: Sequence[Verdict]) 
         graph,
         properties=with_columns({name: column[members] for name, column in marks.items()}, graph.properties),
     )
-
-
-def _nominated(source: GraphSource, result: QueryResult) -> list[Subgraph]:
-    addresses = [Address.parse(row.block) for row in result.nominations if isinstance(row, Nomination)]
-    if addresses:
-        return source.blocks(addresses[0].hierarchy, [address.path for address in addresses])
-    vertices = [row.vertex for row in result.nominations if isinstance(row, VertexNomination)]
-    return [Subgraph(source.host, position) for position in source.host.positions(vertices)[:, None]]

@@ -59,10 +59,9 @@ def suggest_scopes(store: Store, example: str | Address) -> list[str]:
 
 def offered_deltas(store: Store, graph: GraphRecord) -> list["DeltaRecord"]:
     """The Δs that apply to this kind of graph."""
-    from ...engine.deltas.registry import REDDIT_ONLY
     from ..measure.learn import deltas
 
-    return [delta for delta in deltas(store) if graph.kind == "reddit" or delta.name not in REDDIT_ONLY]
+    return deltas(store, graph.kind)
 
 
 def _beside(store: Store, parent: Address) -> list[str]:

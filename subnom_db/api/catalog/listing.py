@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from ...model.address import GIVEN, Address
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph
-from ...model.records import GraphRecord, QueryRecord, QueryResult
+from ...model.packed import pack_graph, unpack_graph
+from ...model.records import GraphRecord, QueryRecord
 from ...store import graphs as stored_graphs
 from ...store import queries as stored_queries
 from ...store.blocks import read_children
 from ...store.connection import Store, Transaction
 from ...store.drafts import hold, sweep
 from ..loading.saving import report_loss
+from ..query.recording import show as show
 from ..sources.stored import again_if_replaced, open_source
 
 
@@ -36,9 +38,8 @@ def blocks(store: Store, address: str | Address, *, members: bool = False) -> li
     rows = read_children(store, [parent]) or ([parent] if address.path else [])
     ids: list[tuple[str, ...] | None] = [None] * len(rows)
     if members:
-        ids = [
-            tuple(block.ids.tolist()) for block in source.blocks(address.hierarchy, [r.path for r in rows])
-        ]
+        pulled = source.blocks(address.hierarchy, [row.path for row in rows], surroundings=False)
+        ids = [tuple(block.ids.tolist()) for block in pulled]
     source.confirm()
     return [
         BlockInfo(str(address.at(row.path)), row.size, row.children, vertices)
@@ -51,8 +52,8 @@ def graph(store: Store, address: str | Address) -> Graph:
     """A graph, or the subgraph on one block, in memory."""
     address = Address.parse(address)
     source = open_source(store, address.graph)
-    source.hosted = True
-    return source.block(address).graph
+    # A copy, since the caller may change it and queries share the original.
+    return unpack_graph(pack_graph(source.block(address).graph))
 
 
 def queries(
@@ -60,15 +61,6 @@ def queries(
 ) -> list[QueryRecord]:
     """Newest first."""
     return stored_queries.list_queries(store, graph, offset, limit)
-
-
-@again_if_replaced
-def show(store: Store, query: str, *, top: int | None = None) -> QueryResult:
-    """A stored query's ranking as it stands after any verdicts; by default as long as when it was made."""
-    if top is not None and top < 1:
-        raise InputError("top must be at least 1.")
-    record = stored_queries.find_query(store, query)
-    return stored_queries.read_result(store, record, min(top or record.settings.top, 2**31))
 
 
 def drop(store: Store, name: str | Address, *, discard_verdicts: bool = False) -> None:

@@ -45,8 +45,10 @@ def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
     """
     address = Address.parse(example.address)
     source = open_source(store, address.graph)
-    source.hosted = source.hosted and source.record.edges <= _BACKDROP_UP_TO_EDGES
-    block = source.example(example)
+    if example.vertex_ids is None:
+        block = source.block(address, surroundings=source.record.edges <= _BACKDROP_UP_TO_EDGES)
+    else:
+        block = source.vertices(example.vertex_ids)
     graph = block.graph
     centre = None if focus is None else int(graph.positions([focus])[0])
     located = np.isfinite(_located(graph)).all(axis=1).any()

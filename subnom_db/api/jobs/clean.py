@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...model.address import Address
-from ...model.arrays import IntArray
 from ...model.cleaning import CleanSettings
-from ...model.errors import InputError, NotFoundError
+from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.hierarchy import Hierarchy
 from ...model.progress import log, progress
-from ...model.records import GraphRecord
 from ...model.runs import RunRecord, RunResult
 from ...store import runs as stored_runs
 from ...store.connection import Store, Transaction
@@ -22,8 +20,6 @@ from ..sources.stored import GraphSource, again_if_replaced, open_source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-LATEST = "latest"
 
 
 @again_if_replaced
@@ -55,26 +51,8 @@ def plot_run(store: Store, run: str) -> "Figure":
 
     result = show_run(store, run)
     source = open_source(store, result.run.graph)
-    source.hosted = True
     scope = source.block(Address(result.run.graph, run))
     return plot_cleaning(scope.graph.adjacency, result.cleaning, f"{result.run.address}, run {run}")
-
-
-def outlier_positions(store: Store, graph: GraphRecord, run: str) -> IntArray:
-    """The ascending positions in `graph` of the outliers of a run, given by its id or as "latest"."""
-    return stored_runs.read_outliers(store, find_run_of(store, graph, run))
-
-
-def find_run_of(store: Store, graph: GraphRecord, run: str) -> RunRecord:
-    if run == LATEST:
-        for record in stored_runs.list_runs(store, graph.name):
-            if record.graph_key == graph.key:
-                return record
-        raise NotFoundError(f"{graph.name} has no cleaning run. Clean it first.")
-    record = stored_runs.find_run(store, run)
-    if record.graph_key != graph.key:
-        raise InputError(f"Run {run} cleaned {record.address}, and says nothing about {graph.name}.")
-    return record
 
 
 def open_cleanable(store: Store, address: Address) -> GraphSource:
@@ -85,7 +63,6 @@ def open_cleanable(store: Store, address: Address) -> GraphSource:
             "Export a block, load it as a graph, and clean that."
         )
     source = open_source(store, record)
-    source.hosted = True
     source.row(address)
     return source
 

@@ -15,7 +15,7 @@ from ...engine.simulate.models import planted
 from ...model.errors import MissingExtraError
 from ...model.hierarchy import Hierarchy
 from ...model.progress import log
-from ...model.records import QueryResult
+from ...model.results import QueryResult
 from ...store.connection import Store
 from ...store.graphs import list_graphs
 from ..jobs.runner import add_job, run_jobs

@@ -9,7 +9,8 @@ from ...model.progress import log
 from ...model.records import HierarchyRecord
 from ...model.text import counted
 from ...store.connection import Store
-from ..sources.stored import again_if_replaced, open_source
+from ..sources.outliers import cleaned_sources
+from ..sources.stored import again_if_replaced
 from .saving import check_hierarchy_name, save_hierarchy
 
 
@@ -27,15 +28,11 @@ def partition(
 ) -> HierarchyRecord:
     """Store the estimated blocks of `address` as `GRAPH@name`. `settings` go to `estimate_hierarchy`."""
     address = Address.parse(address)
-    source = open_source(store, address.graph)
+    sources, _ = cleaned_sources(store, [address.graph], without_outliers)
+    source = sources[address.graph]
     check_hierarchy_name(store, source.record, name, replace=replace, discard_verdicts=discard_verdicts)
-    source.hosted = True
-    if without_outliers is not None:
-        from ..jobs.clean import outlier_positions
-
-        source.left_out = outlier_positions(store, source.record, without_outliers)
     scope = source.block(address)
-    source.confirm()
+    sources.confirm()
     if not scope.size:
         raise InputError(f"Every vertex of {address} is an outlier, so there is nothing to partition.")
     hierarchy = estimate_hierarchy(scope, method, **settings)

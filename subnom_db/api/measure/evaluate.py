@@ -9,12 +9,12 @@ from ...engine.evaluate.results import Evaluation
 from ...engine.evaluate.settings import EvaluationSettings
 from ...engine.evaluate.tasks import paired_task
 from ...engine.evaluate.trials import evaluate_task, pooled
-from ...model.address import Address
+from ...model.address import Address, natural_order
 from ...model.errors import InputError
 from ...model.graph import Subgraph
-from ...store.blocks import read_children
 from ...store.connection import Store
-from ..sources.stored import GraphSource, Sources, again_if_replaced
+from ..sources.source import Source
+from ..sources.stored import StoredSources, again_if_replaced
 from .learn import read_pairs
 
 Addresses = str | Address | Sequence[str | Address]
@@ -55,16 +55,13 @@ def _evaluate_one(
     min_size: int,
     settings: EvaluationSettings,
 ) -> Evaluation:
-    sources = Sources(store)
+    sources = StoredSources(store)
     source = sources[scope.graph]
-    if settings.vertices or settings.blocks != "given":
-        source.hosted = sources[parent.graph].hosted = True
     examples, blocks = _blocks_under(sources[parent.graph], parent), _blocks_under(source, scope)
     if pairs is not None:
         pairs = [(_name_under(parent, example), _name_under(scope, match)) for example, match in pairs]
     task = paired_task(examples, source.block(scope), blocks, pairs, min_size)
-    for opened in sources.values():
-        opened.confirm()
+    sources.confirm()
     return evaluate_task(task, settings, source.delta)
 
 
@@ -72,10 +69,10 @@ def _addresses(given: Addresses) -> list[Address]:
     return [Address.parse(one) for one in ([given] if isinstance(given, str | Address) else given)]
 
 
-def _blocks_under(source: GraphSource, parent: Address) -> list[Subgraph]:
-    paths = [row.path for row in read_children(source.store, [source.row(parent)])]
-    if not paths:
+def _blocks_under(source: Source, parent: Address) -> list[Subgraph]:
+    if not source.has_blocks(parent):
         raise InputError(f"{parent} has no blocks under it, so there is no truth to measure against.")
+    paths = sorted(source.level(parent, len(parent.path) + 1).paths(), key=natural_order)
     return source.blocks(parent.hierarchy, paths)
 
 

@@ -4,27 +4,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...engine.deltas.protocol import Delta, DeltaSettings
-from ...engine.deltas.registry import REDDIT_ONLY, delta_names, delta_summary, is_delta
+from ...engine.deltas.protocol import DeltaSettings
+from ...engine.deltas.registry import LEARNED_KIND, delta_summaries, is_delta
 from ...model.address import Address
-from ...model.errors import ConflictError, InputError, LimitError, NotFoundError
+from ...model.errors import ConflictError, InputError, LimitError
 from ...model.text import counted
-from ...store.blocks import read_children
 from ...store.connection import Store
-from ...store.models import ModelRecord, check_model_name, delete_model, list_models, read_model, save_model
-from ..loading.plugins import loader
-from ..sources.stored import Sources, again_if_replaced
+from ...store.models import ModelRecord, check_model_name, delete_model, list_models, save_model
+from ..sources.stored import StoredSources, again_if_replaced, saved_models
 
 if TYPE_CHECKING:
     from ...engine.deltas.learning import Learning, Lesson
 
 Pairs = Iterable[tuple[str | Address, str | Address]] | str | PathLike[str]
 
-LEARNED_KIND = "learned Δ"
 MAX_PAIRS = 5_000
 RIVALS = 200
 """A match competes with at most this many of the blocks beside it, drawn at random."""
@@ -52,7 +49,7 @@ def learn(
 
     The blocks beside a match are taken not to match, unless a pair says that they do.
     """
-    if is_delta(name) or name in REDDIT_ONLY:
+    if is_delta(name):
         raise ConflictError(f"There is a Δ called {name!r} already. Choose another name.")
     listed = read_pairs(pairs) if isinstance(pairs, str | PathLike) else pairs
     known = [(Address.parse(example), Address.parse(match)) for example, match in listed]
@@ -72,7 +69,9 @@ def learn(
 
 def read_pairs(path: str | PathLike[str]) -> list[tuple[str, str]]:
     """The columns `example` and `match` of a table."""
-    table = loader("table")(Path(path), _HEADINGS)
+    from ...loaders.graphs import read_table
+
+    table = read_table(Path(path), _HEADINGS)
     named = {column.strip().casefold(): column for column in table.columns}
     if not named.keys() >= set(_HEADINGS):
         raise InputError(f"{table.origin} needs the columns example and match; it has {', '.join(named)}.")
@@ -83,23 +82,9 @@ def read_pairs(path: str | PathLike[str]) -> list[tuple[str, str]]:
     return pairs
 
 
-def saved_delta(store: Store, name: str, settings: DeltaSettings) -> Delta[Any]:
-    """The Δ that was learned as `name`."""
-    from ...engine.deltas.learned import LearnedDelta, LearnedModel
-
-    try:
-        data = read_model(store, name, LEARNED_KIND)
-    except NotFoundError:
-        known = [*delta_names(aliases=True), *(model.name for model in list_models(store, LEARNED_KIND))]
-        raise NotFoundError.among("Δ", name, known, "`subnom deltas` lists them.") from None
-    return LearnedDelta(LearnedModel.from_bytes(data), settings)
-
-
-def deltas(store: Store) -> list[DeltaRecord]:
-    """Every name that a query's `delta` can be."""
-    found = [DeltaRecord(name, delta_summary(name)) for name in delta_names()]
-    found += [DeltaRecord(name, summary) for name, summary in REDDIT_ONLY.items()]
-    return found + [DeltaRecord(model.name, model.summary or model.kind) for model in list_models(store)]
+def deltas(store: Store, graph_kind: str | None = None) -> list[DeltaRecord]:
+    """Every name that a query's `delta` can be: on one kind of graph, or by default on any."""
+    return [DeltaRecord(*each) for each in delta_summaries(graph_kind, saved_models(store)).items()]
 
 
 def models(store: Store) -> list[ModelRecord]:
@@ -116,25 +101,24 @@ def _lessons(store: Store, pairs: list[tuple[Address, Address]], seed: int) -> l
     """One lesson for each block that holds matches."""
     from ...engine.deltas.learning import Lesson
 
-    sources = Sources(store)
+    sources = StoredSources(store)
     by_parent: dict[Address, set[tuple[Address, Address]]] = {}
     for example, match in pairs:
         if not match.path or match == example:
             raise InputError(
                 f"A match must be a block other than its example; {example} is paired with {match}."
             )
-        sources[match.graph].row(match)
+        sources[match.graph].has_blocks(match)
         by_parent.setdefault(match.at(match.path[:-1]), set()).add((example, match))
     lessons = []
     for parent, known in by_parent.items():
         source = sources[parent.graph]
         examples = sorted({example for example, _ in known}, key=str)
         paths = sorted({match.path for _, match in known})
-        rivals = sorted({row.path for row in read_children(store, [source.row(parent)])} - set(paths))
+        rivals = sorted(set(source.level(parent, len(parent.path) + 1).paths()) - set(paths))
         paths += [rivals[index] for index in np.random.default_rng(seed).permutation(len(rivals))[:RIVALS]]
         matches = np.array([[(example, parent.at(path)) in known for path in paths] for example in examples])
         blocks = [sources[example.graph].block(example) for example in examples]
         lessons.append(Lesson(blocks, source.blocks(parent.hierarchy, paths), matches))
-    for source in sources.values():
-        source.confirm()
+    sources.confirm()
     return lessons

@@ -1,35 +1,82 @@
-"""The ways of pointing at an example: an address, vertex ids, a Python subgraph or Cypher."""
+"""The ways of giving an example, which mean the same with and without a database."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from ...model.address import Address
-from ...model.errors import InputError
+from ...model.errors import InputError, NotFoundError
+from ...model.graph import Graph, Subgraph
+from ...model.reading import Reading
 from ...model.records import Example
 from ...store.connection import Store
 from ...store.user_cypher import nodes_in, run_user_cypher
+from ..sources.source import Source, Sources
 
 
-def as_examples(given: Any, graph: str) -> list[Example]:
-    """An address, an `Example`, a set of vertex ids or a networkx or py2neo subgraph, or a list of those.
+def as_examples(
+    given: Any, sources: Sources, graph: str, coords: Sequence[str] | None = None
+) -> list[Example]:
+    """One example, or a list of them. Vertices that do not name their graph are taken from `graph`.
 
-    Vertices that do not say which graph they are from are taken from `graph`.
+    An example is an address, an `Example`, a collection of vertex ids, a file's `Path`, or a graph of any
+    library. Such a graph stands for those vertices of `graph` if it is just what they induce there.
     """
     if isinstance(given, Example):
         return [given]
     if isinstance(given, str | Address):
-        return [Example(str(Address.parse(given)))]
-    if isinstance(given, list | tuple):
-        return list(dict.fromkeys(example for each in given for example in as_examples(each, graph)))
-    from ...interop.convert import vertex_ids
+        return [Example(sources.name(sources.parse(given)))]
+    if isinstance(given, list | tuple) and not _are_vertices(given, sources[graph]):
+        return list(
+            dict.fromkeys(each for item in given for each in as_examples(item, sources, graph, coords))
+        )
+    whole = sources.name(Address(graph))
+    if isinstance(given, list | tuple | set | frozenset | range) or getattr(given, "ndim", None) == 1:
+        from ...interop.convert import vertex_ids
 
-    return [vertex_example(graph, vertex_ids(given))]
+        return [Example(whole, vertex_ids(given))]
+    own = _as_graph(given, coords)
+    if _is_part(own, sources[graph], by_ids=hasattr(given, "relationships")):
+        return [Example(whole, own.ids)]
+    return [graph_example(own)]
 
 
-def vertex_example(graph: str, ids: Any) -> Example:
-    if not (distinct := tuple(sorted(set(map(str, ids))))):
-        raise InputError("The example has no vertices.")
-    return Example(str(Address(graph)), distinct)
+def graph_example(graph: Graph) -> Example:
+    from ...model.packed import pack_graph
+
+    return Example(f"a graph of {graph.n_vertices:,} vertices", packed=pack_graph(graph))
+
+
+def _are_vertices(items: Iterable[Any], source: Source) -> bool:
+    """A list of text holds addresses, unless its first item is a vertex."""
+    first = next(iter(items), None)
+    return isinstance(first, Integral) or (isinstance(first, str) and source.has_vertex(first))
+
+
+def _as_graph(given: Any, coords: Sequence[str] | None) -> Graph:
+    from ..loading.files import read_graph
+
+    if isinstance(given, Reading | Subgraph):
+        return given.graph
+    return given if isinstance(given, Graph) else read_graph(given, coords=coords).graph
+
+
+def _is_part(own: Graph, source: Source, *, by_ids: bool) -> bool:
+    """Nodes that were read from the database, and a graph with no edges, are known by their ids alone."""
+    if not own.n_vertices or not source.has_vertex(own.ids[0]):
+        return False
+    try:
+        positions = source.host.positions(own.ids)
+    except NotFoundError:
+        return False
+    if by_ids or not own.n_edges:
+        return True
+    order = np.argsort(positions)
+    there = source.host.induced(positions[order]).adjacency
+    return bool(abs(own.adjacency[order][:, order] - there).max() <= 1e-6 * abs(there).max())
 
 
 def cypher_examples(store: Store, cypher: str, graph: str | None = None) -> list[Example]:
@@ -59,10 +106,28 @@ def cypher_examples(store: Store, cypher: str, graph: str | None = None) -> list
     if plain_ids and graph is not None:
         ids_by_graph[graph] += plain_ids
     examples = [Example(address) for address, part in sorted(addresses.items()) if part in name_of]
-    examples += [vertex_example(name, ids) for name, ids in sorted(ids_by_graph.items())]
+    examples += [Example(str(Address(name)), ids) for name, ids in sorted(ids_by_graph.items())]
     if not examples:
         raise InputError(
             "The Cypher returned no stored vertex or block. "
             "Try: MATCH (v:SubnomVertex {graph: 'NAME'}) WHERE ... RETURN v"
         )
+    return examples
+
+
+def gather_examples(
+    store: Store,
+    graph: str,
+    addresses: Iterable[str] = (),
+    vertex_ids: Iterable[str] | None = None,
+    cypher: str | None = None,
+    from_graph: str | None = None,
+) -> list[Example]:
+    """The examples of a command or a request. Vertex ids are those of `from_graph`, or else of `graph`."""
+    graph = Address.parse(from_graph or graph).graph
+    examples = [Example(str(Address.parse(address))) for address in addresses]
+    if cypher is not None:
+        examples += cypher_examples(store, cypher, from_graph and graph)
+    if vertex_ids is not None:
+        examples.append(Example(str(Address(graph)), vertex_ids))
     return examples

@@ -1,34 +1,50 @@
-"""Say why a stored nomination matches."""
+"""Say why a nomination matches."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...model.address import Address
-from ...model.errors import ConflictError, NotFoundError
+from ...model.errors import NotFoundError
 from ...model.graph import Subgraph
-from ...model.limits import MAX_NOMINATIONS
-from ...model.records import Example, Nomination, QueryRecord, VertexNomination
+from ...model.records import Example
+from ...model.results import Nomination, QueryResult
 from ...store.connection import Store
-from ...store.queries import find_query, read_result
-from ..sources.stored import Sources, again_if_replaced
-from .search import delta_settings
+from ..sources.stored import again_if_replaced
+from .recording import show
+from .settings import delta_settings
 
 if TYPE_CHECKING:
     from ...engine.explain.evidence import Contribution
     from ...engine.explain.explanation import Explanation
 
-Row = TypeVar("Row", bound=Nomination | VertexNomination)
-
 
 @again_if_replaced
-def explain(
+def explain_query(
     store: Store, query: str, which: int | str | Address = 1, *, p_value: bool = False
 ) -> "Explanation":
-    """Explain one nomination of `query`: the one at that rank, or the block or vertex of that name.
+    """`explain` for a stored query, as it stands after any verdicts."""
+    return explain(show(store, query, top=2**31), which, p_value=p_value)
 
-    A block's name can be its address or its path under the scope. `p_value` needs the graspologic extra.
+
+def explain(result: QueryResult, which: int | str | Address = 1, *, p_value: bool = False) -> "Explanation":
+    """Explain one nomination: its evidence, and which vertex matches which.
+
+    Parameters
+    ----------
+    result
+        What `nominate`, `expand` or `align` returned.
+    which
+        A rank, a vertex id, or a block's address or its path under the scope.
+    p_value
+        Add Method 1's p-value, which needs the graspologic extra.
+
+    Examples
+    --------
+    >>> import networkx, subnom_db
+    >>> found = subnom_db.nominate(networkx.barbell_graph(6, 20), range(6))
+    >>> subnom_db.explain(found).edges.missing
+    0
     """
     from ...engine.context.overlay import CONNECTIONS, POSITIONS
     from ...engine.deltas.registry import ALIASES
@@ -36,119 +52,73 @@ def explain(
     from ...engine.explain.explanation import Explanation
     from ...engine.explain.pairing import pair_vertices
 
-    record = find_query(store, query)
-    stored: Sequence[Nomination | VertexNomination] = read_result(
-        store, record, 5 * MAX_NOMINATIONS
-    ).nominations
-    chosen = _choose(record, stored, which)
-    settings = delta_settings(record.settings)
-    aligned = record.settings.vertices or bool({POSITIONS, CONNECTIONS} & set(record.evidence_names))
-    sources = _open_sources(store, record, aligned)
-    candidate = _candidate(sources, record, stored, chosen)
-    example = _closest_example(sources, record, chosen, candidate)
-    is_method_2 = ALIASES.get(record.settings.delta, record.settings.delta) == "matching"
-    pairing = pair_vertices(example[1], candidate, settings, aligned=aligned, raw_weights=is_method_2)
-    for source in sources.values():
-        source.confirm()
-    block = chosen if isinstance(chosen, Nomination) else None
+    query, chosen = result.query, _choose(result, which)
+    settings = delta_settings(query.settings)
+    candidate = chosen.subgraph if chosen.block is not None else _top_vertices(result, chosen)
+    example, pulled = _closest_example(result, chosen, candidate)
+    aligned = query.settings.vertices or bool({POSITIONS, CONNECTIONS} & set(query.evidence_names))
+    is_method_2 = ALIASES.get(query.settings.delta, query.settings.delta) == "matching"
     return Explanation(
-        query=record.id,
-        example=example[0].label,
+        query=query.id,
+        example=example.label,
         rank=chosen.rank,
-        block=block.block if block else None,
-        vertex=None if block else _name(chosen),
-        delta=block.delta if block else None,
-        probability=block.probability if block else None,
-        used=record.used,
-        evidence=_contributions(stored, block) if block else (),
-        p_value=SpectralDelta(settings).p_value(example[1], candidate) if p_value else None,
-        pairing=pairing,
+        block=chosen.block,
+        vertex=chosen.vertex,
+        delta=chosen.delta,
+        probability=chosen.probability,
+        used=query.used,
+        evidence=_contributions(result, chosen),
+        p_value=SpectralDelta(settings).p_value(pulled, candidate) if p_value else None,
+        pairing=pair_vertices(pulled, candidate, settings, aligned=aligned, raw_weights=is_method_2),
         use_coordinates=settings.use_coordinates,
     )
 
 
-def _name(row: Nomination | VertexNomination) -> str:
-    return row.block if isinstance(row, Nomination) else row.vertex
-
-
-def _choose(record: QueryRecord, stored: Sequence[Row], which: int | str | Address) -> Row:
+def _choose(result: QueryResult, which: int | str | Address) -> Nomination:
+    query = result.query
     if not isinstance(which, str | Address):
-        if not 1 <= which <= len(stored):
-            raise NotFoundError(
-                f"Query {record.id} has ranks 1 to {len(stored):,}; there is no rank {which}."
-            )
-        return stored[which - 1]
-    by_name = {_name(row): row for row in stored}
-    if not record.settings.vertices and str(which) not in by_name:
-        depth = len(Address.parse(record.scope).path)
-        paths = {Address.parse(name).path: row for name, row in by_name.items()}
-        for start in depth, 0:
-            by_name |= {"/".join(path[start:] or path): row for path, row in paths.items()}
+        if not 1 <= which <= len(result):
+            raise NotFoundError(f"Query {query.id} has {len(result):,} ranks; there is no rank {which}.")
+        return result[which - 1]
+    by_name = {row.block or query.vertex_name(row.graph, row.vertex or ""): row for row in result}
+    if query.graph and query.ranks == "blocks" and str(which) not in by_name:
+        paths = [(Address.parse(name).path, row) for name, row in reversed(by_name.items())]
+        for start in len(Address.parse(query.scope).path), 0:
+            by_name |= {"/".join(path[start:] or path): row for path, row in paths}
     if str(which) not in by_name:
-        hint = f"`subnom show {record.id}` lists them."
-        raise NotFoundError.among(f"nomination of query {record.id} called", str(which), by_name, hint)
+        raise NotFoundError.among(f"nomination of query {query.id} called", str(which), by_name)
     return by_name[str(which)]
 
 
-def _open_sources(store: Store, record: QueryRecord, aligned: bool) -> Sources:
-    """The graphs as the query saw them."""
-    sources = Sources(store)
-    scope = sources[record.graph]
-    scope.hosted |= aligned
-    if record.settings.without_outliers is not None:
-        from ..jobs.clean import outlier_positions
-
-        scope.left_out = outlier_positions(store, scope.record, record.settings.without_outliers)
-    return sources
-
-
-def _candidate(
-    sources: Sources,
-    record: QueryRecord,
-    stored: Sequence[Nomination | VertexNomination],
-    chosen: Nomination | VertexNomination,
-) -> Subgraph:
-    source = sources[record.graph]
-    if isinstance(chosen, Nomination):
-        block = source.block(Address.parse(chosen.block))
-        if record.hierarchy_key == record.scope_hierarchy_key or not source.hosted:
-            return block
-        # A grown candidate was compared as a part of the scope.
-        members = block.members
-    else:
-        top = list(dict.fromkeys(map(_name, [chosen, *stored[: record.example_size]])))[: record.example_size]
-        members = np.sort(source.host.positions(top))
-    return Subgraph(source.host, members, source.block(Address.parse(record.scope)))
+def _top_vertices(result: QueryResult, chosen: Nomination) -> Subgraph:
+    """The chosen vertex and the best of the others, as many in all as the example has."""
+    own = chosen.subgraph
+    ids = dict.fromkeys(str(row.vertex) for row in [chosen, *result] if row.graph == chosen.graph)
+    return Subgraph(own.host, np.sort(own.host.positions(list(ids)[: result.query.example_size])), own.parent)
 
 
 def _closest_example(
-    sources: Sources, record: QueryRecord, chosen: Nomination | VertexNomination, candidate: Subgraph
+    result: QueryResult, chosen: Nomination, candidate: Subgraph
 ) -> tuple[Example, Subgraph]:
-    keys = dict(zip(record.examples, record.example_graph_keys, strict=True))
+    from ...engine.deltas.registry import make_delta
+    from ...engine.nominate.ranking import compare_blocks
+
+    examples = result.query.examples
     # Sets of vertices can share a label, and a ranking of vertices does not record the closest example.
-    possible = [example for example in record.examples if example.label == chosen.example] or list(keys)
-    for example in possible:
-        source = sources.of(example)
-        if source.record.name != record.graph and source.record.key != keys[example]:
-            raise ConflictError(
-                f"The example's graph {source.record.name} was replaced after query {record.id}. "
-                "Nominate again, and explain the new query."
-            )
-    pulled = [sources.of(example).example(example) for example in possible]
+    possible = [example for example in examples if example.label == chosen.example] or list(examples)
+    pulled = list(map(result.pull_example, possible))
     closest = 0
     if len(pulled) > 1:
-        from ...engine.nominate.ranking import compare_blocks
-
-        delta = sources[record.graph].delta(record.settings.delta, delta_settings(record.settings))
+        delta = make_delta("default", delta_settings(result.query.settings))
         closest = int(compare_blocks(pulled, [candidate], delta).delta.argmin())
     return possible[closest], pulled[closest]
 
 
-def _contributions(
-    stored: Sequence[Nomination | VertexNomination], chosen: Nomination
-) -> "tuple[Contribution, ...]":
+def _contributions(result: QueryResult, chosen: Nomination) -> "tuple[Contribution, ...]":
     from ...engine.explain.evidence import contributions
 
-    rows = [row for row in stored if isinstance(row, Nomination)]
+    rows = [row for row in result if row.evidence.keys() >= chosen.evidence.keys()]
     evidence = {kind: np.array([row.evidence[kind] for row in rows]) for kind in chosen.evidence}
+    if not evidence:
+        return ()
     return tuple(contributions(np.array([row.delta for row in rows]), evidence, rows.index(chosen)))

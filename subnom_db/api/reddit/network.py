@@ -7,9 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from ...engine.deltas.registry import is_delta
+from ...engine.deltas.registry import NETWORK_KIND, is_delta
 from ...engine.reddit.paper_graph import block_graph
-from ...engine.reddit.transition import REDDIT_DELTAS
 from ...model.errors import ConflictError, InputError, NotFoundError
 from ...model.graph import Subgraph
 from ...model.progress import progress
@@ -17,7 +16,7 @@ from ...model.reddit import BlockName
 from ...model.text import counted
 from ...store.connection import Store
 from ...store.models import check_model_name, save_model
-from .source import NETWORK_KIND, RedditSource
+from .source import RedditSource
 
 DEFAULT_STEPS = 500
 _SMALLEST_BLOCK = 20
@@ -42,7 +41,7 @@ def train_network(
 
     if steps < 1 or seed < 0:
         raise InputError("steps must be at least 1, and seed at least 0.")
-    if name in REDDIT_DELTAS or is_delta(name):
+    if is_delta(name):
         raise ConflictError(f"{name!r} is already a Δ. Choose another name.")
     check_model_name(store, name, NETWORK_KIND, replace=replace)
     source, network = RedditSource.open(store, graph), NetworkDelta(seed)

@@ -3,44 +3,35 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...engine.reddit.delta import LazyGraph, RedditDelta
+from ...engine.reddit.delta import LazyGraph
 from ...engine.reddit.paper_graph import block_graph, side_by_side
 from ...engine.reddit.profile import PROFILE_VERSION, Census, Profile, describe_blocks
 from ...engine.reddit.tracking import Timeline
-from ...engine.reddit.transition import REDDIT_DELTAS
 from ...model.address import GIVEN, Address, BlockPath
-from ...model.errors import ChangedError, InputError, LimitError
+from ...model.errors import ChangedError, LimitError
 from ...model.graph import Graph, Subgraph
-from ...model.hierarchy import Hierarchy
+from ...model.hierarchy import Hierarchy, Level
 from ...model.records import GraphRecord
 from ...model.reddit import BlockName, Blocks, Records, unpack_records
 from ...store.connection import Store
 from ...store.graphs import find_graph
-from ...store.models import list_models, read_model
 from ...store.reddit import Entry, Index, read_indexes, read_shelved, read_state
 from ...store.reddit_lineage import read_renames
+from ..sources.source import Source
 from ..sources.stored import GraphSource
 
-if TYPE_CHECKING:
-    from ...engine.deltas.protocol import Delta, DeltaSettings
-
-NETWORK_KIND = "graph matching network"
 # As one graph in memory or as native nodes. Each takes about 500 bytes.
 MAX_UNPACKED_VERTICES = 4_000_000
 
 
 class RedditSource(GraphSource):
-    """Each block is a graph of its own, whatever `hosted` says."""
-
-    can_shortlist = False
+    """Each block is a graph of its own, with or without `surroundings`."""
 
     def __init__(self, store: Store, record: GraphRecord) -> None:
         super().__init__(store, record)
-        self.hosted = False
         self.state = read_state(store, record)
         self._indexes: dict[str, Index] = {}
 
@@ -85,7 +76,9 @@ class RedditSource(GraphSource):
             for subreddit, data in read_shelved(self.store, self.index(period), subreddits, "records"):
                 yield (period, subreddit), unpack_records(data)
 
-    def blocks(self, hierarchy: str, paths: Sequence[BlockPath]) -> list[Subgraph]:
+    def blocks(
+        self, hierarchy: str, paths: Sequence[BlockPath], *, surroundings: bool = True
+    ) -> list[Subgraph]:
         self._hierarchy_key(hierarchy)
         sizes = {path: self._vertices(path) for path in paths if (GIVEN, path) not in self._pulled}
         positions = np.arange(max(sizes.values(), default=0), dtype=np.int32)
@@ -107,22 +100,19 @@ class RedditSource(GraphSource):
         levels = np.array(list(entries), dtype=object).repeat(sizes, axis=0).T
         return Hierarchy.from_labels(np.arange(sum(sizes)), list(levels), ("period", "subreddit"))
 
-    def delta(self, name: str, settings: "DeltaSettings") -> "Delta[Any]":
-        if self.hosted:
-            raise InputError(
-                "On a Reddit graph, the subreddits of a period are ranked: search --in GRAPH:PERIOD, without "
-                "--grow or --vertices. To search inside a subreddit, export it and load that as a graph."
-            )
-        if name in REDDIT_DELTAS:
-            return RedditDelta(name)
-        if any(model.name == name for model in list_models(self.store, NETWORK_KIND)):
-            from ...engine.reddit.network import NetworkDelta
+    def level(self, scope: Address, depth: int) -> Level:
+        self.row(scope)
+        names = self.entries(scope.path) if depth <= 2 else {}
+        return Level.of(list(dict.fromkeys(name[:depth] for name in names)))
 
-            return NetworkDelta.from_bytes(read_model(self.store, name, NETWORK_KIND), settings.seed)
-        return super().delta(name, settings)
+    signatures = Source.signatures
 
-    def _enclosing(self, members: Any) -> Subgraph:
-        return self.block(Address(self.record.name))
+    def vertices(self, ids: Sequence[str]) -> Subgraph:
+        return Subgraph.whole(self.host.induced(np.unique(self.host.positions(ids))))
+
+    def has_vertex(self, vertex: str) -> bool:
+        """Its records are packed, so it knows a vertex only within a block."""
+        return False
 
     @cached_property
     def _unjudged_timeline(self) -> Timeline:

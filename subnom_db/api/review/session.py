@@ -1,95 +1,143 @@
 """What a process remembers of a query under review, so that a verdict usually costs one statement."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ...engine.review.records import Judgement, Standing
-from ...engine.review.rules import choose_question, replay
-from ...model.errors import ChangedError, NotFoundError
+from ...model.errors import ChangedError, ConflictError, InputError, NotFoundError
+from ...model.records import QueryRecord
+from ...model.results import QueryResult
 from ...model.verdicts import Answer, Place, Question, Review, Verdict
 from ...store.connection import Store, Transaction
-from ...store.queries import find_query
+from ...store.graphs import find_graph
 from ...store.verdicts import Log, Ranks, read_log, write_log
-from .subjects import Bearing, NominatedBlocks, NominatedVertices
+from ..query.recording import show, sources_of
+from ..sources.stored import StoredSources
+from .blocks import NominatedBlocks
+from .subjects import Bearing, Nominated, NominatedVertices
 
-_DESKS_KEPT = 8
+_SESSIONS_KEPT = 8
 _NAMES_SEARCHED = 50_000
+_KINDS: dict[str, Callable[[StoredSources, QueryResult], Nominated]] = {
+    "blocks": NominatedBlocks,
+    "vertices": NominatedVertices,
+}
 
 
 class State:
     """A log, and the ranking that follows from it."""
 
-    def __init__(self, nominated: NominatedBlocks | NominatedVertices, log: Log) -> None:
+    def __init__(self, nominated: Nominated, log: Log) -> None:
         self.nominated, self.log = nominated, log
 
     @cached_property
     def judgements(self) -> list[Judgement]:
         return [
             Judgement(
-                verdict.reviewer, verdict.vertex, cast(Answer, verdict.answer), candidates, near, closeness
+                verdict.reviewer,
+                verdict.vertex,
+                cast(Answer, verdict.answer),
+                candidates,
+                near,
+                closeness,
+                verdict.partner,
             )
             for verdict, candidates, near, closeness in self.log.in_force.values()
         ]
 
     @cached_property
     def standing(self) -> Standing:
-        return replay(self.nominated.first, self.judgements, self.log.rule)
+        return self.nominated.standing(self.judgements, self.log.rule)
 
     @cached_property
     def ranks(self) -> Ranks:
         ranks = (np.argsort(self.standing.order) + 1).tolist()
         values = self.nominated.values(self.standing.probability).tolist()
-        return Ranks(ranks, values, self._answers())
+        answers: list[Answer | None] = [None] * len(ranks)
+        for candidate, tally in self._tallies.items():
+            answers[candidate] = tally.answer
+        return Ranks(ranks, values, answers, self.standing.partners, self.standing.notes)
 
     def question(self, reviewer: str) -> Question | None:
-        choice = choose_question(self.standing, self.judgements, reviewer, self.nominated.members)
-        return choice and self.nominated.question(choice, self.ranks.ranks[choice.candidate])
+        return self.nominated.next_question(self.standing, self._current, reviewer)
 
     def review(self, reviewer: str, top: int, verdict: Verdict | None = None) -> Review:
-        ranks, values, answers = self.ranks
+        ranks, standing, query = self.ranks, self.standing, self.nominated.query
         places = tuple(
             Place(
-                ranks[i],
+                ranks.ranks[i],
                 i + 1,
                 self.nominated.names[i],
-                values[i],
-                answers[i],
-                bool(self.standing.confirmed[i]),
+                ranks.values[i],
+                ranks.answers[i],
+                bool(standing.confirmed[i]),
+                *self._tallies.get(i, _Tally()),
+                standing.partners[i] if standing.partners else None,
             )
-            for i in self.standing.order[:top].tolist()
+            for i in standing.order[:top].tolist()
         )
-        query, question = self.nominated.query, self.question(reviewer)
+        question, answers = self.question(reviewer), len(self.judgements)
         return Review(
-            query.id, query.settings.vertices, self.log.rule, len(self.judgements), places, question, verdict
+            query.id, query.ranks != "blocks", self.log.rule, answers, places, question, query.ranks, verdict
         )
 
-    def _answers(self) -> list[Answer | None]:
-        """By candidate, the majority of the answers about it as a whole, or else about its vertices."""
-        lead: Counter[tuple[bool, int]] = Counter()
-        for each in self.judgements:
+    @cached_property
+    def _current(self) -> list[Judgement]:
+        """In an alignment, an answer about a former partner says nothing of the present one."""
+        partners = self.standing.partners
+        return [
+            each
+            for each in self.judgements
+            if not partners or all(partners[place] == each.partner for place in each.candidates)
+        ]
+
+    @cached_property
+    def _tallies(self) -> dict[int, "_Tally"]:
+        """By candidate, the answers about it as a whole, or else those about its vertices."""
+        counts: dict[tuple[bool, int], Counter[str]] = defaultdict(Counter)
+        for each in self._current:
             for candidate in each.candidates:
-                lead[each.vertex is None, candidate] += (each.answer == "yes") - (each.answer == "no")
-        answers: list[Answer | None] = [None] * len(self.nominated.names)
-        for (_, candidate), votes in sorted(lead.items()):
-            answers[candidate] = "yes" if votes > 0 else "no" if votes < 0 else answers[candidate] or "unsure"
-        return answers
+                counts[each.vertex is None, candidate][each.answer] += 1
+        tallies: dict[int, _Tally] = {}
+        single = self.nominated.query.ranks != "blocks"
+        for (whole, candidate), count in sorted(counts.items()):
+            if count["yes"] != count["no"] or candidate not in tallies:
+                tallies[candidate] = _Tally(whole or single, count["yes"], count["no"])
+        return tallies
 
 
-class Desk:
+class _Tally(NamedTuple):
+    whole: bool = False
+    yes: int = 0
+    no: int = 0
+
+    @property
+    def answer(self) -> Answer:
+        return "yes" if self.yes > self.no else "no" if self.no > self.yes else "unsure"
+
+
+class Session:
     """Safe to share between threads: the database's lock on the query decides who writes."""
 
     def __init__(self, store: Store, query_id: str) -> None:
-        self.store, self.query = store, find_query(store, query_id)
-        kind = NominatedVertices if self.query.settings.vertices else NominatedBlocks
-        self.nominated: NominatedBlocks | NominatedVertices = kind(store, self.query)
-        self._state = State(self.nominated, Log())
+        self.store = store
+        self._state = State(_nominated(store, query_id), Log())
         self._alone = False
         """Whether the last read found no one else's writes, so that writing without a read should succeed."""
+
+    @property
+    def nominated(self) -> Nominated:
+        return self._state.nominated
+
+    @property
+    def query(self) -> QueryRecord:
+        return self.nominated.query
 
     def read(self) -> State:
         """The state that is in the database now."""
@@ -104,16 +152,17 @@ class Desk:
         """
 
         def attempt(transaction: Transaction) -> State:
-            known = self._state.log
-            if self._alone and (changed := change(known)) is not known:
-                state = State(self.nominated, changed)
-                if write_log(transaction, self.query.id, known, changed, state.ranks):
-                    return state
+            known = self._state
+            with suppress(ConflictError):
+                if self._alone and (changed := change(known.log)) is not known.log:
+                    state = State(known.nominated, changed)
+                    if write_log(transaction, self.query, known.log, changed, state.ranks):
+                        return state
             current = self._read(transaction)
             if (changed := change(current.log)) is current.log:
                 return current
-            state = State(self.nominated, changed)
-            if not write_log(transaction, self.query.id, current.log, changed, state.ranks):
+            state = State(current.nominated, changed)
+            if not write_log(transaction, self.query, current.log, changed, state.ranks):
                 raise ChangedError()
             return state
 
@@ -122,25 +171,65 @@ class Desk:
 
     def bearing(self, target: str, *, block: bool = False) -> Bearing:
         """What a verdict on `target` is about. The address of a nominated block means that whole block."""
-        if block or (isinstance(self.nominated, NominatedBlocks) and target in self.nominated.place_of):
+        if block or (self.query.ranks == "blocks" and target in self.nominated.place_of):
             return self.nominated.whole_block(target)
-        if found := self.nominated.vertices([target]):
+        if found := self.vertices([target]):
             return found[target]
-        raise self.no_vertex(target)
-
-    def no_vertex(self, vertex: str) -> NotFoundError:
         known = islice(self.nominated.known_vertices(), _NAMES_SEARCHED)
-        hint = f"`subnom review {self.query.id} --next` names one to judge."
-        return NotFoundError.among(f"vertex of {self.query.graph} called", vertex, known, hint)
+        raise NotFoundError.among(f"vertex of {' or '.join(self.query.graphs)} called", target, known)
+
+    def vertices(self, wanted: Iterable[str]) -> dict[str, Bearing]:
+        """Those of `wanted` that exist."""
+        names = set(wanted)
+        found = self.nominated.vertices(names)
+        if not all(name in found and found[name].candidates for name in names) and self.catch_up():
+            return self.nominated.vertices(names)
+        return found
+
+    def partner(self, bearing: Bearing, given: str | None) -> str | None:
+        """The other half of the pair that a verdict is about: the one given, or else the present one."""
+        if self.query.ranks != "pairs":
+            if given is not None:
+                raise InputError(f"Query {self.query.id} is no alignment, so its verdicts have no `partner`.")
+            return None
+        if given is not None:
+            self.nominated.sources[self.query.graph].host.positions([given])
+            return given
+        return next((self.read().standing.partners[place] for place in bearing.candidates), None)
+
+    def catch_up(self) -> bool:
+        """Forget what was pulled from a graph that has since grown or been refreshed, and say if one has."""
+        sources = self.nominated.sources
+        if all(
+            find_graph(self.store, name).fingerprint == sources[name].record.fingerprint
+            for name in list(sources)
+        ):
+            return False
+        self._state, self._alone = State(_nominated(self.store, self.query.id), Log()), False
+        return True
 
     def _read(self, transaction: Transaction) -> State:
         known = self._state
         log = read_log(transaction, self.query.id, known.log)
         self._alone = log is known.log or known.log.revision is None
-        return known if log is known.log else State(self.nominated, log)
+        return known if log is known.log else State(known.nominated, log)
 
 
-@lru_cache(_DESKS_KEPT)
-def open_desk(store: Store, query_id: str) -> Desk:
+@lru_cache(_SESSIONS_KEPT)
+def open_session(store: Store, query_id: str) -> Session:
     """A query's first ranking never changes, and its id is never used again."""
-    return Desk(store, query_id)
+    return Session(store, query_id)
+
+
+def current_state(store: Store, query_id: str) -> State:
+    """A review as it stands, on the graphs as they stand."""
+    session = open_session(store, query_id)
+    state = session.read()
+    return session.read() if session.catch_up() else state
+
+
+def _nominated(store: Store, query_id: str) -> Nominated:
+    result = show(store, query_id, top=2**31, reviewed=False)
+    if not result:
+        raise InputError(f"Query {query_id} found nothing, so there is nothing to review.")
+    return _KINDS[result.query.ranks](sources_of(store, result.query), result)

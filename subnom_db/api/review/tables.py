@@ -10,7 +10,7 @@ from typing import Any
 from ...model.errors import InputError, LimitError, SubnomError
 from ...store.connection import Store
 from ...store.verdicts import Entry, Log, subject_key
-from .session import Desk, open_desk
+from .session import Session, open_session
 from .subjects import Bearing
 from .verdicts import MAX_VERDICTS, extended, new_entry, reviewer_name
 
@@ -38,14 +38,14 @@ def import_verdicts(
     or `block`, and may have `reviewer`, `note` and `time`. What `verdicts` prints can be imported. Answers
     that are already in force are skipped, so importing a table twice counts it once.
     """
-    desk = open_desk(store, query)
+    session = open_session(store, query)
     rows = [(place, row) for place, row in _rows(table) if _holds_an_answer(row)]
-    found = desk.nominated.vertices(row["vertex"] for _, row in rows if "vertex" in row)
+    found = session.vertices(row["vertex"] for _, row in rows if "vertex" in row)
     entries = []
     for place, row in rows:
         with _blaming(place):
             name = reviewer_name(row.get("reviewer", reviewer))
-            entry = new_entry(_bearing(desk, row, found), row["answer"], name, row.get("note", ""))
+            entry = new_entry(_bearing(session, row, found), row["answer"], name, row.get("note", ""))
             if "time" in row:
                 entry = entry._replace(verdict=replace(entry.verdict, time=_in_utc(row["time"])))
             entries.append(entry)
@@ -59,7 +59,7 @@ def import_verdicts(
         differing = {key for key, content in final.items() if held.get(key) != content}
         return extended(log, [entry for entry in entries if subject_key(entry.verdict) in differing])
 
-    return sum(entry.verdict.id in ids for entry in desk.write(add).log.entries)
+    return sum(entry.verdict.id in ids for entry in session.write(add).log.entries)
 
 
 def _rows(table: str | PathLike[str] | Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, dict[str, str]]]:
@@ -97,11 +97,11 @@ def _holds_an_answer(row: Mapping[str, str]) -> bool:
     return row.get("answer", "undo") != "undo" and row.get("current", "").lower() not in ("false", "no", "0")
 
 
-def _bearing(desk: Desk, row: Mapping[str, str], found: Mapping[str, Bearing]) -> Bearing:
+def _bearing(session: Session, row: Mapping[str, str], found: Mapping[str, Bearing]) -> Bearing:
     if "vertex" in row:
-        return found.get(row["vertex"]) or desk.bearing(row["vertex"])
+        return found.get(row["vertex"]) or session.bearing(row["vertex"])
     if "block" in row:
-        return desk.bearing(row["block"], block=True)
+        return session.bearing(row["block"], block=True)
     raise InputError("The answer names no vertex and no block.")
 
 

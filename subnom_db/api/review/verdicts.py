@@ -4,18 +4,18 @@ import getpass
 import secrets
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from ...model.address import check_name
 from ...model.errors import ConflictError, InputError, LimitError
 from ...model.limits import MAX_NOTE_LENGTH
 from ...model.progress import log as notes
-from ...model.records import QueryResult, now
+from ...model.records import now
 from ...model.verdicts import Question, Review, ReviewerRecord, Rule, Verdict, parse_answer
 from ...store.connection import Store
-from ...store.verdicts import Entry, Log
-from .session import Desk, State, open_desk
+from ...store.verdicts import Entry, Log, subject_key
+from .session import State, current_state, open_session
 from .subjects import Bearing
 
 MAX_VERDICTS = 100_000
@@ -24,12 +24,12 @@ TOP_SHOWN = 10
 
 def review(store: Store, query: str, *, reviewer: str | None = None, top: int = TOP_SHOWN) -> Review:
     """The `top` of the ranking as it stands, and the next question for `reviewer`."""
-    return open_desk(store, query).read().review(reviewer_name(reviewer), top)
+    return current_state(store, query).review(reviewer_name(reviewer), top)
 
 
 def next_question(store: Store, query: str, *, reviewer: str | None = None) -> Question | None:
     """The question expected to help most, or None when `reviewer` has nothing left to answer."""
-    return open_desk(store, query).read().question(reviewer_name(reviewer))
+    return current_state(store, query).question(reviewer_name(reviewer))
 
 
 def verdict(
@@ -41,25 +41,37 @@ def verdict(
     reviewer: str | None = None,
     note: str = "",
     block: bool = False,
+    partner: str | None = None,
     id: str | None = None,
+    replaces: str | None = None,
     top: int = TOP_SHOWN,
 ) -> Review:
     """Record an answer about a vertex, or about a whole block, and write the new ranks with it.
 
     `target` is a vertex id or a nominated block's address; with `block`, a block's name is enough.
     A second call with the same `id` changes nothing, so a call whose outcome is unknown can be repeated.
+    In an alignment the answer is about the vertex and `partner`, by default its present one.
+    `replaces` guards against a stale view: give the id of the reviewer's standing answer on this target, or
+    "" for none.
     """
-    desk, name = open_desk(store, query), reviewer_name(reviewer)
-    entry = new_entry(desk.bearing(str(target), block=block), answer, name, note, id)
+    session, name = open_session(store, query), reviewer_name(reviewer)
+    bearing = session.bearing(str(target), block=block)
+    entry = new_entry(bearing, answer, name, note, id, session.partner(bearing, partner))
 
     def add(log: Log) -> Log:
-        if (earlier := _find(log, entry.verdict.id)) is None:
-            return extended(log, [entry])
-        if replace(earlier, time=entry.verdict.time, current=True) != entry.verdict:
-            raise _id_taken(earlier)
-        return log
+        if (earlier := _find(log, entry.verdict.id)) is not None:
+            # A retry meets the partner that its first try brought about.
+            if (
+                replace(earlier, time=entry.verdict.time, current=True, partner=entry.verdict.partner)
+                != entry.verdict
+            ):
+                raise _id_taken(earlier)
+            return log
+        if replaces is not None:
+            _check_unchanged(log, entry.verdict, replaces)
+        return extended(log, [entry])
 
-    state = desk.write(add)
+    state = session.write(add)
     if not (entry.candidates or entry.neighbours):
         notes.info("%s is outside what %s nominated, so the ranking is unchanged.", target, query)
     return _outcome(state, entry.verdict.id, name, top)
@@ -76,7 +88,7 @@ def undo(
     top: int = TOP_SHOWN,
 ) -> Review:
     """Take back the reviewer's last answer, or the one named, by adding a record that says so."""
-    desk, name = open_desk(store, query), reviewer_name(reviewer)
+    session, name = open_session(store, query), reviewer_name(reviewer)
     own_id, note = _checked_id(id), _checked_note(note)
 
     def add(log: Log) -> Log:
@@ -89,23 +101,25 @@ def undo(
             old = entry.verdict
             meant = old.reviewer == name if verdict_id is None else old.id == verdict_id
             if meant and old.undoes is None and old.id not in undone:
-                record = Verdict(own_id, old.vertex, old.block, "undo", name, note, now(), old.id)
+                record = Verdict(
+                    own_id, old.vertex, old.block, "undo", name, note, now(), old.id, partner=old.partner
+                )
                 return log.then([Entry(record, entry.candidates)])
         whose = f"by {name}" if verdict_id is None else f"with the id {verdict_id!r}"
         raise InputError(f"Query {query} has no answer {whose} to undo.")
 
-    desk.read()
-    return _outcome(desk.write(add), own_id, name, top)
+    session.read()
+    return _outcome(session.write(add), own_id, name, top)
 
 
 def verdicts(store: Store, query: str, *, current: bool = False) -> list[Verdict]:
     """The whole log, oldest first, or only the answers that are `current`."""
-    log = open_desk(store, query).read().log
+    log = current_state(store, query).log
     return [log.verdict(place) for place in (log.in_force if current else range(len(log.entries)))]
 
 
 def reviewers(store: Store, query: str) -> list[ReviewerRecord]:
-    state = open_desk(store, query).read()
+    state = current_state(store, query)
     counts = Counter((each.reviewer, each.answer) for each in state.judgements)
     return [
         ReviewerRecord(
@@ -122,7 +136,7 @@ def reviewers(store: Store, query: str) -> list[ReviewerRecord]:
 def set_rule(store: Store, query: str, name: str = "bayes", **settings: Any) -> None:
     """Choose how the query's verdicts, past and future, rank it. The settings are those of `Rule`."""
     rule = Rule(name, **settings)
-    open_desk(store, query).write(lambda log: log if log.rule == rule else log.then([], rule))
+    open_session(store, query).write(lambda log: log if log.rule == rule else log.then([], rule))
 
 
 def review_automatically(
@@ -143,28 +157,6 @@ def review_automatically(
     return state
 
 
-def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
-    """A new query with the same scope and settings, in which what was confirmed joins the examples.
-
-    The answers that bear on its candidates are copied to it.
-    """
-    from ..catalog.listing import show
-    from ..query.examples import vertex_example
-    from ..query.nominate import nominate
-
-    desk = open_desk(store, query)
-    state, old = desk.read(), desk.query
-    confirmed = [desk.nominated.names[i] for i in state.standing.order if state.standing.confirmed[i]]
-    if not confirmed:
-        raise InputError(
-            f"Nothing in query {query} is confirmed yet. Answer more questions, or say yes to a whole block."
-        )
-    found = [vertex_example(old.graph, confirmed)] if old.settings.vertices else confirmed
-    new = nominate(store, [*old.examples, *found], old.scope, **asdict(old.settings) | changes)
-    _carry_over(state.log, open_desk(store, new.id))
-    return show(store, new.id)
-
-
 def reviewer_name(given: str | None) -> str:
     """By default, the login name."""
     if given is None:
@@ -176,11 +168,23 @@ def reviewer_name(given: str | None) -> str:
 
 
 def new_entry(
-    bearing: Bearing, answer: object, reviewer: str, note: str, given_id: str | None = None
+    bearing: Bearing,
+    answer: object,
+    reviewer: str,
+    note: str,
+    given_id: str | None = None,
+    partner: str | None = None,
 ) -> Entry:
     vertex, block, candidates, neighbours, closeness = bearing
     record = Verdict(
-        _checked_id(given_id), vertex, block, parse_answer(answer), reviewer, _checked_note(note), now()
+        _checked_id(given_id),
+        vertex,
+        block,
+        parse_answer(answer),
+        reviewer,
+        _checked_note(note),
+        now(),
+        partner=partner,
     )
     return Entry(record, candidates, neighbours, closeness)
 
@@ -191,17 +195,12 @@ def extended(log: Log, entries: list[Entry]) -> Log:
     return log.then(entries) if entries else log
 
 
-def _carry_over(old: Log, desk: Desk) -> None:
-    answers = [entry.verdict for entry in old.in_force.values()]
-    found = desk.nominated.vertices(each.vertex for each in answers if each.vertex is not None)
-    entries = []
-    for each in answers:
-        bearing = found.get(each.vertex or "")
-        if each.vertex is None and each.block in desk.nominated.place_of:
-            bearing = desk.nominated.whole_block(each.block)
-        if bearing is not None and (bearing.candidates or bearing.neighbours):
-            entries.append(Entry(replace(each, block=bearing.block), *bearing[2:]))
-    desk.write(lambda log: log if log.entries else log.then(entries, old.rule))
+def _check_unchanged(log: Log, new: Verdict, replaces: str) -> None:
+    for earlier, *_ in log.in_force.values():
+        if subject_key(earlier) == subject_key(new) and earlier.id != replaces:
+            raise ConflictError(
+                f"You already answered {earlier.answer} to {earlier.vertex or earlier.block}."
+            )
 
 
 def _outcome(state: State, verdict_id: str, reviewer: str, top: int) -> Review:

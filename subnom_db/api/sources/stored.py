@@ -1,102 +1,124 @@
-"""A stored graph as the engine sees it: subgraphs, pulled in as few values as possible."""
+"""A stored graph as a source, pulled in as few values as possible."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial, wraps
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import numpy as np
 
-from ...model.address import GIVEN, Address, BlockPath
-from ...model.arrays import IntArray
+from ...model.address import Address, BlockPath
+from ...model.arrays import FloatArray, IntArray
 from ...model.errors import ChangedError
 from ...model.graph import Graph, Subgraph
-from ...model.hierarchy import Hierarchy
-from ...model.packed import pack_positions, unpack_graph, unpack_positions
-from ...model.records import Example, GraphRecord
-from ...store.blocks import BlockRow, find_lineage, read_blocks, read_children
+from ...model.hierarchy import Hierarchy, Level
+from ...model.packed import unpack_graph, unpack_positions
+from ...model.records import GraphRecord
+from ...store.blocks import BlockRow, block_key, find_lineage, read_blocks, read_children
 from ...store.connection import Reader, Store
 from ...store.drafts import confirm_published
 from ...store.graphs import find_graph, read_packed
+from ...store.hierarchies import read_level_index
+from ...store.models import list_models, read_model
+from ...store.user_cypher import select_where
+from .cache import remembered
+from .source import Source, Sources
 
 if TYPE_CHECKING:
-    from ...engine.deltas.protocol import Delta, DeltaSettings
+    from ...engine.deltas.registry import SavedModel
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-# Past this, pulling the whole graph for the sake of a block's surroundings costs more than it tells.
-MAX_HOSTED_EDGES = 3_000_000
 _ATTEMPTS = 3
 
 
-class GraphSource:
-    """One published graph. Each block is pulled once, so the same block is always the same object."""
+class GraphSource(Source):
+    """One published graph. No block holds the vertices at the positions `left_out`."""
 
-    can_shortlist = True
-
-    def __init__(self, store: Store, record: GraphRecord) -> None:
-        self.store = store
-        self.record = record
-        self.hosted = record.edges <= MAX_HOSTED_EDGES
-        """Whether blocks come inside the whole graph, or each as a graph of its own. Set before pulling."""
-        self.left_out: IntArray | None = None
-        """Positions of vertices that no block is to hold. Set before pulling."""
+    def __init__(self, store: Store, record: GraphRecord, left_out: IntArray | None = None) -> None:
+        self.store, self.record, self._left_out = store, record, left_out
+        self._rows: dict[Address, BlockRow] = {}
         self._pulled: dict[tuple[str, BlockPath], Subgraph] = {}
-        self._standalone: dict[bytes, Subgraph] = {}
         self._parts_read = {record.key}
 
     @cached_property
     def host(self) -> Graph:
-        """The whole graph."""
-        return read_packed(self.store, self.record)
+        size = self.record.vertices + self.record.edges
+        return self._remembered("graph", size, lambda: read_packed(self.store, self.record))
+
+    def hierarchy(self, name: str) -> Hierarchy:
+        key, record = self._hierarchy_key(name), self.record.hierarchy(name)
+
+        def read() -> dict[BlockPath, IntArray]:
+            rows, blocks = read_blocks(self.store, key, [()], members=True), {}
+            while rows:
+                blocks.update({row.path: _members(row) for row in rows})
+                rows = read_children(self.store, [row for row in rows if row.children], members=True)
+            return blocks
+
+        blocks = self._remembered(key, self.record.vertices * (record.depth + 1), read)
+        return Hierarchy({path: self.kept(members) for path, members in blocks.items()}, record.level_names)
 
     def row(self, address: Address) -> BlockRow:
         """The block at `address`, without its contents."""
-        return find_lineage(self.store, self._hierarchy_key(address.hierarchy), address)[-1]
+        if address not in self._rows:
+            self._rows[address] = find_lineage(self.store, self._hierarchy_key(address.hierarchy), address)[
+                -1
+            ]
+        return self._rows[address]
 
-    def block(self, address: Address) -> Subgraph:
-        if (address.hierarchy, address.path) not in self._pulled:
-            self.row(address)
-        return self.blocks(address.hierarchy, [address.path])[0]
+    def has_blocks(self, address: Address) -> bool:
+        return bool(self.row(address).children)
 
-    def blocks(self, hierarchy: str, paths: Sequence[BlockPath]) -> list[Subgraph]:
-        """Blocks that are known to exist, in the order of `paths`."""
-        wanted = dict.fromkeys(paths)
-        if self.hosted:
-            wanted = dict.fromkeys(path[:depth] for path in paths for depth in range(len(path) + 1))
-        missing = [path for path in wanted if (hierarchy, path) not in self._pulled]
-        if missing:
-            key = self._hierarchy_key(hierarchy)
-            for row in read_blocks(self.store, key, missing, members=True, packed=not self.hosted):
-                self._pulled[hierarchy, row.path] = self._subgraph(hierarchy, row)
+    def level(self, scope: Address, depth: int) -> Level:
+        if depth > self.record.hierarchy(scope.hierarchy).depth:
+            return Level.of([])
+        return self._index(scope.hierarchy, depth)[0].under(scope.path)
+
+    def signatures(self, hierarchy: str, level: Level) -> FloatArray:
+        from ...engine.describe.signature import SIGNATURE_VERSION, signatures
+
+        whole, found, version = self._index(hierarchy, level.depth)
+
+        def afresh() -> FloatArray:
+            blocks = GraphSource(self.store, self.record).hierarchy(hierarchy).blocks
+            return signatures(self.host, [blocks[path] for path in whole.paths()])
+
+        if version != SIGNATURE_VERSION:
+            found = self._remembered(
+                (self._hierarchy_key(hierarchy), level.depth, version), found.size, afresh
+            )
+        return found if len(level) == len(whole) else found[level.rows]
+
+    def blocks(
+        self, hierarchy: str, paths: Sequence[BlockPath], *, surroundings: bool = True
+    ) -> list[Subgraph]:
+        key = self._hierarchy_key(hierarchy)
+        if not surroundings:
+            return list(map(self._alone, read_blocks(self.store, key, paths, members=True, packed=True)))
+        wanted = dict.fromkeys(path[:depth] for path in paths for depth in range(len(path) + 1))
+        if missing := [path for path in wanted if (hierarchy, path) not in self._pulled]:
+            for row in read_blocks(self.store, key, missing, members=True):
+                parent = self._pulled[hierarchy, row.path[:-1]] if row.path else None
+                members = self.kept(_members(row))
+                self._pulled[hierarchy, row.path] = Subgraph(self.host, members, parent, row.path)
         return [self._pulled[hierarchy, path] for path in paths]
 
-    def example(self, example: Example) -> Subgraph:
-        if example.vertex_ids is None:
-            return self.block(Address.parse(example.address))
-        members = self._kept(np.unique(self.host.positions(example.vertex_ids)))
-        if not self.hosted:
-            return self._alone(members, lambda: self.host.induced(members))
-        return Subgraph(self.host, members, self._enclosing(members))
+    def kept(self, members: IntArray) -> IntArray:
+        return members if self._left_out is None else members[~np.isin(members, self._left_out)]
 
-    def hierarchy(self, name: str) -> Hierarchy:
-        """Every block of a hierarchy, as positions in `host`."""
-        rows = read_blocks(self.store, self._hierarchy_key(name), [()], members=True)
-        blocks = {}
-        while rows:
-            blocks.update({row.path: self._members(row) for row in rows})
-            rows = read_children(self.store, [row for row in rows if row.children], members=True)
-        self.confirm()
-        return Hierarchy(blocks, self.record.hierarchy(name).level_names)
+    def blocks_where(self, predicate: str, scope: Address, level: Level) -> Level:
+        key = self._hierarchy_key(scope.hierarchy)
+        allowed = select_where(
+            self.store, "blocks/where", predicate, part=key, level=level.depth, path=list(scope.path)
+        )
+        return level.take(np.flatnonzero([block_key(key, path) in allowed for path in level.paths()]))
 
-    def delta(self, name: str, settings: "DeltaSettings") -> "Delta[Any]":
-        from ...engine.deltas.registry import is_delta, make_delta
+    def vertices_where(self, predicate: str) -> set[str]:
+        return select_where(self.store, "graphs/where", predicate, graph_key=self.record.key)
 
-        if is_delta(name):
-            return make_delta(name, settings)
-        from ..measure.learn import saved_delta
-
-        return saved_delta(self.store, name, settings)
+    def saved_models(self) -> "Sequence[SavedModel]":
+        return saved_models(self.store)
 
     def confirm(self, reader: Reader | None = None) -> None:
         """Raise ChangedError unless all that was read is still published, and so was read whole."""
@@ -107,54 +129,59 @@ class GraphSource:
         self._parts_read.add(key)
         return key
 
-    def _subgraph(self, hierarchy: str, row: BlockRow) -> Subgraph:
-        members = self._members(row)
-        if self.hosted:
-            parent = self._pulled[hierarchy, row.path[:-1]] if row.path else None
-            return Subgraph(self.host, members, parent, row.path)
-        packed = row.packed if len(members) == row.size else None
-        return self._alone(members, lambda: unpack_graph(packed) if packed else self.host.induced(members))
+    def _index(self, hierarchy: str, depth: int) -> tuple[Level, FloatArray, int]:
+        key, size = self._hierarchy_key(hierarchy), 32 * self.record.hierarchy(hierarchy).blocks
+        return self._remembered((key, depth), size, lambda: read_level_index(self.store, key, depth))
 
-    def _alone(self, members: IntArray, pull: Callable[[], Graph]) -> Subgraph:
-        # Equal members give one object, which is how an example knows itself among the candidates.
-        key = pack_positions(members)
-        if key not in self._standalone:
-            self._standalone[key] = Subgraph.whole(pull())
-        return self._standalone[key]
+    def _remembered(self, name: object, size: int, read: Callable[[], Result]) -> Result:
+        def read_whole() -> Result:
+            found = read()
+            self.confirm()
+            return found
 
-    def _members(self, row: BlockRow) -> IntArray:
-        if row.members is None:
-            raise ChangedError()
-        return self._kept(unpack_positions(row.members))
+        return remembered((self.record.key, self.record.fingerprint, name), size, read_whole)
 
-    def _enclosing(self, members: IntArray) -> Subgraph:
-        return self.blocks(GIVEN, [self.hierarchy(GIVEN).enclosing(self.host, members).path])[0]
-
-    def _kept(self, members: IntArray) -> IntArray:
-        return members if self.left_out is None else members[~np.isin(members, self.left_out)]
+    def _alone(self, row: BlockRow) -> Subgraph:
+        members = _members(row)
+        if row.packed is None:
+            return Subgraph.whole(Subgraph(self.host, self.kept(members)).graph)
+        kept = np.searchsorted(members, self.kept(members))
+        return Subgraph.whole(Subgraph(unpack_graph(row.packed), kept).graph)
 
 
-def open_source(store: Store, graph: str | GraphRecord) -> GraphSource:
+class StoredSources(Sources):
+    """Opens each graph when it is first named. `left_out` has the outliers' positions in some of them."""
+
+    def __init__(self, store: Store, left_out: Mapping[str, IntArray] | None = None) -> None:
+        super().__init__()
+        self.store, self._left_out = store, left_out or {}
+
+    def __missing__(self, name: str) -> Source:
+        self[name] = open_source(self.store, name, self._left_out.get(name))
+        return self[name]
+
+    def confirm(self, reader: Reader | None = None) -> None:
+        for source in self.values():
+            assert isinstance(source, GraphSource)
+            source.confirm(reader)
+
+
+def open_source(store: Store, graph: str | GraphRecord, left_out: IntArray | None = None) -> GraphSource:
     record = find_graph(store, graph) if isinstance(graph, str) else graph
     if record.kind == "reddit":
         from ..reddit.source import RedditSource
 
         return RedditSource(store, record)
-    return GraphSource(store, record)
+    return GraphSource(store, record, left_out)
 
 
-class Sources(dict[str, GraphSource]):
-    """The graphs of one piece of work, each opened once."""
+def saved_models(store: Store) -> "list[SavedModel]":
+    from ...engine.deltas.registry import SavedModel
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
-
-    def __missing__(self, name: str) -> GraphSource:
-        self[name] = open_source(self.store, name)
-        return self[name]
-
-    def of(self, example: Example) -> GraphSource:
-        return self[Address.parse(example.address).graph]
+    return [
+        SavedModel(each.name, each.kind, each.summary, partial(read_model, store, each.name, each.kind))
+        for each in list_models(store)
+    ]
 
 
 def again_if_replaced(work: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
@@ -170,3 +197,9 @@ def again_if_replaced(work: Callable[Parameters, Result]) -> Callable[Parameters
         return work(*args, **kwargs)
 
     return attempts
+
+
+def _members(row: BlockRow) -> IntArray:
+    if row.members is None:
+        raise ChangedError()
+    return unpack_positions(row.members)

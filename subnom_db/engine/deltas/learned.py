@@ -118,3 +118,7 @@ def gather_evidence(
             )
             found[kind] = features.delta(examples, candidates)
     return {kind: found.get(kind, np.ones((len(examples), len(candidates)))) for kind in kinds}
+
+
+def open_learned(data: bytes, settings: DeltaSettings) -> LearnedDelta:
+    return LearnedDelta(LearnedModel.from_bytes(data), settings)

@@ -24,6 +24,8 @@ class DeltaSettings:
     """Compare everything in full, with no shortlist and no cap."""
     known: tuple[tuple[str, str], ...] = ()
     """Vertex ids that the user knows to correspond: the example's graph first, then the scope's."""
+    key: str | None = None
+    """The vertex property that names the same vertex in both graphs, such as an atlas label, or "id"."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
-"""Finds a Δ by name: built in, registered from Python, or offered by another package."""
+"""Finds a Δ by name: built in, registered from Python, offered by another package, or fitted and saved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...model.address import check_name
 from ...model.errors import ConflictError, NotFoundError
@@ -12,51 +13,88 @@ DeltaFactory: TypeAlias = Callable[[DeltaSettings], Delta[Any]]
 
 ENTRY_POINT_GROUP = "subnom_db.deltas"
 ALIASES = {"method1": "spectral", "method2": "matching"}
-REDDIT_ONLY = {
-    "structure": "Reddit graphs only: how people talk, with no account names",
-    "members": "Reddit graphs only: shared accounts",
-}
+LEARNED_KIND, NETWORK_KIND = "learned Δ", "graph matching network"
 
-# Each lives in the module of its name, which is imported only when asked for.
+
+class SavedModel(NamedTuple):
+    name: str
+    kind: str
+    summary: str
+    read: Callable[[], bytes]
+
+
+class _Entry(NamedTuple):
+    summary: str
+    make: DeltaFactory
+
+
+def _imported(target: str, *arguments: Any) -> Any:
+    """Call MODULE:NAME of the engine. Modules are imported late, since most queries need one Δ."""
+    module, name = target.split(":")
+    return getattr(import_module(f"..{module}", __package__), name)(*arguments)
+
+
+def _built_in(summary: str, target: str, *arguments: Any) -> _Entry:
+    return _Entry(summary, partial(_imported, target, *arguments))
+
+
 _BUILT_IN = {
-    "default": ("DefaultDelta", "The surroundings as far as they tell anything, then the blocks' own edges"),
-    "context": ("ContextDelta", "How a block sits in its surroundings"),
-    "spectral": ("SpectralDelta", "Method 1 (also method1): embedding and a kernel two-sample statistic"),
-    "matching": ("MatchingDelta", "Method 2 (also method2): padded graph matching"),
-    "blockmodel": ("BlockModelDelta", "Fitted block models, whatever the sizes"),
-    "signature": ("SignatureDelta", "A few statistics of the blocks' own edges"),
-    "size": ("SizeDelta", "The number of vertices, as a baseline"),
+    "default": _built_in("Every kind of evidence that applies, combined", "deltas.default:DefaultDelta"),
+    "context": _built_in("How a block sits in its surroundings", "deltas.context:ContextDelta"),
+    "spectral": _built_in(
+        "Method 1 (also method1): embeddings, by a two-sample statistic",
+        "deltas.spectral:SpectralDelta",
+    ),
+    "matching": _built_in("Method 2 (also method2): padded graph matching", "deltas.matching:MatchingDelta"),
+    "blockmodel": _built_in("Fitted block models, whatever the sizes", "deltas.blockmodel:BlockModelDelta"),
+    "signature": _built_in("A few statistics of the blocks' own edges", "deltas.signature:SignatureDelta"),
+    "size": _built_in("The number of vertices, as a baseline", "deltas.size:SizeDelta"),
 }
-_registered: dict[str, DeltaFactory] = {}
+_FOR_REDDIT = {
+    name: _built_in(summary, "reddit.delta:RedditDelta", name)
+    for name, summary in {
+        "default": "Who writes there, and how they talk",
+        "structure": "Reddit graphs only: how people talk, with no account names",
+        "members": "Reddit graphs only: shared accounts",
+    }.items()
+}
+_OPENERS = {LEARNED_KIND: "deltas.learned:open_learned", NETWORK_KIND: "reddit.network:open_network"}
+_registered: dict[str, _Entry] = {}
 
 
-def make_delta(name: str, settings: DeltaSettings | None = None) -> Delta[Any]:
-    """The Δ called `name`, built for one query."""
-    return _factory(ALIASES.get(name, name))(settings or DeltaSettings())
+def make_delta(
+    name: str,
+    settings: DeltaSettings | None = None,
+    *,
+    graph_kind: str = "graph",
+    saved: Callable[[], Sequence[SavedModel]] = tuple,
+) -> Delta[Any]:
+    """The Δ called `name`, built for one query. `saved` is called only for a name that is not built in."""
+    name = ALIASES.get(name, name)
+    entries = _own(graph_kind)
+    if name not in entries:
+        entries = _entries(graph_kind, saved())
+    if name not in entries:
+        raise NotFoundError.among("Δ", name, [*entries, *ALIASES])
+    return entries[name].make(settings or DeltaSettings())
 
 
-def delta_names(*, aliases: bool = False) -> list[str]:
-    """Every name that `make_delta` takes, the built-in ones first."""
-    return list(dict.fromkeys([*_BUILT_IN, *(ALIASES if aliases else ()), *_registered, *_offered()]))
-
-
-def delta_summary(name: str) -> str:
-    """One line on a Δ, without importing it."""
-    if name in _BUILT_IN:
-        return _BUILT_IN[name][1]
-    return "Registered from Python" if name in _registered else f"From {_offered()[name].value}"
+def delta_summaries(graph_kind: str | None = "graph", saved: Sequence[SavedModel] = ()) -> dict[str, str]:
+    """One line on each Δ for a kind of graph, or with None for any kind, without importing them."""
+    entries = _entries(graph_kind or "reddit", saved) | ({} if graph_kind else _BUILT_IN)
+    return {name: entry.summary for name, entry in entries.items()}
 
 
 def is_delta(name: str) -> bool:
-    """Whether `make_delta` takes `name`. Quick for a built-in one."""
-    return name in _BUILT_IN or name in ALIASES or name in _registered or name in _offered()
+    """Whether the name is taken, other than by a saved model."""
+    return name in ALIASES or name in delta_summaries(None)
 
 
 def register_delta(name: str, factory: DeltaFactory) -> None:
     """Make `factory`, usually a Δ class, available as `name` in this process."""
-    if name in _BUILT_IN or name in ALIASES or name in REDDIT_ONLY:
+    if name in _BUILT_IN | _FOR_REDDIT or name in ALIASES:
         raise ConflictError(f"{name!r} is a built-in Δ. Choose another name.")
-    _registered[check_name("Δ", name)] = factory
+    _registered[check_name("Δ", name)] = _Entry("Registered from Python", factory)
 
 
 def unregister_delta(name: str) -> None:
@@ -64,20 +102,25 @@ def unregister_delta(name: str) -> None:
         raise NotFoundError.among("registered Δ", name, _registered)
 
 
-def _factory(name: str) -> DeltaFactory:
-    factory: DeltaFactory
-    if name in _BUILT_IN:
-        factory = getattr(import_module(f".{name}", __package__), _BUILT_IN[name][0])
-    elif name in _registered:
-        factory = _registered[name]
-    elif name in (offered := _offered()):
-        factory = offered[name].load()
-    else:
-        raise NotFoundError.among("Δ", name, delta_names(aliases=True))
-    return factory
+def _own(graph_kind: str) -> dict[str, _Entry]:
+    return _BUILT_IN | (_FOR_REDDIT if graph_kind == "reddit" else {}) | _registered
 
 
-def _offered() -> dict[str, Any]:
+def _entries(graph_kind: str, saved: Sequence[SavedModel]) -> dict[str, _Entry]:
     from importlib.metadata import entry_points
 
-    return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
+    entries = _own(graph_kind)
+    for point in entry_points(group=ENTRY_POINT_GROUP):
+        entries.setdefault(point.name, _Entry(f"From {point.value}", partial(_offered, point)))
+    for model in saved:
+        if model.kind == LEARNED_KIND or (model.kind, graph_kind) == (NETWORK_KIND, "reddit"):
+            entries.setdefault(model.name, _Entry(model.summary or model.kind, partial(_opened, model)))
+    return entries
+
+
+def _offered(point: Any, settings: DeltaSettings) -> Any:
+    return point.load()(settings)
+
+
+def _opened(model: SavedModel, settings: DeltaSettings) -> Any:
+    return _imported(_OPENERS[model.kind], model.read(), settings)

@@ -1,5 +1,6 @@
 """The Reddit Δs behind the common protocol."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.reddit import BlockName
-from ..deltas.protocol import Comparison
+from ..deltas.protocol import Comparison, DeltaSettings
 from .tracking import Timeline
 
 
@@ -52,7 +53,10 @@ class LazyGraph(Graph):
 class RedditDelta:
     """`default`, `structure` or `members`."""
 
-    def __init__(self, name: str) -> None:
+    # It compares stored profiles, which costs less than any shortlist.
+    affordable = sys.maxsize
+
+    def __init__(self, name: str, settings: DeltaSettings | None = None) -> None:
         self._name = name
 
     def describe(self, block: Subgraph) -> tuple[Timeline, BlockName]:

@@ -15,7 +15,7 @@ from ...model.errors import InputError, LimitError, MissingExtraError
 from ...model.graph import Subgraph
 from ...model.packed import pack_arrays, unpack_arrays
 from ...model.progress import progress
-from ..deltas.protocol import Comparison
+from ..deltas.protocol import Comparison, DeltaSettings
 from .quotient import Quotient, reduce_graph
 
 try:
@@ -167,3 +167,7 @@ def _attend(states: Tensor, counts: Tensor) -> Tensor:
     return nn.functional.scaled_dot_product_attention(states[:, None], others, others, weights, scale=1.0)[
         :, 0
     ]
+
+
+def open_network(data: bytes, settings: DeltaSettings) -> NetworkDelta:
+    return NetworkDelta.from_bytes(data, settings.seed)

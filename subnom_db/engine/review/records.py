@@ -1,6 +1,6 @@
 """What the review rules read and return. A candidate is named by its place in the first ranking, from 0."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -42,6 +42,8 @@ class Judgement(NamedTuple):
     """When the candidates are vertices, those that are joined to this one."""
     closeness: tuple[float, ...] = ()
     """How strongly each of `neighbours` is joined, up to 1."""
+    partner: str | None = None
+    """In an alignment, the partner that was judged."""
 
 
 class Agenda(NamedTuple):
@@ -65,6 +67,10 @@ class Standing:
     """What to ask the named reviewer."""
     rates: Mapping[str, Rates] = field(default_factory=dict)
     """Estimates for each reviewer, where the rule makes them."""
+    partners: Sequence[str | None] = ()
+    """By candidate, in an alignment."""
+    notes: tuple[str, ...] | None = None
+    """What to say of the ranking now, where that can change."""
 
 
 def latest(log: Iterable[Judgement]) -> list[Judgement]:

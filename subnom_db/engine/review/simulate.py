@@ -98,7 +98,7 @@ def simulate_vertex_review(
 
     def judge(vertex: str, answer: Answer) -> Judgement:
         place = place_of[vertex]
-        return Judgement(_NAME, vertex, answer, (place,), *pull_of(graph, ranked[place], place_of))
+        return Judgement(_NAME, vertex, answer, (place,), *pull_of(graph, ranked[place], place_of.get))
 
     def members(candidate: int) -> list[str]:
         return [graph.ids[ranked[candidate]]]

@@ -1,6 +1,6 @@
 """What review reads from the graph: which vertices stand for a block, and which are close to a vertex."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
 import numpy as np
 
@@ -36,11 +36,11 @@ def neighbours(graph: Graph, vertex: int) -> tuple[IntArray, FloatArray]:
 
 
 def pull_of(
-    graph: Graph, vertex: int, place_of: Mapping[str, int]
+    graph: Graph, vertex: int, place_of: Callable[[str], int | None]
 ) -> tuple[tuple[int, ...], tuple[float, ...]]:
-    """A `Judgement`'s neighbours and closeness, in a ranking of vertices whose places are `place_of`."""
+    """A `Judgement`'s neighbours and closeness, in a ranking of vertices whose places `place_of` gives."""
     others, weights = neighbours(graph, vertex)
     closeness = np.sqrt(np.abs(weights) / (np.abs(weights).max(initial=0) or 1)).round(3)
-    near = zip(graph.ids[others].tolist(), closeness.tolist(), strict=True)
-    listed = sorted((-close, place_of[other]) for other, close in near if other in place_of)[:MAX_PULLED]
+    near = zip(map(place_of, graph.ids[others].tolist()), closeness.tolist(), strict=True)
+    listed = sorted((-close, place) for place, close in near if place is not None)[:MAX_PULLED]
     return tuple(place for _, place in listed), tuple(-close for close, _ in listed)

@@ -8,7 +8,6 @@ from ...api.query import explain
 from ...api.reddit import track as reddit_track
 from ...model.errors import ConflictError, InputError, NotFoundError
 from ...model.limits import MAX_NOMINATIONS
-from ...model.records import Nomination
 from ..context import AllRuns, Database, Text, Window
 from ..limits import MAX_PAGE_SIZE
 from .evidence import evidence_in_words
@@ -25,7 +24,7 @@ async def compare(
 ) -> Response:
     def work() -> Response:
         result, window = catalog.show(store, query, top=MAX_NOMINATIONS), Window(offset, _PAIRS_SHOWN)
-        rows = [row for row in result.nominations if isinstance(row, Nomination)]
+        rows = [row for row in result.nominations if row.block is not None]
         chosen = next((row for row in rows if row.block == block), None)
         if chosen is None:
             raise NotFoundError(f"Query {query} did not nominate {block!r}.")
@@ -35,7 +34,7 @@ async def compare(
             if finding.look_up(store, block).graph.kind == "reddit":
                 activity = reddit_track.activity(store, block)
             else:
-                explanation = explain.explain(store, query, block)
+                explanation = explain.explain_query(store, query, block)
         except (ConflictError, InputError, NotFoundError) as error:
             obstacle = str(error)
         return page(
@@ -56,7 +55,7 @@ async def compare(
 
 @router.get("/pairing.svg")
 async def pairing(store: Database, runs: AllRuns, query: Text, block: Text) -> Response:
-    picture = await runs.complete(lambda: explain.explain(store, query, block).svg())
+    picture = await runs.complete(lambda: explain.explain_query(store, query, block).svg())
     # matplotlib draws with style attributes.
     policy = {
         "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"

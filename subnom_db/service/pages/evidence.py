@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...model.arrays import FloatArray
-from ...model.records import Nomination
+from ...model.results import Nomination
 
 # Each Δ names its own kinds of evidence. One that is not here keeps its name.
 KIND_WORDS = {

@@ -15,7 +15,7 @@ from ...api.reddit import track as reddit_track
 from ...model.address import Address
 from ...model.errors import ChangedError, InputError, NotFoundError
 from ...model.lineage import Activity
-from ...model.records import Example, VertexNomination
+from ...model.records import Example
 from ...store.connection import Store
 from ..context import Database, Text
 from .render import render
@@ -54,7 +54,7 @@ def candidate(
     record = catalog.show(store, query, top=1).query
     if block is None and vertex is None:
         top = catalog.show(store, query, top=max(1, record.example_size)).nominations
-        ids = tuple(each.vertex for each in top if isinstance(each, VertexNomination))
+        ids = tuple(each.vertex for each in top if each.vertex is not None)
         return _picture(store, Example(record.scope, ids or None), "candidate")
     whole = block or str(Address(record.graph))
     return _lasting(_picture(store, Example(whole), "candidate", vertex))

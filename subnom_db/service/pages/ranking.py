@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Request, Response
 
 from ...api.catalog import listing as catalog
-from ...model.records import Nomination
 from ..context import Database, Text, Window
 from ..limits import MAX_PAGE_SIZE
 from .evidence import evidence_in_words
@@ -27,7 +26,7 @@ def queries(request: Request, store: Database, offset: Skip = 0) -> Response:
 def ranking(request: Request, store: Database, query: Text, offset: Skip = 0) -> Response:
     result = catalog.show(store, query, top=max(MAX_PAGE_SIZE, offset + _VERTICES_SHOWN + 1))
     window = Window(offset, _VERTICES_SHOWN if result.query.settings.vertices else _BLOCKS_SHOWN)
-    blocks = [each for each in result.nominations if isinstance(each, Nomination)]
+    blocks = [each for each in result.nominations if each.block is not None]
     return page(
         request,
         "ranking.html",

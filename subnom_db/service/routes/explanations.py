@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from ...api.query.explain import explain
+from ...api.query.explain import explain_query
 from ...engine.explain.evidence import Contribution
 from ...engine.explain.explanation import EdgeCounts, VertexPair
 from ..context import STILL_RUNNING, Database, Page, Paging, Start, Text
@@ -44,7 +44,7 @@ async def explain_nomination(
     """The evidence for one nomination, and which of its vertices matches which of the example's."""
 
     def work() -> Explanation:
-        found = explain(store, query, rank if name is None else name)
+        found = explain_query(store, query, rank if name is None else name)
         return Explanation.model_validate(found.as_dict() | {"pairs": window.of(found.pairs)})
 
     return await start(work)

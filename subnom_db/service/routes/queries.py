@@ -1,5 +1,6 @@
 """Run queries, and read them and their nominations back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -8,10 +9,10 @@ from pydantic import Field
 
 from ...api.catalog import listing as catalog
 from ...api.query import nominate
-from ...api.query.examples import as_examples, cypher_examples, vertex_example
-from ...model.address import Address
-from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS
-from ...model.records import Nomination, QueryRecord, QueryResult, QuerySettings, VertexNomination
+from ...api.query.examples import gather_examples
+from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS, MAX_SCOPES
+from ...model.records import QueryRecord, QuerySettings
+from ...model.results import Nomination, QueryResult
 from ..access import check_cypher
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Settings, Start, Text, Window
 from ..limits import MAX_CYPHER_LENGTH, MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
@@ -33,6 +34,7 @@ class QueryOptions(Body):
     use_coordinates: bool = QuerySettings.use_coordinates
     exhaustive: bool = QuerySettings.exhaustive
     without_outliers: Text | None = None
+    key: Text | None = None
     seed: Seed = QuerySettings.seed
 
     def given(self) -> dict[str, Any]:
@@ -40,7 +42,10 @@ class QueryOptions(Body):
 
 
 class NewQuery(QueryOptions):
-    scope: Text = Field(description="The address to look under.")
+    scope: Text | Annotated[list[Text], Field(min_length=1, max_length=MAX_SCOPES)] = Field(
+        description="The address to look under, or several."
+    )
+    members: bool = Field(default=False, description="List each row's vertex ids.")
     examples: list[Text] = Field(default=[], max_length=MAX_EXAMPLES, description="Addresses of blocks.")
     vertex_ids: list[Text] = Field(
         default=[], max_length=MAX_EXAMPLE_VERTICES, description="One more example."
@@ -55,6 +60,10 @@ class Query:
     examples: list[str]
     """An address, or for an example given as vertex ids, how many there are."""
     scope: str
+    scopes: tuple[str, ...]
+    kind: str
+    notes: tuple[str, ...]
+    complete: bool | None
     graph: str
     settings: QuerySettings
     used: str
@@ -64,9 +73,36 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Row:
+    """One nomination. What does not apply to its kind of query is null."""
+
+    query: str
+    example: str
+    rank: int
+    first_rank: int
+    graph: str
+    block: str | None
+    vertex: str | None
+    partner: str | None
+    delta: float | None
+    probability: float | None
+    confidence: float | None
+    score: float | None
+    size: int
+    ties: int
+    caption: str | None
+    evidence: Mapping[str, float]
+    exact: bool | None
+    mapping: Mapping[str, str] | None
+    differences: tuple[str, ...] | None
+    answer: str | None
+    members: list[str] | None
+
+
+@dataclass(frozen=True)
 class Ranking:
     query: Query
-    nominations: Page[Nomination | VertexNomination]
+    nominations: Page[Row]
 
 
 @router.post("", responses=STILL_RUNNING)
@@ -75,13 +111,10 @@ async def run_query(store: Database, settings: Settings, start: Start, body: New
     check_cypher(settings, body.where, body.cypher)
 
     def work() -> Ranking:
-        graph = Address.parse(body.from_graph or body.scope).graph
-        examples = as_examples(body.examples, graph)
-        if body.cypher is not None:
-            examples += cypher_examples(store, body.cypher, body.from_graph and graph)
-        if body.vertex_ids:
-            examples.append(vertex_example(graph, body.vertex_ids))
-        return ranking_of(nominate.nominate(store, examples, body.scope, **body.given()))
+        scopes = [body.scope] if isinstance(body.scope, str) else body.scope
+        ids = body.vertex_ids or None
+        examples = gather_examples(store, scopes[0], body.examples, ids, body.cypher, body.from_graph)
+        return ranking_of(nominate.nominate(store, examples, scopes, **body.given()), body.members)
 
     return await start(work)
 
@@ -101,9 +134,9 @@ def read_query(store: Database, query: Text) -> Query:
 
 
 @router.get("/{query}/nominations")
-def list_nominations(store: Database, window: Paging, query: Text) -> Page[Nomination | VertexNomination]:
+def list_nominations(store: Database, window: Paging, query: Text, members: bool = False) -> Page[Row]:
     """The ranking as it stands after any verdicts."""
-    return window.of(catalog.show(store, query, top=window.end + 1).nominations)
+    return _rows(window, catalog.show(store, query, top=window.end + 1), members)
 
 
 @router.post("/{query}/rerun", responses=STILL_RUNNING)
@@ -120,8 +153,16 @@ async def rerun_query(
     return await start(work)
 
 
-def ranking_of(result: QueryResult) -> Ranking:
-    return Ranking(_query(result.query), Window(0, MAX_PAGE_SIZE).of(result.nominations))
+def ranking_of(result: QueryResult, members: bool = False) -> Ranking:
+    return Ranking(_query(result.query), _rows(Window(0, MAX_PAGE_SIZE), result, members))
+
+
+def _rows(window: Window, result: QueryResult, members: bool) -> Page[Row]:
+    def row(nomination: Nomination) -> Row:
+        copied = {name: getattr(nomination, name) for name in Row.__annotations__ if name != "members"}
+        return Row(**copied, members=nomination.members if members else None)
+
+    return window.read(lambda offset, limit: list(map(row, result[offset : offset + limit])))
 
 
 def _query(record: QueryRecord) -> Query:

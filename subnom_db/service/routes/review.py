@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...api.catalog import listing as catalog
 from ...api.review import verdicts as review
+from ...api.review.again import nominate_confirmed
 from ...model.errors import InputError
 from ...model.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from ...model.verdicts import Answer, Review, Verdict
@@ -88,6 +89,6 @@ async def widen_query(store: Database, settings: Settings, start: Start, query: 
 
     def work() -> Ranking:
         check_cypher(settings, catalog.show(store, query, top=1).query.settings.where)
-        return ranking_of(review.nominate_confirmed(store, query))
+        return ranking_of(nominate_confirmed(store, query))
 
     return await start(work)

@@ -1,0 +1,2 @@
+MATCH (:SubnomQuery {id: $id})-[:EXAMPLE]->(block:SubnomBlock)
+RETURN block.key AS key

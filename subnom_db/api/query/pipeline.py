@@ -1,0 +1,178 @@
+"""The one path from examples to a result: source, examples, candidates, evidence, Δ and probability."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...model.address import Address
+from ...model.arrays import BoolArray
+from ...model.errors import InputError
+from ...model.graph import Subgraph
+from ...model.records import Example, QueryKind, QueryRecord, QuerySettings, new_id
+from ...model.results import Nomination, QueryResult
+from ..sources.source import Sources
+
+# More is kept than shown, so that verdicts can bring a candidate up from below the cut.
+_KEPT_AT_LEAST = 100
+_CAPTIONED_VERTICES = 4
+
+
+class Row(NamedTuple):
+    """A candidate that was ranked."""
+
+    graph: str
+    subgraph: Subgraph
+    fields: Mapping[str, Any]
+    """Those of `Nomination` that the kind of query gives."""
+    block: Address | None = None
+    """None for a vertex, and for a candidate that was found by search."""
+    example: int | None = None
+    """Which one is closest, where that is known."""
+
+
+class Ranked(NamedTuple):
+    rows: Iterable[Row]
+    """Best first, and no more than are to be kept."""
+    used: str
+    candidates: int
+    notes: tuple[str, ...] = ()
+    complete: bool | None = None
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where a query looks, and how."""
+
+    sources: Sources
+    scopes: Sequence[Address]
+    settings: QuerySettings
+    kind: QueryKind = "nominate"
+
+    def __post_init__(self) -> None:
+        if not self.scopes:
+            raise InputError("A query needs a scope to look in.")
+        if len({self.sources[scope.graph].record.kind for scope in self.scopes}) > 1:
+            raise InputError("A Reddit graph cannot be searched together with another kind of graph.")
+
+    @property
+    def kept(self) -> int:
+        return max(self.settings.top, _KEPT_AT_LEAST)
+
+    def pull(self, examples: Sequence[Example]) -> list[Subgraph]:
+        if not examples:
+            raise InputError("A query needs at least one example.")
+        return list(map(self.sources.example, examples))
+
+    def whole_scope(self, scope: Address) -> Subgraph:
+        """For the kinds of query that look at the scope's vertices, and not at its blocks."""
+        source = self.sources[scope.graph]
+        if source.record.kind == "reddit":
+            raise InputError(
+                "On a Reddit graph, the subreddits of a period are ranked: give the scope GRAPH:PERIOD, "
+                "without `grow` or `vertices`. To search inside a subreddit, export it and load that."
+            )
+        return source.block(scope)
+
+    def allowed(self, scope: Address) -> BoolArray | None:
+        """For each vertex of the scope's graph, whether `where` holds. None if there is no `where`."""
+        if self.settings.where is None:
+            return None
+        source = self.sources[scope.graph]
+        allowed = np.zeros(source.record.vertices, dtype=bool)
+        allowed[source.host.positions(source.vertices_where(self.settings.where))] = True
+        return allowed
+
+    def result(self, examples: Sequence[Example], ranked: Ranked) -> QueryResult:
+        query = new_id("q")
+        labels = [example.label for example in examples]
+        nominations = tuple(
+            Nomination(
+                query,
+                " + ".join(labels) if row.example is None else labels[row.example],
+                rank,
+                row.graph,
+                _Held(row.subgraph),
+                block=self._block_name(row, Address(row.graph, query, (str(rank),))),
+                size=row.subgraph.size,
+                caption=None if row.block else _caption(row.subgraph),
+                first_rank=rank,
+                **row.fields,
+            )
+            for rank, row in enumerate(ranked.rows, start=1)
+        )
+        if not nominations and ranked.complete is None:
+            raise self._nothing_to_rank()
+        return QueryResult(
+            self._record(query, examples, ranked, nominations), nominations, self.sources.example
+        )
+
+    def _block_name(self, row: Row, if_found: Address) -> str | None:
+        return None if "vertex" in row.fields else self.sources.name(row.block or if_found)
+
+    def _record(
+        self, query: str, examples: Sequence[Example], ranked: Ranked, nominations: Sequence[Nomination]
+    ) -> QueryRecord:
+        first, *further = self.scopes
+        record = self.sources[first.graph].record
+        key = record.hierarchy(first.hierarchy).key
+        return QueryRecord(
+            id=query,
+            kind=self.kind,
+            examples=tuple(examples),
+            scope=self.sources.name(first),
+            further_scopes=tuple(map(self.sources.name, further)),
+            settings=self.settings,
+            graph=first.graph,
+            graph_key=record.key,
+            hierarchy_key=key,
+            scope_hierarchy_key=key,
+            example_graph_keys=tuple(
+                source.record.key if (source := self.sources.of(example)) else "" for example in examples
+            ),
+            example_size=max(example.size for example in self.pull(examples)),
+            used=ranked.used or self.settings.delta,
+            candidates=ranked.candidates,
+            evidence_names=tuple(dict.fromkeys(name for row in nominations for name in row.evidence)),
+            notes=(*_about_ties(nominations), *ranked.notes),
+            complete=ranked.complete,
+        )
+
+    def _nothing_to_rank(self) -> InputError:
+        settings = self.settings
+        kind = "vertex" if settings.vertices or self.kind != "nominate" else "block"
+        scopes = " or ".join(self.sources.name(scope) or "the graph" for scope in self.scopes)
+        if settings.where is not None:
+            return InputError(
+                f"No {kind} under {scopes}, other than the example, satisfies {settings.where!r}."
+            )
+        depth = "" if settings.level in (1, "all") else f" {settings.level} levels"
+        return InputError(f"There is no {kind}{depth} under {scopes} to rank, other than the example.")
+
+
+@dataclass(frozen=True)
+class _Held:
+    subgraph: Subgraph
+
+    def __call__(self) -> Subgraph:
+        return self.subgraph
+
+
+def vertex_row(graph: str, scope: Subgraph, position: int, **fields: Any) -> Row:
+    vertex = Subgraph(scope.host, np.array([position]), scope)
+    return Row(graph, vertex, {"vertex": scope.host.ids[position], **fields})
+
+
+def _about_ties(nominations: Sequence[Nomination]) -> list[str]:
+    return [f"{row.ties:,} places fit equally well." for row in nominations[:1] if row.ties > 1]
+
+
+def _caption(subgraph: Subgraph) -> str | None:
+    host = subgraph.host
+    if host.caption_name is None and host.vertex_types is None:
+        return None
+    names = [host.caption_with_type(vertex) for vertex in islice(subgraph.members, _CAPTIONED_VERTICES)]
+    more = subgraph.size - len(names)
+    return ", ".join(names) + (f" and {more:,} more" if more else "")

@@ -1,0 +1,169 @@
+"""The last step of the pipeline, where there is a database: write results back, and read them again."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ...model.address import Address
+from ...model.errors import ConflictError, InputError, LimitError
+from ...model.graph import Subgraph
+from ...model.hierarchy import Hierarchy
+from ...model.limits import MAX_EXAMPLE_BYTES
+from ...model.records import Example, HierarchyRecord, QueryRecord
+from ...model.results import QueryResult
+from ...store.blocks import block_key
+from ...store.connection import Store, Transaction
+from ...store.drafts import Draft, draft
+from ...store.graphs import publish_hierarchy
+from ...store.queries import find_query, read_example_keys, read_nominations, write_query
+from ..sources.outliers import cleaned_sources
+from ..sources.stored import StoredSources, again_if_replaced
+
+FOUND = "grown"
+"""The method of a hierarchy that holds one query's found candidates."""
+
+
+def record(sources: StoredSources, results: Sequence[QueryResult]) -> list[QueryResult]:
+    """Store the queries in one transaction, with the candidates that were found for them as hierarchies."""
+    for result in results:
+        if sum(len(example.packed or b"") for example in result.query.examples) > MAX_EXAMPLE_BYTES:
+            raise LimitError("That example is too large to keep with a query. Load it as a graph first.")
+    with ExitStack() as stack:
+        drafts: list[Draft] = []
+        staged: list[dict[str, HierarchyRecord]] = [{} for _ in results]
+        for result, own in zip(results, staged, strict=True):
+            for graph, found in _found(result).items():
+                drafts.append(stack.enter_context(draft(sources.store, sources[graph].record.key)))
+                own[graph] = _stage(drafts[-1], Address(graph, result.id), sources, found)
+        results = [_with_keys(sources, *pair) for pair in zip(results, staged, strict=True)]
+
+        def write(transaction: Transaction) -> None:
+            sources.confirm(transaction)
+            for result, own in zip(results, staged, strict=True):
+                for graph, hierarchy in own.items():
+                    publish_hierarchy(transaction, sources[graph].record, hierarchy)
+                key_of = partial(_block_key, sources, own)
+                write_query(transaction, result, key_of)
+
+        if drafts:
+            drafts[0].publish(write, together_with=drafts[1:])
+        else:
+            sources.store.transact(write, idempotent=True)
+    return [result[: result.query.settings.top] for result in results]
+
+
+@again_if_replaced
+def show(store: Store, query: str, *, top: int | None = None, reviewed: bool = True) -> QueryResult:
+    """A stored query's ranking as it stands after any verdicts, or without `reviewed` as it first was.
+
+    By default it is as long as when the query was made.
+    """
+    if top is not None and top < 1:
+        raise InputError("`top` must be at least 1.")
+    found = find_query(store, query)
+    contents = _Contents(store, found)
+    rows = read_nominations(store, found, min(top or found.settings.top, 2**31), contents.nominated, reviewed)
+    contents.blocks = [Address.parse(row.block) for row in rows if row.block is not None]
+    return QueryResult(found, rows, contents.example)
+
+
+def sources_of(store: Store, query: QueryRecord) -> StoredSources:
+    """The graphs as a stored query saw them."""
+    graphs = [Address.parse(scope).graph for scope in query.scopes]
+    return cleaned_sources(store, graphs, query.settings.without_outliers)[0]
+
+
+class _Contents:
+    """The vertices behind a stored result, fetched when first asked for."""
+
+    def __init__(self, store: Store, query: QueryRecord) -> None:
+        self._store, self._query = store, query
+        self.blocks: list[Address] = []
+
+    def nominated(self, graph: str, block: str | None, vertex: str | None) -> Subgraph:
+        source = self._sources[graph]
+        if block is None:
+            members = source.host.positions([vertex] if vertex in source.host.position_of else [])
+        elif (address := Address.parse(block)).hierarchy == self._query.id:
+            members = self._pulled[address].members
+        else:
+            return self._pulled[address]
+        # It was compared as a part of the scope.
+        query = self._query
+        places = [query.examples[0].address] if query.kind == "align" else query.scopes
+        around = (source.block(scope) for scope in map(Address.parse, places) if scope.graph == graph)
+        holding = (each for each in around if np.isin(members[:1], each.members).all())
+        return Subgraph(source.host, members, next(holding, None))
+
+    def example(self, example: Example) -> Subgraph:
+        if (source := self._sources.of(example)) is not None:
+            address, query = Address.parse(example.address), self._query
+            unchanged = source.record.key == query.example_graph_keys[query.examples.index(example)]
+            if unchanged and example.vertex_ids is None:
+                unchanged = address.hierarchy in source.record.hierarchies and _block_key(
+                    self._sources, {}, address
+                ) in read_example_keys(self._store, query.id)
+            if not unchanged:
+                raise ConflictError(
+                    f"The example {example.label} was replaced or dropped after query {query.id}. "
+                    "Run the query again."
+                )
+        return self._sources.example(example)
+
+    @cached_property
+    def _sources(self) -> StoredSources:
+        return sources_of(self._store, self._query)
+
+    @cached_property
+    def _pulled(self) -> dict[Address, Subgraph]:
+        pulled = dict(zip(self.blocks, self._sources.blocks(self.blocks), strict=True))
+        self._sources.confirm()
+        return pulled
+
+
+def _found(result: QueryResult) -> dict[str, Hierarchy]:
+    """For each graph, the candidates that are no stored block."""
+    blocks: dict[str, dict[tuple[str, ...], Subgraph]] = {}
+    for row in result:
+        if row.block is not None and (address := Address.parse(row.block)).hierarchy == result.id:
+            blocks.setdefault(row.graph, {})[address.path] = row.subgraph
+    return {
+        graph: Hierarchy(
+            {(): np.unique(np.concatenate([block.members for block in found.values()]))}
+            | {path: block.members for path, block in found.items()}
+        )
+        for graph, found in blocks.items()
+    }
+
+
+def _stage(new: Draft, root: Address, sources: StoredSources, found: Hierarchy) -> HierarchyRecord:
+    from ..loading.saving import stage_hierarchy
+
+    return stage_hierarchy(new, root, sources[root.graph].host, found, method=FOUND)
+
+
+def _with_keys(
+    sources: StoredSources, result: QueryResult, staged: dict[str, HierarchyRecord]
+) -> QueryResult:
+    """With the keys of every graph and hierarchy whose removal must take the query along."""
+    query = result.query
+    hierarchy_key = staged[query.graph].key if query.graph in staged else query.hierarchy_key
+    others = [*query.further_scopes, *(each.address for each in query.examples if query.kind == "align")]
+    keys = [
+        key
+        for address in map(Address.parse, others)
+        for record in [sources[address.graph].record]
+        for key in (record.key, record.hierarchy(address.hierarchy).key)
+    ]
+    further = dict.fromkeys([*keys, *(each.key for each in staged.values() if each.key != hierarchy_key)])
+    return replace(result, query=replace(query, hierarchy_key=hierarchy_key, further_keys=tuple(further)))
+
+
+def _block_key(sources: StoredSources, staged: dict[str, HierarchyRecord], address: Address) -> str:
+    own = staged.get(address.graph)
+    if own is None or own.name != address.hierarchy:
+        own = sources[address.graph].record.hierarchy(address.hierarchy)
+    return block_key(own.key, address.path)

@@ -1,0 +1,75 @@
+"""Ask a query again, with what its review taught."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...model.address import Address
+from ...model.errors import InputError
+from ...model.records import Example
+from ...model.results import QueryResult
+from ...store.connection import Store
+from ...store.verdicts import Entry
+from ..query.nominate import ask_like
+from ..query.recording import show
+from .session import State, current_state, open_session
+from .subjects import Nominated
+
+
+def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
+    """A new query with the same scopes and settings, in which what was confirmed joins the examples.
+
+    The answers that bear on its candidates are copied to it.
+    """
+    state = current_state(store, query)
+    standing, old = state.standing, state.nominated.query
+    if old.kind != "nominate":
+        raise InputError(f"Every answer on query {query} already counts as an example.")
+    confirmed = [state.nominated.result[i] for i in standing.order.tolist() if standing.confirmed[i]]
+    if not confirmed:
+        raise InputError(
+            f"Nothing in query {query} is confirmed yet. Answer more questions, or say yes to a whole block."
+        )
+    found = [Example(row.block) for row in confirmed if row.block is not None] or [
+        Example(str(Address(graph)), [row.vertex for row in confirmed if row.graph == graph])
+        for graph in dict.fromkeys(row.graph for row in confirmed)
+    ]
+    return _ask(store, state, [*old.examples, *found], changes)
+
+
+def rerun_reviewed(store: Store, query: str, **changes: Any) -> QueryResult:
+    """`rerun`, with the answers that bear on the new candidates copied over, so that they rank it too."""
+    state = current_state(store, query)
+    return _ask(store, state, state.nominated.query.examples, changes)
+
+
+def _ask(store: Store, old: State, examples: Sequence[Example], changes: dict[str, Any]) -> QueryResult:
+    new = ask_like(store, old.nominated.query, examples, **changes)
+    if not new:
+        return new
+    session = open_session(store, new.id)
+    answers = [entry.verdict for entry in old.log.in_force.values()]
+    by_vertex = session.vertices(each.vertex for each in answers if each.vertex is not None)
+    successors = (
+        _successors(old.nominated, session.nominated) if any(not each.vertex for each in answers) else {}
+    )
+    entries = []
+    for each in answers:
+        bearing = by_vertex.get(each.vertex or "")
+        if each.vertex is None and each.block in successors:
+            bearing = session.nominated.whole_block(successors[each.block])
+        if bearing is not None and (bearing.candidates or bearing.neighbours or new.query.kind != "nominate"):
+            entries.append(Entry(replace(each, block=bearing.block), *bearing[2:]))
+    session.write(lambda log: log if log.entries else log.then(entries, old.log.rule))
+    return show(store, new.id)
+
+
+def _successors(old: Nominated, new: Nominated) -> dict[str, str]:
+    """For each old block, its name in the new query. Found candidates are the same if their vertices are."""
+    same = {name: name for name in old.names if name in new.place_of}
+    if any(Address.parse(name).hierarchy == old.query.id for name in old.names):
+        name_of = {(row.graph, frozenset(row.members)): str(row.block) for row in new.result}
+        for row in old.result:
+            if name := name_of.get((row.graph, frozenset(row.members))):
+                same[str(row.block)] = name
+    return same

@@ -1,0 +1,125 @@
+"""What every query returns, with or without a database."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, overload
+
+from .graph import Subgraph
+from .records import Example, QueryRecord
+
+_COLUMNS = {
+    "blocks": ("query", "example", "rank", "block", "delta", "probability", "size"),
+    "vertices": ("query", "example", "rank", "vertex", "score"),
+    "members": ("query", "rank", "vertex", "probability"),
+    "pairs": ("query", "rank", "vertex", "partner", "confidence"),
+}
+# Shown only where some row has them.
+_OCCASIONAL = ("exact", "caption", "differences", "mapping")
+_PRINTED_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Nomination:
+    """One row of a ranking: a block, a vertex, or a vertex with its partner. What does not apply is None."""
+
+    query: str
+    example: str
+    """The closest example."""
+    rank: int
+    graph: str
+    pull: Callable[[], Subgraph] = field(compare=False, repr=False)
+    block: str | None = None
+    vertex: str | None = None
+    partner: str | None = None
+    delta: float | None = None
+    probability: float | None = None
+    score: float | None = None
+    """In place of a probability, when `nominate` ranks vertices."""
+    size: int = 1
+    caption: str | None = None
+    """What people call its vertices, where the graph has captions or types."""
+    evidence: Mapping[str, float] = field(default_factory=dict)
+    exact: bool | None = None
+    """For a candidate that was found by search: whether it holds the whole example."""
+    mapping: Mapping[str, str] | None = None
+    """From the example's vertex ids to the candidate's."""
+    differences: tuple[str, ...] | None = None
+    ties: int = 1
+    """How many candidates fit equally well, this one included."""
+    first_rank: int = 0
+    """Before any verdict."""
+    answer: str | None = None
+
+    @property
+    def subgraph(self) -> Subgraph:
+        """Its vertices within their graph. A stored row fetches them on first use."""
+        return self.pull()
+
+    @property
+    def members(self) -> list[str]:
+        """The ids of its vertices."""
+        return [self.vertex] if self.vertex is not None else self.subgraph.ids.tolist()
+
+    vertices = members
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability, as it is called for a pair."""
+        return self.probability
+
+
+@dataclass(frozen=True, repr=False)
+class QueryResult(Sequence[Nomination]):
+    """A query and its nominations, best first."""
+
+    query: QueryRecord
+    nominations: tuple[Nomination, ...]
+    pull_example: Callable[[Example], Subgraph] = field(compare=False)
+    """One of the query's examples, as the query saw it."""
+
+    @property
+    def id(self) -> str:
+        return self.query.id
+
+    @property
+    def used(self) -> str:
+        return self.query.used
+
+    def columns(self, *, members: bool = False) -> tuple[str, ...]:
+        across = self.query.ranks != "blocks" and len(self.query.graphs) > 1
+        held = (name for name in _OCCASIONAL if any(getattr(row, name) is not None for row in self))
+        return (*_COLUMNS[self.query.ranks], *["graph"] * across, *held, *["members"] * members)
+
+    def rows(self, *, members: bool = False) -> list[dict[str, Any]]:
+        """Ready for a data frame or for JSON. With `members`, each row lists its vertex ids."""
+        columns = self.columns(members=members)
+        return [{name: getattr(row, name) for name in columns} for row in self]
+
+    @overload
+    def __getitem__(self, index: int) -> Nomination: ...
+    @overload
+    def __getitem__(self, index: slice) -> "QueryResult": ...
+    def __getitem__(self, index: int | slice) -> "Nomination | QueryResult":
+        if isinstance(index, slice):
+            return replace(self, nominations=self.nominations[index])
+        return self.nominations[index]
+
+    def __len__(self) -> int:
+        return len(self.nominations)
+
+    def __repr__(self) -> str:
+        shown = [name for name in self.columns() if name not in ("query", "example", "mapping")]
+        lines = [
+            "  ".join(f"{name}={_printed(getattr(row, name))}" for name in shown)
+            for row in self[:_PRINTED_ROWS]
+        ]
+        return "\n".join([f"{len(self):,} nominations, by {self.used}", *self.query.notes, *lines])
+
+    def _repr_html_(self) -> str:
+        from .html import html_table
+
+        return html_table(self.rows(), " ".join([f"By {self.used}.", *self.query.notes]))
+
+
+def _printed(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else str(value)
