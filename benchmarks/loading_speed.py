@@ -10,9 +10,9 @@ import networkx as nx
 import numpy as np
 import polars as pl
 from scipy import io, sparse
+
 from subnom_db.loaders.graphs import read_graph
 from subnom_db.loaders.writers import write_graph
-
 from subnom_db.model.graph import Graph
 from subnom_db.model.reading import ReadOptions
 

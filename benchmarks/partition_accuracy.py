@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from subnom_db.loaders.graphs import read_graph
 
 from subnom_db.engine.evaluate.settings import EvaluationSettings
 from subnom_db.engine.evaluate.trials import evaluate_hsbm, rand_index
@@ -11,6 +10,7 @@ from subnom_db.engine.partition.estimate import estimate_hierarchy
 from subnom_db.engine.partition.labels import cut_at
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import hsbm, paper_hsbm, planted, sbm
+from subnom_db.loaders.graphs import read_graph
 from subnom_db.model.graph import Subgraph
 from subnom_db.model.reading import ReadOptions
 

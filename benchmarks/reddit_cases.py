@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from subnom_db.loaders.reddit import read_dumps
 
 from subnom_db.engine.reddit.calibration import CONVINCING
 from subnom_db.engine.reddit.profile import Census, describe_blocks
 from subnom_db.engine.reddit.transition import Transition
+from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import SUBMISSION, Blocks, DumpOptions, Period, Records
 
 from .harness import DATA

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import zstandard
-from subnom_db.loaders.reddit import read_dumps
 
 from subnom_db.api.reddit.load import pack_blocks
+from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import RECORD, DumpOptions, base36
 from subnom_db.parallel import core_count, parallel_map
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from subnom_db.loaders.graphs import read_graph
 
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import sbm
 from subnom_db.engine.subsearch.blocks import Blocks, simple_links
+from subnom_db.loaders.graphs import read_graph
 from subnom_db.model.arrays import FloatArray, IntArray, Sparse
 from subnom_db.model.cleaning import Cleaning, CleanSettings
 from subnom_db.model.reading import ReadOptions

@@ -6,7 +6,6 @@ import time
 
 import numpy as np
 import pytest
-from subnom_db.loaders.reddit import read_dumps
 
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.engine.deltas.registry import make_delta
@@ -19,6 +18,7 @@ from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import planted
 from subnom_db.engine.subsearch.estimator import SubSearch
+from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import DumpOptions
 from subnom_db.parallel import parallel_map, use_scheduler
 

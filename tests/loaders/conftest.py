@@ -1,6 +1,6 @@
 import pytest
-from subnom_db.loaders.graphs import read_graph
 
+from subnom_db.loaders.graphs import read_graph
 from subnom_db.model.reading import ReadOptions
 
 

@@ -8,8 +8,8 @@ import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from subnom_db.loaders import source
 
+from subnom_db.loaders import source
 from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.limits import MAX_LINE_BYTES, MAX_VERTEX_ID_LENGTH
 from subnom_db.model.packed import pack_graph, unpack_graph

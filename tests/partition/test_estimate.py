@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from sklearn.metrics import adjusted_rand_score
-from subnom_db.loaders.graphs import read_graph
 
 from subnom_db.engine.partition.estimate import estimate_hierarchy
 from subnom_db.engine.partition.labels import labels_at
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import hsbm, paper_hsbm, planted, sbm
+from subnom_db.loaders.graphs import read_graph
 from subnom_db.model.errors import InputError, LimitError, MissingExtraError, NotFoundError
 from subnom_db.model.graph import Subgraph
 from subnom_db.model.reading import ReadOptions

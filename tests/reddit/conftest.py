@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from subnom_db.loaders.reddit import read_dumps
 
 from subnom_db.engine.reddit.invent import write_invented_dumps
+from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import DumpOptions
 
 APRIL = 1_459_468_800

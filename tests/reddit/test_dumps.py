@@ -9,9 +9,9 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
+
 from subnom_db.loaders import reddit_files, reddit_sort
 from subnom_db.loaders.reddit import read_dumps
-
 from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.limits import MAX_LINE_BYTES
 from subnom_db.model.reddit import (

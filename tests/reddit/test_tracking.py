@@ -136,9 +136,8 @@ def test_many_candidates_are_shortlisted_without_losing_the_right_one(invented, 
 
 
 def test_real_subreddits_are_found_a_month_later_under_new_accounts(data):
-    from subnom_db.loaders.reddit import read_dumps
-
     from benchmarks.reddit_cases import disguised, outcomes, top, with_comments
+    from subnom_db.loaders.reddit import read_dumps
     from subnom_db.model.reddit import DumpOptions
 
     files, months = sorted((data / "reddit/year2016").glob("R?_2016-0[23].zst")), {}
