@@ -1,5 +1,5 @@
 // A row per node, which streams several times faster than a row per relationship.
 MATCH (node:SubnomVertex|SubnomBlock|SubnomBlob)
 WHERE node._part IN $parts
-RETURN id(node) AS id,
-  [(node)-[link]->(other) WHERE other._part IN $parts | [type(link), id(other), properties(link)]] AS links
+RETURN elementId(node) AS id,
+  [(node)-[link]->(other) WHERE other._part IN $parts | [type(link), elementId(other), properties(link)]] AS links

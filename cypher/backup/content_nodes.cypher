@@ -1,3 +1,3 @@
 MATCH (node:SubnomVertex|SubnomBlock|SubnomBlob)
 WHERE node._part IN $parts
-RETURN id(node) AS id, labels(node) AS labels, properties(node) AS properties
+RETURN elementId(node) AS id, labels(node) AS labels, properties(node) AS properties

@@ -2,4 +2,4 @@ MATCH (:SubnomDraft {key: $part, retired: false})
 UNWIND range(0, size($rows) - 1) AS i
 CREATE (node:$($labels))
 SET node = $rows[i]
-RETURN collect([i, id(node)]) AS handles
+RETURN collect([i, elementId(node)]) AS handles

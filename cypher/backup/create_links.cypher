@@ -1,7 +1,7 @@
 MATCH (:SubnomDraft {key: $part, retired: false})
 UNWIND range(0, size($sources) - 1) AS i
-MATCH (source) WHERE id(source) = $sources[i]
-MATCH (target) WHERE id(target) = $targets[i]
+MATCH (source) WHERE elementId(source) = $sources[i]
+MATCH (target) WHERE elementId(target) = $targets[i]
 CREATE (source)-[link:$($type)]->(target)
 SET link = $rows[i]
 RETURN count(*) AS created

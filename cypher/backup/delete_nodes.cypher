@@ -1,5 +1,5 @@
 // A handle can pass to a new node, so the node must still be what it was.
 UNWIND $nodes AS old
-MATCH (node) WHERE id(node) = old.handle
+MATCH (node) WHERE elementId(node) = old.handle
   AND old.label IN labels(node) AND all(name IN keys(old.key) WHERE node[name] = old.key[name])
 DETACH DELETE node

@@ -3,4 +3,4 @@ MATCH (restore:SubnomDraft {key: $part, retired: false})
 UNWIND range(0, size($rows) - 1) AS i
 CREATE (part:SubnomPart:SubnomDraft)
 SET part = $rows[i], part += restore {.host, .pid, .started, .heartbeat, .retired}
-RETURN collect([i, id(part)]) AS handles
+RETURN collect([i, elementId(part)]) AS handles

@@ -3,4 +3,4 @@ MATCH (restore:SubnomDraft {key: $part, retired: false})
 UNWIND range(0, size($rows) - 1) AS i
 CREATE (node:SubnomStaged)-[:OWNED_BY {labels: $labels}]->(restore)
 SET node = $rows[i]
-RETURN collect([i, id(node)]) AS handles
+RETURN collect([i, elementId(node)]) AS handles

@@ -1,4 +1,4 @@
 UNWIND $rows AS row
 CREATE (block:SubnomBlock {_part: $part})
 SET block += row
-RETURN collect([block.key, id(block)]) AS handles
+RETURN collect([block.key, elementId(block)]) AS handles

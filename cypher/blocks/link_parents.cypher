@@ -1,6 +1,6 @@
 MATCH (:SubnomDraft {key: $part, retired: false})
 UNWIND range(0, size($sources) - 1) AS i
-MATCH (block) WHERE id(block) = $sources[i]
-MATCH (parent) WHERE id(parent) = $targets[i]
+MATCH (block) WHERE elementId(block) = $sources[i]
+MATCH (parent) WHERE elementId(parent) = $targets[i]
 CREATE (block)-[:PART_OF]->(parent)
 RETURN count(*) AS created

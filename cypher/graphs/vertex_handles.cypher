@@ -1,3 +1,3 @@
 UNWIND $ids AS id
 MATCH (vertex:SubnomVertex {_part: $part, id: id})
-RETURN collect([vertex.id, id(vertex)]) AS handles
+RETURN collect([vertex.id, elementId(vertex)]) AS handles

@@ -5,8 +5,10 @@ catalog, which is small, and is read again until two readings agree.
 """
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from neo4j import Record
@@ -30,7 +32,8 @@ _CATALOG_ATTEMPTS = 8
 
 
 class Node(NamedTuple):
-    handle: int
+    handle: Any
+    """An element id in the database, or a number in a backup."""
     labels: tuple[str, ...]
     properties: Properties
 
@@ -50,18 +53,21 @@ class Catalog:
 def read_store(store: Store, advance: Advance) -> tuple[Catalog, Iterator[bytes]]:
     """The catalog, and the encoded chunks of everything. They end in ChangedError if a graph changed."""
     catalog, links = _steady_catalog(store)
+    numbers: dict[str, int] = defaultdict(count().__next__)
+
+    def numbered(nodes: Iterable[Node]) -> Iterator[Nodes]:
+        return node_chunks(node._replace(handle=numbers[node.handle]) for node in nodes)
 
     def chunks() -> Iterator[bytes]:
-        yield from map(encode, node_chunks(catalog.nodes))
-        for nodes in node_chunks(content_nodes(store, catalog.parts)):
+        yield from map(encode, numbered(catalog.nodes))
+        for nodes in numbered(content_nodes(store, catalog.parts)):
             yield encode(nodes)
             advance(len(nodes.rows))
-        for chunk in _link_chunks(content_links(store, catalog.parts)):
+        for chunk in _link_chunks(chain(content_links(store, catalog.parts), links), numbers):
             yield encode(chunk)
             advance(len(chunk.rows))
-        yield from links
         confirm_published(store, catalog.parts)
-        # Adding a period to a Reddit graph changes parts in place, together with the graph's node.
+        # A refresh, or a new period of a Reddit graph, changes parts in place, and the graph's node.
         now = [node.properties for node in _labelled(store, "SubnomGraph")]
         if any(graph not in now for graph in catalog.labelled("SubnomGraph")):
             raise ChangedError()
@@ -79,7 +85,7 @@ def content_nodes(store: Store, parts: Sequence[str]) -> Iterator[Node]:
     return map(_node, _stream(store, statement("backup/content_nodes"), parts=list(parts)))
 
 
-def content_links(store: Store, parts: Sequence[str]) -> Iterator[tuple[str, int, int, Properties]]:
+def content_links(store: Store, parts: Sequence[str]) -> Iterator[tuple[str, str, str, Properties]]:
     for source, links in _stream(store, statement("backup/content_links"), parts=list(parts)):
         for kind, target, properties in links:
             yield kind, source, target, properties
@@ -88,36 +94,35 @@ def content_links(store: Store, parts: Sequence[str]) -> Iterator[tuple[str, int
 def node_chunks(nodes: Iterable[Node]) -> Iterator[Nodes]:
     open_chunks: dict[tuple[str, ...], Nodes] = {}
     size = 0
-    for count, (handle, labels, properties) in enumerate(nodes, 1):
+    for seen, (handle, labels, properties) in enumerate(nodes, 1):
         chunk = open_chunks.get(labels) or open_chunks.setdefault(labels, Nodes(labels, [], []))
         chunk.ids.append(handle)
         chunk.rows.append(properties)
         size += len(encode(properties))
-        if count % _CHUNK_ROWS == 0 or size > _CHUNK_BYTES:
+        if seen % _CHUNK_ROWS == 0 or size > _CHUNK_BYTES:
             yield from open_chunks.values()
             open_chunks, size = {}, 0
     yield from open_chunks.values()
 
 
-def _link_chunks(links: Iterable[Sequence[Any]]) -> Iterator[Links]:
+def _link_chunks(links: Iterable[Sequence[Any]], numbers: Mapping[str, int]) -> Iterator[Links]:
     open_chunks: dict[str, Links] = {}
     for kind, source, target, properties in links:
         chunk = open_chunks.get(kind) or open_chunks.setdefault(kind, Links(kind, [], [], []))
-        chunk.sources.append(source)
-        chunk.targets.append(target)
+        chunk.sources.append(numbers[source])
+        chunk.targets.append(numbers[target])
         chunk.rows.append(properties)
         if len(chunk.rows) == _CHUNK_ROWS:
             yield open_chunks.pop(kind)
     yield from open_chunks.values()
 
 
-def _steady_catalog(store: Store) -> tuple[Catalog, list[bytes]]:
+def _steady_catalog(store: Store) -> tuple[Catalog, list[Record]]:
     """Whatever changes a relationship of the catalog also changes one of its nodes."""
     catalog = read_catalog(store)
     for attempt in range(_CATALOG_ATTEMPTS):
         ids = [node.handle for node in catalog.nodes]
-        rows = _stream(store, statement("backup/catalog_links"), ids=ids, parts=catalog.parts)
-        links = list(map(encode, _link_chunks(rows)))
+        links = store.read("backup/catalog_links", ids=ids, parts=catalog.parts)
         if _state(again := read_catalog(store)) == _state(catalog):
             return catalog, links
         time.sleep(0.05 * attempt)
@@ -125,7 +130,7 @@ def _steady_catalog(store: Store) -> tuple[Catalog, list[bytes]]:
     raise ConflictError("The database kept changing, so no backup was written. Try again when it is quieter.")
 
 
-def _state(catalog: Catalog) -> list[tuple[int, tuple[str, ...], bytes]]:
+def _state(catalog: Catalog) -> list[tuple[str, tuple[str, ...], bytes]]:
     # As bytes, NaN equals itself.
     return [
         (handle, labels, encode(sorted(item for item in properties.items() if item[0] != "heartbeat")))

@@ -60,8 +60,8 @@ def write_backup(file: IO[bytes], header: Header, chunks: Iterable[bytes]) -> No
                 stream.write(record)
 
 
-def read_backup(path: Path, newest_version: int) -> Iterator[Chunk]:
-    """The chunks in order. Only when the last has been taken is the file known to be whole."""
+def read_backup(path: Path, newest_version: int) -> Iterator[Header | Chunk]:
+    """The header, then the chunks. Only when the last has been taken is the file known to be whole."""
     decoder = msgspec.msgpack.Decoder(Header | Nodes | Links | End, ext_hook=_decode_time)
     known = False
     try:
@@ -78,6 +78,7 @@ def read_backup(path: Path, newest_version: int) -> Iterator[Chunk]:
             if header.schema_version > newest_version:
                 raise InputError(f"{path} was written by a newer subnom-db. Upgrade. Nothing was restored.")
             known = True
+            yield header
             while not isinstance(chunk := take(), End):
                 _check(chunk)
                 yield chunk

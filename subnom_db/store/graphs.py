@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import msgspec
 
-from ..model.errors import ConflictError, NotFoundError
+from ..model.errors import ChangedError, ConflictError, NotFoundError
 from ..model.graph import Graph
 from ..model.packed import pack_graph, unpack_graph
 from ..model.records import GraphRecord, HierarchyRecord
@@ -37,11 +37,25 @@ def write_packed(draft: Draft, graph: Graph) -> str:
     """Store the whole graph as one blob, and return its fingerprint."""
     packed = pack_graph(graph)
     write_blob(draft, "graph", packed)
-    return hashlib.sha256(packed).hexdigest()[:32]
+    return fingerprint_of(packed)
 
 
 def read_packed(reader: Reader, graph: GraphRecord) -> Graph:
-    return unpack_graph(read_blob(reader, graph.key, "graph"))
+    packed = read_blob(reader, graph.key, "graph")
+    if fingerprint_of(packed) != graph.fingerprint:
+        raise ChangedError()
+    return unpack_graph(packed)
+
+
+def fingerprint_of(packed: bytes) -> str:
+    return hashlib.sha256(packed).hexdigest()[:32]
+
+
+def confirm_current(reader: Reader, graph: GraphRecord) -> None:
+    """Raise ChangedError if `graph` has been refreshed, which moves its vertices, or is gone."""
+    now = [fingerprint for (fingerprint,) in reader.read("graphs/fingerprint", key=graph.key)]
+    if graph.kind == "graph" and now != [graph.fingerprint]:
+        raise ChangedError()
 
 
 def publish_graph(
@@ -70,6 +84,7 @@ def publish_hierarchy(
     discard_verdicts: bool = False,
 ) -> Loss:
     """Add a hierarchy to a published graph. Call this from `Draft.publish`, which holds the graph."""
+    confirm_current(transaction, graph)
     loss = Loss()
     if (old := find_graph(transaction, graph.name).hierarchies.get(hierarchy.name)) is not None:
         if not replace:

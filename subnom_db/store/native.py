@@ -1,6 +1,6 @@
 """Write vertices and edges as native nodes and relationships, fast.
 
-Relationships find their ends by handle (Neo4j's internal id) instead of through an index.
+Relationships find their ends by handle (Neo4j's element id) instead of through an index.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from neo4j import Record
 
-from ..model.arrays import Column, IntArray, groups
+from ..model.arrays import Column, IntArray, groups, object_array
 from ..model.errors import ChangedError
 from ..model.graph import Graph
 from ..model.progress import Advance, progress
@@ -19,24 +19,20 @@ from .drafts import Draft
 BATCH = 10_000
 
 _WRITERS = 2
-_RESERVED_ON_VERTICES = ("id", "graph", "_part")
-_RESERVED_ON_EDGES = ("weight",)
 # A power of two, so that XOR pairs the bands off.
 _BANDS = 8
 
 
-def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | None = None) -> IntArray:
+def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | None = None) -> Column:
     """Create the graph's nodes and relationships, and return each vertex's handle.
 
     `order` lists the vertices with neighbours close together, which keeps each batch on few pages.
     """
     order = np.arange(graph.n_vertices) if order is None else order
-    handles = np.empty(graph.n_vertices, dtype=np.int64)
-    vertex_columns = {"id": graph.ids, **_renamed(graph.properties, _RESERVED_ON_VERTICES)}
-    edge_columns = _renamed(graph.edge_properties, _RESERVED_ON_EDGES)
+    handles = np.empty(graph.n_vertices, dtype=object)
 
     def write_vertices(batch: IntArray, advance: Advance) -> None:
-        rows = draft.write("graphs/create_vertices", graph=graph_name, rows=_rows(vertex_columns, batch))
+        rows = draft.write("graphs/create_vertices", graph=graph_name, rows=vertex_rows(graph, batch))
         handles[batch] = handles_of(rows, graph.ids[batch].tolist())
         advance(len(batch))
 
@@ -44,8 +40,8 @@ def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | 
         for batch in batches(tile):
             ends = handles[graph.sources[batch]], handles[graph.targets[batch]]
             weights = graph.weights[batch].tolist()
-            if edge_columns:
-                rows = _rows(edge_columns, batch)
+            if graph.edge_properties or graph.edge_types:
+                rows = edge_rows(graph, batch)
                 link(draft, "graphs/create_edges_with_properties", *ends, weights=weights, rows=rows)
             else:
                 link(draft, "graphs/create_edges", *ends, weights=weights)
@@ -62,9 +58,29 @@ def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | 
     return handles
 
 
-def find_handles(draft: Draft, ids: Column) -> IntArray:
+def vertex_rows(graph: Graph, positions: IntArray) -> list[dict[str, Any]]:
+    """The properties of those vertices' nodes.
+
+    Types are properties too: as labels, they would put the copies under the user's own constraints.
+    """
+    own = {"id": graph.ids[positions].tolist()}
+    if (types := graph.vertex_types) is not None:
+        own["labels"] = [types.labels[code] for code in types.codes[positions].tolist()]
+    return _rows(own, _renamed(graph.properties, [*own, "graph", "_part"]), positions)
+
+
+def edge_rows(graph: Graph, positions: IntArray) -> list[dict[str, Any]]:
+    """The properties of those edges' relationships, other than the weight."""
+    own = {}
+    if (types := graph.edge_types) is not None:
+        names = [":".join(labels) or None for labels in types.labels]
+        own["type"] = [names[code] for code in types.codes[positions].tolist()]
+    return _rows(own, _renamed(graph.edge_properties, [*own, "weight"]), positions)
+
+
+def find_handles(draft: Draft, ids: Column) -> Column:
     """The handles of vertices that the draft's graph already has."""
-    found = [np.empty(0, dtype=np.int64)]
+    found = [np.empty(0, dtype=object)]
     for batch in batches(ids):
         rows = draft.store.read("graphs/vertex_handles", part=draft.graph_key, ids=batch.tolist())
         found.append(handles_of(rows, batch.tolist()))
@@ -76,10 +92,10 @@ def handles_of(rows: Sequence[Record], names: Sequence[str]) -> Column:
     handle_of = dict(rows[0]["handles"])
     if len(handle_of) < len(names):
         raise ChangedError()
-    return np.array([handle_of[name] for name in names], dtype=np.int64)
+    return object_array([handle_of[name] for name in names])
 
 
-def link(draft: Draft, statement: str, sources: IntArray, targets: IntArray, **parameters: Any) -> None:
+def link(draft: Draft, statement: str, sources: Column, targets: Column, **parameters: Any) -> None:
     """Run a statement that creates one relationship per pair of handles."""
     rows = draft.write(statement, sources=sources.tolist(), targets=targets.tolist(), **parameters)
     if rows[0]["created"] != len(sources):
@@ -117,12 +133,13 @@ def _renamed(columns: Mapping[str, Column], reserved: Sequence[str]) -> dict[str
     return renamed
 
 
-def _rows(columns: Mapping[str, Column], batch: IntArray) -> list[dict[str, Any]]:
-    values = []
-    for column in columns.values():
-        part = column[batch]
-        if part.dtype.kind == "f" and np.isnan(part).any():
-            part = np.where(np.isnan(part), None, part.astype(object))  # type: ignore[call-overload]
-        values.append(part.tolist())
-    names = list(columns)
-    return [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
+def _rows(
+    own: Mapping[str, list[Any]], columns: Mapping[str, Column], positions: IntArray
+) -> list[dict[str, Any]]:
+    """A map for each position, without its missing values: in a typed graph, that is most of them."""
+    rows: list[dict[str, Any]] = [{} for _ in positions]
+    for name, values in {**own, **{name: each[positions].tolist() for name, each in columns.items()}}.items():
+        for row, value in zip(rows, values, strict=True):
+            if value is not None and value == value:
+                row[name] = value
+    return rows

@@ -6,12 +6,13 @@ keeps its key, so its nodes are reused wherever they equal the backup's.
 
 import hashlib
 import re
+import secrets
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,12 +28,12 @@ from .backup import (
     node_chunks,
     read_catalog,
 )
-from .backup_file import Chunk, Links, Nodes, Properties, encode, read_backup
+from .backup_file import Chunk, Header, Links, Nodes, Properties, encode, read_backup
 from .connection import Store, Transaction
 from .drafts import Draft, draft, hold, sweep
 from .graphs import check_graph_name, remove_graph
 from .native import link
-from .schema import SCHEMA_VERSION
+from .schema import SCHEMA_VERSION, ensure_schema
 from .statements import statement, statements_in
 
 _UNIQUE = re.compile(r"FOR \(\w+:(\w+)\) REQUIRE (.*) IS UNIQUE")
@@ -42,7 +43,10 @@ def restore_store(
     store: Store, path: Path, advance: Advance, *, replace: bool, discard_verdicts: bool
 ) -> Catalog:
     """Add the backup's contents to the store. With `replace`, they displace what has the same name."""
-    saved, chunks = _split_catalog(read_backup(path, SCHEMA_VERSION), path)
+    records = read_backup(path, SCHEMA_VERSION)
+    header = next(records)
+    assert isinstance(header, Header)
+    saved, chunks = _split_catalog(cast(Iterator[Chunk], records), path)
     sweep(store)
     live = read_catalog(store)
     clashes = _clashes(saved, live)
@@ -68,12 +72,13 @@ def restore_store(
                 restore.write(chunk)
                 advance(len(chunk.rows))
             restore.check_reused_links()
-            store.transact(lambda transaction: restore.publish(transaction, clashes, discard_verdicts))
+            store.transact(lambda work: restore.publish(work, clashes, discard_verdicts, header))
         except BaseException:
             with suppress(DatabaseError):
                 for key in restore.opened:
                     store.write("drafts/abandon", key=key)
             raise
+    ensure_schema(store)
     return saved
 
 
@@ -88,12 +93,15 @@ class _Restore:
             for node in live.nodes
             if "SubnomPart" in node.labels and node.properties["key"] in parts
         }
-        self._handles: dict[int, int] = {}
+        self._handles: dict[int, str] = {}
         """From an id in the backup to the node in the database."""
-        self._reused: set[int] = set()
+        self._reused: set[str] = set()
         self._reused_links = 0
+        self._outdated = _refreshed_parts(saved, live)
+        """Reused parts whose contents are all written again."""
+        self._kept = [key for key in self._reused_parts if key not in self._outdated]
         self._unmatched: dict[bytes, list[dict[str, Any]]] = defaultdict(list)
-        for node in content_nodes(self._store, list(self._reused_parts)) if self._reused_parts else ():
+        for node in content_nodes(self._store, self._kept) if self._kept else ():
             self._unmatched[_digest(node.labels, node.properties)].append(
                 _old(node, node.labels[0], ["_part"])
             )
@@ -122,7 +130,7 @@ class _Restore:
             self._write_contents(chunk)
 
     def check_reused_links(self) -> None:
-        links = content_links(self._store, list(self._reused_parts)) if self._reused_parts else ()
+        links = content_links(self._store, self._kept) if self._kept else ()
         if self._reused_links != sum(a in self._reused and b in self._reused for _, a, b, _ in links):
             raise ConflictError(
                 "A stored graph's relationships were edited since the backup. Nothing was restored. "
@@ -130,7 +138,7 @@ class _Restore:
             )
 
     def publish(
-        self, transaction: Transaction, clashes: list[dict[str, Any]], discard_verdicts: bool
+        self, transaction: Transaction, clashes: list[dict[str, Any]], discard_verdicts: bool, header: Header
     ) -> None:
         drafts = [self._staging.key, *self.opened]
         self._keep_alive(transaction.run("backup/keep_alive", keys=drafts), drafts)
@@ -141,10 +149,14 @@ class _Restore:
         for name in _names(clashes, "SubnomJob"):
             transaction.run("jobs/remove", name=name)
         transaction.run("backup/delete_owned", keys=list(self._reused_parts))
+        for key in self._outdated & self._reused_parts.keys():
+            transaction.run("backup/retire_contents", key=key, trash=secrets.token_hex(6))
         displaced = [old for old in clashes if old["label"] != "SubnomPart"]
         transaction.run("backup/delete_nodes", nodes=[*displaced, *chain(*self._unmatched.values())])
         transaction.run("backup/publish_parts", keys=self._saved.parts)
         transaction.run("backup/unstage", part=self._staging.key)
+        # What came from an older format is migrated next, or after a crash by the next command.
+        transaction.run("store/lower_version", version=header.schema_version)
 
     def _write_contents(self, chunk: Nodes) -> None:
         opened, new, changed = set(self.opened), [], []
@@ -203,6 +215,17 @@ def _split_catalog(chunks: Iterator[Chunk], path: Path) -> tuple[Catalog, Iterat
             Node(saved_id, chunk.labels, row) for saved_id, row in zip(chunk.ids, chunk.rows, strict=True)
         ]
     return Catalog(nodes), chunks
+
+
+def _refreshed_parts(saved: Catalog, live: Catalog) -> set[str]:
+    """The saved parts of graphs that a refresh has changed since, relationships and all."""
+    now = {graph["key"]: graph["fingerprint"] for graph in live.labelled("SubnomGraph")}
+    changed = {
+        graph["key"]
+        for graph in saved.labelled("SubnomGraph")
+        if graph["kind"] == "graph" and now.get(graph["key"]) != graph["fingerprint"]
+    }
+    return {part["key"] for part in saved.labelled("SubnomPart") if part.get("graph_key") in changed}
 
 
 def _clashes(saved: Catalog, live: Catalog) -> list[dict[str, Any]]:

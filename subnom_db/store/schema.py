@@ -1,14 +1,14 @@
-"""The stored format's version, and its constraints and indexes."""
+"""The stored format's version, its constraints and indexes, and the way up from earlier versions."""
 
 from ..model.errors import DatabaseError
 from .connection import Store
 from .statements import statements_in
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 
 def ensure_schema(store: Store) -> None:
-    """Refuse a store from a newer release untouched; otherwise create the rules that it lacks."""
+    """Refuse a store from a newer release untouched; otherwise bring it up to date."""
     version, applied = next(iter(store.read("store/version")), (SCHEMA_VERSION, []))
     if version > SCHEMA_VERSION:
         raise DatabaseError(
@@ -18,4 +18,13 @@ def ensure_schema(store: Store) -> None:
     rules = statements_in("schema")
     if missing := [rule for rule in rules if rule not in (applied or [])]:
         store.transact(lambda transaction: [transaction.run(rule) for rule in missing], idempotent=True)
+    if version < 2:
+        _migrate_to_2(store)
+    if missing or version < SCHEMA_VERSION:
         store.write("store/record_version", version=SCHEMA_VERSION, rules=rules)
+
+
+def _migrate_to_2(store: Store) -> None:
+    """Each step can be repeated, and leaves what is already in the new format alone."""
+    for name in statements_in("migrate"):
+        store.write(name)

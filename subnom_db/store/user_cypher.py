@@ -10,7 +10,7 @@ from neo4j.graph import Node, Path, Relationship
 from ..model.errors import InputError, LimitError
 from ..model.limits import MAX_CYPHER_ROWS, MAX_CYPHER_SECONDS
 from .connection import Store
-from .guard import check_words, not_a_read
+from .guard import check_words, not_a_read, tokens_of
 from .statements import statement
 
 
@@ -46,6 +46,10 @@ def run_user_cypher(
 
 def select_where(store: Store, name: str, predicate: str, **parameters: Any) -> set[str]:
     """The first column of a statement whose marker stands for the user's predicate."""
+    tokens = tokens_of(predicate)
+    for variable, colon, label in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if (variable, colon) == ("v", ":") and label.isidentifier() and not label.startswith("Subnom"):
+            raise InputError(f"A vertex has its labels as a list. In `where`, write '{label}' IN v.labels.")
     text = statement(name).replace("/*PREDICATE*/", predicate)
     return {record[0] for record in run_user_cypher(store, text, parameters)}
 

@@ -143,7 +143,7 @@ def test_replace_is_asked_for_and_rolls_a_graph_back(own, tmp_path):
     load_graph(own, "newer", [("e", "f")])
     run(own, "MATCH (v:SubnomVertex {graph: 'brain'}) WITH v LIMIT 1 SET v.x = -1")
     now = contents(own)
-    with pytest.raises(ConflictError, match=r"graph 'brain'.*--replace"):
+    with pytest.raises(ConflictError, match=r"graph 'brain'.*replace"):
         restore(own, path)
     with pytest.raises(ConflictError, match="--discard-verdicts"):
         restore(own, path, replace=True)

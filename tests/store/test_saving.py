@@ -9,11 +9,14 @@ from subnom_db.api.query.nominate import nominate
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address
 from subnom_db.model.arrays import object_array
-from subnom_db.model.errors import ConflictError, LimitError, NotFoundError
+from subnom_db.model.errors import ConflictError, InputError, LimitError, NotFoundError
 from subnom_db.model.graph import Graph
 from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.limits import MAX_HIERARCHY_DEPTH, MAX_VERTEX_ID_LENGTH
+from subnom_db.model.types import Types
 from subnom_db.store import native
+from subnom_db.store.graphs import find_graph
+from subnom_db.store.user_cypher import select_where
 
 
 def isolated(*ids):
@@ -124,3 +127,27 @@ def test_wrong_names_get_the_nearest(store, brain):
         catalog.blocks(store, f"{brain}:Left/region_01")
     with pytest.raises(NotFoundError, match=f"Did you mean {brain}"):
         catalog.blocks(store, brain + "x")
+
+
+def test_types_are_properties_that_no_label_or_constraint_of_the_users_meets(store, cypher, name):
+    person, ends = name.title(), np.array([0, 1])
+    cypher(f"CREATE CONSTRAINT {name} FOR (n:{person}) REQUIRE n.id IS UNIQUE")
+    cypher(f"CREATE (:{person} {{id: 'a'}})")
+    types = {
+        "vertex_types": Types.of([[person, "Officer"], [], [person]]),
+        "edge_types": Types.of([[name], []]),
+    }
+    own_column = {"type": object_array(["x", None])}
+    save_graph(
+        store, name, Graph(object_array("abc"), ends, ends + 1, np.ones(2), True, {}, own_column, **types)
+    )
+    assert cypher(f"MATCH (n:{person}) DELETE n RETURN COUNT {{ ()-[:{name}]->() }}") == [(0,)]
+    cypher(f"DROP CONSTRAINT {name}")
+
+    def where(predicate):
+        return select_where(store, "graphs/where", predicate, graph_key=find_graph(store, name).key)
+
+    assert where(f"'{person}' IN v.labels") == {"a", "c"} and where("v.labels = []") == {"b"}
+    assert where(f"EXISTS {{ (v)<-[{{type: '{name}', type_: 'x'}}]-() }}") == {"b"}
+    with pytest.raises(InputError, match=r"'Officer' IN v\.labels"):
+        where("v:Officer")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engine.describe.signature import SIGNATURE_VERSION, signatures
 from ...model.address import GIVEN, Address, BlockPath, check_name
-from ...model.arrays import IntArray
+from ...model.arrays import Column, IntArray
 from ...model.errors import InputError, LimitError
 from ...model.graph import Graph
 from ...model.hierarchy import Hierarchy
@@ -98,7 +98,7 @@ def stage_hierarchy(
     hierarchy: Hierarchy,
     *,
     method: str = GIVEN,
-    vertex_handles: IntArray | None = None,
+    vertex_handles: Column | None = None,
 ) -> HierarchyRecord:
     """Write a hierarchy into a draft of its own, ready for `publish_hierarchy`."""
     levels: dict[int, list[BlockPath]] = defaultdict(list)

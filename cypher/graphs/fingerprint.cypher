@@ -1,0 +1,2 @@
+MATCH (graph:SubnomGraph {key: $key})
+RETURN graph.fingerprint AS fingerprint

@@ -1,0 +1,3 @@
+MATCH (store:SubnomStore)
+WHERE store.version > $version
+SET store.version = $version
