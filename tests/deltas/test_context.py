@@ -13,6 +13,7 @@ from subnom_db.engine.context.locate import correspondence, locate
 from subnom_db.engine.context.sides import Surroundings
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
+from subnom_db.engine.match import soft
 from subnom_db.engine.nominate.ranking import rank, rank_each
 from subnom_db.engine.nominate.vertices import rank_vertices
 from subnom_db.engine.simulate.brain import mirrored_brain
@@ -105,12 +106,14 @@ def test_a_graph_without_hemispheres_is_laid_over_its_own_mirror_image():
 
 
 def test_large_surroundings_are_aligned_as_cells(monkeypatch):
+    monkeypatch.setattr(soft, "MAX_DENSE_VERTICES", 100)
+    monkeypatch.setattr(soft, "CELLS", 90)
     for module in (connections, alignment):
         monkeypatch.setattr(module, "MAX_ALIGNED_VERTICES", 100)
         monkeypatch.setattr(module, "CELLS", 90)
     shapes = []
-    sinkhorn = connections._sinkhorn
-    monkeypatch.setattr(connections, "_sinkhorn", lambda score: shapes.append(score.shape) or sinkhorn(score))
+    sinkhorn = soft.sinkhorn
+    monkeypatch.setattr(soft, "sinkhorn", lambda score: shapes.append(score.shape) or sinkhorn(score))
     graph = replace(BRAIN)
     assert hits(blocks_of(graph, "left"), blocks_of(graph, "right"), BLIND)[0] >= 0.75
     assert set(shapes) == {(90, 90)}

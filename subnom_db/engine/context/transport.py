@@ -1,4 +1,4 @@
-"""A soft map from the vertices of one side of a frame to those of the other, and how far to trust it."""
+"""A soft map from the vertices of one side to those of the other, and how far to trust it."""
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -9,7 +9,8 @@ from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
-from .matrices import arcs_of, inverse, scaled, unit_rows, without_loops
+from ..matrices import inverse, scaled, unit_rows, without_loops
+from .matrices import arcs_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,14 +22,16 @@ class Transport:
     """For each of the target's vertices, the likeliest of the source's, or -1."""
     groups: tuple[Sparse, Sparse] | None = None
     """Where `partners` pairs cells and not vertices: each side's (cells, vertices)."""
+    confidence: FloatArray | None = None
+    """For each of the target's vertices, how much of it comes from its likeliest partner."""
 
     def push(self, rows: FloatArray) -> FloatArray:
         """Carry values on the source's vertices, one set per row, over to the target's."""
         return reduce(lambda values, factor: values @ factor, self.factors, rows)
 
 
-class Wiring:
-    """The edges inside one side of a frame, as far as they show what a set of vertices is attached to."""
+class SideEdges:
+    """The edges inside one side, as far as they show what a set of vertices is attached to."""
 
     def __init__(self, side: Subgraph) -> None:
         self.side = side
@@ -74,7 +77,10 @@ class Wiring:
         return scaled(self.links, columns=inverse(self.strength))
 
 
-def agreement(transport: Transport, source: Wiring, target: Wiring, examples: FloatArray) -> FloatArray:
+Wiring = SideEdges
+
+
+def agreement(transport: Transport, source: SideEdges, target: SideEdges, examples: FloatArray) -> FloatArray:
     """For each 0/1 row: is its image attached to the images of what it is attached to? A correlation."""
     image = transport.push(examples)
     sizes = np.clip(np.rint(image.sum(axis=1)).astype(int), 1, image.shape[1])
@@ -85,7 +91,7 @@ def agreement(transport: Transport, source: Wiring, target: Wiring, examples: Fl
     return _dot(unit_rows(expected), unit_rows(target.attachment(counterpart)))
 
 
-def edge_fit(transport: Transport, source: Wiring, target: Wiring) -> float:
+def edge_fit(transport: Transport, source: SideEdges, target: SideEdges) -> float:
     """The correlation between the target's edges and their partners', beyond what degrees explain."""
     ours, theirs = source.links, target.links
     if transport.groups is not None:

@@ -20,6 +20,8 @@ class MatchingDelta:
     The paper prints 1 − min/mean, which is a similarity.
     """
 
+    calibration = "matching"
+
     def __init__(self, settings: DeltaSettings) -> None:
         self.settings = settings
 

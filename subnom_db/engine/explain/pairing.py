@@ -8,11 +8,11 @@ from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
-from ..context.matrices import tamed
-from ..context.survey import correspondence
+from ..context.locate import correspondence
 from ..deltas.protocol import DeltaSettings
 from ..describe.colours import canonical_order, in_canonical_order
 from ..match.padded import MAX_MATCHING_VERTICES, match_graphs
+from ..matrices import clipped_weights
 
 MAX_PAIRED_VERTICES = 800
 """Of a larger block, graph matching pairs only this many, the best connected."""
@@ -101,7 +101,7 @@ def _from_alignment(example: Subgraph, candidate: Subgraph, soft: FloatArray) ->
 
 def _core(graph: Graph, most: int, raw_weights: bool) -> tuple[Sparse, IntArray]:
     """The matrix of the `most` best-connected vertices, in canonical order, and which they are."""
-    adjacency = graph.adjacency if raw_weights else tamed(graph.adjacency).sqrt()
+    adjacency = graph.adjacency if raw_weights else clipped_weights(graph.adjacency).sqrt()
     kept: IntArray = np.arange(graph.n_vertices)
     if graph.n_vertices > most:
         degree = np.diff(adjacency.indptr) + np.bincount(adjacency.indices, minlength=graph.n_vertices)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
+from .sinkhorn import sinkhorn
 
 _SOFT_STEPS = 22
 _SHARPNESS = (3.0, 7.0)
@@ -100,18 +101,7 @@ def _soft_assignment(
         gradient *= np.float32(sharpness / noise)
         logits *= np.float32(_MEMORY)
         logits += gradient
-        logits -= logits.max(axis=1, keepdims=True)
-        logits -= logits.max(axis=0)
-        # The floor keeps denormal numbers, which are slow, out of the products.
-        np.exp(np.maximum(logits, -25, out=soft), out=soft)
-        columns = np.ones(size, dtype=np.float32)
-        for _ in range(_BALANCING_STEPS):
-            rows = 1 / (soft @ columns)
-            columns = 1 / (rows @ soft)
-        soft *= rows[:, None]
-        soft *= columns
-        logits += np.log(rows)[:, None]
-        logits += np.log(columns)
+        soft = sinkhorn(logits, _BALANCING_STEPS)
     return logits
 
 

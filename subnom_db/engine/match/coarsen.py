@@ -1,10 +1,10 @@
-"""Merges neighbouring vertices into cells, so that large surroundings can be aligned."""
+"""Merges neighbouring vertices into cells, so that large graphs can be aligned."""
 
 import numpy as np
 from scipy import sparse
 
 from ...model.arrays import IntArray, Sparse
-from .matrices import scaled
+from ..matrices import scaled
 
 _MAX_ROUNDS = 60
 # No cell grows past this many times its fair share of the vertices.

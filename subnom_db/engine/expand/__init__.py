@@ -1,0 +1,1 @@
+"""Who else belongs with a few given vertices."""

@@ -1,0 +1,276 @@
+"""The compiled Gibbs sampler over pairings. A sweep costs about the sum of the squared degrees."""
+
+# Compiled code has a random state of its own, which only the legacy functions reach.
+# ruff: noqa: NPY002
+# mypy: disable-error-code="no-any-return, untyped-decorator"
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from .likelihood import Likelihood
+
+# One wild weight or value must not outweigh everything else.
+_WORST_GAP = 9.0
+# Of a hub's neighbours, only this many are offered at a time.
+_WINDOW = 256
+_NEGLIGIBLE = 7.0
+
+
+class Problem(NamedTuple):
+    starts: IntArray
+    heads: IntArray
+    layers: IntArray
+    directed: int
+    sides: IntArray
+    offers: IntArray
+    """For each vertex of the first side, partners to try besides those that its neighbours suggest."""
+    fixed: BoolArray
+    rejected_starts: IntArray
+    rejected: IntArray
+    """The partners that each vertex of the first side must not have, as CSR rows."""
+
+
+class _State(NamedTuple):
+    mate: IntArray
+    held: FloatArray
+    """What a vertex of the first side earns with its mate."""
+    load: FloatArray
+    """What a vertex loses by its edges to paired vertices, if none of them corresponds."""
+    support: FloatArray
+    seen: BoolArray
+    touched: IntArray
+
+
+def sample(
+    problem: Problem, terms: Likelihood, mate: IntArray, temperatures: FloatArray, seed: int
+) -> tuple[IntArray, FloatArray]:
+    """Change `mate` by one sweep at each temperature.
+
+    Returns the first side's mates after each sweep, and the log-likelihood ratio of each of the last pairs.
+    """
+    size, first = len(mate), len(problem.offers)
+    held, load, support = np.zeros((3, size), dtype=np.float32)
+    state = _State(mate, held, load, support, np.zeros(size, dtype=bool), np.empty(size + 1, dtype=np.int64))
+    history, ratios = np.empty((len(temperatures) + 1, first), dtype=np.int64), np.zeros(first)
+    history[0] = mate[:first]
+    ceiling = terms.base + terms.base.max() + terms.agreement.sum(axis=1)
+    _run(problem, terms, state, ceiling, temperatures, seed % 2**32, history, ratios)
+    return history[1:], ratios
+
+
+# These allocate nothing. Counting references to their many arrays would take most of their time.
+_compiled = partial(njit, error_model="numpy", _nrt=False)
+
+
+@_compiled(cache=True, nogil=True)
+def _run(
+    problem: Problem,
+    terms: Likelihood,
+    state: _State,
+    ceiling: FloatArray,
+    temperatures: FloatArray,
+    seed: int,
+    history: IntArray,
+    ratios: FloatArray,
+) -> None:
+    np.random.seed(seed)
+    mate, first = state.mate, len(ratios)
+    for vertex in range(len(mate)):
+        if problem.sides[vertex] < 2:
+            mate[vertex] = -1
+        else:
+            _charge(problem, terms, state.load, vertex, 1.0)
+    for vertex in range(first):
+        _set_pair(problem, terms, state, vertex, history[0, vertex], 1.0)
+    for sweep in range(len(temperatures)):
+        for vertex in range(first):
+            if not problem.fixed[vertex]:
+                _resample(problem, terms, state, ceiling, vertex, temperatures[sweep])
+        for vertex in range(first):
+            history[sweep + 1, vertex] = mate[vertex]
+    for vertex in range(first):
+        partner = mate[vertex]
+        if partner >= 0:
+            # Each edge is shared with the pair at its other end.
+            edges = state.held[vertex] + state.load[vertex] + state.load[partner]
+            ratios[vertex] = (edges + _affinity(terms, vertex, partner)) / 2
+
+
+@_compiled()
+def _resample(
+    problem: Problem, terms: Likelihood, state: _State, ceiling: FloatArray, vertex: int, temperature: float
+) -> None:
+    """Draw a partner for `vertex`, or none. Whoever had that partner gets the old one, or none."""
+    mate, held, load, support, seen, touched = state
+    old = mate[vertex]
+    _set_pair(problem, terms, state, vertex, old, -1.0)
+    count = 0
+    for place in range(-1 if old >= 0 else 0, problem.offers.shape[1]):
+        offer = old if place < 0 else problem.offers[vertex, place]
+        touched[count] = offer
+        count += not seen[offer]
+        seen[offer] = True
+    count = options = _gather(problem, terms, state, vertex, count)
+    if old >= 0:
+        count = _gather(problem, terms, state, old, count)
+        _credit_exchange(problem, terms, mate, vertex, old, support, seen)
+    best, chosen, exchanged = temperature * np.random.gumbel(0.0, 1.0), -1, False
+    for place in range(options):
+        option = touched[place]
+        owner = mate[option]
+        score, back, moves = support[option] + load[vertex], 0.0, owner >= 0 and old >= 0
+        score += load[option] if owner < 0 else -held[owner] - load[owner]
+        most = score + ceiling[vertex]
+        if moves:
+            back = support[owner] + load[owner] + load[old]
+            most += max(back + ceiling[owner], 0)
+        if most < best - _NEGLIGIBLE * temperature or problem.sides[option] != 1 or problem.fixed[option]:
+            continue
+        score += _affinity(terms, vertex, option)
+        if moves:
+            back += _affinity(terms, owner, old)
+            moves = back > 0 and not _is_rejected(problem, owner, old)
+            score += back * moves
+        if score >= best - _NEGLIGIBLE * temperature:
+            score += temperature * np.random.gumbel(0.0, 1.0)
+            if score > best + 1e-3 and not _is_rejected(problem, vertex, option):
+                best, chosen, exchanged = score, option, moves
+    for place in range(count):
+        support[touched[place]], seen[touched[place]] = 0, False
+    if chosen >= 0 and mate[chosen] >= 0:
+        owner = mate[chosen]
+        _set_pair(problem, terms, state, owner, chosen, -1.0)
+        _set_pair(problem, terms, state, owner, old if exchanged else -1, 1.0)
+    _set_pair(problem, terms, state, vertex, chosen, 1.0)
+
+
+@_compiled()
+def _gather(problem: Problem, terms: Likelihood, state: _State, vertex: int, count: int) -> int:
+    """Add to `support` what `vertex` would earn by its edges with each partner, and list those partners."""
+    mate, _, _, support, seen, touched = state
+    for arc in range(problem.starts[vertex], problem.starts[vertex + 1]):
+        neighbour = problem.heads[arc]
+        if terms.direct[arc] != 0:
+            support[neighbour] += terms.direct[arc]
+            touched[count] = neighbour
+            count += not seen[neighbour]
+            seen[neighbour] = True
+        image = mate[neighbour]
+        if image < 0:
+            continue
+        layer = problem.layers[arc] ^ problem.directed
+        low, high = _bisect(problem, image, layer, 0), _bisect(problem, image, layer + 1, 0)
+        if high - low > _WINDOW:
+            low += _WINDOW * np.random.randint((high - low - 1) // _WINDOW + 1)
+            high = min(high, low + _WINDOW)
+        for other in range(low, high):
+            option = np.uint32(problem.heads[np.uint64(other)])
+            support[option] += _gain(terms, np.uint64(arc), np.uint64(other)) * (option != neighbour)
+            touched[np.uint64(count)] = option
+            count += not seen[option]
+            seen[option] = True
+    return count
+
+
+@_compiled(forceinline=True)
+def _credit_exchange(
+    problem: Problem,
+    terms: Likelihood,
+    mate: IntArray,
+    vertex: int,
+    old: int,
+    support: FloatArray,
+    seen: BoolArray,
+) -> None:
+    """If `vertex` exchanges partners with a neighbour, the edge between the two can still correspond."""
+    for arc in range(problem.starts[vertex], problem.starts[vertex + 1]):
+        image = mate[problem.heads[arc]]
+        if image >= 0 and seen[image] and problem.sides[image] == 1:
+            other = _find(problem, old, problem.layers[arc] ^ problem.directed, image)
+            if other >= 0:
+                support[image] += _gain(terms, arc, other)
+
+
+@_compiled()
+def _set_pair(
+    problem: Problem, terms: Likelihood, state: _State, vertex: int, partner: int, sign: float
+) -> None:
+    """Join two vertices, or part them if `sign` is -1."""
+    if partner < 0:
+        return
+    mate, held, load = state.mate, state.held, state.load
+    mate[vertex] = mate[partner] = -1
+    earned = _affinity(terms, vertex, partner)
+    for arc in range(problem.starts[vertex], problem.starts[vertex + 1]):
+        neighbour = problem.heads[arc]
+        image = mate[neighbour]
+        if neighbour == partner:
+            earned += terms.direct[arc]
+        elif image >= 0:
+            other = _find(problem, partner, problem.layers[arc], image)
+            if other >= 0:
+                gain = _gain(terms, arc, other)
+                earned += gain
+                held[min(neighbour, image)] += sign * gain
+    _charge(problem, terms, load, vertex, sign)
+    _charge(problem, terms, load, partner, sign)
+    if sign > 0:
+        mate[vertex], mate[partner], held[vertex] = partner, vertex, earned
+
+
+@_compiled(forceinline=True)
+def _charge(problem: Problem, terms: Likelihood, load: FloatArray, vertex: int, sign: float) -> None:
+    for arc in range(problem.starts[vertex], problem.starts[vertex + 1]):
+        load[problem.heads[arc]] += sign * terms.lost[arc]
+
+
+@_compiled(forceinline=True)
+def _gain(terms: Likelihood, arc: int, other: int) -> float:
+    gap = terms.strength[arc] - terms.strength[other]
+    return terms.kept[arc] + terms.kept[other] - min(gap * gap, np.float32(_WORST_GAP))
+
+
+@_compiled(forceinline=True)
+def _affinity(terms: Likelihood, vertex: int, partner: int) -> float:
+    found = terms.base[vertex] + terms.base[partner]
+    for column in range(terms.values.shape[1]):
+        gap = (terms.values[vertex, column] - terms.values[partner, column]) ** 2
+        if gap == gap:
+            found -= min(gap, _WORST_GAP)
+    for column in range(terms.categories.shape[1]):
+        if terms.categories[vertex, column] == terms.categories[partner, column]:
+            found += terms.agreement[vertex, column]
+    return found
+
+
+@_compiled(forceinline=True)
+def _bisect(problem: Problem, vertex: int, layer: int, head: int) -> int:
+    """The first of the arcs of `vertex` that does not come before this layer and head."""
+    low, high = problem.starts[vertex], problem.starts[vertex + 1]
+    while low < high:
+        middle = np.uint64(low + high) >> np.uint64(1)
+        found = problem.layers[middle]
+        if found < layer or (found == layer and problem.heads[middle] < head):
+            low = np.int64(middle) + 1
+        else:
+            high = np.int64(middle)
+    return low
+
+
+@_compiled(forceinline=True)
+def _find(problem: Problem, vertex: int, layer: int, head: int) -> int:
+    arc = _bisect(problem, vertex, layer, head)
+    there = arc < problem.starts[vertex + 1] and problem.layers[arc] == layer and problem.heads[arc] == head
+    return arc if there else -1
+
+
+@_compiled(forceinline=True)
+def _is_rejected(problem: Problem, vertex: int, partner: int) -> bool:
+    for place in range(problem.rejected_starts[vertex], problem.rejected_starts[vertex + 1]):
+        if problem.rejected[place] == partner:
+            return True
+    return False

@@ -1,0 +1,166 @@
+"""A soft pairing of two graphs: annealed graph matching, from coarse to fine.
+
+Two vertices correspond when their neighbours do. Early steps compare walks of several edges, which finds the
+overall layout; late steps compare single edges, which sharpens it.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ...model.arrays import FloatArray, IntArray, Sparse
+from ..matrices import inverse, scaled, unit_rows, without_loops
+from .coarsen import cells_of
+from .joint import BETWEEN, OUTSIDE, JointGraph
+from .resemblance import resemblance, standardised
+from .sinkhorn import sinkhorn
+
+MAX_DENSE_VERTICES = 1_800
+"""The plan is a dense matrix, so a larger side is merged into `CELLS` cells."""
+CELLS = 1_200
+_MAX_KINDS = 4
+
+
+@dataclass(frozen=True)
+class Schedule:
+    weight_power: float = 0.7
+    walk_length: int = 4
+    coarse_steps: int = 8
+    fine_steps: int = 14
+    sharpness: tuple[float, float] = (2, 6)
+    crosswise: float = 2
+    """The weight of edges between the sides, against those within."""
+    direct: float = 3
+    """How much a vertex is drawn, at first, to those that it is linked to on the other side."""
+    degrees: float = 1
+    outward: float = 0.5
+    features: float = 2
+    hubs: float = 0.5
+
+
+_SCHEDULE = Schedule()
+
+
+class SoftPairing(NamedTuple):
+    plan: FloatArray
+    """(cells of the first side, cells of the second), with even row sums and even column sums."""
+    cells: tuple[Sparse, Sparse]
+    """Each side's (cells, vertices), 0/1. In a small side, each vertex is a cell."""
+
+
+def soft_pairing(joint: JointGraph, known: IntArray, schedule: Schedule = _SCHEDULE) -> SoftPairing:
+    """The mean plan over the fine steps, which keeps a trace of what stayed uncertain.
+
+    `known` is (k, 2) vertices of `joint`.
+    """
+    cells = [_cells(joint, span, schedule) for span in joint.spans[: len(joint.blocks)]]
+    merge = sparse.csr_array(sparse.block_diag(cells))
+    merge.resize(merge.shape[0], joint.size)
+    rows, columns = cells[0].shape[0], cells[-1].shape[0]
+    spans = slice(0, rows), slice(merge.shape[0] - columns, None)
+    likeness = resemblance(joint, merge, spans, schedule)
+    if len(known):
+        pinned = (merge[spans[0]][:, known[:, 0]] @ merge[spans[1]][:, known[:, 1]].T).nonzero()
+        likeness[pinned] += 100
+    coarse, fine = _kernels(joint, merge, spans, schedule)
+    anchors = _shared_neighbours(joint, merge, spans)
+    direct = sum(unit_rows(ours) + unit_rows(theirs).T for ours, theirs in coarse.between)
+    direct = direct * (schedule.direct / max(1, len(coarse.between)))
+    # Large sides hold more evidence, and settle in fewer steps.
+    haste = 1 if rows * columns < 1_500_000 else 2
+    coarse_steps, fine_steps = schedule.coarse_steps // haste, schedule.fine_steps // haste
+    steps = coarse_steps + fine_steps
+    plan = (
+        sinkhorn(likeness.copy())
+        if len(known)
+        else np.full((rows, columns), (rows * columns) ** -0.5, dtype=np.float32)
+    )
+    mean = np.zeros_like(plan)
+    for step, sharpness in enumerate(np.geomspace(*schedule.sharpness, steps).tolist()):
+        kernel = coarse if step < coarse_steps else fine
+        score = standardised(kernel.support(plan, schedule.crosswise) + anchors)
+        score += likeness
+        if coarse.between:
+            score += direct * (1 - step / (steps - 1))
+        if joint.mirror:
+            np.fill_diagonal(score, score.min())
+        score *= sharpness
+        plan = sinkhorn(score)
+        if joint.mirror:
+            plan = (plan + plan.T) / 2
+        if step >= coarse_steps:
+            mean += plan
+    return SoftPairing(mean / fine_steps, (cells[0], cells[-1]))
+
+
+def _cells(joint: JointGraph, span: slice, schedule: Schedule) -> Sparse:
+    """The best-connected vertices are the easiest to recognise, so each of them stays a cell of its own."""
+    size = span.stop - span.start
+    alone = sparse.eye_array(size, format="csr", dtype=np.float32)
+    if size <= MAX_DENSE_VERTICES:
+        return alone
+    by_degree = np.argsort(-np.diff(joint.arcs.starts)[span], kind="stable")
+    hubs, rest = np.split(by_degree, [int(CELLS * schedule.hubs)])
+    rest = np.sort(rest)
+    merged = cells_of(joint.matrix()[span, span][rest][:, rest], CELLS - len(hubs))
+    return sparse.csr_array(sparse.vstack([alone[hubs], merged @ alone[rest]]))
+
+
+class _Kernel:
+    """What each vertex reaches, as rows of length 1, cut into the blocks within and between the sides."""
+
+    def __init__(self, reaches: list[Any], spans: tuple[slice, slice], directed: bool, crossed: bool) -> None:
+        source, target = spans
+        self.within, self.between = [], []
+        for reach in reaches:
+            for matrix in map(unit_rows, (reach, reach.T) if directed else (reach,)):
+                self.within.append((matrix[source, source], matrix[target, target]))
+                if crossed:
+                    self.between.append((matrix[source, target], matrix[target, source]))
+
+    def support(self, plan: FloatArray, crosswise: float) -> FloatArray:
+        """For each pair of vertices, how much of what they reach corresponds under `plan`."""
+        found = sum(theirs @ (ours @ plan).T for ours, theirs in self.within)
+        for ours, theirs in self.between:
+            found += crosswise * (theirs @ (ours @ plan.T).T)
+        return np.ascontiguousarray(np.transpose(found))
+
+
+def _kernels(
+    joint: JointGraph, merge: Sparse, spans: tuple[slice, slice], schedule: Schedule
+) -> tuple[_Kernel, _Kernel]:
+    """For walks of any edges, and for single edges of one type and sign. Rare kinds are pooled."""
+    arcs = joint.arcs
+    forward = np.flatnonzero((arcs.layers % 2 == 0) & (arcs.reach != OUTSIDE))
+    _, kind, counts = np.unique(arcs.kinds[forward], return_inverse=True, return_counts=True)
+    kind = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _MAX_KINDS - 1)[kind]
+    layers = [
+        without_loops(merge @ joint.matrix(forward[kind == each]) @ merge.T).power(schedule.weight_power)
+        for each in range(kind.max(initial=0) + 1)
+    ]
+    every: Sparse = sum(layers)
+    totals = every.sum(axis=1), every.sum(axis=0)
+    factors = [np.sqrt(inverse(total + 0.1 * total.mean())) for total in totals]
+    step = scaled(every, *factors)
+    walks = step.toarray()
+    reach = walks * inverse(np.linalg.norm(walks))
+    for _ in range(schedule.walk_length - 1):
+        walks = step @ walks
+        reach += walks * inverse(np.linalg.norm(walks))
+    np.fill_diagonal(reach, 0)
+    shape = spans, joint.directed, bool((arcs.reach == BETWEEN).any())
+    single = [scaled(layer, *factors).sqrt() for layer in layers]
+    return _Kernel([np.sqrt(reach, out=reach)], *shape), _Kernel(single, *shape)
+
+
+def _shared_neighbours(joint: JointGraph, merge: Sparse, spans: tuple[slice, slice]) -> FloatArray | int:
+    """Vertices on neither side, such as those on a midline, correspond to themselves."""
+    found: FloatArray | int = 0
+    if joint.size > joint.paired:
+        for direction in range(1 + joint.directed):
+            ties = joint.matrix(np.flatnonzero(joint.arcs.layers % 2 == direction))
+            rows = unit_rows(merge @ ties.sqrt())[:, joint.paired :]
+            found = found + (rows[spans[0]] @ rows[spans[1]].T).toarray() / (1 + joint.directed)
+    return found
