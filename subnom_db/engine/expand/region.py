@@ -32,14 +32,14 @@ def region_around(host: Graph, members: IntArray, seed: int) -> tuple["Region", 
         if host not in _entering:
             _entering[host] = sparse.csr_array(host.adjacency.T)
         matrices.append(_entering[host])
-    degree = sum(np.diff(matrix.indptr) for matrix in matrices)
+    degree = np.sum([np.diff(matrix.indptr) for matrix in matrices], axis=0)
     size = min(max(REGION_VERTICES, 10 * len(members)), 10 * REGION_VERTICES + len(members))
     nearness, walkers = np.zeros(host.n_vertices), np.zeros(host.n_vertices)
     walkers[members] = 1
     for _ in range(_WALK_STEPS):
         active = _largest(walkers, 2 * size)
         leaving = _CONTINUE * walkers[active] * inverse(degree[active])
-        walkers = sum(leaving @ matrix[active].astype(bool) for matrix in matrices)
+        walkers = np.sum([leaving @ matrix[active].astype(bool) for matrix in matrices], axis=0)
         nearness += walkers
     nearness /= degree + np.mean(degree) + 1
     vertices = np.union1d(_largest(nearness, size), members)
@@ -107,7 +107,7 @@ class Region:
         return Spectrum(left, values * inverse(values[0]), right)
 
     def _directions(self, points: FloatArray) -> FloatArray:
-        """Rows of length 1, seen from the middle of the whole graph. Vertices outside the region lie there."""
+        """Rows of length 1, seen from the middle of the graph, where vertices outside the region lie."""
         rows = unit_rows(points * 1e3)
         found: FloatArray = unit_rows(rows - self.share * rows.mean(axis=0)).astype(np.float32)
         return found

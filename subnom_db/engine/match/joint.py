@@ -165,8 +165,8 @@ def _arcs(edges: tuple[IntArray, ...], sides: IntArray, directed: bool) -> Arcs:
 def _sorted(tails: IntArray, heads: IntArray, layers: IntArray, weights: FloatArray, size: int) -> Arcs:
     order = np.argsort((tails * (layers.max(initial=0) + 1) + layers) * size + heads)
     starts = np.r_[0, np.cumsum(np.bincount(tails, minlength=size))]
-    ends = (column[order].astype(np.int32) for column in (tails, heads, layers))
-    return Arcs(starts, *ends, weights[order])
+    tails, heads, layers = (column[order].astype(np.int32) for column in (tails, heads, layers))
+    return Arcs(starts, tails, heads, layers, weights[order])
 
 
 def _refined(arcs: Arcs, colours: IntArray) -> IntArray:

@@ -101,8 +101,8 @@ class Model:
                 :, own
             ]
             kept[own] += bonus
-        terms = lost, kept, strength, self._direct(mate)
-        return Likelihood(*(term.astype(np.float32) for term in terms), *self._vertex_terms(mate))
+        lost, kept, strength, direct = np.array([lost, kept, strength, self._direct(mate)], np.float32)
+        return Likelihood(lost, kept, strength, direct, *self._vertex_terms(mate))
 
     def _keys(self, tails: IntArray, layers: IntArray, heads: IntArray | int) -> IntArray:
         count = int(self.joint.arcs.layers.max(initial=0)) + 1
