@@ -21,6 +21,8 @@ K: dict[str, Any] = {
     "stat": 0.3,
     "smax": 0.99,
     "flat": 0,
+    "tot": 0,
+    "direct": 1,
     "ridge": 10,
     "raw": 0,
     "wc": 1,
@@ -73,8 +75,16 @@ class Model:
             )
             self.predictors[group] = own, z_scores(np.column_stack([x[own] for x in (*columns, self.scores)]))
         statistics = np.vstack([z_scores(joint.statistics[span]) for span in joint.spans])
-        self.numbers = np.hstack([statistics, joint.numbers])
-        self.trust = np.r_[np.full(statistics.shape[1], K["stat"]), np.ones(joint.numbers.shape[1])]
+        slots = arcs.tails * 6 + arcs.layers % 6
+        totals = np.bincount(slots, arcs.weights, joint.size * 6).reshape(-1, 6)[: joint.paired]
+        totals = np.log(totals[:, totals.any(axis=0)] + 0.5)
+        totals = np.vstack([z_scores(totals[span]) for span in joint.spans])
+        self.numbers = np.hstack([statistics, totals, joint.numbers])
+        self.trust = np.r_[
+            np.full(statistics.shape[1], K["stat"]),
+            np.full(totals.shape[1], K["tot"]),
+            np.ones(joint.numbers.shape[1]),
+        ]
 
     def images(self, mate: IntArray) -> tuple[BoolArray, IntArray]:
         """For each arc: whether it could have an image under `mate`, and that arc or -1."""
@@ -138,7 +148,7 @@ class Model:
         arcs, between = self.joint.arcs, self.joint.arcs.reach == BETWEEN
         own = between & (mate[arcs.tails] == arcs.heads)
         expected = between.sum() / max(span.stop - span.start for span in self.joint.spans)
-        found: FloatArray = between * np.log((own.sum() + 2) / (expected + 2))
+        found: FloatArray = K["direct"] * between * np.log((own.sum() + 2) / (expected + 2))
         return found
 
     def _vertex_terms(self, mate: IntArray) -> tuple[FloatArray, FloatArray, IntArray, FloatArray]:
