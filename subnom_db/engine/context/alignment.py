@@ -115,7 +115,10 @@ class SideAlignment:
         key = source.members.tobytes(), ref(target.host), target.members.tobytes(), self.settings.features
         remembered = _last_alignment.get(source.host)
         if remembered is None or remembered[0] != key:
-            remembered = _last_alignment[source.host] = key, align_connections(self.sides, self.features)
+            remembered = _last_alignment[source.host] = (
+                key,
+                align_connections(self.sides, self.settings.features),
+            )
         return remembered[1]
 
     def _worth_aligning(self, sets: FloatArray, placed: BoolArray) -> BoolArray:

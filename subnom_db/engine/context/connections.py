@@ -8,7 +8,6 @@ from ..match.joint import JointGraph
 from ..match.soft import CELLS, soft_pairing
 from ..match.soft import MAX_DENSE_VERTICES as MAX_ALIGNED_VERTICES
 from ..matrices import inverse, scaled
-from .features import Features
 from .sides import Sides
 from .transport import Transport
 
@@ -16,11 +15,10 @@ __all__ = ["CELLS", "MAX_ALIGNED_VERTICES", "align_connections"]
 
 
 def align_connections(
-    sides: Sides, features: Features | None, known: Sequence[tuple[str, str]] = ()
+    sides: Sides, features: Sequence[str], known: Sequence[tuple[str, str]] = ()
 ) -> Transport:
     """`known` pairs vertex ids of the two sides, either way round. Pairs that lie elsewhere are left out."""
-    names = () if features is None else features.names
-    joint = JointGraph(sides.source, sides.target, names, mirror=sides.is_symmetry)
+    joint = JointGraph(sides.source, sides.target, tuple(features), mirror=sides.is_symmetry)
     pairs = []
     if known:
         first, second = (dict(zip(s.ids, range(s.size), strict=True)) for s in (sides.source, sides.target))

@@ -76,8 +76,8 @@ class Model:
             self.predictors[group] = own, z_scores(np.column_stack([x[own] for x in (*columns, self.scores)]))
         statistics = np.vstack([z_scores(joint.statistics[span]) for span in joint.spans])
         slots = arcs.tails * 6 + arcs.layers % 6
-        totals = np.bincount(slots, arcs.weights, joint.size * 6).reshape(-1, 6)[: joint.paired]
-        totals = np.log(totals[:, totals.any(axis=0)] + 0.5)
+        sums = np.bincount(slots, arcs.weights, joint.size * 6).reshape(-1, 6)[: joint.paired]
+        totals = np.log(sums[:, sums.any(axis=0)] + 0.5)
         totals = np.vstack([z_scores(totals[span]) for span in joint.spans])
         self.numbers = np.hstack([statistics, totals, joint.numbers])
         self.trust = np.r_[
