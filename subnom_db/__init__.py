@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from .api.database import connect as connect
     from .api.loading.files import read_graph as read_graph
     from .api.query.explain import explain as explain
+    from .api.query.memory import align as align
+    from .api.query.memory import expand as expand
     from .api.query.memory import nominate as nominate
     from .engine.deltas.protocol import Comparison as Comparison
     from .engine.deltas.protocol import DeltaSettings as DeltaSettings
@@ -42,7 +44,7 @@ _EXPORTS = {
     "api.database": ["Database", "connect"],
     "api.loading.files": ["read_graph"],
     "api.query.explain": ["explain"],
-    "api.query.memory": ["nominate"],
+    "api.query.memory": ["align", "expand", "nominate"],
     "engine.deltas.protocol": ["Comparison", "DeltaSettings"],
     "engine.deltas.registry": ["register_delta"],
     "engine.evaluate.curves": ["plot_curves"],

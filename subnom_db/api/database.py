@@ -55,6 +55,8 @@ class Database(Store):
     cypher_examples = examples.cypher_examples
     nominate = _nominate.nominate
     nominate_each = _nominate.nominate_each
+    expand = _nominate.expand
+    align = _nominate.align
     rerun = _nominate.rerun
     explain = _explain.explain_query
     evaluate = _evaluate.evaluate

@@ -16,6 +16,8 @@ COMMANDS = {
     },
     "Search": {
         "nominate": ("nominate:nominate", "Rank subgraphs by how like an example they are."),
+        "expand": ("expand:expand", "Find more members of a group, from a few."),
+        "align": ("expand:align", "Pair the vertices of two graphs or blocks."),
         "explain": ("explain:explain", "Say why a nomination matches, vertex by vertex."),
         "partition": ("partition:partition", "Estimate a hierarchy of blocks."),
         "deltas": ("learn:deltas", "List the Δs."),

@@ -5,19 +5,22 @@ from typing import Any, TextIO
 import click
 
 from ..api.query import nominate as api
-from ..api.query.examples import gather_examples
+from ..api.query.examples import file_examples, gather_examples
 from ..model.records import QuerySettings
 from .catalog import print_results
 from .completion import complete_address, complete_query
-from .options import (
-    address_argument,
-    comma_separated,
-    members_option,
-    open_store,
-    scheduler_option,
-    seed_option,
-)
+from .options import address_argument, members_option, open_store, scheduler_option, seed_option
 from .output import format_option
+from .query_options import (
+    example_options,
+    features_option,
+    known_option,
+    lines_of,
+    outliers_option,
+    top_option,
+)
+
+_READ_OPTIONS = ("nodes", "vertex_type", "edge_type", "directed")
 
 
 def _level(_context: click.Context, _option: click.Parameter, text: str) -> int | str:
@@ -36,32 +39,33 @@ def _level(_context: click.Context, _option: click.Parameter, text: str) -> int 
     shell_complete=complete_address,
     help="Where to look. Repeat it to look in several places at once.",
 )
+@click.option("--pattern", help="The example in Cypher's notation, such as '(:Person)-[:KNOWS]->(:Person)'.")
+@example_options
 @click.option(
     "--each", metavar="PARENT", shell_complete=complete_address, help="One query per block under it."
 )
-@click.option("--cypher", help="Read-only Cypher that returns the example's vertices, or example blocks.")
-@click.option(
-    "--vertex-ids",
-    type=click.File(encoding="utf-8-sig"),
-    help="A file with the example's vertex ids, one to a line; - for standard input.",
-)
-@click.option("--from", "from_graph", metavar="GRAPH", help="The graph of those ids.  [default: the scope's]")
 @click.option("--again", metavar="QUERY", shell_complete=complete_query, help="Rerun a stored query.")
-@click.option("--delta", metavar="NAME", default=QuerySettings.delta, show_default=True, help="The Δ to use.")
-@click.option("--top", type=click.IntRange(1), default=QuerySettings.top, show_default=True, help="How many.")
+@click.option(
+    "--exact", is_flag=True, help="List each set of vertices that holds the example, and no others."
+)
+@click.option("--grow", is_flag=True, help="Search for candidates, as in a scope with no blocks.")
+@click.option("--vertices", is_flag=True, help="Rank vertices instead of blocks.")
 @click.option(
     "--level", metavar="N|all", default="1", callback=_level, help="Rank the blocks N levels under SCOPE."
 )
-@click.option("--where", metavar="PREDICATE", help="Cypher on the block b, or with --vertices the vertex v.")
-@click.option("--vertices", is_flag=True, help="Rank vertices instead of blocks.")
-@click.option("--grow", is_flag=True, help="Fit candidates to the example, as in a scope with no blocks.")
-@click.option(
-    "--features", metavar="COL,COL", default="", callback=comma_separated, help="Properties to compare."
-)
+@click.option("--where", metavar="PREDICATE", help="Cypher on a stored block b, or else on each vertex v.")
+@click.option("--delta", metavar="NAME", default=QuerySettings.delta, show_default=True, help="The Δ to use.")
+@features_option
 @click.option("--coords/--no-coords", "use_coordinates", default=True, help="Use coordinates where present.")
-@click.option("--exhaustive", is_flag=True, help="Compare every candidate in full, however many there are.")
-@click.option("--without-outliers", metavar="RUN", help="Leave out the outliers of a cleaning run.")
 @click.option("--key", metavar="COL", help="The property, or id, that names the same vertex in both graphs.")
+@known_option
+@click.option("--exhaustive", is_flag=True, help="Compare every candidate in full, however many there are.")
+@outliers_option
+@click.option("--nodes", metavar="FILE", help="The node table of an example that is a file.")
+@click.option("--vertex-type", metavar="COL", help="The column of its vertices' types.")
+@click.option("--edge-type", metavar="COL", help="The column of its edges' types.")
+@click.option("--directed/--undirected", default=None, help="Whether its edges have a direction.")
+@top_option
 @members_option
 @seed_option
 @scheduler_option
@@ -72,6 +76,7 @@ def nominate(
     /,
     examples: tuple[str, ...],
     scopes: tuple[str, ...],
+    pattern: str | None,
     each: str | None,
     cypher: str | None,
     vertex_ids: TextIO | None,
@@ -79,31 +84,39 @@ def nominate(
     again: str | None,
     members: bool,
     output_format: str,
-    **settings: Any,
+    **options: Any,
 ) -> None:
-    """Rank the blocks directly under SCOPE by their Δ to the closest of the EXAMPLES.
+    """Rank what is under SCOPE by its Δ to the closest of the EXAMPLES.
 
-    Addresses are GRAPH[@HIERARCHY][:BLOCK/BLOCK]. The Δs are default, context, spectral (the paper's
-    Method 1), matching (its Method 2), blockmodel, signature, size, and any that you have learned.
+    An example is an address, GRAPH[@HIERARCHY][:BLOCK/BLOCK], or a graph file. The candidates are the blocks
+    directly under SCOPE or, if it has none, the example's exact occurrences and then its near misses.
+    `subnom deltas` lists the Δs.
 
     \b
     subnom nominate bnu:left/precuneus_cortex --in bnu:right
+    subnom nominate --pattern '(:Person)-[:KNOWS]->(:Person)' --in pole --exact
     """
-    if [bool(examples or cypher or vertex_ids), bool(each), bool(again)].count(True) != 1:
-        raise click.UsageError("Give examples (addresses, --cypher, --vertex-ids), or --each, or --again.")
+    if [bool(examples or cypher or vertex_ids or pattern), bool(each), bool(again)].count(True) != 1:
+        raise click.UsageError(
+            "Give examples (addresses, files, --pattern, --cypher, --vertex-ids), or --each, or --again."
+        )
     if bool(scopes) == bool(again):
         raise click.UsageError("--again keeps the query's scope." if again else "Missing option '--in'.")
+    default = click.core.ParameterSource.DEFAULT
+    settings = {
+        name: value for name, value in options.items() if context.get_parameter_source(name) != default
+    }
+    reading = {name: settings.pop(name) for name in _READ_OPTIONS if name in settings}
     store = open_store()
+    files = file_examples(store, examples, **reading)
+    if reading and not files:
+        raise click.UsageError(f"--{next(iter(reading)).replace('_', '-')} is for an example that is a file.")
     if again:
-        default = click.core.ParameterSource.DEFAULT
-        changes = {
-            name: value for name, value in settings.items() if context.get_parameter_source(name) != default
-        }
-        results = [api.rerun(store, again, **changes)]
+        results = [api.rerun(store, again, **settings)]
     elif each:
         results = api.nominate_each(store, each, scopes, **settings)
     else:
-        ids = vertex_ids and filter(None, map(str.strip, vertex_ids))
-        given = gather_examples(store, scopes[0], examples, ids, cypher, from_graph)
-        results = [api.nominate(store, given, scopes, **settings)]
+        addresses = [name for name in examples if name not in files]
+        given = gather_examples(store, scopes[0], addresses, lines_of(vertex_ids), cypher, from_graph)
+        results = [api.nominate(store, [*given, *files.values()], scopes, pattern=pattern, **settings)]
     print_results(results, output_format, members=members)

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 from .address import Address
 from .errors import InputError, NotFoundError
+from .limits import MAX_NAME_LENGTH
 from .text import counted
 
 QueryKind: TypeAlias = Literal["nominate", "expand", "align"]
@@ -68,21 +69,29 @@ class Example:
     vertex_ids: tuple[str, ...] | None = None
     packed: bytes | None = field(default=None, repr=False)
     """A graph of its own, which is no part of any other."""
+    pattern: str | None = None
+    """In Cypher's notation."""
 
     def __init__(
-        self, address: str, vertex_ids: Iterable[object] | None = None, packed: bytes | None = None
+        self,
+        address: str = "",
+        vertex_ids: Iterable[object] | None = None,
+        packed: bytes | None = None,
+        pattern: str | None = None,
     ) -> None:
         ids = None if vertex_ids is None else tuple(sorted(set(map(str, vertex_ids))))
         if ids == () or isinstance(vertex_ids, str):
             raise InputError("An example's vertices are a collection of at least one id.")
-        vars(self).update(address=str(address), vertex_ids=ids, packed=packed)
+        vars(self).update(address=str(address), vertex_ids=ids, packed=packed, pattern=pattern)
 
     @property
     def stands_alone(self) -> bool:
-        return self.packed is not None
+        return self.packed is not None or self.pattern is not None
 
     @property
     def label(self) -> str:
+        if self.pattern is not None:
+            return " ".join(self.pattern.split())[:MAX_NAME_LENGTH]
         if self.vertex_ids is None:
             return self.address
         of = f" of {Address.parse(self.address).graph}" if self.address else ""
@@ -99,10 +108,12 @@ class QuerySettings:
     level: int | Literal["all"] = 1
     """Rank the blocks this many levels under the scope."""
     where: str | None = None
-    """A Cypher predicate on the candidate block `b`, or on the vertex `v` when ranking vertices."""
+    """A Cypher predicate on the candidate block `b`, or else on each vertex `v` of a candidate."""
     vertices: bool = False
     grow: bool = False
-    """Fit candidates to the example, as is done anyway in a scope with no blocks."""
+    """Search for candidates, as is done anyway in a scope with no blocks."""
+    exact: bool = False
+    """List each set of vertices that holds an example, and no others."""
     features: tuple[str, ...] = ()
     use_coordinates: bool = True
     exhaustive: bool = False
@@ -142,7 +153,7 @@ class QueryRecord:
     notes: tuple[str, ...] = ()
     """Sentences about the ranking as a whole."""
     complete: bool | None = None
-    """For an exact search: whether every occurrence is listed."""
+    """Where candidates were searched for: whether every exact occurrence is listed."""
 
     @property
     def scopes(self) -> tuple[str, ...]:
@@ -154,6 +165,11 @@ class QueryRecord:
         if self.kind == "nominate":
             return "vertices" if self.settings.vertices else "blocks"
         return "members" if self.kind == "expand" else "pairs"
+
+    @property
+    def shown(self) -> int:
+        """How many rows a result has unless more are asked for. An alignment has them all."""
+        return self.example_size if self.kind == "align" else self.settings.top
 
     @cached_property
     def graphs(self) -> tuple[str, ...]:

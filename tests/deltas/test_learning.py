@@ -7,7 +7,7 @@ from subnom_db.api.catalog.listing import drop
 from subnom_db.api.loading.files import load_connectome
 from subnom_db.api.measure import learn as api
 from subnom_db.api.query.nominate import nominate
-from subnom_db.api.sources.stored import saved_models
+from subnom_db.api.sources.graph import saved_models
 from subnom_db.engine.deltas.learned import LearnedDelta, LearnedModel
 from subnom_db.engine.deltas.learning import Lesson, learn_delta
 from subnom_db.engine.deltas.protocol import DeltaSettings

@@ -21,7 +21,8 @@ from ...store.graphs import find_graph
 from ...store.queries import find_query
 from ..loading.plugins import loader
 from ..review.verdicts import verdicts
-from ..sources.stored import GraphSource, again_if_replaced, open_source
+from ..sources.graph import GraphSource
+from ..sources.stored import again_if_replaced, open_source
 from .listing import show
 
 _GRAPH_ONLY_SUFFIXES = (".graphml", ".gexf")

@@ -16,7 +16,8 @@ from ...store import runs as stored_runs
 from ...store.connection import Store, Transaction
 from ...store.drafts import draft
 from ...store.graphs import find_graph, publish_hierarchy
-from ..sources.stored import GraphSource, again_if_replaced, open_source
+from ..sources.graph import GraphSource
+from ..sources.stored import again_if_replaced, open_source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -15,7 +15,8 @@ from ...model.errors import ConflictError, InputError, LimitError
 from ...model.text import counted
 from ...store.connection import Store
 from ...store.models import ModelRecord, check_model_name, delete_model, list_models, save_model
-from ..sources.stored import StoredSources, again_if_replaced, saved_models
+from ..sources.graph import saved_models
+from ..sources.stored import StoredSources, again_if_replaced
 
 if TYPE_CHECKING:
     from ...engine.deltas.learning import Learning, Lesson

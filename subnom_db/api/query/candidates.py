@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Listing:
     def blocks(self, places: IntArray) -> dict[Address, Subgraph]:
         return {self.scope.at(block.path): block for block in self.pull(places) if block.size}
 
+    def all_blocks(self) -> list[Subgraph]:
+        return list(self.blocks(np.arange(len(self.level))).values())
+
     def shortlist(self, examples: Sequence[Subgraph], delta: Delta[Any], settings: QuerySettings) -> IntArray:
         pool = Pool(len(self.level), self.pull, lambda: self._signatures, self.level.parents)
         return shortlist(examples, pool, delta, delta_settings(settings), settings.top)
@@ -38,16 +41,14 @@ class Listing:
         return self.source.signatures(self.scope.hierarchy, self.level)
 
 
-def listings(sources: Sources, scope: Address, settings: QuerySettings) -> list[Listing]:
-    """One for each level that the query ranks, narrowed by `where`."""
+def listings(
+    sources: Sources, scope: Address, below: int | Literal["all"], where: str | None = None
+) -> list[Listing]:
+    """One for each level, or for the one that is so many levels `below` the scope."""
     source = sources[scope.graph]
     first, last = len(scope.path) + 1, source.record.hierarchy(scope.hierarchy).depth
-    depths = range(first, last + 1) if settings.level == "all" else [first - 1 + settings.level]
+    depths = range(first, last + 1) if below == "all" else [first - 1 + below]
     levels = [level for depth in depths if len(level := source.level(scope, depth))]
-    if settings.where is not None:
-        levels = [source.blocks_where(settings.where, scope, level) for level in levels]
+    if where is not None:
+        levels = [source.blocks_where(where, scope, level) for level in levels]
     return [Listing(source, scope, level) for level in levels if len(level)]
-
-
-def all_blocks(listed: Sequence[Listing]) -> list[Subgraph]:
-    return [block for each in listed for block in each.blocks(np.arange(len(each.level))).values()]

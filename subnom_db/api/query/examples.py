@@ -1,8 +1,11 @@
 """The ways of giving an example, which mean the same with and without a database."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +13,16 @@ import numpy as np
 from ...model.address import Address
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph, Subgraph
+from ...model.packed import pack_graph
 from ...model.reading import Reading
 from ...model.records import Example
+from ...model.text import counted
 from ...store.connection import Store
+from ...store.graphs import list_graphs
 from ...store.user_cypher import nodes_in, run_user_cypher
 from ..sources.source import Source, Sources
+
+_PATTERN = re.compile(r"\s*\((\s*\w*\s*[:{]|\s*\w*\s*\)\s*[-<])")
 
 
 def as_examples(
@@ -22,11 +30,13 @@ def as_examples(
 ) -> list[Example]:
     """One example, or a list of them. Vertices that do not name their graph are taken from `graph`.
 
-    An example is an address, an `Example`, a collection of vertex ids, a file's `Path`, or a graph of any
-    library. Such a graph stands for those vertices of `graph` if it is just what they induce there.
+    An example is an address, a pattern, an `Example`, a collection of vertex ids, a file's `Path`, or a graph
+    of any library. Such a graph stands for those vertices of `graph` if it is just what they induce there.
     """
     if isinstance(given, Example):
         return [given]
+    if isinstance(given, str) and _PATTERN.match(given):
+        return [Example(pattern=given)]
     if isinstance(given, str | Address):
         return [Example(sources.name(sources.parse(given)))]
     if isinstance(given, list | tuple) and not _are_vertices(given, sources[graph]):
@@ -44,10 +54,21 @@ def as_examples(
     return [graph_example(own)]
 
 
-def graph_example(graph: Graph) -> Example:
-    from ...model.packed import pack_graph
+def graph_example(graph: Graph, name: str | None = None) -> Example:
+    return Example(
+        name or f"a graph of {counted(graph.n_vertices, 'vertex', 'vertices')}", packed=pack_graph(graph)
+    )
 
-    return Example(f"a graph of {graph.n_vertices:,} vertices", packed=pack_graph(graph))
+
+def file_examples(store: Store, names: Iterable[str], **options: Any) -> dict[str, Example]:
+    """Those of `names` that are graph files, read with `ReadOptions`. A stored graph's name comes first."""
+    from ..loading.files import read_graph
+
+    return {
+        name: graph_example(read_graph(name, **options).graph, Path(name).name)
+        for name in names
+        if os.path.lexists(name) and not list_graphs(store, name)
+    }
 
 
 def _are_vertices(items: Iterable[Any], source: Source) -> bool:
@@ -117,14 +138,14 @@ def cypher_examples(store: Store, cypher: str, graph: str | None = None) -> list
 
 def gather_examples(
     store: Store,
-    graph: str,
+    scope: str | None,
     addresses: Iterable[str] = (),
     vertex_ids: Iterable[str] | None = None,
     cypher: str | None = None,
     from_graph: str | None = None,
 ) -> list[Example]:
-    """The examples of a command or a request. Vertex ids are those of `from_graph`, or else of `graph`."""
-    graph = Address.parse(from_graph or graph).graph
+    """The examples of a command or a request. Vertex ids are those of `from_graph`, or else the scope's."""
+    graph = Address.parse(named).graph if (named := from_graph or scope) else ""
     examples = [Example(str(Address.parse(address))) for address in addresses]
     if cypher is not None:
         examples += cypher_examples(store, cypher, from_graph and graph)

@@ -3,22 +3,26 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from ...interop.convert import as_reading
 from ...model.errors import InputError
 from ...model.graph import Subgraph
+from ...model.hierarchy import Hierarchy
 from ...model.reading import Reading, ReadOptions
-from ...model.records import Example
+from ...model.records import Example, QueryKind
 from ...model.results import QueryResult
 from ..sources.memory import MemorySources
 from .examples import as_examples
 from .pipeline import Search
-from .rankers import nominate_groups
+from .rankers import answer
 from .settings import as_scopes, query_settings
 
 
 def nominate(
     graph: Any,
     *examples: Any,
+    pattern: str | None = None,
     scope: str | Iterable[str] = "",
     levels: Sequence[str] | None = None,
     coords: Sequence[str] | None = None,
@@ -32,6 +36,8 @@ def nominate(
         What `read_graph` returns, or a networkx, igraph, scipy or data-frame graph.
     *examples
         Each a block's path such as "left/precuneus", a collection of vertex ids, or a graph.
+    pattern
+        One more example, in Cypher's notation.
     scope
         The path of the block to look under, or several. By default the whole graph.
     levels, coords
@@ -51,18 +57,90 @@ def nominate(
     >>> sorted(nominate(two_cliques, range(6))[0].members)
     ['26', '27', '28', '29', '30', '31']
     """
-    options = ReadOptions(levels=tuple(levels) if levels else None, coords=tuple(coords) if coords else None)
-    sources = MemorySources(graph if isinstance(graph, Reading) else as_reading(graph, None, options))
-    search = Search(sources, as_scopes(scope, sources.parse), query_settings(settings))
+    given = [*examples, *([Example(pattern=pattern)] if pattern is not None else [])]
+    return _run("nominate", graph, given, scope, settings, levels, coords)
+
+
+def expand(
+    graph: Any, members: Any, *, scope: str = "", levels: Sequence[str] | None = None, **settings: Any
+) -> QueryResult:
+    """Rank vertices by their chance of belonging with a few members of a group.
+
+    Parameters
+    ----------
+    members
+        Vertex ids, or a block's path.
+    graph, scope, levels, **settings
+        As for `nominate`.
+
+    Returns
+    -------
+    QueryResult
+        The other vertices, each with a `probability`. Its `query.notes` say where the group probably ends.
+
+    Examples
+    --------
+    >>> import networkx
+    >>> sorted(row.vertex for row in expand(networkx.barbell_graph(6, 20), [0, 1, 2], top=3))
+    ['3', '4', '5']
+    """
+    return _run("expand", graph, [members], scope, settings, levels)
+
+
+def align(first: Any, second: Any, **settings: Any) -> QueryResult:
+    """Find each vertex of one graph its partner in another.
+
+    Parameters
+    ----------
+    first, second
+        Graphs, as for `nominate`, or two `Subgraph`s, such as the hemispheres of one brain.
+    **settings
+        The fields of `QuerySettings`. `known` takes pairs of ids, or the path of a table of them.
+
+    Returns
+    -------
+    QueryResult
+        A row for each vertex of `first`, with its `partner` or None and a `confidence`, the surest first.
+
+    Examples
+    --------
+    >>> ours = [("a", "b", 1), ("b", "c", 2), ("c", "d", 5)]
+    >>> theirs = [("z", "y", 1), ("y", "x", 2), ("x", "w", 5)]
+    >>> sorted((row.vertex, row.partner) for row in align(ours, theirs, known={"a": "z"}))[:2]
+    [('a', 'z'), ('b', 'y')]
+    """
+    ours, theirs = (
+        each if isinstance(each, Subgraph) else Subgraph.whole(_read(each).graph) for each in (first, second)
+    )
+    blocks = {(): np.arange(theirs.host.n_vertices), ("second",): theirs.members}
+    return _run("align", Reading(theirs.host, Hierarchy(blocks)), [ours], "second", settings)
+
+
+def _run(
+    kind: QueryKind,
+    graph: Any,
+    examples: Sequence[Any],
+    scope: str | Iterable[str],
+    settings: dict[str, Any],
+    levels: Sequence[str] | None = None,
+    coords: Sequence[str] | None = None,
+) -> QueryResult:
+    sources = MemorySources(_read(graph, levels, coords))
+    search = Search(sources, as_scopes(scope, sources.parse), query_settings(settings), kind)
     if search.settings.without_outliers is not None:
         raise InputError("`without_outliers` names a stored cleaning run: see subnom_db.connect.")
-    given = [each for example in examples for each in _examples(example, sources, coords)]
-    return nominate_groups(search, [given])[0][: search.settings.top]
+    (result,) = answer(search, [[each for given in examples for each in _examples(given, sources, coords)]])
+    return result[: result.query.shown]
+
+
+def _read(graph: Any, levels: Sequence[str] | None = None, coords: Sequence[str] | None = None) -> Reading:
+    options = ReadOptions(levels=tuple(levels) if levels else None, coords=tuple(coords) if coords else None)
+    return graph if isinstance(graph, Reading) else as_reading(graph, None, options)
 
 
 def _examples(given: Any, sources: MemorySources, coords: Sequence[str] | None) -> list[Example]:
-    if isinstance(given, Subgraph) and given.host is not sources[""].host:
-        # In memory, a part of another graph can keep its surroundings.
+    if isinstance(given, Subgraph):
+        # In memory, a part of any graph can keep its surroundings.
         example = Example(f"subgraph {len(sources.examples) + 1}", packed=b"")
         sources.examples[example] = given
         return [example]

@@ -14,20 +14,44 @@ from ..sources.outliers import cleaned_sources
 from ..sources.stored import again_if_replaced
 from .examples import as_examples
 from .pipeline import Search
-from .rankers import nominate_groups
+from .rankers import answer
 from .recording import record
 from .settings import as_scopes, query_settings
 
 Scopes = str | Address | Iterable[str | Address]
 
 
-def nominate(store: Store, examples: Any, scope: Scopes, **settings: Any) -> QueryResult:
+def nominate(
+    store: Store, examples: Any = (), scope: Scopes = (), *, pattern: str | None = None, **settings: Any
+) -> QueryResult:
     """Rank what is under `scope` by its Δ to the closest example, and store the query.
 
     `examples` is whatever `as_examples` takes. `scope` is an address or several, in any graphs. The settings
     are the fields of `QuerySettings`.
     """
+    if pattern is not None:
+        examples = [examples, Example(pattern=pattern)]
     return _run(store, "nominate", _given(examples), scope, settings)[0]
+
+
+def expand(store: Store, members: Any, scope: str | Address | None = None, **settings: Any) -> QueryResult:
+    """Rank the vertices of `scope` by their chance of belonging with `members`, and store the query.
+
+    `members` are given as an example is. If they name their graph, that is the default scope.
+    """
+    first = members[0] if isinstance(members, list | tuple) and members else members
+    if scope is None and not isinstance(first, str | Address | Example):
+        raise InputError("Give a `scope`, to say which graph the members are from.")
+    scope = scope or Address(Address.parse(first.address if isinstance(first, Example) else first).graph)
+    return _run(store, "expand", _given(members), scope, settings)[0]
+
+
+def align(store: Store, first: str | Address, second: str | Address, **settings: Any) -> QueryResult:
+    """Find each vertex of the graph or block `first` its partner in `second`, and store the query.
+
+    The setting `known` takes pairs of ids, or the path of a table of them.
+    """
+    return _run(store, "align", _given(Address.parse(first)), second, settings)[0]
 
 
 def nominate_each(store: Store, parent: str | Address, scope: Scopes, **settings: Any) -> list[QueryResult]:
@@ -72,7 +96,7 @@ def _run(
     # "latest" is stored as the runs that it meant, so that the query can be explained later.
     search = Search(sources, scopes, replace(settings, without_outliers=runs), kind)
     try:
-        results = nominate_groups(search, groups(search))
+        results = answer(search, groups(search))
     except InputError:
         sources.confirm()
         raise

@@ -1,15 +1,15 @@
 """The one path from examples to a result: source, examples, candidates, evidence, Δ and probability."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...engine.nominate.ranking import Ranking
 from ...model.address import Address
-from ...model.arrays import BoolArray
-from ...model.errors import InputError
+from ...model.errors import InputError, NotFoundError
 from ...model.graph import Subgraph
 from ...model.records import Example, QueryKind, QueryRecord, QuerySettings, new_id
 from ...model.results import Nomination, QueryResult
@@ -76,14 +76,25 @@ class Search:
             )
         return source.block(scope)
 
-    def allowed(self, scope: Address) -> BoolArray | None:
-        """For each vertex of the scope's graph, whether `where` holds. None if there is no `where`."""
-        if self.settings.where is None:
-            return None
-        source = self.sources[scope.graph]
-        allowed = np.zeros(source.record.vertices, dtype=bool)
-        allowed[source.host.positions(source.vertices_where(self.settings.where))] = True
-        return allowed
+    def with_known_checked(self, examples: Sequence[Subgraph]) -> "Search":
+        """Refuse a known pair with a wrong id. A first pair with two is taken for a table's headings."""
+        if not (known := self.settings.known):
+            return self
+        ours = [example.host for example in examples]
+        theirs = [self.sources[scope.graph].host for scope in self.scopes]
+        if not any(vertex in host.position_of for vertex in known[0] for host in [*ours, *theirs]):
+            known = known[1:] or known
+        for pair in known:
+            for vertex, hosts in zip(pair, (ours, theirs), strict=True):
+                if not any(vertex in host.position_of for host in hosts):
+                    side = "first" if hosts is ours else "second"
+                    raise NotFoundError(f"The known pairs name {vertex!r}, which is not in the {side} graph.")
+        return replace(self, settings=replace(self.settings, known=known))
+
+    def only_scope(self) -> Address:
+        if len(self.scopes) > 1:
+            raise InputError(f"{self.kind} takes one scope.")
+        return self.scopes[0]
 
     def result(self, examples: Sequence[Example], ranked: Ranked) -> QueryResult:
         query = new_id("q")
@@ -136,7 +147,7 @@ class Search:
             used=ranked.used or self.settings.delta,
             candidates=ranked.candidates,
             evidence_names=tuple(dict.fromkeys(name for row in nominations for name in row.evidence)),
-            notes=(*_about_ties(nominations), *ranked.notes),
+            notes=ranked.notes or _about_ties(nominations),
             complete=ranked.complete,
         )
 
@@ -160,13 +171,25 @@ class _Held:
         return self.subgraph
 
 
+def ranked_row(
+    ranking: Ranking, place: int, graph: str, subgraph: Subgraph, block: Address | None = None
+) -> Row:
+    fields = {
+        "delta": float(ranking.delta[place]),
+        "probability": float(ranking.probability[place]),
+        "ties": int(ranking.ties[place]),
+        "evidence": {name: float(values[place]) for name, values in ranking.evidence.items()},
+    }
+    return Row(graph, subgraph, fields, block, int(ranking.closest_example[place]))
+
+
 def vertex_row(graph: str, scope: Subgraph, position: int, **fields: Any) -> Row:
     vertex = Subgraph(scope.host, np.array([position]), scope)
     return Row(graph, vertex, {"vertex": scope.host.ids[position], **fields})
 
 
-def _about_ties(nominations: Sequence[Nomination]) -> list[str]:
-    return [f"{row.ties:,} places fit equally well." for row in nominations[:1] if row.ties > 1]
+def _about_ties(nominations: Sequence[Nomination]) -> tuple[str, ...]:
+    return tuple(f"{row.ties:,} places fit equally well." for row in nominations[:1] if row.ties > 1)
 
 
 def _caption(subgraph: Subgraph) -> str | None:

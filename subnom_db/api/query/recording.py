@@ -52,7 +52,7 @@ def record(sources: StoredSources, results: Sequence[QueryResult]) -> list[Query
             drafts[0].publish(write, together_with=drafts[1:])
         else:
             sources.store.transact(write, idempotent=True)
-    return [result[: result.query.settings.top] for result in results]
+    return [result[: result.query.shown] for result in results]
 
 
 @again_if_replaced
@@ -65,7 +65,7 @@ def show(store: Store, query: str, *, top: int | None = None, reviewed: bool = T
         raise InputError("`top` must be at least 1.")
     found = find_query(store, query)
     contents = _Contents(store, found)
-    rows = read_nominations(store, found, min(top or found.settings.top, 2**31), contents.nominated, reviewed)
+    rows = read_nominations(store, found, min(top or found.shown, 2**31), contents.nominated, reviewed)
     contents.blocks = [Address.parse(row.block) for row in rows if row.block is not None]
     return QueryResult(found, rows, contents.example)
 

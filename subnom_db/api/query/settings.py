@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
+from os import PathLike
 from typing import Any
 
 import msgspec
@@ -17,6 +18,8 @@ def query_settings(given: Mapping[str, Any]) -> QuerySettings:
     known = [field.name for field in fields(QuerySettings)]
     for name in given.keys() - known:
         raise NotFoundError.among("setting", name, known)
+    if "known" in given:
+        given = {**given, "known": _known_pairs(given["known"])}
     try:
         settings = msgspec.convert(given, QuerySettings)
     except msgspec.ValidationError as error:
@@ -27,8 +30,8 @@ def query_settings(given: Mapping[str, Any]) -> QuerySettings:
         raise LimitError(f"A query keeps at most {MAX_NOMINATIONS:,} nominations.")
     if settings.level != "all" and settings.level > MAX_HIERARCHY_DEPTH:
         raise LimitError(f"A hierarchy has at most {MAX_HIERARCHY_DEPTH} levels.")
-    if settings.vertices and (settings.delta != "default" or settings.grow):
-        raise InputError("Vertices are ranked in a way of their own: leave out `delta` and `grow`.")
+    if settings.vertices and (settings.delta != "default" or settings.grow or settings.exact):
+        raise InputError("Vertices are ranked in a way of their own: leave out `delta`, `grow` and `exact`.")
     return settings
 
 
@@ -43,3 +46,12 @@ def as_scopes(
     if len(scopes) > MAX_SCOPES:
         raise LimitError(f"A query looks in at most {MAX_SCOPES:,} scopes.")
     return scopes
+
+
+def _known_pairs(given: Any) -> list[tuple[str, ...]]:
+    """From a table's path, a mapping, or pairs."""
+    if isinstance(given, str | PathLike):
+        from ...loaders.pairs import read_vertex_pairs
+
+        return list(read_vertex_pairs(given))
+    return [tuple(map(str, pair)) for pair in (given.items() if isinstance(given, Mapping) else given)]

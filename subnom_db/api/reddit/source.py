@@ -20,8 +20,8 @@ from ...store.connection import Store
 from ...store.graphs import find_graph
 from ...store.reddit import Entry, Index, read_indexes, read_shelved, read_state
 from ...store.reddit_lineage import read_renames
+from ..sources.graph import GraphSource
 from ..sources.source import Source
-from ..sources.stored import GraphSource
 
 # As one graph in memory or as native nodes. Each takes about 500 bytes.
 MAX_UNPACKED_VERTICES = 4_000_000

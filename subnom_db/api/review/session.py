@@ -20,6 +20,7 @@ from ...store.verdicts import Log, Ranks, read_log, write_log
 from ..query.recording import show, sources_of
 from ..sources.stored import StoredSources
 from .blocks import NominatedBlocks
+from .refitted import NominatedMembers, NominatedPairs
 from .subjects import Bearing, Nominated, NominatedVertices
 
 _SESSIONS_KEPT = 8
@@ -27,6 +28,8 @@ _NAMES_SEARCHED = 50_000
 _KINDS: dict[str, Callable[[StoredSources, QueryResult], Nominated]] = {
     "blocks": NominatedBlocks,
     "vertices": NominatedVertices,
+    "members": NominatedMembers,
+    "pairs": NominatedPairs,
 }
 
 

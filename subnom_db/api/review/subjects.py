@@ -101,10 +101,7 @@ class Nominated(ABC):
             properties=properties,
             link=_link(properties),
             degree=len(others),
-            neighbours=tuple(
-                Neighbour(graph.ids[other], weight, _properties(graph, other), graph.caption_with_type(other))
-                for other, weight in shown
-            ),
+            neighbours=tuple(neighbour(graph, other, weight) for other, weight in shown),
             worthwhile=choice.worthwhile,
             caption=graph.caption_with_type(vertex),
         )
@@ -151,6 +148,10 @@ class NominatedVertices(Nominated):
         graph, vertex = self.query.locate(name) or ("", "")
         host = self.sources[graph].host
         return (host, host.position_of[vertex]) if vertex in host.position_of else None
+
+
+def neighbour(graph: Graph, vertex: int, weight: float) -> Neighbour:
+    return Neighbour(graph.ids[vertex], weight, _properties(graph, vertex), graph.caption_with_type(vertex))
 
 
 def _properties(graph: Graph, position: int) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...model.address import GIVEN, Address, BlockPath
-from ...model.arrays import FloatArray, IntArray
+from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.hierarchy import Hierarchy, Level
+from ...model.packed import unpack_graph
 from ...model.records import Example, GraphRecord
 
 if TYPE_CHECKING:
@@ -76,8 +77,8 @@ class Source(ABC):
         """The blocks of `level` for which a Cypher predicate holds."""
         raise _needs_database()
 
-    def vertices_where(self, predicate: str) -> set[str]:
-        """The ids of the vertices for which a Cypher predicate holds."""
+    def vertices_where(self, predicate: str) -> BoolArray:
+        """For each vertex of `host`, whether a Cypher predicate holds."""
         raise _needs_database()
 
     def saved_models(self) -> "Sequence[SavedModel]":
@@ -126,8 +127,10 @@ class Sources(dict[str, Source]):
 
 
 def _own_graph(example: Example) -> Graph:
-    from ...model.packed import unpack_graph
+    if example.pattern is not None:
+        from ...engine.patterns.notation import parse_pattern
 
+        return parse_pattern(example.pattern)
     assert example.packed is not None
     return unpack_graph(example.packed)
 

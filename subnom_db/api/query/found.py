@@ -1,0 +1,92 @@
+"""Candidates that are found by search: an example's exact occurrences, and then its near misses."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...engine.nominate.ranking import rank
+from ...model.address import Address
+from ...model.arrays import BoolArray
+from ...model.errors import InputError
+from ...model.graph import Subgraph
+from .candidates import listings
+from .pipeline import Ranked, Row, Search, ranked_row
+from .settings import delta_settings
+
+if TYPE_CHECKING:
+    from ...engine.patterns.occurrences import Occurrences
+
+
+def rank_found(search: Search, address: Address, examples: Sequence[Subgraph]) -> Ranked:
+    from ...engine.patterns.search import find_occurrences
+
+    settings, scope = search.settings, search.whole_scope(address)
+    blocks = [] if settings.exact else listings(search.sources, address, settings.level)
+    found = find_occurrences(
+        examples,
+        scope,
+        delta_settings(settings),
+        exact=settings.exact,
+        top=settings.top if settings.exact else search.kept,
+        allowed=_allowed(search, address),
+        seeds=[block.members for each in blocks for block in each.all_blocks()],
+    )
+    rows = [
+        Row(
+            address.graph,
+            Subgraph(scope.host, members, scope),
+            _fields(found, n, examples, scope),
+            None,
+            closest,
+        )
+        for n, (members, closest) in enumerate(zip(found.members, found.example.tolist(), strict=True))
+    ]
+    if settings.delta != "default":
+        return _by_other_delta(search, address, examples, rows)
+    return Ranked(rows, found.used, len(rows), found.notes, found.complete)
+
+
+def _fields(found: "Occurrences", n: int, examples: Sequence[Subgraph], scope: Subgraph) -> dict[str, Any]:
+    mapping = None
+    if (images := found.mapping[n]) is not None:
+        own = examples[found.example[n]].ids[images >= 0]
+        mapping = dict(zip(own.tolist(), scope.host.ids[images[images >= 0]].tolist(), strict=True))
+    return {
+        "delta": float(found.delta[n]),
+        "probability": float(found.probability[n]),
+        "ties": max(1, found.equal_places) if found.delta[n] == found.delta[0] else 1,
+        "evidence": {name: float(values[n]) for name, values in found.evidence.items()},
+        "exact": bool(found.exact[n]),
+        "mapping": mapping,
+        "differences": found.differences(n),
+    }
+
+
+def _by_other_delta(
+    search: Search, address: Address, examples: Sequence[Subgraph], rows: list[Row]
+) -> Ranked:
+    delta = search.sources[address.graph].delta(search.settings.delta, delta_settings(search.settings))
+    ranking = rank(examples, [row.subgraph for row in rows], delta)
+    reranked = [
+        rows[at]._replace(
+            fields={**rows[at].fields, **ranked_row(ranking, place, "", rows[at].subgraph).fields}
+        )
+        for place, at in enumerate(ranking.order.tolist())
+    ]
+    return Ranked(reranked, ranking.used, len(reranked))
+
+
+def _allowed(search: Search, address: Address) -> BoolArray | None:
+    """A predicate says nothing of the types of vertex for which it is null throughout."""
+    where, source = search.settings.where, search.sources[address.graph]
+    if where is None:
+        return None
+    holds, types = source.vertices_where(where), source.host.vertex_types
+    applies = holds | source.vertices_where(f"NOT (\n{where}\n)")
+    if not applies.any():
+        raise InputError(f"{where!r} is neither true nor false for any vertex. Check its properties' names.")
+    if types is None:
+        return holds
+    spoken_of = set(types.codes[applies].tolist())
+    return holds | ~np.isin(types.codes, list(spoken_of))

@@ -1,0 +1,162 @@
+"""A stored graph as a source, pulled in as few values as possible."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from ...model.address import Address, BlockPath
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.errors import ChangedError
+from ...model.graph import Graph, Subgraph
+from ...model.hierarchy import Hierarchy, Level
+from ...model.packed import unpack_graph, unpack_positions
+from ...model.records import GraphRecord
+from ...store.blocks import BlockRow, block_key, find_lineage, read_blocks, read_children
+from ...store.connection import Reader, Store
+from ...store.drafts import confirm_published
+from ...store.graphs import read_packed
+from ...store.hierarchies import read_level_index
+from ...store.models import list_models, read_model
+from ...store.user_cypher import select_where
+from .cache import remembered
+from .source import Source
+
+if TYPE_CHECKING:
+    from ...engine.deltas.registry import SavedModel
+
+Result = TypeVar("Result")
+
+
+class GraphSource(Source):
+    """One published graph. No block holds the vertices at the positions `left_out`."""
+
+    def __init__(self, store: Store, record: GraphRecord, left_out: IntArray | None = None) -> None:
+        self.store, self.record, self._left_out = store, record, left_out
+        self._rows: dict[Address, BlockRow] = {}
+        self._pulled: dict[tuple[str, BlockPath], Subgraph] = {}
+        self._parts_read = {record.key}
+
+    @cached_property
+    def host(self) -> Graph:
+        size = self.record.vertices + self.record.edges
+        return self._remembered("graph", size, lambda: read_packed(self.store, self.record))
+
+    def hierarchy(self, name: str) -> Hierarchy:
+        key, record = self._hierarchy_key(name), self.record.hierarchy(name)
+
+        def read() -> dict[BlockPath, IntArray]:
+            rows, blocks = read_blocks(self.store, key, [()], members=True), {}
+            while rows:
+                blocks.update({row.path: _members(row) for row in rows})
+                rows = read_children(self.store, [row for row in rows if row.children], members=True)
+            return blocks
+
+        blocks = self._remembered(key, self.record.vertices * (record.depth + 1), read)
+        return Hierarchy({path: self.kept(members) for path, members in blocks.items()}, record.level_names)
+
+    def row(self, address: Address) -> BlockRow:
+        """The block at `address`, without its contents."""
+        if address not in self._rows:
+            self._rows[address] = find_lineage(self.store, self._hierarchy_key(address.hierarchy), address)[
+                -1
+            ]
+        return self._rows[address]
+
+    def has_blocks(self, address: Address) -> bool:
+        return bool(self.row(address).children)
+
+    def level(self, scope: Address, depth: int) -> Level:
+        if depth > self.record.hierarchy(scope.hierarchy).depth:
+            return Level.of([])
+        return self._index(scope.hierarchy, depth)[0].under(scope.path)
+
+    def signatures(self, hierarchy: str, level: Level) -> FloatArray:
+        from ...engine.describe.signature import SIGNATURE_VERSION, signatures
+
+        whole, found, version = self._index(hierarchy, level.depth)
+
+        def afresh() -> FloatArray:
+            blocks = GraphSource(self.store, self.record).hierarchy(hierarchy).blocks
+            return signatures(self.host, [blocks[path] for path in whole.paths()])
+
+        if version != SIGNATURE_VERSION:
+            found = self._remembered(
+                (self._hierarchy_key(hierarchy), level.depth, version), found.size, afresh
+            )
+        return found if len(level) == len(whole) else found[level.rows]
+
+    def blocks(
+        self, hierarchy: str, paths: Sequence[BlockPath], *, surroundings: bool = True
+    ) -> list[Subgraph]:
+        key = self._hierarchy_key(hierarchy)
+        if not surroundings:
+            return list(map(self._alone, read_blocks(self.store, key, paths, members=True, packed=True)))
+        wanted = dict.fromkeys(path[:depth] for path in paths for depth in range(len(path) + 1))
+        if missing := [path for path in wanted if (hierarchy, path) not in self._pulled]:
+            for row in read_blocks(self.store, key, missing, members=True):
+                parent = self._pulled[hierarchy, row.path[:-1]] if row.path else None
+                members = self.kept(_members(row))
+                self._pulled[hierarchy, row.path] = Subgraph(self.host, members, parent, row.path)
+        return [self._pulled[hierarchy, path] for path in paths]
+
+    def kept(self, members: IntArray) -> IntArray:
+        return members if self._left_out is None else members[~np.isin(members, self._left_out)]
+
+    def blocks_where(self, predicate: str, scope: Address, level: Level) -> Level:
+        key = self._hierarchy_key(scope.hierarchy)
+        allowed = select_where(
+            self.store, "blocks/where", predicate, part=key, level=level.depth, path=list(scope.path)
+        )
+        return level.take(np.flatnonzero([block_key(key, path) in allowed for path in level.paths()]))
+
+    def vertices_where(self, predicate: str) -> BoolArray:
+        ids = select_where(self.store, "graphs/where", predicate, graph_key=self.record.key)
+        return np.fromiter(map(ids.__contains__, self.host.ids), dtype=bool)
+
+    def saved_models(self) -> "Sequence[SavedModel]":
+        return saved_models(self.store)
+
+    def confirm(self, reader: Reader | None = None) -> None:
+        """Raise ChangedError unless all that was read is still published, and so was read whole."""
+        confirm_published(reader or self.store, sorted(self._parts_read))
+
+    def _hierarchy_key(self, name: str) -> str:
+        key = self.record.hierarchy(name).key
+        self._parts_read.add(key)
+        return key
+
+    def _index(self, hierarchy: str, depth: int) -> tuple[Level, FloatArray, int]:
+        key, size = self._hierarchy_key(hierarchy), 32 * self.record.hierarchy(hierarchy).blocks
+        return self._remembered((key, depth), size, lambda: read_level_index(self.store, key, depth))
+
+    def _remembered(self, name: object, size: int, read: Callable[[], Result]) -> Result:
+        def read_whole() -> Result:
+            found = read()
+            self.confirm()
+            return found
+
+        return remembered((self.record.key, self.record.fingerprint, name), size, read_whole)
+
+    def _alone(self, row: BlockRow) -> Subgraph:
+        members = _members(row)
+        if row.packed is None:
+            return Subgraph.whole(Subgraph(self.host, self.kept(members)).graph)
+        kept = np.searchsorted(members, self.kept(members))
+        return Subgraph.whole(Subgraph(unpack_graph(row.packed), kept).graph)
+
+
+def saved_models(store: Store) -> "list[SavedModel]":
+    from ...engine.deltas.registry import SavedModel
+
+    return [
+        SavedModel(each.name, each.kind, each.summary, partial(read_model, store, each.name, each.kind))
+        for each in list_models(store)
+    ]
+
+
+def _members(row: BlockRow) -> IntArray:
+    if row.members is None:
+        raise ChangedError()
+    return unpack_positions(row.members)

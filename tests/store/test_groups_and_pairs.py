@@ -1,0 +1,86 @@
+"""`expand` and `align` as stored queries: asked, reviewed, rerun and dropped."""
+
+import networkx
+import numpy as np
+import pytest
+
+import subnom_db
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.loading.files import load_graph
+from subnom_db.api.query.nominate import align, expand, rerun
+from subnom_db.api.review import verdicts as review
+from subnom_db.model.errors import InputError, NotFoundError
+
+GROUPS = networkx.planted_partition_graph(4, 25, 0.35, 0.04, seed=1)
+NETWORK = networkx.powerlaw_cluster_graph(60, 3, 0.4, seed=2)
+COPY = networkx.relabel_nodes(NETWORK, {v: f"b{(7 * v) % 60}" for v in NETWORK})
+TRUTH = {str(v): f"b{(7 * v) % 60}" for v in NETWORK}
+
+
+@pytest.fixture
+def pair(store, name):
+    return load_graph(store, name, NETWORK).name, load_graph(store, name + "b", COPY).name
+
+
+def test_a_group_is_expanded_alike_in_memory_and_on_the_command_line(store, subnom, name, tmp_path):
+    load_graph(store, name, GROUPS)
+    (tmp_path / "few.txt").write_text("0\n1\n2\n3\n4\n")
+    rows = subnom.json("expand", "--vertex-ids", tmp_path / "few.txt", "--in", name, "--top", 20)
+    assert list(rows[0]) == ["query", "rank", "vertex", "probability"]
+    assert sum(5 <= int(row["vertex"]) < 25 for row in rows) >= 18
+    assert [row["vertex"] for row in rows] == [
+        row.vertex for row in subnom_db.expand(GROUPS, range(5), top=20)
+    ]
+
+
+def test_an_answer_reranks_the_whole_group_and_can_be_undone(store, name):
+    load_graph(store, name, GROUPS)
+    result = expand(store, {0, 1, 2}, name)
+    assert "probably has" in result.query.notes[0]
+    before = {row.vertex: row.probability for row in result}
+    state = review.verdict(store, result.id, "60", "yes")
+    assert state.top[0].name == "60" and state.question.vertex != "60"
+    after = {row.vertex: row.probability for row in catalog.show(store, result.id)}
+    far = set(before) - set(map(str, GROUPS[60]))
+    assert np.mean([before[vertex] != after[vertex] for vertex in far]) > 0.9
+    review.undo(store, result.id)
+    assert {row.vertex: row.probability for row in catalog.show(store, result.id)} == pytest.approx(before)
+
+
+def test_an_alignment_has_a_row_for_every_vertex(store, subnom, pair, tmp_path):
+    (tmp_path / "known.csv").write_text("ours,theirs\n0,b0\n1,b7\n")
+    rows = subnom.json("align", *pair, "--known", tmp_path / "known.csv")
+    assert {row["vertex"]: row["partner"] for row in rows} == TRUTH
+    assert min(row["confidence"] for row in rows if row["vertex"] in "01") == pytest.approx(1)
+    in_memory = subnom_db.align(NETWORK, COPY, known={0: "b0", 1: "b7"})
+    assert [row.confidence for row in in_memory] == pytest.approx([row["confidence"] for row in rows])
+    assert len(rerun(store, rows[0]["query"])) == 60
+    catalog.drop(store, pair[0])
+    with pytest.raises(NotFoundError):
+        catalog.show(store, rows[0]["query"])
+
+
+def test_a_confirmed_pair_settles_the_rest(store, name):
+    """A path can be laid on its copy either way round."""
+    load_graph(store, name, networkx.path_graph(9))
+    load_graph(store, name + "b", networkx.path_graph("abcdefghi"))
+    result = align(store, name, name + "b")
+    assert max(row.confidence for row in result if row.vertex != "4") < 0.8
+    assert review.next_question(store, result.id).partner.vertex in "abcdefghi"
+    for partners in "abcdefghi", "ihgfedcba":
+        review.verdict(store, result.id, "0", "yes", partner=partners[0])
+        assert {row.vertex: row.partner for row in catalog.show(store, result.id)} == dict(
+            zip("012345678", partners, strict=True)
+        )
+    review.verdict(store, result.id, "0", "no")
+    assert [row.partner for row in catalog.show(store, result.id) if row.vertex == "0"] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [("0,b0\n1,nobody\n", "nobody"), ("0,b0\n0,b7\n", "two partners"), ("a,b,c\n0,b0,1\n", "two columns")],
+)
+def test_wrong_known_pairs_are_refused(store, pair, tmp_path, text, complaint):
+    (tmp_path / "known.csv").write_text(text)
+    with pytest.raises((InputError, NotFoundError), match=complaint):
+        align(store, *pair, known=tmp_path / "known.csv")
