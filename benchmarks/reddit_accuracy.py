@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from subnom_db.engine.reddit.calibration import CONVINCING
-from subnom_db.engine.reddit.profile import Census
+from subnom_db.engine.reddit.profile import PeriodProfiles
 from subnom_db.engine.reddit.transition import Transition
 
 from .harness import Table
@@ -16,11 +16,11 @@ from .reddit_cases import (
     TEST_MONTHS,
     Outcome,
     announced,
-    census,
     disguised,
     months,
     outcomes,
     periods,
+    profiles,
     top,
     with_comments,
 )
@@ -33,20 +33,20 @@ _COLUMNS = [
     "Announced, right",
     "Announced, wrong",
     "Top 1 by size alone",
-    "Top 1 by nearest habits",
+    "Top 1 by nearest statistics",
 ]
 
 
 @dataclass(frozen=True)
 class Task:
-    earlier: Census
-    later: Census
-    history: Sequence[Census]
+    earlier: PeriodProfiles
+    later: PeriodProfiles
+    history: Sequence[PeriodProfiles]
 
 
 @cache
-def _month(name: str) -> Census:
-    return census(name, months()[name])
+def _month(name: str) -> PeriodProfiles:
+    return profiles(name, months()[name])
 
 
 @cache
@@ -54,7 +54,7 @@ def _year_tasks(*, alone: bool = False, **disguise: Any) -> list[Task]:
     return [
         Task(
             _month(earlier),
-            census(later, disguised(months()[later], **disguise)),
+            profiles(later, disguised(months()[later], **disguise)),
             [] if alone else [_month(name) for name in sorted(months(), reverse=True) if name < earlier],
         )
         for earlier, later in TEST_MONTHS
@@ -64,9 +64,13 @@ def _year_tasks(*, alone: bool = False, **disguise: Any) -> list[Task]:
 def _college_tasks(fewest: int, **disguise: Any) -> list[Task]:
     weeks = {week: with_comments(found, fewest) for week, found in sorted(periods("college", "week").items())}
     names = [week for week in weeks if "2020-W27" <= week <= "2021-W52" and weeks[week]]
-    censuses = [census(week, weeks[week]) for week in names]
+    periods_read = [profiles(week, weeks[week]) for week in names]
     return [
-        Task(censuses[place], census(later, disguised(weeks[later], **disguise)), censuses[:place][::-1])
+        Task(
+            periods_read[place],
+            profiles(later, disguised(weeks[later], **disguise)),
+            periods_read[:place][::-1],
+        )
         for place, later in enumerate(names[1:])
         if later > "2021-W01"
     ]
@@ -74,19 +78,19 @@ def _college_tasks(fewest: int, **disguise: Any) -> list[Task]:
 
 def _wide_tasks(**disguise: Any) -> list[Task]:
     earlier, later = (with_comments(periods("wide", "month")[name], 20) for name in ("2021-10", "2021-11"))
-    return [Task(census("2021-10", earlier), census("2021-11", disguised(later, **disguise)), [])]
+    return [Task(profiles("2021-10", earlier), profiles("2021-11", disguised(later, **disguise)), [])]
 
 
 def _results(tasks: Sequence[Task], delta: str = "default") -> list[Outcome]:
     return [each for task in tasks for each in outcomes(task.earlier, task.later, task.history, delta)]
 
 
-def _nearest(tasks: Sequence[Task], *, habits: bool) -> float:
+def _nearest(tasks: Sequence[Task], *, statistics: bool) -> float:
     hits = []
     for task in tasks:
         both = (task.earlier, task.later)
         values = np.concatenate(
-            [each.habits[:, 0] if habits else np.log(each.sizes)[:, None] for each in both]
+            [each.statistics[:, 0] if statistics else np.log(each.sizes)[:, None] for each in both]
         )
         table = np.ma.masked_invalid(values.astype(float))
         standard = ((table - table.mean(axis=0)) / (table.std(axis=0) + 1e-3)).filled(0)
@@ -105,8 +109,8 @@ def _row(label: str, tasks: Sequence[Task]) -> list[object]:
         len(results),
         *tops,
         *announced(results),
-        _nearest(tasks, habits=False),
-        _nearest(tasks, habits=True),
+        _nearest(tasks, statistics=False),
+        _nearest(tasks, statistics=True),
     ]
 
 
@@ -116,7 +120,7 @@ def _false_alarms(tasks: Sequence[Task]) -> float:
         for row, name in enumerate(task.earlier.names):
             rest = [place for place, other in enumerate(task.later.names) if other != f"new {name}"]
             if 0 < len(rest) < len(task.later):
-                later = Census(
+                later = PeriodProfiles(
                     "", [task.later.names[p] for p in rest], [task.later.profiles[p] for p in rest]
                 )
                 found = Transition(task.earlier, later, task.history).compare(
@@ -131,14 +135,14 @@ def run() -> Iterator[Table]:
         "year2016",
         "April to May and May to June, subreddits with 300 or more comments, the default Δ, each query on "
         "its own. The later month has new names and new accounts, and every subreddit in it is a "
-        "candidate. Constants were chosen on January to April. Nearest habits is the Euclidean distance "
+        "candidate. Constants were chosen on January to April. Nearest statistics is the Euclidean distance "
         "between the same statistics, standardised.",
         ["Case", *_COLUMNS],
         [
             _row("All accounts replaced", _year_tasks()),
             _row("With only the two months loaded", _year_tasks(alone=True)),
             _row("Successors cut to a quarter of their threads", _year_tasks(threads=0.25)),
-            _row("A different new account in each subreddit, so no company", _year_tasks(apart=True)),
+            _row("A different new account in each subreddit, so no co-membership", _year_tasks(apart=True)),
         ],
     )
     college = _college_tasks(50)
@@ -162,7 +166,7 @@ def run() -> Iterator[Table]:
         "Top 1 on year2016 as above. The last column takes the true successor out of the later month, and "
         f"gives the share of queries in which the default still announces one, at probability {CONVINCING} "
         "or more. That column is not a clean test: false announcements in these months led to the "
-        "threshold and to the limits on what company can add.",
+        "threshold and to the limits on what co-membership can add.",
         ["Accounts replaced", "`structure`", "`members`", "`default`", "Announced with no successor"],
         [
             [

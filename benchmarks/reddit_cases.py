@@ -1,13 +1,15 @@
 """Disguised periods of the public Reddit data, and how a Δ fares on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from subnom_db.engine.reddit.calibration import CONVINCING
-from subnom_db.engine.reddit.profile import Census, describe_blocks
+from subnom_db.engine.reddit.presence import Listing
+from subnom_db.engine.reddit.profile import PeriodProfiles, describe_blocks
+from subnom_db.engine.reddit.timeline import Timeline
 from subnom_db.engine.reddit.transition import Transition
 from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import SUBMISSION, Blocks, DumpOptions, Period, Records
@@ -32,9 +34,18 @@ def with_comments(subreddits: Subreddits, fewest: int) -> Subreddits:
     return {name: rows for name, rows in subreddits.items() if (rows["parent"] != SUBMISSION).sum() >= fewest}
 
 
-def census(period: str, subreddits: Subreddits) -> Census:
+def profiles(period: str, subreddits: Subreddits) -> PeriodProfiles:
     blocks = Blocks.of([((period, name), records) for name, records in subreddits.items()])
-    return Census(period, list(subreddits), describe_blocks(blocks))
+    return PeriodProfiles(period, list(subreddits), describe_blocks(blocks))
+
+
+def timeline_of(periods_read: Mapping[str, PeriodProfiles]) -> Timeline:
+    def listing(period: str) -> Listing:
+        return Listing(
+            dict(zip(periods_read[period].names, periods_read[period].sizes.tolist(), strict=True))
+        )
+
+    return Timeline(list(periods_read), listing, periods_read.__getitem__)
 
 
 def disguised(
@@ -72,7 +83,7 @@ class Outcome:
 
 
 def outcomes(
-    earlier: Census, later: Census, history: Iterable[Census], delta: str = "default"
+    earlier: PeriodProfiles, later: PeriodProfiles, history: Iterable[PeriodProfiles], delta: str = "default"
 ) -> list[Outcome]:
     """One for each earlier subreddit that is in the disguised `later`."""
     transition, everyone = Transition(earlier, later, history, delta), np.arange(len(later))

@@ -17,7 +17,7 @@ from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.verdicts import Rule
 
 from .harness import Table
-from .reddit_cases import TEST_MONTHS, census, disguised, months, outcomes, top
+from .reddit_cases import TEST_MONTHS, disguised, months, outcomes, profiles, top
 
 STEPS = (0, 100, 300)
 QUESTIONS = 8
@@ -58,13 +58,13 @@ def _shares(ranks: Sequence[int], counts: Sequence[int]) -> list[float]:
 
 def _default() -> list[object]:
     start = time.process_time()
-    censuses = {name: census(name, found) for name, found in months().items()}
+    periods_read = {name: profiles(name, found) for name, found in months().items()}
     prepared = time.process_time() - start
-    later = {name: census(name, disguised(months()[name])) for _, name in TEST_MONTHS}
+    later = {name: profiles(name, disguised(months()[name])) for _, name in TEST_MONTHS}
     start, results = time.process_time(), []
     for earlier, name in TEST_MONTHS:
-        history = [censuses[each] for each in reversed(censuses) if each < earlier]
-        results += outcomes(censuses[earlier], later[name], history)
+        history = [periods_read[each] for each in reversed(periods_read) if each < earlier]
+        results += outcomes(periods_read[earlier], later[name], history)
     return ["Default", *(top(results, count) for count in (1, 2, 8)), time.process_time() - start, prepared]
 
 

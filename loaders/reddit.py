@@ -1,4 +1,4 @@
-"""Pushshift and Arctic Shift dumps to blocks of records."""
+"""Reddit dumps, tables and API responses to blocks of records."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -10,8 +10,9 @@ from subnom_db.model.progress import progress
 from subnom_db.model.reddit import Blocks, DumpOptions, DumpTally
 from subnom_db.parallel import parallel_map
 
-from .reddit_files import dump_files, read_chunks
-from .reddit_lines import WHAT_A_DUMP_IS, Parsed, parse_chunk
+from .reddit_files import dump_files
+from .reddit_formats import WHAT_A_DUMP_IS, read_chunks
+from .reddit_records import Parsed, parse_chunk
 from .reddit_sort import BlockSorter
 
 # A file is refused once its broken lines pass both of these.
@@ -44,19 +45,20 @@ def _add_file(path: Path, parts: Iterable[Parsed], sorter: BlockSorter, tally: D
     places: list[str] = []
     for part in parts:
         places += [
-            f"{path}, line {lines + line + 1}: {why}"
+            f"{path}, {part.unit} {lines + line + 1}: {why}"
             for line, why in part.broken[: _PLACES_REPORTED - len(places)]
         ]
         lines += part.line_count
-        sound += len(part.records) + part.filtered + part.without_subreddit
+        sound += len(part.records) + part.filtered + part.without_subreddit + part.profile_posts
         broken += len(part.broken)
         if broken > max(MAX_BROKEN_LINES, MAX_BROKEN_SHARE * (sound + broken)) or (broken and not sound):
             raise InputError(
-                f"{broken:,} of the first {lines:,} lines are broken, starting with {places[0]}. "
+                f"{broken:,} of the first {lines:,} {part.unit}s are broken, starting with {places[0]}. "
                 + WHAT_A_DUMP_IS
             )
         sorter.add(part.records, part.subreddits, part.subreddit_of_record)
         tally.records += len(part.records)
+        tally.profile_posts += part.profile_posts
         tally.filtered += part.filtered
         tally.without_subreddit += part.without_subreddit
     tally.broken += broken

@@ -1,33 +1,26 @@
-"""Dump files, plain or compressed, as chunks of whole lines."""
+"""Dump files, plain or compressed, as a stream of bytes."""
 
 import bz2
 import gzip
 import io
 import lzma
+import struct
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import zstandard
 
 from subnom_db.model.errors import InputError, LimitError
-from subnom_db.model.limits import MAX_LINE_BYTES
 from subnom_db.model.progress import Advance, log
 
 CHUNK_BYTES = 8 * 2**20
 # Dumps shrink 10 to 20 times.
 MAX_EXPANSION, FREE_EXPANSION_BYTES = 2_000, 2**30
-_PLAIN_SUFFIXES = ("", ".json", ".jsonl", ".ndjson")
+_PLAIN_SUFFIXES = ("", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet")
+_MOST_BLOCK_BYTES = 2**28
 _END_MARK = b"\0end of the archive\0" * 8
-
-
-@dataclass(frozen=True)
-class Chunk:
-    path: Path
-    lines: bytearray
-    """Ends with a line break."""
 
 
 def dump_files(paths: Sequence[Path]) -> list[Path]:
@@ -41,35 +34,24 @@ def dump_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def read_chunks(path: Path, advance: Advance) -> Iterator[Chunk]:
-    """Report the bytes taken from the file to `advance`."""
+def read_pieces(path: Path, advance: Advance) -> Iterator[bytearray]:
+    """The file's contents, decompressed. Report the bytes taken from the file to `advance`."""
     try:
         with path.open("rb") as file:
             source = _Counted(file, advance)
             stream = _DECOMPRESSORS.get(path.suffix.lower(), lambda plain: plain)(source)
-            rest, total = bytearray(), 0
-            while count := _fill(stream, buffer := bytearray(len(rest) + CHUNK_BYTES), rest):
+            total = 0
+            while count := stream.readinto(memoryview(piece := bytearray(CHUNK_BYTES))):
                 total += count
                 if total > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * source.count):
                     raise LimitError(f"{path} expands more than {MAX_EXPANSION:,} times, which no dump does.")
-                first_break = buffer.find(b"\n", len(rest))
-                if (len(buffer) if first_break < 0 else first_break) > MAX_LINE_BYTES:
-                    raise LimitError(
-                        f"{path} has a line of more than {MAX_LINE_BYTES // 2**20} MiB. "
-                        "A dump has one JSON object a line."
-                    )
-                end = buffer.rfind(b"\n") + 1
-                rest = buffer[end:]
-                del buffer[end:]
-                if buffer:
-                    yield Chunk(path, buffer)
+                del piece[count:]
+                yield piece
             if not source.count and stream is not source:
                 raise EOFError("it is empty")
             if not total:
                 log.info(f"{path} is empty.")
-            if rest:
-                yield Chunk(path, rest + b"\n")
-    except (EOFError, OSError, zstandard.ZstdError, lzma.LZMAError, zlib.error) as error:
+    except (EOFError, OSError, zstandard.ZstdError, lzma.LZMAError, zlib.error, struct.error) as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         raise InputError(f"{path} is truncated or damaged ({error}). Download it again.") from None
@@ -92,21 +74,14 @@ def _dumps_in(folder: Path) -> list[Path]:
         )
     ]
     if not dumps:
-        raise InputError(f"{folder} holds no .zst, .bz2, .xz, .gz, .json, .jsonl or .ndjson file.")
+        raise InputError(
+            f"{folder} holds no file that ends in {', '.join([*_DECOMPRESSORS, *_PLAIN_SUFFIXES[1:]])}."
+        )
     if others := [file.name for file in sorted(set(visible) - set(dumps))]:
         log.info(
             f"Left out {len(others):,} files of {folder} that are not named like dumps, such as {others[0]}."
         )
     return dumps
-
-
-def _fill(stream: Any, buffer: bytearray, start: bytearray) -> int:
-    """Make `buffer` hold `start` and what follows it in `stream`, and count the latter."""
-    buffer[: len(start)] = start
-    with memoryview(buffer) as view, view[len(start) :] as free:
-        count: int = stream.readinto(free)
-    del buffer[len(start) + count :]
-    return count
 
 
 class _Counted(io.RawIOBase):
@@ -155,8 +130,34 @@ class _Zstandard:
         return count
 
 
+class _ZstandardBlocks:
+    """Arctic Shift's format, as lines. Each block is a length and a frame, which lists its rows' places."""
+
+    def __init__(self, source: _Counted) -> None:
+        self._source, self._lines = io.BufferedReader(source), io.BytesIO()
+
+    def readinto(self, buffer: memoryview) -> int:
+        count = self._lines.readinto(buffer)
+        while count < len(buffer) and self._source.peek(1):
+            self._lines = io.BytesIO(self._next_block())
+            count += self._lines.readinto(buffer[count:])
+        return count
+
+    def _next_block(self) -> bytes:
+        (length,) = struct.unpack("<I", self._source.read(4))
+        if length > _MOST_BLOCK_BYTES or len(frame := self._source.read(length)) < length:
+            raise EOFError("it ends inside a block")
+        block = zstandard.ZstdDecompressor().stream_reader(frame).read(_MOST_BLOCK_BYTES)
+        start = 4 + 8 * struct.unpack_from("<I", block)[0]
+        places = list(struct.iter_unpack("<II", block[4:start]))
+        if start + sum(size for _, size in places) > len(block):
+            raise EOFError("a block lacks some of its rows")
+        return b"".join(block[start + at : start + at + size] + b"\n" for at, size in places)
+
+
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".zst": _Zstandard,
+    ".zst_blocks": _ZstandardBlocks,
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".gz": gzip.open,

@@ -21,6 +21,7 @@ from .measure import simulate as _simulate
 from .query import examples
 from .query import explain as _explain
 from .query import nominate as _nominate
+from .reddit import decisions as reddit_decisions
 from .reddit import load as reddit_load
 from .reddit import network as reddit_network
 from .reddit import track as reddit_track
@@ -82,8 +83,8 @@ class Database(Store):
     watch = reddit_track.watch
     unwatch = reddit_track.unwatch
     watchlist = reddit_track.watchlist
-    decide_lead = reddit_track.decide_lead
-    lineage = reddit_track.lineage
+    decide_lead = reddit_decisions.decide_lead
+    lineage = reddit_decisions.lineage
     activity = reddit_track.activity
     unpack = reddit_load.unpack
     train_network = reddit_network.train_network

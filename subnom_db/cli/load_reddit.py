@@ -30,12 +30,13 @@ _DAY = click.DateTime(["%Y-%m-%d"])
     default=None,
     help="Whether to store each thread and comment as a node too.  [default: up to 100,000 of them]",
 )
+@click.option("--profile-posts", is_flag=True, help="Keep accounts' own pages (u_NAME), and so their names.")
 @replace_options
 @scheduler_option
 def reddit(name: str, files: tuple[Path, ...], subreddits: tuple[str, ...], **options: Any) -> None:
-    """Add Pushshift or Arctic Shift FILES, or folders of them, to the graph NAME.
+    """Add the Reddit comments and submissions in FILES, or folders of them, to the graph NAME.
 
-    Comments and submissions can be .zst, .bz2, .xz, .gz or plain. Lines loaded before change nothing.
+    They can be dumps, JSON from an API, CSV or Parquet. Lines loaded before change nothing.
     """
     from ..api.reddit.load import load_reddit
 

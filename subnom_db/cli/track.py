@@ -3,13 +3,15 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import fields
+from typing import Any, get_args
 
 import click
 
+from ..api.reddit import decisions
 from ..api.reddit import track as reddit_track
 from ..engine.reddit.calibration import CONVINCING
 from ..engine.reddit.transition import REDDIT_DELTAS
-from ..model.lineage import Lead, Rename, Track
+from ..model.lineage import Lead, MoveKind, Rename, Track, standing
 from ..model.text import counted, for_terminal
 from .options import address_argument, open_store, scheduler_option
 from .output import format_option, print_json, print_rows
@@ -35,7 +37,7 @@ _delta_option = click.option(
 @_delta_option
 @format_option
 def track(graph: str, subreddit: str, top: int, delta: str, output_format: str) -> None:
-    """Follow SUBREDDIT period by period and, if it vanishes, rank where it may have gone.
+    """Follow SUBREDDIT period by period and say where its people went.
 
     JSON has the whole course and the leads; CSV has the leads.
     """
@@ -66,16 +68,16 @@ def track(graph: str, subreddit: str, top: int, delta: str, output_format: str) 
 def sweep(
     graph: str, earlier: str | None, later: str | None, min_probability: float, delta: str, output_format: str
 ) -> None:
-    """List the likely renames between two periods, by default the last two."""
+    """List the likely moves between two periods, by default the last two."""
     leads = reddit_track.sweep(
         open_store(), graph, earlier, later, min_probability=min_probability, delta=delta
     )
-    shown = ["subreddit", "last_period", "successor", "period", "probability"]
+    shown = ["subreddit", "last_period", "successor", "period", "kind", "share", "probability"]
     print_rows(map(Lead.row, leads), _LEAD_COLUMNS, output_format, table_columns=shown)
     note(
         "These are leads to check; `subnom track` gives the evidence."
         if leads
-        else "There is no likely rename."
+        else "There is no likely move."
     )
 
 
@@ -92,7 +94,7 @@ def watch(graph: str, subreddits: tuple[str, ...], remove: bool, output_format: 
     elif remove:
         raise click.UsageError("Name the subreddits to remove.")
     tracks = reddit_track.watchlist(store, graph)
-    columns = ["subreddit", "status", "current_name", "successor", "probability", "summary"]
+    columns = list(Track("", "unknown", "").row())
     print_rows(
         map(Track.row, tracks), columns, output_format, table_columns=["subreddit", "status", "summary"]
     )
@@ -102,7 +104,7 @@ def watch(graph: str, subreddits: tuple[str, ...], remove: bool, output_format: 
 
 @click.group()
 def lineage() -> None:
-    """Confirm or reject leads, and list the confirmed renames."""
+    """Confirm or reject leads, and list the confirmed moves."""
 
 
 @lineage.command("list")
@@ -110,37 +112,36 @@ def lineage() -> None:
 @click.option("--all", "history", is_flag=True, help="Every decision, also rejections and superseded ones.")
 @format_option
 def list_renames(graph: str, history: bool, output_format: str) -> None:
-    """List the confirmed renames of GRAPH."""
-    renames = reddit_track.lineage(open_store(), graph, history=history)
+    """List the confirmed moves of GRAPH."""
+    renames = decisions.lineage(open_store(), graph, history=history)
     print_rows(map(vars, renames), [field.name for field in fields(Rename)], output_format)
 
 
-def _add_decision(name: str, confirmed: bool, summary: str, outcome: str) -> None:
+def _add_decision(name: str, confirmed: bool | None, summary: str) -> click.Command:
     @lineage.command(name, help=summary)
     @_graph_argument
     @click.argument("subreddit")
     @click.argument("successor")
     @click.option("--reviewer", help="Who decides.  [default: your login name]")
-    @click.option("--note", "text", default="", help="Why.")
-    def decide(graph: str, subreddit: str, successor: str, reviewer: str | None, text: str) -> None:
-        rename = reddit_track.decide_lead(
-            open_store(), graph, subreddit, successor, confirmed=confirmed, reviewer=reviewer, note=text
-        )
-        note(outcome.format_map(vars(rename)))
+    @click.option("--note", default="", help="Why.")
+    def decide(graph: str, **given: Any) -> None:
+        store = open_store()
+        before = standing(decisions.lineage(store, graph, history=True))
+        rename = decisions.decide_lead(store, graph, confirmed=confirmed, **given)
+        note(_outcome(rename))
+        if (old := before.get((rename.subreddit, rename.successor))) and old.reviewer != rename.reviewer:
+            note(f"This replaces the {'confirmation' if old.confirmed else 'rejection'} by {old.reviewer}.")
+
+    return decide
 
 
-_add_decision(
-    "confirm",
-    True,
-    "Record that SUBREDDIT became SUCCESSOR, and follow it under that name.",
-    "r/{subreddit} is followed as r/{successor} from {first_period}.",
+_add_decision("confirm", True, "Record that the people of SUBREDDIT went to SUCCESSOR.").params.append(
+    click.Option(
+        ["--kind"], type=click.Choice(get_args(MoveKind)), help="Of the move.  [default: the lead's]"
+    )
 )
-_add_decision(
-    "reject",
-    False,
-    "Record that SUBREDDIT did not become SUCCESSOR. This also undoes a confirmation.",
-    "r/{successor} is no longer a lead for r/{subreddit}.",
-)
+_add_decision("reject", False, "Record that they did not, and hide that lead.")
+_add_decision("reopen", None, "Take back the decision on a lead.")
 
 
 @click.command()
@@ -153,28 +154,46 @@ def unpack(address: str) -> None:
     note(f"Unpacked {counted(count, 'block')}." if count else f"{address} has its nodes already.")
 
 
+def _outcome(rename: Rename) -> str:
+    old, new = f"r/{rename.subreddit}", f"r/{rename.successor}"
+    if rename.followed:
+        return f"{old} is followed as {new} from {rename.first_period}."
+    if rename.confirmed is None:
+        return f"Nothing is decided about {old} and {new} now."
+    return (
+        f"{new} is a confirmed destination of {old}."
+        if rename.confirmed
+        else f"{new} is no longer a lead for {old}."
+    )
+
+
 def _print_track(graph: str, found: Track) -> None:
     last_seen = max(place for place, each in enumerate(found.course) if each.size)
     course = found.course[: last_seen + 2]
     if len(course) > _PERIODS_SHOWN:
         note(f"The last {_PERIODS_SHOWN} of {len(course):,} periods; --format json has them all.")
-    rows = [vars(each) | {"threads and comments": each.size} for each in course[-_PERIODS_SHOWN:]]
+    rows = [
+        vars(each)
+        | {"threads and comments": f"{each.size:,}" + ("" if each.complete else " (not all loaded)")}
+        for each in course[-_PERIODS_SHOWN:]
+    ]
     print_rows(rows, ["period", "subreddit", "threads and comments"], "table")
     lines = ["", found.summary, *_lead_lines(found.leads)]
     click.echo("\n".join(map(for_terminal, lines)))
-    if found.status == "lead":
-        names = shlex.join([graph, found.current_name, found.leads[0].successor])
-        note(f"\nOnce you have checked it: subnom lineage confirm {names}")
+    for lead in found.leads:
+        if lead.convincing and not lead.confirmed:
+            names = shlex.join([graph, lead.subreddit, lead.successor])
+            note(f"Once you have checked it: subnom lineage confirm {names}")
 
 
 def _lead_lines(leads: Sequence[Lead]) -> list[str]:
     lines = []
     for rank, lead in enumerate(leads, start=1):
-        doubt = "" if lead.convincing else " (not convincing)"
+        label = "confirmed" if lead.confirmed else lead.kind if lead.convincing else "not convincing"
         lines += [
             "",
             f"{rank}. r/{lead.successor} in {lead.period}, probability "
-            f"{min(lead.probability, 0.99):.2f}{doubt}",
+            f"{min(lead.probability, 0.99):.2f} ({label})",
         ]
         lines += [f"   {sentence}" for sentence in lead.evidence]
     return lines

@@ -1,5 +1,6 @@
 """A subreddit through time: its course, leads on where it went, and people's decisions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -12,7 +13,7 @@ Status: TypeAlias = Literal["lead", "draining", "no convincing successor", "unkn
 
 @dataclass(frozen=True)
 class Rename:
-    """A person's decision on a lead. The latest one about a pair of names stands."""
+    """What a verdict on a lead decided about a pair of names."""
 
     subreddit: str
     successor: str
@@ -20,10 +21,35 @@ class Rename:
     """The last one under the old name."""
     first_period: str
     """The first one under the new name."""
-    confirmed: bool
+    confirmed: bool | None
+    """None takes the decision back, which leaves the lead open."""
     reviewer: str
     note: str = ""
     time: str = field(default_factory=now)
+    kind: MoveKind = "renamed"
+    whole: bool = True
+    """Whether all that is left of the subreddit goes on as `successor`."""
+    id: str = ""
+    """The verdict's."""
+    query: str | None = None
+    undoes: str | None = None
+
+    @property
+    def followed(self) -> bool:
+        """Whether the subreddit goes by the successor's name from then on."""
+        return bool(self.confirmed) and self.whole
+
+
+def standing(history: Sequence[Rename]) -> dict[tuple[str, str], Rename]:
+    """By subreddit and successor, the latest decision unless undone or taken back. Oldest first."""
+    undone = {each.undoes for each in history}
+    latest = {
+        (each.subreddit, each.successor): each
+        for each in history
+        if not each.undoes and each.id not in undone
+    }
+    in_order = sorted(latest.items(), key=lambda item: item[1].time)
+    return {pair: each for pair, each in in_order if each.confirmed is not None}
 
 
 @dataclass(frozen=True)
@@ -62,6 +88,7 @@ class Lead:
     """The subreddit's accounts that wrote in `successor`."""
     expected: float = 0.0
     """How many would have, had nobody moved."""
+    confirmed: bool = False
     query: str | None = None
     """The stored query in which `successor` is a nomination."""
 
@@ -83,13 +110,16 @@ class Track:
     """Of the people who would normally have returned, the share that did. None if accounts cannot tell."""
     stopped: float | None = None
     """The share that neither stayed nor went to a convincing lead."""
+    query: str | None = None
+    """The stored query that nominates its leads."""
 
     @property
     def current_name(self) -> str:
         return self.course[-1].subreddit if self.course else self.subreddit
 
     def row(self) -> dict[str, Any]:
-        best = self.leads[0] if self.status == "lead" else None
+        sure = [lead for lead in self.leads if lead.convincing or lead.confirmed]
+        best = sure[0] if sure else None
         return {
             "subreddit": self.subreddit,
             "status": self.status,
@@ -97,10 +127,11 @@ class Track:
             "successor": best and best.successor,
             "probability": best and best.probability,
             "kind": best and best.kind,
-            "successors": [lead.successor for lead in self.leads if lead.convincing],
+            "successors": [lead.successor for lead in sure],
             "stayed": self.stayed,
             "stopped": self.stopped,
             "summary": self.summary,
+            "query": self.query,
         }
 
 

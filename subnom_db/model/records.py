@@ -12,7 +12,7 @@ from .errors import InputError, NotFoundError
 from .limits import MAX_NAME_LENGTH
 from .text import counted
 
-QueryKind: TypeAlias = Literal["nominate", "expand", "align"]
+QueryKind: TypeAlias = Literal["nominate", "expand", "align", "track"]
 
 
 def new_id(letter: str) -> str:
@@ -164,7 +164,7 @@ class QueryRecord:
         """What its rows are."""
         if self.kind == "nominate":
             return "vertices" if self.settings.vertices else "blocks"
-        return "members" if self.kind == "expand" else "pairs"
+        return "members" if self.kind == "expand" else "pairs" if self.kind == "align" else "blocks"
 
     @property
     def shown(self) -> int:

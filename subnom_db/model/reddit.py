@@ -1,11 +1,10 @@
 """Reddit's threads and comments as records, grouped into blocks by period and subreddit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from pathlib import Path
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from .errors import InputError, LimitError
 RECORD = np.dtype(
     [
         ("id", "<i8"),  # Reddit's base-36 id, as a number.
-        ("thread", "<i8"),
+        ("thread", "<i8"),  # A submission's id, or UNKNOWN_THREAD.
         ("parent", "<i8"),  # A comment's id, TOP_LEVEL or SUBMISSION.
         ("account", "<i8"),  # A keyed hash, DELETED or AUTOMODERATOR.
         ("time", "<u4"),  # Seconds since 1970, UTC.
@@ -31,12 +30,16 @@ BlockName: TypeAlias = tuple[str, str]
 
 TOP_LEVEL, SUBMISSION = -1, -2
 DELETED, AUTOMODERATOR = 0, 1
+UNKNOWN_THREAD = -1
+PROFILE_PREFIX = "u_"
 
 # The busiest subreddit has about 7 million comments a month.
 MAX_BLOCK_RECORDS = 20_000_000
 BATCH_RECORDS = 250_000
 """About how many records to work on at once."""
 
+# Describing a block costs as much as this many records, however small it is.
+_RECORDS_PER_BLOCK = 100
 _PACKED_HEADER = b"subnom-reddit-1\n"
 _DIGITS = np.array(list("0123456789abcdefghijklmnopqrstuvwxyz"))
 _FIRST_MONDAY = date(1969, 12, 29)
@@ -69,6 +72,8 @@ class DumpOptions:
     since: date | None = None
     until: date | None = None
     """The last day to keep."""
+    profile_posts: bool = False
+    """Keep what was written on accounts' own pages, whose subreddit `u_NAME` gives the name away."""
 
 
 @dataclass
@@ -78,20 +83,31 @@ class DumpTally:
     records: int = 0
     filtered: int = 0
     without_subreddit: int = 0
+    profile_posts: int = 0
     broken: int = 0
     broken_places: list[str] = field(default_factory=list)
     """The first few, as `FILE, line N: reason`."""
 
 
-class DumpReader(Protocol):
-    def __call__(
-        self, paths: Sequence[Path], options: DumpOptions, key: bytes, /
-    ) -> tuple[DumpTally, Iterator[Blocks]]: ...
+def in_batches(blocks: Iterable[tuple[BlockName, Records]]) -> Iterator[Blocks]:
+    """About `BATCH_RECORDS` at a time."""
+    waiting, size = [], 0
+    for block in blocks:
+        waiting.append(block)
+        if (size := size + len(block[1]) + _RECORDS_PER_BLOCK) >= BATCH_RECORDS:
+            yield Blocks.of(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield Blocks.of(waiting)
 
 
 def subreddit_name(text: str) -> str:
-    """The name in `lakers`, `r/lakers` or a link to the subreddit."""
-    return re.sub(r"^(?:(?:https?://)?[\w.]*reddit\.com)?/?r/([^/]+).*", r"\1", text.strip(), flags=re.I)
+    """The name in `lakers`, `r/lakers` or a link to the subreddit.
+
+    >>> subreddit_name("https://old.reddit.com/r/lakers?sort=new#top")
+    'lakers'
+    """
+    return re.sub(r"^(?:(?:https?://)?[\w.]*reddit\.com)?/?r/([^/?#]+).*", r"\1", text.strip(), flags=re.I)
 
 
 def period_numbers(times: IntArray, period: Period) -> IntArray:

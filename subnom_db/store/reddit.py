@@ -1,6 +1,6 @@
 """Read a Reddit graph.
 
-Its state node names one index blob for each period. An index gives each subreddit's counts and its shelf: a
+Its state node names one index blob for each period. An index gives each subreddit's counts and its bundle: a
 pair of blobs with the packed records and profiles of a few blocks. Blobs never change, so whoever has read
 the state sees one version of the graph, or gets ChangedError.
 """
@@ -15,16 +15,15 @@ import msgspec
 from ..model.errors import ChangedError, InputError
 from ..model.records import GraphRecord
 from ..model.reddit import Period
+from .blobs import read_blobs
 from .connection import Reader
 
 KIND = "reddit"
 Contents: TypeAlias = Literal["records", "profiles"]
 
-_BLOBS_AT_ONCE = 32
-
 
 class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    shelf: str
+    bundle: str
     size: int
     """Threads and comments."""
     vertices: int
@@ -33,7 +32,16 @@ class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
     native: bool
 
 
-Index: TypeAlias = dict[str, Entry]
+class Index(msgspec.Struct, array_like=True):
+    """One period's blocks, and what tells a missing block from one that was not loaded."""
+
+    blocks: dict[str, Entry] = {}
+    left_out: dict[str, tuple[int, int]] = {}
+    """The size and the vertices of each block that was kept out for its size."""
+    only: frozenset[str] = frozenset()
+    """The subreddits that the loads asked for, in lower case, unless one asked for all."""
+    days: frozenset[int] = frozenset()
+    """Those with any record, counted from 1970. Empty if that is not known."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +55,7 @@ class State:
 
 def read_state(reader: Reader, graph: GraphRecord) -> State:
     if graph.kind != KIND:
-        raise InputError(
-            f"{graph.name!r} is not a Reddit graph. `subnom load reddit` makes one under a new name."
-        )
+        raise InputError(f"{graph.name!r} is not a Reddit graph. Load Reddit data under a new name.")
     for period, hash_key, indexes, watchlist in reader.read("reddit/state", graph_key=graph.key):
         return State(period, bytes(hash_key), msgspec.json.decode(indexes), tuple(watchlist))
     raise ChangedError()
@@ -57,30 +63,26 @@ def read_state(reader: Reader, graph: GraphRecord) -> State:
 
 def read_indexes(reader: Reader, state: State, periods: Sequence[str]) -> dict[str, Index]:
     blobs = _read_blobs(reader, [state.indexes[period] for period in periods])
+    # The first release stored the blocks alone.
+    found = (msgspec.msgpack.decode(data, type=Index | dict[str, Entry]) for data in blobs)
     return {
-        period: msgspec.msgpack.decode(data, type=Index) for period, data in zip(periods, blobs, strict=True)
+        period: each if isinstance(each, Index) else Index(each)
+        for period, each in zip(periods, found, strict=True)
     }
 
 
-def read_shelved(
+def read_bundled(
     reader: Reader, index: Index, subreddits: Iterable[str], contents: Contents
 ) -> Iterator[tuple[str, bytes]]:
     """The packed records or profiles of some blocks of a period, in any order."""
     wanted = defaultdict(list)
     for subreddit in subreddits:
-        wanted[f"{index[subreddit].shelf} {contents}"].append(subreddit)
+        wanted[f"{index.blocks[subreddit].bundle} {contents}"].append(subreddit)
     for names, data in zip(wanted.values(), _read_blobs(reader, list(wanted)), strict=True):
-        shelf = msgspec.msgpack.decode(data, type=dict[str, bytes])
-        yield from ((name, shelf[name]) for name in names)
+        bundle = msgspec.msgpack.decode(data, type=dict[str, bytes])
+        yield from ((name, bundle[name]) for name in names)
 
 
 def _read_blobs(reader: Reader, names: Sequence[str]) -> Iterator[bytes]:
-    for start in range(0, len(names), _BLOBS_AT_ONCE):
-        some, pieces = names[start : start + _BLOBS_AT_ONCE], defaultdict(list)
-        for row in reader.read("reddit/read_blobs", names=list(some)):
-            pieces[row["name"]].append(row)
-        for name in some:
-            rows = pieces[name]
-            if not rows or any(row["data"] is None or row["pieces"] != len(rows) for row in rows):
-                raise ChangedError()
-            yield b"".join(row["data"] for row in sorted(rows, key=lambda row: row["piece"]))
+    """A blob's name starts with the key of the part that wrote it."""
+    return read_blobs(reader, [(name.split(" ")[0], name) for name in names])

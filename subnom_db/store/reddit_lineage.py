@@ -16,29 +16,25 @@ from .reddit import read_state
 
 def read_renames(reader: Reader, graph_key: str) -> list[Rename]:
     """Oldest first."""
-    return [
-        msgspec.convert(row["rename"], Rename) for row in reader.read("reddit/renames", graph_key=graph_key)
-    ]
+    stored = (row["rename"] for row in reader.read("reddit/renames", graph_key=graph_key))
+    # The first release gave decisions no id.
+    return [msgspec.convert({"confirmed": None, "id": each["time"], **each}, Rename) for each in stored]
 
 
-def write_rename(
-    store: Store, graph: GraphRecord, rename: Rename, check: Callable[[Sequence[Rename]], None]
-) -> None:
-    """`check` sees the decisions so far while no other can arrive, and raises to refuse."""
+def lock_renames(transaction: Transaction, graph_key: str) -> list[Rename]:
+    """The decisions so far. No other can arrive until the transaction ends."""
+    hold(transaction, graph_key)
+    return read_renames(transaction, graph_key)
 
-    def write(transaction: Transaction) -> None:
-        hold(transaction, graph.key)
-        if rename not in (earlier := read_renames(transaction, graph.key)):
-            check(earlier)
-            transaction.run(
-                "reddit/record_rename",
-                graph_key=graph.key,
-                rename=vars(rename),
-                old_key=block_key(graph.key, (rename.last_period, rename.subreddit)),
-                new_key=block_key(graph.key, (rename.first_period, rename.successor)),
-            )
 
-    store.transact(write, idempotent=True)
+def write_rename(transaction: Transaction, graph_key: str, rename: Rename) -> None:
+    transaction.run(
+        "reddit/record_rename",
+        graph_key=graph_key,
+        rename=vars(rename),
+        old_key=block_key(graph_key, (rename.last_period, rename.subreddit)),
+        new_key=block_key(graph_key, (rename.first_period, rename.successor)),
+    )
 
 
 def check_renames(reader: Reader, graph: GraphRecord, *, discard: bool) -> None:
@@ -46,8 +42,7 @@ def check_renames(reader: Reader, graph: GraphRecord, *, discard: bool) -> None:
     if not discard and (renames := read_renames(reader, graph.key)):
         raise ConflictError(
             f"That would discard {counted(len(renames), 'decision')} on renames. Nothing was changed. "
-            f"`subnom lineage list {graph.name} --all --format csv` saves them, and --discard-verdicts goes "
-            "ahead."
+            "Save the graph's lineage with its history to keep them, and set `discard_verdicts` to go ahead."
         )
 
 

@@ -16,6 +16,7 @@ from ..model.errors import ChangedError
 from ..model.graph import Graph
 from ..model.records import GraphRecord, HierarchyRecord
 from ..model.reddit import BlockName
+from .blobs import BlobWriter
 from .blocks import block_key
 from .connection import Transaction
 from .drafts import Draft
@@ -25,8 +26,7 @@ from .native import batches, handles_of, link, write_native
 from .queries import Loss
 from .reddit import KIND, Entry, Index, State, read_indexes, read_state
 
-_SHELF_BYTES = 2**20
-_PIECE_BYTES = 4 * 2**20
+_BUNDLE_BYTES = 2**20
 _BLOCKS_AT_ONCE = 5_000
 
 
@@ -36,18 +36,24 @@ class PackedBlock:
     records: bytes
     profile: bytes
     entry: Entry
-    """Its shelf, and whether it is native, are settled on writing."""
+    """Its bundle, and whether it is native, are settled on writing."""
+    days: frozenset[int]
 
 
 class Update:
-    def __init__(self, draft: Draft, name: str, state: State, old: GraphRecord | None) -> None:
-        """`old` is the graph that is being extended, and `state` its state or a new graph's."""
+    def __init__(
+        self, draft: Draft, name: str, state: State, old: GraphRecord | None, only: Iterable[str] = ()
+    ) -> None:
+        """`old` is the graph that is being extended, and `state` its state or a new graph's.
+
+        `only` has the subreddits that the load asked for, unless it asked for all.
+        """
         self._draft, self._root, self._state, self._old = draft, Address(name), state, old
         self._stored: dict[str, Index] = {}
-        self._changes: Index = {}
-        self._shelf: list[PackedBlock] = []
-        self._shelf_bytes = self._shelf_count = self._piece_bytes = 0
-        self._pieces: list[dict[str, Any]] = []
+        self._changes, self._only = Index(), frozenset(name.casefold() for name in only)
+        self._bundle: list[PackedBlock] = []
+        self._bundle_bytes = self._bundle_count = 0
+        self._blobs = BlobWriter(draft)
         self._indexes = dict(state.indexes)
         self._superseded: list[str] = []
         self._changed_rows: list[dict[str, Any]] = []
@@ -63,7 +69,7 @@ class Update:
     def stored(self, period: str) -> Index:
         """The period as it was before this update."""
         if period not in self._state.indexes:
-            return {}
+            return Index()
         if period not in self._stored:
             self._stored |= read_indexes(self._draft.store, self._state, [period])
         return self._stored[period]
@@ -71,23 +77,33 @@ class Update:
     def put(self, block: PackedBlock, *, native: bool) -> None:
         """Blocks come period by period."""
         self._enter(block.name[0])
-        self._shelf.append(block)
-        self._changes[block.name[1]] = msgspec.structs.replace(
-            block.entry, shelf=self._shelf_name, native=native
+        self._bundle.append(block)
+        self._changes.days |= block.days
+        self._changes.blocks[block.name[1]] = msgspec.structs.replace(
+            block.entry, bundle=self._bundle_name, native=native
         )
-        self._shelf_bytes += len(block.records) + len(block.profile)
-        if self._shelf_bytes >= _SHELF_BYTES:
-            self._write_shelf()
+        self._bundle_bytes += len(block.records) + len(block.profile)
+        if self._bundle_bytes >= _BUNDLE_BYTES:
+            self._write_bundle()
+
+    def leave_out(self, block: PackedBlock) -> None:
+        """Note its size, so that it is not taken to be absent."""
+        self._enter(block.name[0])
+        self._changes.days |= block.days
+        known = self.stored(block.name[0]).left_out.get(block.name[1], (0, 0))
+        self._changes.left_out[block.name[1]] = max(known, (block.entry.size, block.entry.vertices))
 
     def mark_native(self, name: BlockName) -> None:
         period, subreddit = name
         self._enter(period)
-        self._changes[subreddit] = msgspec.structs.replace(self.stored(period)[subreddit], native=True)
+        self._changes.blocks[subreddit] = msgspec.structs.replace(
+            self.stored(period).blocks[subreddit], native=True
+        )
 
     def finish(self) -> bool:
         """Write what is still waiting, and say whether anything changed."""
         self._enter(None)
-        self._write_pieces()
+        self._blobs.flush()
         self._write_blocks()
         return self._indexes != self._state.indexes
 
@@ -142,28 +158,31 @@ class Update:
         return self._draft.publish(work)
 
     @property
-    def _shelf_name(self) -> str:
-        return f"{self._draft.key} shelf {self._shelf_count}"
+    def _bundle_name(self) -> str:
+        return f"{self._draft.key} bundle {self._bundle_count}"
 
     def _enter(self, period: str | None) -> None:
         if period != self._period:
             if self._period is not None:
-                self._write_shelf()
+                self._write_bundle()
                 self._close_period(self._period)
-            self._period, self._changes = period, {}
+            self._period, self._changes = period, Index()
 
     def _close_period(self, period: str) -> None:
-        stored, changes = self.stored(period), self._changes
-        index = stored | changes
+        old = self.stored(period)
+        new, stored, changes = self._merged(old), old.blocks, self._changes.blocks
+        index = new.blocks
         self._stored.pop(period, None)
+        if not index or new == old:
+            return
         if stored:
-            unused = {entry.shelf for entry in stored.values()} - {entry.shelf for entry in index.values()}
+            unused = {entry.bundle for entry in stored.values()} - {entry.bundle for entry in index.values()}
             self._superseded += [
-                f"{shelf} {contents}" for shelf in unused for contents in ("records", "profiles")
+                f"{bundle} {contents}" for bundle in unused for contents in ("records", "profiles")
             ]
             self._superseded.append(self._indexes[period])
         self._indexes[period] = f"{self._draft.key} index {period}"
-        self._write_blob(self._indexes[period], index)
+        self._write_blob(self._indexes[period], new)
         (self._changed_rows if stored else self._new_periods).append(
             self._row((period,), index.values(), len(index))
         )
@@ -180,34 +199,34 @@ class Update:
         if len(self._new_blocks) >= _BLOCKS_AT_ONCE:
             self._write_blocks()
 
-    def _write_shelf(self) -> None:
-        if not self._shelf:
+    def _merged(self, old: Index) -> Index:
+        changes = self._changes
+        blocks = old.blocks | changes.blocks
+        left_out = {
+            name: size for name, size in (old.left_out | changes.left_out).items() if name not in blocks
+        }
+        if not old.blocks:
+            return Index(blocks, left_out, self._only, changes.days)
+        if not changes.days:
+            # Nothing was loaded.
+            return Index(blocks, left_out, old.only, old.days)
+        return Index(
+            blocks,
+            left_out,
+            old.only and self._only and old.only | self._only,
+            old.days and old.days | changes.days,
+        )
+
+    def _write_bundle(self) -> None:
+        if not self._bundle:
             return
-        shelf = self._shelf_name
-        self._write_blob(f"{shelf} records", {block.name[1]: block.records for block in self._shelf})
-        self._write_blob(f"{shelf} profiles", {block.name[1]: block.profile for block in self._shelf})
-        self._shelf, self._shelf_bytes, self._shelf_count = [], 0, self._shelf_count + 1
+        bundle = self._bundle_name
+        self._write_blob(f"{bundle} records", {block.name[1]: block.records for block in self._bundle})
+        self._write_blob(f"{bundle} profiles", {block.name[1]: block.profile for block in self._bundle})
+        self._bundle, self._bundle_bytes, self._bundle_count = [], 0, self._bundle_count + 1
 
     def _write_blob(self, name: str, value: object) -> None:
-        data = msgspec.msgpack.encode(value)
-        starts = range(0, len(data), _PIECE_BYTES)
-        for piece, start in enumerate(starts):
-            self._pieces.append(
-                {
-                    "name": name,
-                    "piece": piece,
-                    "pieces": len(starts),
-                    "data": data[start : start + _PIECE_BYTES],
-                }
-            )
-            self._piece_bytes += len(self._pieces[-1]["data"])
-            if self._piece_bytes >= _PIECE_BYTES:
-                self._write_pieces()
-
-    def _write_pieces(self) -> None:
-        if self._pieces:
-            self._draft.write("reddit/write_blobs", rows=self._pieces)
-        self._pieces, self._piece_bytes = [], 0
+        self._blobs.add(name, msgspec.msgpack.encode(value, order="deterministic"))
 
     def _write_blocks(self) -> None:
         for rows in (self._new_periods, self._new_blocks):

@@ -130,9 +130,9 @@ def test_broken_lines_are_counted_and_placed_across_chunks(read, line, sample, m
     bad_escape = line("w", "a", author="A").replace(b'"A"', b'"\\q"')
     tally, blocks = read(sample + glued + b"\n" + line("z", "a", created_utc="soon") + b"[]\n" + bad_escape)
     assert (tally.broken, len(blocks[TEA])) == (4, 301)
-    assert [place.split(", ")[1] for place in tally.broken_places[:2]] == [
-        "line 302: it is not a JSON object",
-        "line 304: its created_utc is not a number of seconds since 1970",
+    assert [place.split(", ", 1)[1] for place in tally.broken_places[:2]] == [
+        "line 302: it is not a JSON object, or has the wrong number of columns",
+        "line 304: its created_utc is not a time",
     ]
 
 
@@ -207,7 +207,7 @@ def test_every_real_format_loads_with_no_line_lost(data):
         window = {"dctx": zstandard.ZstdDecompressor(max_window_size=2**31)} if path.suffix == ".zst" else {}
         with opener(path, "rt", encoding="utf-8", **window) as file:
             lines = list(map(json.loads, file))
-        blocks = read_dumps([path], DumpOptions(), b"key")[1]
+        blocks = read_dumps([path], DumpOptions(profile_posts=True), b"key")[1]
         found = {
             (name[1], *row)
             for batch in blocks

@@ -49,16 +49,16 @@ def test_blocks_are_counted_and_described_alike_alone_or_together(parts):
     assert len(set(whole.ids)) == whole.n_vertices
     for block, together in zip(blocks, describe_blocks(blocks), strict=True):
         alone = Profile.unpack(describe_blocks(Blocks.of([block]))[0].pack())
-        np.testing.assert_array_equal(alone.habits, together.habits)
+        np.testing.assert_array_equal(alone.statistics, together.statistics)
         assert sorted(alone.members) == sorted(together.members)
 
 
-def test_habits_owe_nothing_to_which_account_is_which(invented):
+def test_statistics_owe_nothing_to_which_account_is_which(invented):
     records = invented["2024-01"]["teatalk"]
     other = records.copy()
     other["account"][other["account"] >> 1 != 0] ^= 0x5DEECE66D1234567
     first, second = describe_blocks(Blocks.of([(TEA, records), (TEA, other)]))
-    assert first.habits == pytest.approx(second.habits, abs=0.01, nan_ok=True)
+    assert first.statistics == pytest.approx(second.statistics, abs=0.01, nan_ok=True)
 
 
 def test_activity_counts_and_shapes(read, line):

@@ -177,7 +177,7 @@ def test_a_watchlist_and_lineage_as_data_arrives(store, name, dumps):
     with pytest.raises(ConflictError, match="already confirmed"):
         reddit_track.decide_lead(store, name, RENAMED, "sundials", confirmed=True)
     for removal in (lambda: catalog.drop(store, name), lambda: load_reddit(store, name, dumps, replace=True)):
-        with pytest.raises(ConflictError, match="1 decision"):
+        with pytest.raises(ConflictError, match="discard"):
             removal()
     reddit_track.decide_lead(store, name, RENAMED, SUCCESSOR, confirmed=False)
     assert statuses()[0] == "no convincing successor" and not reddit_track.lineage(store, name)
@@ -195,3 +195,32 @@ def test_the_commands(subnom, name, dumps, tmp_path):
     assert [row["successor"] for row in subnom.json("sweep", name)] == [SUCCESSOR]
     subnom("lineage", "confirm", name, RENAMED, SUCCESSOR)
     assert subnom.json("watch", name, RENAMED)[0]["current_name"] == SUCCESSOR
+
+
+def test_blocks_that_a_load_leaves_out_are_not_absent(store, name, load, line):
+    def lines(subreddit, count, time):
+        return [
+            line(f"{subreddit}{time % 97}{n}", subreddit=subreddit, created_utc=time) for n in range(count)
+        ]
+
+    def status():
+        found = reddit_track.track(store, name, "tea")
+        return found.status, found.course[-1].size, found.course[-1].complete
+
+    april, june = MAY - 86_400, MAY + 31 * 86_400
+    load(*lines("tea", 60, april), *lines("tea", 90, MAY), *lines("cha", 5, MAY), max_size=70, native=False)
+    assert status() == ("active", 90, False)
+    load(*lines("tea", 60, june), *lines("cha", 5, june), subreddits="Cha")
+    assert status() == ("active", 0, False)
+    load(*lines("cha", 6, june))
+    assert status() == ("no convincing successor", 0, True)
+
+
+def test_what_can_be_watched(store, loaded):
+    link = "https://www.reddit.com/r/TeaTalk?utm_source=share#top"
+    assert reddit_track.watch(store, loaded, link, known_only=True) == ["TeaTalk"]
+    with pytest.raises(NotFoundError, match="teatalk"):
+        reddit_track.watch(store, loaded, "teatalks", known_only=True)
+    with pytest.raises(InputError, match="not a subreddit"):
+        reddit_track.watch(store, loaded, "https://example.org/tea talk")
+    assert reddit_track.unwatch(store, loaded, link) == []

@@ -3,26 +3,22 @@ import pickle
 import numpy as np
 import pytest
 
+from benchmarks.reddit_cases import profiles, timeline_of
 from subnom_db.engine.reddit.invent import DISBANDED, MONTHS, RENAMED, SUCCESSOR
 from subnom_db.engine.reddit.members import SharedMembers
-from subnom_db.engine.reddit.profile import Census, Profile, describe_blocks
-from subnom_db.engine.reddit.tracking import Timeline
+from subnom_db.engine.reddit.profile import PeriodProfiles, Profile
+from subnom_db.engine.reddit.tracking import Tracker
 from subnom_db.engine.reddit.transition import REDDIT_DELTAS, Transition
 from subnom_db.model.errors import NotFoundError
 from subnom_db.model.lineage import Rename
-from subnom_db.model.reddit import Blocks
 
 MARCH, APRIL = MONTHS[-2:]
 
 
-def census(period, subreddits):
-    blocks = Blocks.of([((period, name), records) for name, records in subreddits.items()])
-    return Census(period, list(subreddits), describe_blocks(blocks))
-
-
-def timeline(periods, *decisions):
-    sizes = {period: {name: len(rows) for name, rows in found.items()} for period, found in periods.items()}
-    return Timeline(list(periods), sizes.get, lambda period: census(period, periods[period]), decisions)
+def tracker(periods, *decisions):
+    return Tracker(
+        timeline_of({period: profiles(period, found) for period, found in periods.items()}), decisions
+    )
 
 
 def some_threads(records, share):
@@ -35,10 +31,10 @@ def changed(periods, period, **subreddits):
 
 
 def test_a_rename_is_found_and_a_disbanding_is_not_one(invented):
-    periods = timeline(invented)
+    periods = tracker(invented)
     found = periods.track(f"https://www.reddit.com/r/{RENAMED.upper()}/new")
     assert (found.status, found.leads[0].successor) == ("lead", SUCCESSOR)
-    assert "all new" in found.leads[0].evidence[1] and sum(lead.probability for lead in found.leads) <= 1
+    assert "all new" in found.leads[0].evidence[1] and found.leads[0].share is None and found.stopped is None
     assert not {lead.successor for lead in found.leads} & invented[MARCH].keys()
     assert periods.track(DISBANDED).status == "no convincing successor"
     assert periods.track("teatalk").status == "active"
@@ -64,42 +60,42 @@ def test_harder_moves(invented, case):
             invented, MARCH, **{RENAMED: some_threads(old, 1 / 3), SUCCESSOR: some_threads(new, 1 / 2)}
         ),
     }[case]
-    assert timeline(periods).track(RENAMED).leads[0].successor == SUCCESSOR
+    assert tracker(periods).track(RENAMED).leads[0].successor == SUCCESSOR
 
 
 def test_a_sweep_in_parts_gives_what_track_gives(invented, monkeypatch):
-    monkeypatch.setattr("subnom_db.engine.reddit.tracking._SWEPT_AT_ONCE", 1)
+    monkeypatch.setattr("subnom_db.engine.reddit.tracking._ROWS_AT_ONCE", 1)
     monkeypatch.setattr(
         "subnom_db.engine.reddit.tracking.parallel_map",
         lambda work, parts: map(pickle.loads(pickle.dumps(work)), parts),
     )
-    periods = timeline(invented)
+    periods = tracker(invented)
     assert periods.sweep(MARCH, APRIL, 0) == [periods.track(name).leads[0] for name in (RENAMED, DISBANDED)]
 
 
 def test_a_period_that_has_only_begun_is_no_vanishing(invented):
     periods = invented | {"2024-05": {name: rows[:4] for name, rows in invented[APRIL].items()}}
-    assert timeline(periods).track("teatalk").status == "active"
+    assert tracker(periods).track("teatalk").status == "active"
 
 
-def test_decisions_are_followed_and_the_latest_stands(invented):
+def test_decisions_are_followed_and_rejected_leads_hidden(invented):
     confirm, reject = (Rename(RENAMED, SUCCESSOR, MARCH, APRIL, answer, "ann") for answer in (True, False))
-    found = timeline(invented, reject, confirm).track(RENAMED)
+    found = tracker(invented, confirm).track(RENAMED)
     assert found.status == "active" and [each.subreddit for each in found.course] == [RENAMED] * 3 + [
         SUCCESSOR
     ]
-    assert SUCCESSOR not in [
-        lead.successor for lead in timeline(invented, confirm, reject).track(RENAMED).leads
-    ]
+    assert SUCCESSOR not in [lead.successor for lead in tracker(invented, reject).track(RENAMED).leads]
 
 
 @pytest.mark.parametrize("delta", REDDIT_DELTAS)
 def test_a_result_depends_on_neither_the_successors_name_nor_other_queries(invented, delta):
-    earlier, later = (census(period, invented[period]) for period in MONTHS[:2])
+    earlier, later = (profiles(period, invented[period]) for period in MONTHS[:2])
     everyone = np.arange(len(later))
     together = Transition(earlier, later, delta=delta).compare(np.arange(len(earlier)), everyone)
     assert (together.delta.argmin(axis=1) == earlier.namesakes_in(later)).all()
-    renamed = Census("", ["other" if name == "teatalk" else name for name in later.names], later.profiles)
+    renamed = PeriodProfiles(
+        "", ["other" if name == "teatalk" else name for name in later.names], later.profiles
+    )
     row = earlier.position["teatalk"]
     alone = Transition(earlier, renamed, delta=delta).compare(np.array([row]), everyone)
     assert alone.delta[0] == pytest.approx(together.delta[row], abs=1e-6)
@@ -110,7 +106,7 @@ def test_members_discount_bots_and_giants():
         profiles = [
             Profile(np.zeros(0), np.array(list(each)), np.ones(len(each)), len(each)) for each in memberships
         ]
-        return Census("", [], profiles)
+        return PeriodProfiles("", [], profiles)
 
     bots, own = list(range(900, 930)), list(range(100, 120))
     bystanders = [[*bots, 2_000 + number] for number in range(30)]
@@ -121,14 +117,14 @@ def test_members_discount_bots_and_giants():
 
 
 def test_a_single_tiny_block_on_each_side_gives_valid_numbers(invented):
-    earlier, later = (census(period, {period: invented[period]["teatalk"][-1:]}) for period in MONTHS[:2])
+    earlier, later = (profiles(period, {period: invented[period]["teatalk"][-1:]}) for period in MONTHS[:2])
     found = Transition(earlier, later).compare(np.array([0]), np.array([0]))
     assert 0 < found.delta[0, 0] < 1 and found.probability[0, 0] < 0.5
 
 
 def test_many_candidates_are_shortlisted_without_losing_the_right_one(invented, monkeypatch):
     monkeypatch.setattr("subnom_db.engine.reddit.structure._SHORTLIST", 4)
-    earlier, later = (census(period, invented[period]) for period in MONTHS[:2])
+    earlier, later = (profiles(period, invented[period]) for period in MONTHS[:2])
     found = Transition(earlier, later, delta="structure").compare(
         np.arange(len(earlier)), np.arange(len(later))
     )
@@ -145,4 +141,4 @@ def test_real_subreddits_are_found_a_month_later_under_new_accounts(data):
         for (period, name), records in blocks:
             months.setdefault(period, {})[name] = records
     earlier, later = (with_comments(found, 300) for found in months.values())
-    assert top(outcomes(census("", earlier), census("", disguised(later)), []), 1) >= 0.9
+    assert top(outcomes(profiles("", earlier), profiles("", disguised(later)), []), 1) >= 0.9

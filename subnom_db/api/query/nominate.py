@@ -76,6 +76,10 @@ def rerun(store: Store, query: str, **changes: Any) -> QueryResult:
 
 def ask_like(store: Store, old: QueryRecord, examples: Sequence[Example], **changes: Any) -> QueryResult:
     """A new query of the same kind as `old`, with its scopes and settings."""
+    if old.kind == "track":
+        from ..reddit.leads import track_again
+
+        return track_again(store, old, changes.get("delta", old.settings.delta))
     return _run(store, old.kind, _given(list(examples)), old.scopes, asdict(old.settings) | changes)[0]
 
 

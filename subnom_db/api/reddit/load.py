@@ -9,6 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
+
 from ...engine.reddit.layout import Layout
 from ...engine.reddit.paper_graph import block_graph, graph_sizes, side_by_side
 from ...engine.reddit.profile import PROFILE_VERSION, describe_layout
@@ -17,15 +19,14 @@ from ...model.errors import ConflictError, InputError, NotFoundError
 from ...model.progress import log, progress
 from ...model.records import GraphRecord
 from ...model.reddit import (
-    BATCH_RECORDS,
     BlockName,
     Blocks,
     DumpOptions,
-    DumpReader,
     DumpTally,
     Period,
     Records,
     distinct_records,
+    in_batches,
     join_records,
     pack_records,
     subreddit_name,
@@ -36,18 +37,15 @@ from ...parallel import parallel_map
 from ...store.connection import Store
 from ...store.drafts import draft
 from ...store.graphs import check_graph_name, find_graph, list_graphs
-from ...store.reddit import KIND, Entry, Index, State, read_state
+from ...store.reddit import KIND, Entry, State, read_state
 from ...store.reddit_lineage import check_renames
 from ...store.reddit_update import PackedBlock, Update
-from ..loading.plugins import loader
 from ..loading.saving import report_loss
 from ..sources.stored import again_if_replaced
 from .source import RedditSource, check_unpacked_size
 
 NATIVE_UP_TO = 100_000
 """A load of more threads and comments than this stays packed, unless told otherwise."""
-# Describing a block costs as much as this many records, however small it is.
-_RECORDS_PER_BLOCK = 100
 
 
 @dataclass(frozen=True)
@@ -72,19 +70,38 @@ def load_reddit(
     until: date | str | None = None,
     min_size: int = 0,
     max_size: int | None = None,
+    profile_posts: bool = False,
     native: bool | None = None,
     replace: bool = False,
     discard_verdicts: bool = False,
 ) -> RedditLoad:
-    """Add dump files or folders to the graph `name`, all or nothing. What it already has is left as it is.
+    """Add Reddit data to the graph `name`, all or nothing. What it already has is left as it is.
 
-    `period` is the graph's own, or "week" for a new one. `since` and `until` are UTC days, both kept.
-    A new block is left out unless it has from `min_size` to `max_size` vertices.
+    Parameters
+    ----------
+    files
+        Dumps, tables or API responses, or folders of them.
+    period
+        By default the graph's own, or "week" for a new one.
+    subreddits, since, until
+        Keep only these subreddits, and only these UTC days, both ends included.
+    min_size, max_size
+        Leave out a new block unless its number of vertices is in this range.
+    profile_posts
+        Keep what was written on accounts' own pages. That stores those accounts' names.
+    native
+        Whether each thread and comment becomes a node too. By default, up to 100,000 of them do.
+
+    Returns
+    -------
+    RedditLoad
+        The graph, and what became of the lines.
     """
+    from ...loaders.reddit import read_dumps
+
     source, state = _target(store, check_name("graph", name), period, replace, discard_verdicts)
     wanted = frozenset(map(subreddit_name, [subreddits] if isinstance(subreddits, str) else subreddits))
-    options = DumpOptions(state.period, wanted, _day(since), _day(until))
-    read_dumps: DumpReader = loader("reddit")
+    options = DumpOptions(state.period, wanted, _day(since), _day(until), profile_posts)
     paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
     tally, batches = read_dumps(paths, options, state.hash_key)
     _report_lines(tally)
@@ -97,16 +114,20 @@ def load_reddit(
         draft(store, old.key if old else None) as new,
         progress("Storing blocks", tally.records) as advance,
     ):
-        update = Update(new, name, state, old)
+        update = Update(new, name, state, old, wanted)
         unpacked: dict[BlockName, Records] = {}
         added = changed = outside = 0
-        for packed in parallel_map(pack_blocks, _with_stored(batches, source)):
+        for packed in parallel_map(
+            pack_blocks, in_batches(_with_stored(batches, source)) if source else batches
+        ):
             for block in packed:
-                before, entry = update.stored(block.name[0]).get(block.name[1]), block.entry
+                index, entry = update.stored(block.name[0]), block.entry
+                before = index.blocks.get(block.name[1])
+                # The rest of a block that was too large stays out with it.
+                vertices = max(entry.vertices, index.left_out.get(block.name[1], (0, 0))[1])
                 advance(entry.size)
-                if not before and not min_size <= entry.vertices <= (
-                    entry.vertices if max_size is None else max_size
-                ):
+                if not before and not min_size <= vertices <= (vertices if max_size is None else max_size):
+                    update.leave_out(block)
                     outside += 1
                     continue
                 if native or (before and before.native):
@@ -150,7 +171,8 @@ def pack_blocks(blocks: Blocks) -> list[PackedBlock]:
     packed = []
     for place, ((name, records), profile) in enumerate(zip(blocks, describe_layout(layout), strict=True)):
         entry = Entry("", len(records), vertices[place], edges[place], PROFILE_VERSION, native=False)
-        packed.append(PackedBlock(name, pack_records(records), profile.pack(), entry))
+        days = frozenset(np.unique(records["time"] // 86_400).tolist())
+        packed.append(PackedBlock(name, pack_records(records), profile.pack(), entry, days))
     return packed
 
 
@@ -165,7 +187,7 @@ def _target(
         source = RedditSource(store, old)
         if period not in (None, source.state.period):
             raise ConflictError(
-                f"{name!r} is divided by {source.state.period}. Leave out --period to extend it, "
+                f"{name!r} is divided by {source.state.period}. Leave out `period` to extend it, "
                 "or choose another name."
             )
         return source, source.state
@@ -177,34 +199,18 @@ def _target(
     return None, State(period or before.period, secrets.token_bytes(32), {}, before.watchlist)
 
 
-def _with_stored(batches: Iterable[Blocks], source: RedditSource | None) -> Iterator[Blocks]:
+def _with_stored(batches: Iterable[Blocks], source: RedditSource) -> Iterator[tuple[BlockName, Records]]:
     """Join each block with what the graph has of it, and drop the blocks that bring nothing new."""
-    if source is None:
-        yield from batches
-        return
-    waiting: list[tuple[BlockName, Records]] = []
-    size, spelling = 0, {name.casefold(): name for _, name in source.entries(())}
+    spelling = {name.casefold(): name for _, name in source.entries(())}
     for blocks in batches:
         names = [(period, spelling.get(name.casefold(), name)) for period, name in blocks.names]
         for period, group in groupby(Blocks(names, blocks.starts, blocks.records), lambda block: block[0][0]):
-            for block in _joined(
-                dict(group), source.index(period) if period in source.state.indexes else {}, source
-            ):
-                waiting.append(block)
-                if (size := size + len(block[1]) + _RECORDS_PER_BLOCK) >= BATCH_RECORDS:
-                    yield Blocks.of(waiting)
-                    waiting, size = [], 0
-    if waiting:
-        yield Blocks.of(waiting)
-
-
-def _joined(
-    arriving: dict[BlockName, Records], index: Index, source: RedditSource
-) -> Iterator[tuple[BlockName, Records]]:
-    for name, stored in source.records([name for name in arriving if name[1] in index]):
-        if len(joined := distinct_records(join_records([stored, arriving.pop(name)]))) > len(stored):
-            yield name, joined
-    yield from arriving.items()
+            arriving = dict(group)
+            known = source.index(period).blocks if period in source.state.indexes else {}
+            for name, stored in source.records([name for name in arriving if name[1] in known]):
+                if len(joined := distinct_records(join_records([stored, arriving.pop(name)]))) > len(stored):
+                    yield name, joined
+            yield from arriving.items()
 
 
 def _write_native(update: Update, blocks: Mapping[BlockName, Records]) -> None:
@@ -221,6 +227,11 @@ def _report_lines(tally: DumpTally) -> None:
         )
     if tally.without_subreddit:
         log.info("Skipped %s with no subreddit.", counted(tally.without_subreddit, "line"))
+    if tally.profile_posts:
+        log.info(
+            "Left out %s on accounts' own pages, which give names away. Set `profile_posts` to keep them.",
+            counted(tally.profile_posts, "post or comment", "posts and comments"),
+        )
     if tally.filtered:
         log.info("The filters left out %s.", counted(tally.filtered, "line"))
 

@@ -70,7 +70,7 @@ def _training_blocks(source: RedditSource, periods: Sequence[str], seed: int) ->
         raise NotFoundError.among("period", period, source.state.indexes)
     chosen, by_subreddit = sorted(set(periods) or source.state.indexes), defaultdict(list)
     for period in chosen:
-        for subreddit, entry in source.index(period).items():
+        for subreddit, entry in source.index(period).blocks.items():
             if entry.size >= _SMALLEST_BLOCK:
                 by_subreddit[subreddit].append((period, subreddit))
     blocks: list[BlockName] = []

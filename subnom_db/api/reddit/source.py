@@ -8,17 +8,20 @@ import numpy as np
 
 from ...engine.reddit.delta import LazyGraph
 from ...engine.reddit.paper_graph import block_graph, side_by_side
-from ...engine.reddit.profile import PROFILE_VERSION, Census, Profile, describe_blocks
-from ...engine.reddit.tracking import Timeline
+from ...engine.reddit.presence import Listing
+from ...engine.reddit.profile import PROFILE_VERSION, PeriodProfiles, Profile, describe_blocks
+from ...engine.reddit.timeline import Timeline
+from ...engine.reddit.tracking import Tracker
 from ...model.address import GIVEN, Address, BlockPath
 from ...model.errors import ChangedError, LimitError
 from ...model.graph import Graph, Subgraph
 from ...model.hierarchy import Hierarchy, Level
+from ...model.lineage import standing
 from ...model.records import GraphRecord
-from ...model.reddit import BlockName, Blocks, Records, unpack_records
+from ...model.reddit import BlockName, Records, in_batches, unpack_records
 from ...store.connection import Store
 from ...store.graphs import find_graph
-from ...store.reddit import Entry, Index, read_indexes, read_shelved, read_state
+from ...store.reddit import Entry, Index, read_bundled, read_indexes, read_state
 from ...store.reddit_lineage import read_renames
 from ..sources.graph import GraphSource
 from ..sources.source import Source
@@ -39,16 +42,15 @@ class RedditSource(GraphSource):
     def open(cls, store: Store, graph: str) -> "RedditSource":
         return cls(store, find_graph(store, graph))
 
-    def timeline(self, delta: str = "default") -> Timeline:
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(list(self.state.indexes), self._listing, self._profiles)
+
+    def tracker(self, delta: str = "default") -> Tracker:
         """With people's decisions, and every period's sizes read at once."""
         self._read_indexes(self.state.indexes)
-        return Timeline(
-            list(self.state.indexes),
-            self._sizes,
-            self._census,
-            read_renames(self.store, self.record.key),
-            delta,
-        )
+        decisions = standing(read_renames(self.store, self.record.key))
+        return Tracker(self.timeline, list(decisions.values()), delta)
 
     def index(self, period: str) -> Index:
         self._read_indexes([period])
@@ -60,8 +62,8 @@ class RedditSource(GraphSource):
         found = {
             (period, name): entry
             for period in periods
-            for name in path[1:] or sorted(self.index(period))
-            if (entry := self.index(period).get(name))
+            for name in path[1:] or sorted(self.index(period).blocks)
+            if (entry := self.index(period).blocks.get(name))
         }
         if not found:
             raise ChangedError()
@@ -73,7 +75,7 @@ class RedditSource(GraphSource):
         for period, subreddit in names:
             by_period[period].append(subreddit)
         for period, subreddits in by_period.items():
-            for subreddit, data in read_shelved(self.store, self.index(period), subreddits, "records"):
+            for subreddit, data in read_bundled(self.store, self.index(period), subreddits, "records"):
                 yield (period, subreddit), unpack_records(data)
 
     def blocks(
@@ -84,7 +86,7 @@ class RedditSource(GraphSource):
         positions = np.arange(max(sizes.values(), default=0), dtype=np.int32)
         for path, size in sizes.items():
             name = (path[0], path[1]) if len(path) == 2 else None
-            graph = LazyGraph(partial(self._graph, path), size, self._unjudged_timeline, name)
+            graph = LazyGraph(partial(self._graph, path), size, self.timeline, name)
             self._pulled[GIVEN, path] = Subgraph(graph, positions[:size], path=path)
         return [self._pulled[GIVEN, path] for path in paths]
 
@@ -114,10 +116,6 @@ class RedditSource(GraphSource):
         """Its records are packed, so it knows a vertex only within a block."""
         return False
 
-    @cached_property
-    def _unjudged_timeline(self) -> Timeline:
-        return Timeline(list(self.state.indexes), self._sizes, self._census)
-
     def _read_indexes(self, periods: Iterable[str]) -> None:
         if missing := [period for period in periods if period not in self._indexes]:
             if not self.state.indexes.keys() >= set(missing):
@@ -132,20 +130,25 @@ class RedditSource(GraphSource):
         graphs = {name: block_graph(name, records) for name, records in self.records(self.entries(path))}
         return side_by_side({name: graphs[name] for name in sorted(graphs)})
 
-    def _sizes(self, period: str) -> dict[str, int]:
-        return {name: entry.size for name, entry in self.index(period).items()}
-
-    def _census(self, period: str) -> Census:
+    def _listing(self, period: str) -> Listing:
         index = self.index(period)
-        current = [name for name, entry in index.items() if entry.profile_version == PROFILE_VERSION]
+        sizes = {name: entry.size for name, entry in index.blocks.items()}
+        left_out = {name: size for name, (size, _) in index.left_out.items()}
+        return Listing(sizes, left_out, index.only, len(index.days))
+
+    def _profiles(self, period: str) -> PeriodProfiles:
+        index = self.index(period)
+        current = [name for name, entry in index.blocks.items() if entry.profile_version == PROFILE_VERSION]
         profiles = {
-            name: Profile.unpack(data) for name, data in read_shelved(self.store, index, current, "profiles")
+            name: Profile.unpack(data) for name, data in read_bundled(self.store, index, current, "profiles")
         }
-        for block in self.records((period, name) for name in index if name not in profiles):
-            (profiles[block[0][1]],) = describe_blocks(Blocks.of([block]))
+        for blocks in in_batches(
+            self.records([(period, name) for name in index.blocks if name not in profiles])
+        ):
+            profiles.update(zip((name for _, name in blocks.names), describe_blocks(blocks), strict=True))
         # An order that owes nothing to names or to the order of loading.
-        names = sorted(profiles, key=lambda name: (profiles[name].size, profiles[name].habits.tobytes()))
-        return Census(period, names, [profiles[name] for name in names])
+        names = sorted(profiles, key=lambda name: (profiles[name].size, profiles[name].statistics.tobytes()))
+        return PeriodProfiles(period, names, [profiles[name] for name in names])
 
 
 def check_unpacked_size(what: str, vertices: int) -> None:

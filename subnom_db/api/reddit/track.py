@@ -1,23 +1,24 @@
-"""Follow subreddits, keep a watchlist, and record which leads were right."""
+"""Follow subreddits, and keep a watchlist."""
 
-import getpass
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from ...engine.reddit.activity import block_activity
 from ...engine.reddit.calibration import CONVINCING
-from ...engine.reddit.tracking import Timeline
-from ...engine.reddit.transition import REDDIT_DELTAS
-from ...model.address import Address, check_name
-from ...model.errors import ConflictError, InputError, LimitError, NotFoundError
-from ...model.limits import MAX_NOTE_LENGTH
-from ...model.lineage import Activity, Lead, Rename, Track
+from ...model.address import Address
+from ...model.errors import InputError, LimitError, NotFoundError
+from ...model.lineage import Activity, Lead, Track
 from ...model.reddit import subreddit_name
 from ...store.connection import Store
 from ...store.graphs import find_graph
 from ...store.reddit import read_state
-from ...store.reddit_lineage import change_watchlist, read_renames, write_rename
+from ...store.reddit_lineage import change_watchlist, read_renames
 from ..sources.stored import again_if_replaced
+from .decisions import decide_lead as decide_lead
+from .decisions import lineage as lineage
+from .leads import LeadQueries
 from .source import RedditSource
 
 MAX_WATCHED = 10_000
@@ -25,10 +26,25 @@ MAX_WATCHED = 10_000
 
 @again_if_replaced
 def track(store: Store, graph: str, subreddit: str, *, top: int = 5, delta: str = "default") -> Track:
-    """Follow a subreddit through its confirmed renames and, if it has vanished, rank its `top` leads."""
+    """Follow a subreddit through its confirmed renames, and say where its people went.
+
+    Parameters
+    ----------
+    subreddit
+        Its name, in any case, or a link to it.
+    top
+        How many leads to give. Convincing and confirmed ones are always given.
+    delta
+        The evidence to use: "members", "structure" or, by default, both.
+
+    Returns
+    -------
+    Track
+        Its size in each period, and its leads. These are also the nominations of the stored query `query`.
+    """
     if top < 1:
-        raise InputError("top must be at least 1.")
-    return _timeline(store, graph, delta).track(subreddit, top)
+        raise InputError("`top` must be at least 1.")
+    return _tracks(LeadQueries(store, graph, delta), [subreddit], top)[0]
 
 
 @again_if_replaced
@@ -41,8 +57,15 @@ def sweep(
     min_probability: float = CONVINCING,
     delta: str = "default",
 ) -> list[Lead]:
-    """All likely renames between two periods: by default the last two, or `earlier` and the next."""
-    timeline = _timeline(store, graph, delta)
+    """All likely moves between two periods: by default the last two, or `earlier` and the next.
+
+    Returns
+    -------
+    list of Lead
+        Likeliest first, without those that someone has decided on. A subreddit can have several.
+    """
+    tracker = RedditSource.open(store, graph).tracker(delta)
+    timeline = tracker.timeline
     earlier = earlier or max(
         (each for each in timeline.periods if each < (later or timeline.periods[-1])), default=None
     )
@@ -51,12 +74,24 @@ def sweep(
         raise InputError(
             f"A sweep needs two periods, and {graph!r} has {timeline.periods[0]} to {timeline.periods[-1]}."
         )
-    return timeline.sweep(earlier, later, min_probability)
+    return tracker.sweep(earlier, later, min_probability)
 
 
-def watch(store: Store, graph: str, subreddits: str | Iterable[str]) -> list[str]:
-    """Add names to the graph's watchlist, and return it. A name can be one that has yet to appear."""
-    added = {name.casefold(): check_name("subreddit", name) for name in _names(subreddits)}
+@again_if_replaced
+def watch(
+    store: Store, graph: str, subreddits: str | Iterable[str], *, known_only: bool = False
+) -> list[str]:
+    """Add names to the graph's watchlist, and return it.
+
+    A name can be one that has yet to appear, unless `known_only` is set.
+    """
+    names, timeline = _names(subreddits), RedditSource.open(store, graph).timeline
+    for name in names:
+        if known_only:
+            timeline.find(name)
+        elif not re.fullmatch(r"[\w.:-]{1,100}", name) and not timeline.knows(name):
+            raise InputError(f"{name[:100]!r} is not a subreddit's name, nor a link to one.")
+    added = {name.casefold(): name for name in names}
 
     def change(watched: Sequence[str]) -> list[str]:
         names = added | {name.casefold(): name for name in watched}
@@ -86,63 +121,22 @@ def watchlist(
 
     One that the graph lacks has the status "unknown".
     """
-    source = RedditSource.open(store, graph)
-    timeline, tracks = source.timeline(), []
-    for name in source.state.watchlist if subreddits is None else _names(subreddits):
-        if timeline.knows(name):
-            tracks.append(timeline.track(name, top))
-        else:
-            tracks.append(Track(name, "unknown", f"r/{name} is in none of the periods loaded."))
-    return tracks
+    queries = LeadQueries(store, graph)
+    names = queries.source.state.watchlist if subreddits is None else _names(subreddits)
+    known = [name for name in names if queries.tracker.timeline.knows(name)]
+    tracks = dict(zip(known, _tracks(queries, known, top), strict=True))
+    return [
+        tracks.get(name) or Track(name, "unknown", f"r/{name} is in none of the periods loaded.")
+        for name in names
+    ]
 
 
 def watchlist_fingerprint(store: Store, graph: str) -> str:
     """Changes whenever `watchlist` could give another answer. It reads no block."""
     record = find_graph(store, graph)
-    inputs = (record.fingerprint, read_state(store, record).watchlist, len(read_renames(store, record.key)))
+    state = read_state(store, record)
+    inputs = (sorted(state.indexes.items()), state.watchlist, len(read_renames(store, record.key)))
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
-
-
-@again_if_replaced
-def decide_lead(
-    store: Store,
-    graph: str,
-    subreddit: str,
-    successor: str,
-    *,
-    confirmed: bool,
-    reviewer: str | None = None,
-    note: str = "",
-) -> Rename:
-    """Confirm a rename, which `track` then follows, or reject a lead, which it then leaves out.
-
-    A later decision on the same pair takes the place of an earlier one.
-    """
-    if len(note) > MAX_NOTE_LENGTH:
-        raise LimitError(f"A note can have at most {MAX_NOTE_LENGTH:,} characters.")
-    source = RedditSource.open(store, graph)
-    timeline = source.timeline()
-    old, new = timeline.find(subreddit), timeline.find(successor)
-    reviewer = check_name("reviewer", getpass.getuser() if reviewer is None else reviewer)
-    rename = Rename(old, new, *timeline.handover(old, new), confirmed, reviewer, note)
-
-    def check(earlier: Sequence[Rename]) -> None:
-        for other in _standing(earlier):
-            if confirmed and other.confirmed and other.subreddit == old and other.successor != new:
-                raise ConflictError(
-                    f"r/{old} is already confirmed to be r/{other.successor}. Reject that first."
-                )
-
-    write_rename(store, source.record, rename, check)
-    return rename
-
-
-def lineage(store: Store, graph: str, *, history: bool = False) -> list[Rename]:
-    """The confirmed renames or, with `history`, every decision ever made. Oldest first."""
-    record = find_graph(store, graph)
-    read_state(store, record)
-    renames = read_renames(store, record.key)
-    return renames if history else [rename for rename in _standing(renames) if rename.confirmed]
 
 
 @again_if_replaced
@@ -156,17 +150,18 @@ def activity(store: Store, block: str | Address) -> Activity:
     return block_activity(str(address), records)
 
 
-def _timeline(store: Store, graph: str, delta: str) -> Timeline:
-    if delta not in REDDIT_DELTAS:
-        raise NotFoundError.among("Δ for tracking called", delta, REDDIT_DELTAS)
-    return RedditSource.open(store, graph).timeline(delta)
+def _tracks(queries: LeadQueries, names: Sequence[str], top: int) -> list[Track]:
+    tracker = queries.tracker
+    found = list(tracker.options([tracker.course(name) for name in names]))
+    stored = queries.store([(course, options) for course, options in found if options])
+    tracks = []
+    for course, options in found:
+        report, query = tracker.report(course, options, top), stored[course].id if options else None
+        tracks.append(
+            replace(report, query=query, leads=tuple(replace(lead, query=query) for lead in report.leads))
+        )
+    return tracks
 
 
 def _names(subreddits: str | Iterable[str]) -> list[str]:
     return [subreddit_name(name) for name in ([subreddits] if isinstance(subreddits, str) else subreddits)]
-
-
-def _standing(renames: Sequence[Rename]) -> list[Rename]:
-    return sorted(
-        {(each.subreddit, each.successor): each for each in renames}.values(), key=lambda each: each.time
-    )

@@ -1,11 +1,11 @@
 """What a process remembers of a query under review, so that a verdict usually costs one statement."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from ..sources.stored import StoredSources
 from .blocks import NominatedBlocks
 from .refitted import NominatedMembers, NominatedPairs
 from .subjects import Bearing, Nominated, NominatedVertices
+
+Recorder: TypeAlias = Callable[[Transaction, Sequence[Verdict]], None]
 
 _SESSIONS_KEPT = 8
 _NAMES_SEARCHED = 50_000
@@ -147,29 +149,35 @@ class Session:
         self._state = self.store.transact(self._read, idempotent=True)
         return self._state
 
-    def write(self, change: Callable[[Log], Log]) -> State:
+    def write(self, change: Callable[[Log], Log], record: Recorder | None = None) -> State:
         """Store the log that `change` makes of the current one, and its ranks, in one transaction.
 
         `change` is run again after a conflict or a lost connection, and must return its argument if that
-        already holds the change.
+        already holds the change. `record` takes the place of `Nominated.record`.
         """
 
-        def attempt(transaction: Transaction) -> State:
+        def attempt(transaction: Transaction) -> tuple[Log, State]:
             known = self._state
             with suppress(ConflictError):
                 if self._alone and (changed := change(known.log)) is not known.log:
                     state = State(known.nominated, changed)
                     if write_log(transaction, self.query, known.log, changed, state.ranks):
-                        return state
+                        return known.log, state
             current = self._read(transaction)
             if (changed := change(current.log)) is current.log:
-                return current
+                return current.log, current
             state = State(current.nominated, changed)
             if not write_log(transaction, self.query, current.log, changed, state.ranks):
                 raise ChangedError()
+            return current.log, state
+
+        def recorded(transaction: Transaction) -> State:
+            before, state = attempt(transaction)
+            if added := [entry.verdict for entry in state.log.entries[len(before.entries) :]]:
+                (record or state.nominated.record)(transaction, added)
             return state
 
-        state = self._state = self.store.transact(attempt, idempotent=True)
+        state = self._state = self.store.transact(recorded, idempotent=True)
         return state
 
     def bearing(self, target: str, *, block: bool = False) -> Bearing:
@@ -235,4 +243,9 @@ def _nominated(store: Store, query_id: str) -> Nominated:
     result = show(store, query_id, top=2**31, reviewed=False)
     if not result:
         raise InputError(f"Query {query_id} found nothing, so there is nothing to review.")
-    return _KINDS[result.query.ranks](sources_of(store, result.query), result)
+    sources = sources_of(store, result.query)
+    if sources[result.query.graph].record.kind == "reddit":
+        from .subreddits import NominatedSubreddits
+
+        return NominatedSubreddits(sources, result)
+    return _KINDS[result.query.ranks](sources, result)

@@ -13,7 +13,8 @@ from ...model.arrays import FloatArray
 from ...model.errors import InputError
 from ...model.graph import Graph
 from ...model.results import QueryResult
-from ...model.verdicts import Neighbour, Question, Rule
+from ...model.verdicts import Neighbour, Question, Rule, Verdict
+from ...store.connection import Transaction
 from ..sources.stored import StoredSources
 
 NEIGHBOURS_SHOWN = 8
@@ -47,6 +48,9 @@ class Nominated(ABC):
     def values(self, probability: FloatArray) -> FloatArray:
         """What the nominations are to hold in place of `first_values`."""
         return probability
+
+    def record(self, transaction: Transaction, verdicts: Sequence[Verdict]) -> None:  # noqa: B027
+        """Write whatever else follows from these new verdicts, in their transaction."""
 
     def next_question(
         self, standing: Standing, judgements: Sequence[Judgement], reviewer: str

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.lineage import Activity, ThreadShape
-from ...model.reddit import Records, base36, thread_link
+from ...model.reddit import UNKNOWN_THREAD, Records, base36, thread_link
 from .layout import Layout
 
 _SHAPE_QUANTILES = (1.0, 0.99, 0.95, 0.9, 0.75, 0.5)
@@ -13,12 +13,15 @@ _COMMENTS_DRAWN = 200
 def block_activity(address: str, records: Records) -> Activity:
     layout = Layout.of(records, np.array([0, len(records)]))
     days, by_day = np.unique((layout.time // 86_400).astype("datetime64[D]"), return_counts=True)
-    size_classes = np.bincount(np.frexp(layout.thread_size)[1]).tolist()
-    by_size = np.argsort(layout.thread_size, kind="stable")
-    shown = dict.fromkeys(by_size[round(quantile * (len(by_size) - 1))] for quantile in _SHAPE_QUANTILES)
+    known = np.flatnonzero(layout.records["thread"][layout.first] != UNKNOWN_THREAD)
+    size_classes = np.bincount(np.frexp(layout.thread_size[known])[1]).tolist()
+    by_size = known[np.argsort(layout.thread_size[known], kind="stable")]
+    shown = dict.fromkeys(
+        by_size[round(share * (len(known) - 1))] for share in _SHAPE_QUANTILES if len(known)
+    )
     return Activity(
         address,
-        len(layout.first),
+        len(known),
         int(layout.is_comment.sum()),
         int(layout.is_person[layout.members[1]].sum()),
         dict(zip(map(str, days), by_day.tolist(), strict=True)),

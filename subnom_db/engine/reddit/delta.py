@@ -12,7 +12,7 @@ from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.reddit import BlockName
 from ..deltas.protocol import Comparison, DeltaSettings
-from .tracking import Timeline
+from .timeline import Timeline
 
 
 class LazyGraph(Graph):
@@ -64,7 +64,7 @@ class RedditDelta:
         if not isinstance(host, LazyGraph) or host.block is None or block.size < host.n_vertices:
             raise InputError(
                 "On a Reddit graph this Δ compares whole subreddits: name one as GRAPH:PERIOD/SUBREDDIT, and "
-                "search --in GRAPH:PERIOD, or --in GRAPH --level 2. --delta signature compares any subgraphs."
+                "search in GRAPH:PERIOD, or in GRAPH with `level=2`. `delta=signature` compares subgraphs."
             )
         return host.timeline, host.block
 
@@ -77,7 +77,7 @@ class RedditDelta:
         by_later_period = _by_period(candidates)
         for (timeline, earlier), (rows, example_positions) in _by_period(examples).items():
             for (other, later), (columns, positions) in by_later_period.items():
-                transition = timeline.transition(earlier, other.census(later), self._name)
+                transition = timeline.transition(earlier, other.profiles(later), self._name)
                 part, cells = (
                     transition.compare(np.array(example_positions), np.array(positions)),
                     np.ix_(rows, columns),
@@ -91,10 +91,10 @@ class RedditDelta:
 def _by_period(
     blocks: Sequence[tuple[Timeline, BlockName]],
 ) -> dict[tuple[Timeline, str], tuple[list[int], list[int]]]:
-    """Each period's blocks: their places in `blocks`, and in its census."""
+    """Each period's blocks: their places in `blocks`, and among its profiles."""
     found: dict[tuple[Timeline, str], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for place, (timeline, (period, subreddit)) in enumerate(blocks):
         places, positions = found[timeline, period]
         places.append(place)
-        positions.append(timeline.census(period).position[subreddit])
+        positions.append(timeline.profiles(period).position[subreddit])
     return found

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import betaln
 
 from ...model.arrays import FloatArray, IntArray, Sparse
-from .profile import Census
+from .profile import PeriodProfiles
 
 _USUAL_OVERLAP = 0.6
 # Beta distributions of the overlap, as (first shape parameter, mean relative to a true successor's).
@@ -28,8 +28,8 @@ _TRIALS = np.r_[0, np.geomspace(0.01, 1e4, 60)]
 
 
 class SharedMembers:
-    def __init__(self, earlier: Census, later: Census) -> None:
-        accounts = [profile.members for census in (earlier, later) for profile in census.profiles]
+    def __init__(self, earlier: PeriodProfiles, later: PeriodProfiles) -> None:
+        accounts = [profile.members for period in (earlier, later) for profile in period.profiles]
         distinct, columns = np.unique(np.concatenate(accounts), return_inverse=True)
         split = sum(map(len, accounts[: len(earlier)]))
         self.earlier_votes = _votes(earlier, columns[:split], len(distinct))
@@ -89,8 +89,8 @@ def _scale(stayed: FloatArray, known: FloatArray) -> FloatArray:
     return np.asarray(np.maximum(stayed, known) ** 0.25 * known**0.75)
 
 
-def _votes(census: Census, columns: IntArray, account_count: int) -> Sparse:
-    weights = np.sqrt(np.concatenate([profile.activity for profile in census.profiles]).astype(np.float64))
+def _votes(period: PeriodProfiles, columns: IntArray, account_count: int) -> Sparse:
+    weights = np.sqrt(np.concatenate([profile.activity for profile in period.profiles]).astype(np.float64))
     weights /= np.bincount(columns, weights)[columns]
-    starts = np.cumsum([0, *(len(profile.members) for profile in census.profiles)])
-    return sparse.csr_array((weights, columns, starts), shape=(len(census), account_count))
+    starts = np.cumsum([0, *(len(profile.members) for profile in period.profiles)])
+    return sparse.csr_array((weights, columns, starts), shape=(len(period), account_count))

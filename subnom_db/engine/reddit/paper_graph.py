@@ -10,14 +10,15 @@ import numpy as np
 
 from ...model.arrays import IntArray, object_array
 from ...model.graph import Graph
-from ...model.reddit import TOP_LEVEL, BlockName, Records, base36, thread_link
+from ...model.reddit import TOP_LEVEL, UNKNOWN_THREAD, BlockName, Records, base36, thread_link
 from .layout import Layout, number_within
 
 
 def block_graph(name: BlockName, records: Records) -> Graph:
     """Vertices have Reddit's own ids, a `kind` and a `link`.
 
-    A thread whose submission is in another period, or in no file, is `t3_ID@PERIOD`.
+    A thread whose submission is in another period, or in no file, is `t3_ID@PERIOD`. Comments whose
+    threads are unknown share one stand-in.
     """
     period, subreddit = name
     layout = Layout.of(records, np.array([0, len(records)]))
@@ -59,6 +60,10 @@ def block_graph(name: BlockName, records: Records) -> Graph:
             for thread, comment in zip(layout.thread[comments].tolist(), comment_ids, strict=True)
         ),
     ]
+    for place in np.flatnonzero(layout.records["thread"][layout.first] == UNKNOWN_THREAD).tolist():
+        ids[threads[place]] = f"r/{subreddit}/unknown-threads@{period}"
+        for stray in [threads[place], *vertex[layout.is_comment & (layout.thread == place)]]:
+            links[stray] = home
     kinds = object_array(["subreddit", "flair", "thread", "comment"]).repeat(
         [1, flair_count, len(threads), len(comments)]
     )

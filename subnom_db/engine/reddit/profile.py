@@ -8,40 +8,46 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.packed import pack_arrays, unpack_arrays
-from ...model.reddit import RECORD, Blocks
-from .habits import measure_habits
+from ...model.reddit import RECORD, TOP_LEVEL, UNKNOWN_THREAD, Blocks
+from .activity_statistics import measure_statistics
 from .layout import Layout
 
-PROFILE_VERSION = 1
-"""Raise this when a habit changes. Stored profiles of another version are made again."""
+PROFILE_VERSION = 2
+"""Raise this when a statistic changes. Stored profiles of another version are made again."""
 
 QUARTERS = 4
-MEMBERS_KEPT = 5_000
+MEMBERS_KEPT = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    habits: FloatArray
-    """(1 + QUARTERS, habits): of the whole block, then of each random quarter of its threads."""
+    statistics: FloatArray
+    """(1 + QUARTERS, statistics): of the whole block, then of each random quarter of its threads."""
     members: IntArray
     """The account hashes of the most active people."""
     activity: IntArray
     """How many threads and comments each of them wrote."""
     size: int
     """Threads and comments."""
+    submissions: int = 0
+    top_level: int = 0
+    """Comments that answer a submission."""
+    regulars: int = 0
+    """Members who wrote in more than one thread."""
 
     def pack(self) -> bytes:
-        arrays = {"habits": self.habits, "members": self.members, "activity": self.activity}
-        return pack_arrays(arrays | {"size": np.array([self.size])})
+        arrays = {"statistics": self.statistics, "members": self.members, "activity": self.activity}
+        counts = [self.size, self.submissions, self.top_level, self.regulars]
+        return pack_arrays(arrays | {"counts": np.array(counts)})
 
     @classmethod
     def unpack(cls, data: bytes) -> "Profile":
         arrays = unpack_arrays(data)
-        return cls(arrays["habits"], arrays["members"], arrays["activity"], int(arrays["size"][0]))
+        return cls(arrays["statistics"], arrays["members"], arrays["activity"], *arrays["counts"].tolist())
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class PeriodProfiles:
     """The subreddits of one period."""
 
     period: str
@@ -57,17 +63,40 @@ class Census:
         return np.array([profile.size for profile in self.profiles], dtype=np.int64)
 
     @cached_property
-    def habits(self) -> FloatArray:
-        """(blocks, 1 + QUARTERS, habits)."""
-        return np.array([profile.habits for profile in self.profiles]).reshape(
-            -1, 1 + QUARTERS, len(habit_kinds())
+    def counts(self) -> IntArray:
+        """(blocks, 3): records, submissions and top-level comments."""
+        return np.array([(each.size, each.submissions, each.top_level) for each in self.profiles])
+
+    @cached_property
+    def member_counts(self) -> IntArray:
+        return np.array([len(profile.members) for profile in self.profiles], dtype=np.int64)
+
+    @cached_property
+    def accounts(self) -> IntArray:
+        """Every block's members, end to end."""
+        return np.concatenate([profile.members for profile in self.profiles])
+
+    @cached_property
+    def activity(self) -> FloatArray:
+        """How much each of `accounts` wrote."""
+        return np.concatenate([profile.activity for profile in self.profiles]).astype(np.float64)
+
+    @cached_property
+    def block_of_account(self) -> IntArray:
+        return np.repeat(np.arange(len(self)), self.member_counts)
+
+    @cached_property
+    def statistics(self) -> FloatArray:
+        """(blocks, 1 + QUARTERS, statistics)."""
+        return np.array([profile.statistics for profile in self.profiles]).reshape(
+            -1, 1 + QUARTERS, len(statistic_kinds())
         )
 
     @cached_property
     def position(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
 
-    def namesakes_in(self, other: "Census") -> IntArray:
+    def namesakes_in(self, other: "PeriodProfiles") -> IntArray:
         """Where each of these subreddits is in `other`, or -1."""
         return np.array([other.position.get(name, -1) for name in self.names], dtype=np.int64)
 
@@ -77,29 +106,36 @@ def describe_blocks(blocks: Blocks) -> list[Profile]:
 
 
 def describe_layout(layout: Layout) -> list[Profile]:
-    sizes = np.bincount(layout.block, minlength=layout.block_count).tolist()
-    whole, quarters = _habit_table(layout), _habit_table(layout.dealt(QUARTERS))
-    habits = np.concatenate([whole[:, None], quarters.reshape(len(whole), QUARTERS, whole.shape[1])], axis=1)
+    whole, quarters = _statistic_table(layout), _statistic_table(layout.dealt(QUARTERS))
+    statistics = np.concatenate(
+        [whole[:, None], quarters.reshape(len(whole), QUARTERS, whole.shape[1])], axis=1
+    )
     member, one_record = layout.members
     people = one_record[layout.is_person[one_record]]
+    # Comments whose threads are unknown are each taken to be in another.
+    thread = np.where(layout.records["thread"] == UNKNOWN_THREAD, ~np.arange(len(member)), layout.thread)
+    elsewhere = np.bincount(member, thread != thread[one_record][member])
+    top_level, regulars = layout.records["parent"] == TOP_LEVEL, people[elsewhere[member[people]] > 0]
+    counted = (slice(None), ~layout.is_comment, top_level, regulars)
+    counts = np.transpose([np.bincount(layout.block[each], minlength=layout.block_count) for each in counted])
     activity = np.minimum(np.bincount(member)[member[people]], 2**16 - 1)
     order = np.argsort(layout.block[people] << 16 | (2**16 - 1 - activity), kind="stable")
     accounts, activity = layout.account[people[order]], activity[order].astype(np.uint16)
     starts = np.searchsorted(layout.block[people], np.arange(layout.block_count + 1))
     stops = np.minimum(starts[1:], starts[:-1] + MEMBERS_KEPT)
     return [
-        Profile(table, accounts[start:stop], activity[start:stop], size)
-        for table, start, stop, size in zip(habits, starts[:-1], stops, sizes, strict=True)
+        Profile(table, accounts[start:stop], activity[start:stop], *sizes)
+        for table, start, stop, sizes in zip(statistics, starts[:-1], stops, counts.tolist(), strict=True)
     ]
 
 
 @cache
-def habit_kinds() -> tuple[str, ...]:
-    """The kind of each column of `Profile.habits`."""
+def statistic_kinds() -> tuple[str, ...]:
+    """The kind of each column of `Profile.statistics`."""
     one_record = Layout.of(np.zeros(1, dtype=RECORD), np.arange(2))
-    return tuple(name.partition(":")[0] for name in measure_habits(one_record))
+    return tuple(name.partition(":")[0] for name in measure_statistics(one_record))
 
 
-def _habit_table(layout: Layout) -> FloatArray:
-    table = np.column_stack(list(measure_habits(layout).values()))
+def _statistic_table(layout: Layout) -> FloatArray:
+    table = np.column_stack(list(measure_statistics(layout).values()))
     return np.where(np.isfinite(table), table, np.nan).astype(np.float16)

@@ -5,17 +5,17 @@ from functools import cached_property
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse
-from .companions import companion_weights
+from .comembership import neighbour_weights
 from .members import SharedMembers
-from .profile import Census
+from .profile import PeriodProfiles
 
-# A small block's habits are noisy, so its past counts nearly as much. A large one's past is merely older.
-_PAST_WEIGHT, _SMALL = 1.5, 700
-_PERIODS_RECALLED = 3
+# A small block's statistics are noisy, so its past counts for more. A large one's past is merely older.
+_PAST_WEIGHT, _SMALL = 4.0, 5_000
+_PERIODS_RECALLED = 10
 
 
 class Step:
-    def __init__(self, earlier: Census, later: Census) -> None:
+    def __init__(self, earlier: PeriodProfiles, later: PeriodProfiles) -> None:
         self.earlier, self.later, self.everyone = earlier, later, np.arange(len(later))
         self.before: Step | None = None
         """The step that ends where this one starts."""
@@ -29,23 +29,23 @@ class Step:
         return SharedMembers(self.earlier, self.later)
 
     @cached_property
-    def companions(self) -> tuple[Sparse, Sparse]:
-        return companion_weights(self.members.earlier_votes), companion_weights(self.members.later_votes)
+    def neighbours(self) -> tuple[Sparse, Sparse]:
+        return neighbour_weights(self.members.earlier_votes), neighbour_weights(self.members.later_votes)
 
-    def usual_habits(self, rows: IntArray, periods: int = _PERIODS_RECALLED) -> FloatArray:
-        """The habits of these earlier blocks, steadied by the same subreddits' periods before."""
-        habits = self.earlier.habits[rows].astype(np.float64)
+    def usual_statistics(self, rows: IntArray, periods: int = _PERIODS_RECALLED) -> FloatArray:
+        """The statistics of these earlier blocks, steadied by the same subreddits' periods before."""
+        statistics = self.earlier.statistics[rows].astype(np.float64)
         if self.before is None or not periods:
-            return habits
+            return statistics
         known = np.flatnonzero(self._forerunners[rows] >= 0)
         past_rows, sizes = self._forerunners[rows[known]], self.earlier.sizes[rows[known]]
-        now, past = habits[known], self.before.usual_habits(past_rows, periods - 1)
+        now, past = statistics[known], self.before.usual_statistics(past_rows, periods - 1)
         weight = (
             _PAST_WEIGHT / (1 + sizes / _SMALL) * np.minimum(self.before.earlier.sizes[past_rows] / sizes, 1)
         )
         blend = now + (past - now) * (weight / (1 + weight))[:, None, None]
-        habits[known] = np.where(np.isnan(past), now, np.where(np.isnan(now), past, blend))
-        return habits
+        statistics[known] = np.where(np.isnan(past), now, np.where(np.isnan(now), past, blend))
+        return statistics
 
     @cached_property
     def _forerunners(self) -> IntArray:

@@ -1,8 +1,8 @@
-"""Evidence from structure: how much likelier a candidate's habits are if it continues the example.
+"""Evidence from structure: how much likelier a candidate's statistics are if it continues the example.
 
-Habits are whitened by how much they vary within one subreddit, so that the steady ones count most. That is
+Statistics are whitened by how much they vary within one subreddit, so the steady ones count most. That is
 learned from quarters of the same block and from subreddits that keep their names. Heavy tails let a few
-habits change outright, as they do when a sports season ends.
+statistics change outright, as they do when a sports season ends.
 """
 
 from collections.abc import Sequence
@@ -10,16 +10,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...model.arrays import FloatArray
-from .profile import Census, habit_kinds
+from .profile import PeriodProfiles, statistic_kinds
 
 # The successor may have a fraction of the example's threads: each fraction, with its log prior odds.
 _FRACTIONS = {1.0: 0.0, 1 / 2: -1.0, 1 / 4: -1.0, 1 / 10: -1.5}
 _DEGREES_OF_FREEDOM = 3.0
-# Whitened habits are still not independent, so their evidence is divided by this.
+# Whitened statistics are still not independent, so their evidence is divided by this.
 _REDUNDANCY = 4.0
 _PRIOR_DRIFT = 0.1
 _PRIOR_PAIRS = 40
-_SHRINKAGE = 0.3
+_SHRINKAGE = 0.6
 _RIDGE = 0.01
 _CLIP = 4.0
 _SHORTLIST = 256
@@ -27,13 +27,13 @@ _SHORTLIST = 256
 
 class StructureModel:
     def __init__(self, samples: Sequence[FloatArray], before: FloatArray, after: FloatArray) -> None:
-        """`samples` has `Census.habits` of some blocks of each period, starting with the two being compared.
+        """`samples` has the `statistics` of some blocks of each period, first the two being compared.
 
-        `before` and `after` are the whole-block habits of the same subreddits in consecutive periods.
+        `before` and `after` are the whole-block statistics of the same subreddits in consecutive periods.
         """
         wholes = [sample[:, 0].astype(np.float64) for sample in samples]
         self._centre = _mean(np.concatenate(wholes))
-        # Spread within periods, so that a habit that only follows the calendar drops out.
+        # Spread within periods, so that a statistic that only follows the calendar drops out.
         within = (
             np.concatenate([whole - _mean(whole) for whole in wholes])
             if len(wholes[0]) > 1
@@ -42,7 +42,7 @@ class StructureModel:
         spread = np.sqrt(_mean(within**2))
         self._kept = (spread > 1e-3) & np.isfinite(wholes[0]).any(axis=0) & np.isfinite(wholes[1]).any(axis=0)
         self._spread = np.sqrt(_mean((np.concatenate(wholes) - self._centre) ** 2))
-        self.kinds = np.array(habit_kinds())[self._kept]
+        self.kinds = np.array(statistic_kinds())[self._kept]
 
         views = self._standard(np.concatenate(samples))
         quarters = views[:, 1:] - _mean(views[:, 1:], axis=1)[:, None]
@@ -56,12 +56,12 @@ class StructureModel:
         self._whitening = _whitening(variation)
         self._stranger_variance = 1 + (self._whiten(views[:, 0]) ** 2).mean(axis=0)
 
-    def place(self, later: Census) -> FloatArray:
-        """The whitened habits of possible candidates."""
-        return self._whiten(self._standard(later.habits[:, 0]))
+    def place(self, later: PeriodProfiles) -> FloatArray:
+        """The whitened statistics of possible candidates."""
+        return self._whiten(self._standard(later.statistics[:, 0]))
 
     def log_odds(self, examples: FloatArray, placed: FloatArray) -> FloatArray:
-        """(examples, candidates), from `Census.habits` of the former and `place` of the latter."""
+        """(examples, candidates), from the `statistics` of the former and `place` of the latter."""
         expected, strangers = self._expected(examples), self._strangeness(placed).sum(axis=1)
         priors = np.array(list(_FRACTIONS.values()))[:, None]
         odds = np.empty((len(examples), len(placed)))
@@ -78,7 +78,7 @@ class StructureModel:
         return odds
 
     def agreement(self, example: FloatArray, placed: FloatArray) -> dict[str, FloatArray]:
-        """Each kind of habit's part in the log odds of one example, at the fraction that fits best."""
+        """Each kind of statistic's part in the log odds of one example, at the fraction that fits best."""
         surprise = _surprise(placed - self._expected(example[None])[0][:, None], 1.0)
         best = surprise[surprise.sum(axis=2).argmin(axis=0), np.arange(len(placed))]
         parts = (self._strangeness(placed) - best) / _REDUNDANCY
@@ -88,16 +88,16 @@ class StructureModel:
         return np.asarray(_surprise(placed, self._stranger_variance) + np.log(self._stranger_variance) / 2)
 
     def _expected(self, examples: FloatArray) -> FloatArray:
-        """(examples, fractions, habits): a line through the whole block and the mean of its quarters."""
+        """(examples, fractions, statistics): a line through the whole block and the mean of its quarters."""
         views = self._standard(examples)
         change = np.nan_to_num(_mean(views[:, 1:], axis=1) - views[:, 0])
         steps = np.log(list(_FRACTIONS)) / np.log(1 / 4)
         return self._whiten(views[:, :1] + steps[:, None] * change[:, None])
 
-    def _standard(self, habits: FloatArray) -> FloatArray:
+    def _standard(self, statistics: FloatArray) -> FloatArray:
         kept = self._kept
         return np.asarray(
-            np.clip((habits[..., kept] - self._centre[kept]) / self._spread[kept], -_CLIP, _CLIP)
+            np.clip((statistics[..., kept] - self._centre[kept]) / self._spread[kept], -_CLIP, _CLIP)
         )
 
     def _whiten(self, standard: FloatArray) -> FloatArray:
@@ -140,7 +140,7 @@ def _covariance(rows: FloatArray, *, robust: bool = False) -> FloatArray:
 
 
 def _whitening(variation: FloatArray) -> FloatArray:
-    """The whitening that stays closest to the original axes, so that each axis still stands for one habit."""
+    """The whitening that stays closest to the original axes, so that each still stands for one statistic."""
     variation = (1 - _SHRINKAGE) * variation + np.diag(_SHRINKAGE * np.diag(variation) + _RIDGE)
     scale = np.sqrt(np.diag(variation))
     values, vectors = np.linalg.eigh(variation / scale / scale[:, None])

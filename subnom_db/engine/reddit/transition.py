@@ -12,15 +12,15 @@ from ...model.arrays import FloatArray, IntArray, groups
 from ...model.errors import NotFoundError
 from ..deltas.protocol import Comparison
 from .calibration import Trial, evidence_terms, fit_weights, probabilities, size_penalty, soften
-from .companions import Company
+from .comembership import CoMembership
 from .members import SharedMembers
-from .profile import Census
+from .profile import PeriodProfiles
 from .step import Step
 from .structure import StructureModel
 
 _EVIDENCE = {
-    "default": ("structure", "company", "members"),
-    "structure": ("structure", "company"),
+    "default": ("structure", "co-membership", "members"),
+    "structure": ("structure", "co-membership"),
     "members": ("members",),
 }
 REDDIT_DELTAS = tuple(_EVIDENCE)
@@ -48,22 +48,21 @@ class _Lesson:
 class _Judge:
     """A structure model at work on one step."""
 
-    def __init__(self, step: Step, model: StructureModel, *, use_members: bool) -> None:
+    def __init__(self, step: Step, model: StructureModel, *, use_members: bool, use_names: bool) -> None:
         self.model, self.placed = model, model.place(step.later)
         self._step, self._use_members = step, use_members
-        self._company = Company(*step.companions, self._recognise)
+        namesakes = step.namesakes if use_names else np.full(len(step.earlier), -1)
+        self._comembership = CoMembership(*step.neighbours, namesakes, self._recognise)
 
     def terms(self, rows: IntArray, columns: IntArray) -> FloatArray:
-        return evidence_terms(self._structure(rows, columns), self._company.support(rows, columns))
+        return evidence_terms(self._structure(rows, columns), self._comembership.support(rows, columns))
 
-    def _structure(self, rows: IntArray, columns: IntArray | slice) -> FloatArray:
-        return self.model.log_odds(self._step.usual_habits(rows), self.placed[columns])
+    def _structure(self, rows: IntArray, columns: IntArray) -> FloatArray:
+        return self.model.log_odds(self._step.usual_statistics(rows), self.placed[columns])
 
-    def _recognise(self, rows: IntArray) -> FloatArray:
-        odds = self._structure(rows, slice(None))
-        return (
-            odds + 2 * self._step.members.log_odds(rows, self._step.everyone) if self._use_members else odds
-        )
+    def _recognise(self, rows: IntArray, columns: IntArray) -> FloatArray:
+        odds = self._structure(rows, columns)
+        return odds + 2 * self._step.members.log_odds(rows, columns) if self._use_members else odds
 
 
 class Transition:
@@ -71,12 +70,21 @@ class Transition:
     is called."""
 
     def __init__(
-        self, earlier: Census, later: Census, history: Iterable[Census] = (), delta: str = "default"
+        self,
+        earlier: PeriodProfiles,
+        later: PeriodProfiles,
+        history: Iterable[PeriodProfiles] = (),
+        delta: str = "default",
+        *,
+        use_names: bool = False,
     ) -> None:
-        """`history` gives the periods before `earlier`, latest first. It is read only as far as needed."""
+        """`history` gives the periods before `earlier`, latest first. It is read only as far as needed.
+
+        With `use_names`, the subreddits that members also frequent are recognised by name where they kept it.
+        """
         if delta not in REDDIT_DELTAS:
             raise NotFoundError.among("Reddit Δ", delta, REDDIT_DELTAS)
-        self.earlier, self.later, self.delta = earlier, later, delta
+        self.earlier, self.later, self.delta, self._use_names = earlier, later, delta, use_names
         self._step, self._history = Step(earlier, later), history
         self._learned: dict[int, tuple[_Judge, FloatArray]] = {}
 
@@ -85,12 +93,12 @@ class Transition:
         return self._step.members
 
     @property
-    def history(self) -> list[Census]:
+    def history(self) -> list[PeriodProfiles]:
         """The earlier periods that it learns from."""
         return [lesson.step.earlier for lesson in self._past]
 
     def compare(self, examples: IntArray, candidates: IntArray) -> Comparison:
-        """Positions in the earlier and in the later census."""
+        """Positions in the earlier and in the later period's profiles."""
         odds = self.log_odds(examples, candidates)
         total = np.sum(list(odds.values()), axis=0)
         evidence = {kind: _as_delta(values) for kind, values in odds.items()}
@@ -113,19 +121,24 @@ class Transition:
                     terms = judge.terms(rows, candidates) * weights
                     penalty = size_penalty(self.earlier.sizes[rows], self.later.sizes[candidates])
                     odds["structure"][places] = soften(terms[..., :2].sum(axis=-1)) - penalty
-                    odds["company"][places] = terms[..., 2:].sum(axis=-1)
+                    odds["co-membership"][places] = terms[..., 2:].sum(axis=-1)
         return odds
 
-    def companions_of(self, candidate: int) -> list[str]:
+    def structure_odds(self, example: int, candidates: IntArray) -> FloatArray:
+        """The log odds from all but shared members."""
+        odds = self.log_odds(np.array([example]), candidates)
+        return np.asarray(odds["structure"][0] + odds["co-membership"][0])
+
+    def neighbours_of(self, candidate: int) -> list[str]:
         """The later subreddits that share most members with it, closest first."""
-        weights = self._step.companions[1][[candidate]]
+        weights = self._step.neighbours[1][[candidate]]
         return [self.later.names[other] for other in weights.indices[np.argsort(-weights.data)]]
 
     def agreement(self, example: int, candidates: IntArray) -> dict[str, FloatArray]:
-        """The log odds that each kind of habit adds."""
+        """The log odds that each kind of statistic adds."""
         judge, weights = self._learn(example)
         parts = judge.model.agreement(
-            self._step.usual_habits(np.array([example]))[0], judge.placed[candidates]
+            self._step.usual_statistics(np.array([example]))[0], judge.placed[candidates]
         )
         return {kind: weights[0] * part for kind, part in parts.items()}
 
@@ -134,7 +147,7 @@ class Transition:
         lessons: list[_Lesson] = []
         step = self._step
         for earlier in islice(
-            (census for census in self._history if census is not self.later), _MOST_PERIODS
+            (period for period in self._history if period is not self.later), _MOST_PERIODS
         ):
             step.before = Step(earlier, step.earlier)
             step = step.before
@@ -167,19 +180,24 @@ class Transition:
                     *lessons,
                 ]
             lessons = [_Lesson(each.step, _near(each.step.earlier, size, each.rows)) for each in lessons]
-            judge = _Judge(self._step, self._model(lessons, size), use_members=self.delta == "default")
+            judge = _Judge(
+                self._step,
+                self._model(lessons, size),
+                use_members=self.delta == "default",
+                use_names=self._use_names,
+            )
             self._learned[key] = judge, self._calibrate(lessons, size)
         return self._learned[key]
 
     def _model(self, lessons: Sequence[_Lesson], size: int) -> StructureModel:
-        censuses = [self.earlier, self.later, *self.history]
+        periods_read = [self.earlier, self.later, *self.history]
         samples = [
-            census.habits[_near(census, size, np.arange(len(census)), at_least=_FEWEST_PAIRS)]
-            for census in censuses
+            period.statistics[_near(period, size, np.arange(len(period)), at_least=_FEWEST_PAIRS)]
+            for period in periods_read
         ]
-        none = self.earlier.habits[:0, 0]
-        before = [each.step.usual_habits(each.rows)[:, 0] for each in lessons]
-        after = [each.step.later.habits[each.step.namesakes[each.rows], 0] for each in lessons]
+        none = self.earlier.statistics[:0, 0]
+        before = [each.step.usual_statistics(each.rows)[:, 0] for each in lessons]
+        after = [each.step.later.statistics[each.step.namesakes[each.rows], 0] for each in lessons]
         return StructureModel(samples, np.concatenate([none, *before]), np.concatenate([none, *after]))
 
     def _calibrate(self, lessons: Sequence[_Lesson], size: int) -> FloatArray:
@@ -191,14 +209,17 @@ class Transition:
         model, trials = self._model(rest, size), []
         for lesson in held_out:
             if len(lesson.rows):
-                judge, rows = _Judge(lesson.step, model, use_members=False), lesson.rows
+                judge, rows = (
+                    _Judge(lesson.step, model, use_members=False, use_names=self._use_names),
+                    lesson.rows,
+                )
                 trials.append(Trial(judge.terms(rows, lesson.step.everyone), lesson.step.namesakes[rows]))
         return fit_weights(trials, size)
 
 
 _USED = {
     "default": "structure and shared members, each as far as it can tell",
-    "structure": "structure alone: threads, participation, reply trees, timing, flair and company",
+    "structure": "structure alone: threads, participation, reply trees, timing, flair and co-membership",
     "members": "shared members",
 }
 
@@ -215,8 +236,8 @@ def _count(lessons: Iterable[_Lesson]) -> int:
     return sum(len(lesson.rows) for lesson in lessons)
 
 
-def _near(census: Census, size: int, rows: IntArray, at_least: int = 0) -> IntArray:
+def _near(period: PeriodProfiles, size: int, rows: IntArray, at_least: int = 0) -> IntArray:
     """A sample of the `rows` whose blocks have about that size, nearest first."""
-    distance = np.abs(np.log(np.maximum(census.sizes[rows], 1) / size))
+    distance = np.abs(np.log(np.maximum(period.sizes[rows], 1) / size))
     count = np.clip((distance <= np.log(_SIZE_RANGE)).sum(), at_least, _SAMPLE)
     return np.asarray(rows[np.argsort(distance, kind="stable")[:count]])

@@ -1,7 +1,7 @@
-"""A subreddit's habits as numbers: how its threads grow, who takes part, when, and with what flair.
+"""A subreddit's activity statistics: how its threads grow, who takes part, when, and with what flair.
 
-No habit depends on a name, and most keep their value when only some of the threads are seen.
-A habit that a block gives no occasion to observe is NaN.
+No statistic depends on a name, and most keep their value when only some of the threads are seen.
+A statistic that a block gives no occasion to observe is NaN.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.reddit import AUTOMODERATOR, DELETED, TOP_LEVEL
 from .layout import Layout, number_within
 
-Habit: TypeAlias = tuple[str, FloatArray]
+Statistic: TypeAlias = tuple[str, FloatArray]
 
 _THREAD_SIZES = (0, 1, 2, 4, 8, 16, 32, 64, 128, 512)
 _SIZE_CLASSES = {"small": 5, "medium": 20, "large": 100, "huge": np.inf}
@@ -21,8 +21,8 @@ _DELAYS = (120, 900, 3_600, 4 * 3_600, 86_400)
 _DAY = 86_400
 
 
-def measure_habits(layout: Layout) -> dict[str, FloatArray]:
-    """Each habit, named `KIND: detail`, with a value for each block."""
+def measure_statistics(layout: Layout) -> dict[str, FloatArray]:
+    """Each statistic, named `KIND: detail`, with a value for each block."""
     kinds = {
         "volume": _volume,
         "thread sizes": _thread_sizes,
@@ -63,7 +63,7 @@ class _Items:
     def share(self, flags: BoolArray) -> FloatArray:
         return _steady(self.mean(flags))
 
-    def shares_up_to(self, name: str, values: IntArray, bounds: tuple[int, ...]) -> Iterator[Habit]:
+    def shares_up_to(self, name: str, values: IntArray, bounds: tuple[int, ...]) -> Iterator[Statistic]:
         cells = self.block * (len(bounds) + 1) + np.searchsorted(bounds, values[self.chosen])
         counts = np.bincount(cells, self._weight, self._block_count * (len(bounds) + 1))
         shares = np.cumsum(counts.reshape(self._block_count, -1), axis=1).T / self.total
@@ -82,7 +82,7 @@ def _calm(layout: Layout) -> FloatArray:
     return np.asarray((1 / np.sqrt(np.maximum(layout.thread_size, 1)))[layout.thread])
 
 
-def _volume(layout: Layout) -> Iterator[Habit]:
+def _volume(layout: Layout) -> Iterator[Statistic]:
     threads = _Items(layout, layout.thread_block)
     yield "threads", np.log(threads.total + 0.5)
     yield "comments", np.log1p(threads.sum(layout.thread_size))
@@ -93,7 +93,7 @@ def _volume(layout: Layout) -> Iterator[Habit]:
     yield "members outside huge threads", np.log1p(members.sum(everyday))
 
 
-def _thread_sizes(layout: Layout) -> Iterator[Habit]:
+def _thread_sizes(layout: Layout) -> Iterator[Statistic]:
     threads = _Items(layout, layout.thread_block)
     yield from threads.shares_up_to("size", layout.thread_size, _THREAD_SIZES)
     answered, log_size = (
@@ -104,7 +104,7 @@ def _thread_sizes(layout: Layout) -> Iterator[Habit]:
     yield "spread", np.sqrt(np.abs(answered.mean(log_size**2) - typical**2))
 
 
-def _moderation(layout: Layout) -> Iterator[Habit]:
+def _moderation(layout: Layout) -> Iterator[Statistic]:
     comments = _Items(layout, layout.block, layout.is_comment, _calm(layout))
     threads = _Items(layout, layout.block, ~layout.is_comment)
     answered = _Items(layout, layout.block, layout.first[layout.posted & (layout.thread_size > 0)])
@@ -119,7 +119,7 @@ def _moderation(layout: Layout) -> Iterator[Habit]:
     yield "deleted unanswered threads", unanswered.share(layout.account == DELETED)
 
 
-def _conversation(layout: Layout) -> Iterator[Habit]:
+def _conversation(layout: Layout) -> Iterator[Statistic]:
     """How people take turns within a thread."""
     account, thread, size = layout.account, layout.thread, layout.thread_size[layout.thread]
     spoken = layout.is_comment & layout.is_person
@@ -155,7 +155,7 @@ def _conversation(layout: Layout) -> Iterator[Habit]:
     yield "poster speaks last", threads.share(by_poster[last])
 
 
-def _regulars(layout: Layout) -> Iterator[Habit]:
+def _regulars(layout: Layout) -> Iterator[Statistic]:
     """How far the same people turn up in different threads."""
     member, one_record = layout.members
     size = layout.thread_size[layout.thread]
@@ -220,7 +220,7 @@ def _regulars(layout: Layout) -> Iterator[Habit]:
     yield "leading guests' turns", leading_visits.mean(np.log(comment_count / visited)[member])
 
 
-def _reply_trees(layout: Layout) -> Iterator[Habit]:
+def _reply_trees(layout: Layout) -> Iterator[Statistic]:
     parent, account, calm = layout.parent, layout.account, _calm(layout)
     comments = _Items(layout, layout.block, layout.is_comment, calm)
     top_level = layout.records["parent"] == TOP_LEVEL
@@ -239,7 +239,7 @@ def _reply_trees(layout: Layout) -> Iterator[Habit]:
     yield "replies to the poster", replies.share((account[parent] == poster) & (poster != DELETED))
 
 
-def _timing(layout: Layout) -> Iterator[Habit]:
+def _timing(layout: Layout) -> Iterator[Statistic]:
     time, calm = layout.time, _calm(layout)
     angle = (time % _DAY).astype(np.float32) * np.float32(2 * np.pi / _DAY)
     comments = _Items(layout, layout.block, layout.is_comment, calm)
@@ -259,7 +259,7 @@ def _timing(layout: Layout) -> Iterator[Habit]:
     yield from replies.shares_up_to("reply's delay", time - time[layout.parent], _DELAYS[:4])
 
 
-def _flair(layout: Layout) -> Iterator[Habit]:
+def _flair(layout: Layout) -> Iterator[Statistic]:
     account_flair, thread_flair = layout.records["account_flair"], layout.records["thread_flair"]
     posts, one_each = np.flatnonzero(~layout.is_comment), layout.members[1]
     yield (

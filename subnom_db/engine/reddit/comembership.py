@@ -1,8 +1,8 @@
-"""Evidence from company: do a candidate's members also frequent places like those that the example's did?
+"""Evidence from co-membership: do a candidate's members frequent places like those that the example's did?
 
 Accounts are matched within each period only, so this works when all of them are new. A subreddit's
-companions are recognised in the later period by their own evidence, each on its own: several can point
-to the same block, and nothing is assigned one to one.
+neighbours are those that share most members with it. They are recognised in the later period by their own
+evidence, each on its own: several can point to the same block, and nothing is assigned one to one.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 
-_COMPANIONS = 8
+_NEIGHBOURS = 8
 _ROUNDS = 3
 _GUESSES = 32
 _SHARPNESS = 2.0
@@ -22,8 +22,8 @@ _WEIGHT = 15.0
 _CHANCE = 0.4
 # An account in more subreddits than this is a bot or a tourist.
 _MOST_SUBREDDITS = 12
-# Companions count half when this many accounts lead to them.
-_DOUBT = 10.0
+# Neighbours count half when this many accounts lead to them.
+_DOUBT = 25.0
 _ROWS_AT_ONCE = 64
 
 
@@ -32,12 +32,12 @@ class Support:
     """Both are (examples, candidates), in [0, 1]."""
 
     found: FloatArray
-    """How well the two blocks' companions correspond."""
+    """How well the two blocks' neighbours correspond."""
     possible: FloatArray
-    """What `found` would be if they corresponded perfectly: 0 when either block has no companions."""
+    """What `found` would be if they corresponded perfectly: 0 when either block has no neighbours."""
 
 
-def companion_weights(votes: Sparse) -> Sparse:
+def neighbour_weights(votes: Sparse) -> Sparse:
     """(blocks, blocks): the few subreddits that share most members with each. Rows sum to under 1."""
     present = sparse.csr_array((np.ones(votes.nnz), votes.indices, votes.indptr), shape=votes.shape)
     spread, sizes = np.bincount(votes.indices, minlength=votes.shape[1]), np.diff(votes.indptr)
@@ -49,19 +49,29 @@ def companion_weights(votes: Sparse) -> Sparse:
     row, column, accounts = shared.row[real], shared.col[real], shared.data[real] - 1
     weight = accounts / np.sqrt(sizes[column])
     order = np.lexsort((-weight, row))
-    kept = order[np.arange(len(order)) - np.searchsorted(row[order], row[order]) < _COMPANIONS]
+    kept = order[np.arange(len(order)) - np.searchsorted(row[order], row[order]) < _NEIGHBOURS]
     row, column, accounts, weight = row[kept], column[kept], accounts[kept], weight[kept]
     behind = np.bincount(row, accounts)[row]
     weight *= behind / (behind + _DOUBT) / np.bincount(row, weight)[row]
     return sparse.csr_array((weight, (row, column)), shape=shared.shape)
 
 
-class Company:
-    def __init__(self, earlier: Sparse, later: Sparse, log_odds: Callable[[IntArray], FloatArray]) -> None:
-        """From each period's `companion_weights`, and the other evidence about any earlier blocks."""
+class CoMembership:
+    def __init__(
+        self,
+        earlier: Sparse,
+        later: Sparse,
+        namesakes: IntArray,
+        log_odds: Callable[[IntArray, IntArray], FloatArray],
+    ) -> None:
+        """From each period's `neighbour_weights`, and the other evidence about any earlier and later blocks.
+
+        `namesakes` gives the later block that each earlier one is known to be, or -1.
+        """
+        self._namesakes, self._unclaimed = namesakes, np.setdiff1d(np.arange(later.shape[0]), namesakes)
         self._earlier, self._later_roots, self._log_odds = earlier, later.sqrt().T.tocsr(), log_odds
         self._earlier_mass, self._later_mass = np.sqrt(earlier.sum(axis=1)), np.sqrt(later.sum(axis=1))
-        count = min(_GUESSES, later.shape[0])
+        count = min(_GUESSES, len(self._unclaimed))
         self._guessed = np.zeros(earlier.shape[0], dtype=bool)
         self._guesses = np.zeros((earlier.shape[0], count), dtype=np.int64)
         self._guess_odds = np.zeros((earlier.shape[0], count))
@@ -72,30 +82,37 @@ class Company:
 
     def _found(self, rows: IntArray, rounds: int) -> Sparse:
         weights = self._earlier[rows]
-        companions = np.unique(weights.indices)
-        return (weights[:, companions] @ self._beliefs(companions, rounds - 1)).sqrt() @ self._later_roots
+        neighbours = np.unique(weights.indices)
+        return (weights[:, neighbours] @ self._beliefs(neighbours, rounds - 1)).sqrt() @ self._later_roots
 
     def _beliefs(self, rows: IntArray, rounds: int) -> Sparse:
         """(rows, later blocks): where each of these earlier blocks probably is."""
+        shape, known = (len(rows), len(self._later_mass)), np.flatnonzero(self._namesakes[rows] >= 0)
+        certain = sparse.csr_array((np.ones(len(known)), (known, self._namesakes[rows[known]])), shape=shape)
+        unknown = np.flatnonzero(self._namesakes[rows] < 0)
+        if not len(unknown) or not len(self._unclaimed):
+            return certain
+        rows = rows[unknown]
         self._guess(rows[~self._guessed[rows]])
         guesses, odds = self._guesses[rows], self._guess_odds[rows]
         places = np.repeat(np.arange(len(rows)), guesses.shape[1]), guesses.ravel()
-        if rounds and len(rows):
+        if rounds:
             found = self._found(rows, rounds)[places].reshape(odds.shape)
             odds = odds + _WEIGHT * (
                 found - _CHANCE * self._earlier_mass[rows, None] * self._later_mass[guesses]
             )
-        chances = softmax(_SHARPNESS * odds, axis=1).ravel() if len(rows) else np.zeros(0)
+        chances = softmax(_SHARPNESS * odds, axis=1).ravel()
         likely = chances > 1e-3
-        return sparse.csr_array(
-            (chances[likely], (places[0][likely], places[1][likely])),
-            shape=(len(rows), len(self._later_mass)),
-        )
+        cells = unknown[places[0][likely]], places[1][likely]
+        return certain + sparse.csr_array((chances[likely], cells), shape=shape)
 
     def _guess(self, rows: IntArray) -> None:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = rows[start : start + _ROWS_AT_ONCE]
-            odds, count = self._log_odds(some), self._guesses.shape[1]
-            self._guesses[some] = np.argpartition(-odds, count - 1, axis=1)[:, :count]
-            self._guess_odds[some] = np.take_along_axis(odds, self._guesses[some], axis=1)
+            odds, count = self._log_odds(some, self._unclaimed), self._guesses.shape[1]
+            best = np.argpartition(-odds, count - 1, axis=1)[:, :count]
+            self._guesses[some], self._guess_odds[some] = (
+                self._unclaimed[best],
+                np.take_along_axis(odds, best, axis=1),
+            )
             self._guessed[some] = True

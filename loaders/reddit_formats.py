@@ -1,0 +1,216 @@
+"""The shapes in which people have Reddit data: JSON lines, JSON documents, CSV and Parquet."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from subnom_db.model.errors import InputError, LimitError
+from subnom_db.model.limits import MAX_LINE_BYTES
+from subnom_db.model.progress import Advance
+
+from .reddit_files import read_pieces
+
+MAX_DOCUMENT_BYTES = 2**30
+"""Of a JSON array or listing, which is decoded whole."""
+MAX_BROKEN_TOGETHER = 20_000
+WHAT_A_DUMP_IS = (
+    "Reddit data is UTF-8: one JSON object a line, a JSON array or listing, or CSV or Parquet with the "
+    "columns id, subreddit and created_utc. An archive ends in .zst, .zst_blocks, .bz2, .xz or .gz."
+)
+
+_ROWS_AT_ONCE = 50_000
+_REQUIRED = {"id", "subreddit", "created_utc"}
+_DOCUMENT = re.compile(rb'\s*(\[|\{\s*(\n|"(data|kind|metadata)"))')
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+class Item(msgspec.Struct, gc=False):
+    """The fields of a comment or submission that matter. Their types differ from era to era."""
+
+    id: Any = None
+    link_id: Any = None
+    parent_id: Any = None
+    created_utc: Any = None
+    subreddit: Any = None
+    author: Any = None
+    author_flair_text: Any = None
+    link_flair_text: Any = None
+    # Only whether these are there matters, so they stay undecoded.
+    body: msgspec.Raw = msgspec.Raw()
+    title: msgspec.Raw = msgspec.Raw()
+
+
+class _Wrapped(Item, gc=False):
+    """An item, or one of the wrappers that the APIs put around items."""
+
+    kind: Any = None
+    data: "_Wrapped | list[_Wrapped] | None" = None
+    children: "list[_Wrapped | str] | None" = None
+    replies: "_Wrapped | list[_Wrapped | str] | str | int | None" = None
+
+
+_LINE = msgspec.json.Decoder(Item)
+_DOCUMENTS = msgspec.json.Decoder(_Wrapped | list[_Wrapped | list[_Wrapped]])
+
+
+@dataclass(frozen=True)
+class Chunk:
+    path: Path
+    content: bytearray | Sequence[Item | None]
+    """Whole lines of JSON, which are left for a worker to decode, or items. None is an unreadable one."""
+    unit: str = "line"
+    """What messages count."""
+
+    def items(self) -> tuple[Sequence[Item | None], Sequence[int], int]:
+        """The items, each one's position, and the number of positions, blank lines included."""
+        if not isinstance(self.content, bytearray):
+            return self.content, range(len(self.content)), len(self.content)
+        count = self.content.count(b"\n")
+        try:
+            if len(items := _LINE.decode_lines(self.content)) == count:
+                return items, range(count), count
+        except (ValueError, RecursionError):
+            pass
+        found: dict[int, Item | None] = {}
+        failures = 0
+        for place, line in enumerate(io.BytesIO(self.content)):
+            if line.strip(b"\0 \t\r\n"):
+                found[place] = _decode_line(line)
+                if (failures := failures + (found[place] is None)) > MAX_BROKEN_TOGETHER:
+                    raise InputError(f"{self.path} has thousands of broken lines. {WHAT_A_DUMP_IS}")
+        return list(found.values()), list(found), count
+
+
+def read_chunks(path: Path, advance: Advance) -> Iterator[Chunk]:
+    """Report the bytes taken from the file to `advance`."""
+    if path.suffix.lower() == ".parquet":
+        yield from _chunks(path, _parquet_items(path), "row")
+        return advance(path.stat().st_size)
+    pieces = read_pieces(path, advance)
+    head = next(pieces, bytearray()).removeprefix(_BYTE_ORDER_MARK)
+    pieces = chain([head], pieces)
+    if _DOCUMENT.match(head):
+        yield from _chunks(path, _document_items(path, pieces), "item")
+    elif separator := _separator(head):
+        yield from _chunks(path, _table_items(path, _whole_lines(path, pieces), separator), "row")
+    else:
+        yield from (Chunk(path, lines) for lines in _whole_lines(path, pieces))
+
+
+def _chunks(path: Path, items: Iterator[Item | None], unit: str) -> Iterator[Chunk]:
+    while some := list(islice(items, _ROWS_AT_ONCE)):
+        yield Chunk(path, some, unit)
+
+
+def _whole_lines(path: Path, pieces: Iterable[bytearray]) -> Iterator[bytearray]:
+    rest = bytearray()
+    for piece in pieces:
+        first_break, end = piece.find(b"\n"), piece.rfind(b"\n") + 1
+        if len(rest) + (first_break if end else len(piece)) > MAX_LINE_BYTES:
+            raise LimitError(
+                f"{path} has a line of more than {MAX_LINE_BYTES // 2**20} MiB. {WHAT_A_DUMP_IS}"
+            )
+        if end:
+            yield rest + memoryview(piece)[:end]
+        rest = piece[end:] if end else rest + piece
+    if rest:
+        yield rest + b"\n"
+
+
+def _decode_line(line: bytes) -> Item | None:
+    try:
+        return _LINE.decode(line)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        # Dumps hold raw control characters and halves of surrogate pairs, and some pad their lines with NUL.
+        found = json.loads(line.decode("utf-8-sig", errors="replace").strip("\0\r\n"), strict=False)
+        return _LINE.decode(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _document_items(path: Path, pieces: Iterable[bytearray]) -> Iterator[Item]:
+    data = bytearray()
+    for piece in pieces:
+        data += piece
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise LimitError(
+                f"{path} is one JSON document of more than {MAX_DOCUMENT_BYTES // 2**30} GiB. "
+                "Save it with one object a line."
+            )
+    try:
+        waiting: list[Any] = [_DOCUMENTS.decode_lines(data)]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a JSON array or listing of Reddit data: {error}.") from None
+    while waiting:
+        found = waiting.pop()
+        if isinstance(found, list):
+            waiting += reversed(found)
+        # The kind `more` stands for comments that were not fetched.
+        elif isinstance(found, _Wrapped) and found.kind != "more":
+            waiting += [found.replies, found.children, found.data]
+            if found.data is None and found.children is None:
+                yield Item(*msgspec.structs.astuple(found)[: len(Item.__struct_fields__)])
+
+
+def _separator(head: bytearray) -> str | None:
+    """That of a table whose header has the dumps' column names."""
+    header = head[: 2**16].decode(errors="replace").partition("\n")[0].lower()
+    return next(
+        (mark for mark in ",\t;" if {name.strip('" \r') for name in header.split(mark)} >= _REQUIRED), None
+    )
+
+
+def _table_items(path: Path, pieces: Iterable[bytearray], separator: str) -> Iterator[Item | None]:
+    lines = (line for piece in pieces for line in io.StringIO(piece.decode(errors="replace"), newline=""))
+    rows = csv.reader(lines, delimiter=separator)
+    try:
+        header = [name.strip().lower() for name in next(rows)]
+        columns = [header.index(name) if name in header else -1 for name in Item.__struct_fields__]
+        for row in filter(any, rows):
+            whole = len(row) == len(header)
+            row.append("")
+            yield _table_item([row[column] or None for column in columns]) if whole else None
+    except csv.Error as error:
+        raise InputError(f"{path}, line {rows.line_num}: {error}. A quote may be left open.") from None
+
+
+def _parquet_items(path: Path) -> Iterator[Item]:
+    try:
+        table = pl.scan_parquet(path, glob=False).rename(str.lower)
+        names = table.collect_schema().names()
+        if missing := sorted(_REQUIRED - set(names)):
+            raise InputError(f"{path} has no column {missing[0]}. {WHAT_A_DUMP_IS}")
+        columns = [
+            pl.col(name) if name in names else pl.lit(None).alias(name) for name in Item.__struct_fields__
+        ]
+        columns[-2:] = [column.cast(pl.String).str.len_bytes() > 0 for column in columns[-2:]]
+        for start in range(0, table.select(pl.len()).collect().item(), 10 * _ROWS_AT_ONCE):
+            yield from map(
+                _table_item, table.slice(start, 10 * _ROWS_AT_ONCE).select(columns).collect().iter_rows()
+            )
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise InputError(f"{path} is not a readable Parquet file: {str(error).splitlines()[0]}") from None
+
+
+def _table_item(values: Sequence[Any]) -> Item:
+    *fields, body, title = values
+    item = Item(*fields, *(msgspec.Raw(b"1" if text else b"") for text in (body, title)))
+    # R writes a missing value as NA. A table cannot tell a number from text, but beside a thread's id with
+    # its prefix, a parent's id without one is the number that some dumps give.
+    for name in ("link_id", "parent_id", "author_flair_text", "link_flair_text"):
+        if getattr(item, name) == "NA":
+            setattr(item, name, None)
+    if str(item.parent_id).isdecimal() and str(item.link_id).startswith("t3_"):
+        item.parent_id = int(str(item.parent_id)[:20])
+    return item
