@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .api.catalog.writing import export as export
     from .api.database import Database as Database
     from .api.database import connect as connect
     from .api.loading.files import read_graph as read_graph
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that importing the package costs nothing.
 _EXPORTS = {
+    "api.catalog.writing": ["export"],
     "api.database": ["Database", "connect"],
     "api.loading.files": ["read_graph"],
     "api.query.explain": ["explain"],
