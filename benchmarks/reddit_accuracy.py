@@ -1,9 +1,6 @@
 """Finding a subreddit again after its name and accounts have changed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -13,16 +10,15 @@ from subnom_db.engine.reddit.transition import Transition
 
 from .harness import Table
 from .reddit_cases import (
-    TEST_MONTHS,
     Outcome,
+    Task,
     announced,
-    disguised,
-    months,
+    college_tasks,
+    nearest,
     outcomes,
-    periods,
-    profiles,
     top,
-    with_comments,
+    wide_tasks,
+    year_tasks,
 )
 
 _COLUMNS = [
@@ -37,68 +33,8 @@ _COLUMNS = [
 ]
 
 
-@dataclass(frozen=True)
-class Task:
-    earlier: PeriodProfiles
-    later: PeriodProfiles
-    history: Sequence[PeriodProfiles]
-
-
-@cache
-def _month(name: str) -> PeriodProfiles:
-    return profiles(name, months()[name])
-
-
-@cache
-def _year_tasks(*, alone: bool = False, **disguise: Any) -> list[Task]:
-    return [
-        Task(
-            _month(earlier),
-            profiles(later, disguised(months()[later], **disguise)),
-            [] if alone else [_month(name) for name in sorted(months(), reverse=True) if name < earlier],
-        )
-        for earlier, later in TEST_MONTHS
-    ]
-
-
-def _college_tasks(fewest: int, **disguise: Any) -> list[Task]:
-    weeks = {week: with_comments(found, fewest) for week, found in sorted(periods("college", "week").items())}
-    names = [week for week in weeks if "2020-W27" <= week <= "2021-W52" and weeks[week]]
-    periods_read = [profiles(week, weeks[week]) for week in names]
-    return [
-        Task(
-            periods_read[place],
-            profiles(later, disguised(weeks[later], **disguise)),
-            periods_read[:place][::-1],
-        )
-        for place, later in enumerate(names[1:])
-        if later > "2021-W01"
-    ]
-
-
-def _wide_tasks(**disguise: Any) -> list[Task]:
-    earlier, later = (with_comments(periods("wide", "month")[name], 20) for name in ("2021-10", "2021-11"))
-    return [Task(profiles("2021-10", earlier), profiles("2021-11", disguised(later, **disguise)), [])]
-
-
 def _results(tasks: Sequence[Task], delta: str = "default") -> list[Outcome]:
     return [each for task in tasks for each in outcomes(task.earlier, task.later, task.history, delta)]
-
-
-def _nearest(tasks: Sequence[Task], *, statistics: bool) -> float:
-    hits = []
-    for task in tasks:
-        both = (task.earlier, task.later)
-        values = np.concatenate(
-            [each.statistics[:, 0] if statistics else np.log(each.sizes)[:, None] for each in both]
-        )
-        table = np.ma.masked_invalid(values.astype(float))
-        standard = ((table - table.mean(axis=0)) / (table.std(axis=0) + 1e-3)).filled(0)
-        for name, example in zip(task.earlier.names, standard, strict=False):
-            if f"new {name}" in task.later.position:
-                distances = ((standard[len(task.earlier) :] - example) ** 2).sum(axis=1)
-                hits.append(distances.argmin() == task.later.position[f"new {name}"])
-    return float(np.mean(hits))
 
 
 def _row(label: str, tasks: Sequence[Task]) -> list[object]:
@@ -109,8 +45,7 @@ def _row(label: str, tasks: Sequence[Task]) -> list[object]:
         len(results),
         *tops,
         *announced(results),
-        _nearest(tasks, statistics=False),
-        _nearest(tasks, statistics=True),
+        *(float(np.mean(nearest(tasks, statistics=each))) for each in (False, True)),
     ]
 
 
@@ -139,26 +74,26 @@ def run() -> Iterator[Table]:
         "between the same statistics, standardised.",
         ["Case", *_COLUMNS],
         [
-            _row("All accounts replaced", _year_tasks()),
-            _row("With only the two months loaded", _year_tasks(alone=True)),
-            _row("Successors cut to a quarter of their threads", _year_tasks(threads=0.25)),
-            _row("A different new account in each subreddit, so no co-membership", _year_tasks(apart=True)),
+            _row("All accounts replaced", year_tasks()),
+            _row("With only the two months loaded", year_tasks(alone=True)),
+            _row("Successors cut to a quarter of their threads", year_tasks(threads=0.25)),
+            _row("A different new account in each subreddit, so no co-membership", year_tasks(apart=True)),
         ],
     )
-    college = _college_tasks(50)
+    college = college_tasks(50)
     yield Table(
         "college and wide",
-        "The same on other data. `college` goes week by week through 2021, with at most 8 alike "
-        "subreddits, and played no part in choosing constants. `wide` goes from October to November 2021, "
-        "with 436 candidates of 20 or more comments; it showed that evidence from tiny blocks needed less "
+        "The same on other data. `college` goes week by week through 2021, with at most 8 alike subreddits, "
+        "and constants were chosen on its weeks of 2020. `wide` goes from October to November 2021, with "
+        "436 candidates of 20 or more comments; it showed that evidence from tiny blocks needed less "
         "weight, so it is not a clean test.",
         ["Case", *_COLUMNS],
         [
-            _row("`college`, 300 or more comments a week", _college_tasks(300)),
+            _row("`college`, 300 or more comments a week", college_tasks(300)),
             _row("`college`, 50 or more", college),
-            _row("`college`, 50 or more, cut to a quarter", _college_tasks(50, threads=0.25)),
-            _row("`wide`", _wide_tasks()),
-            _row("`wide`, accounts kept", _wide_tasks(replaced=0)),
+            _row("`college`, 50 or more, cut to a quarter", college_tasks(50, threads=0.25)),
+            _row("`wide`", wide_tasks()),
+            _row("`wide`, accounts kept", wide_tasks(replaced=0)),
         ],
     )
     yield Table(
@@ -172,15 +107,15 @@ def run() -> Iterator[Table]:
             [
                 f"{share:.0%}",
                 *(
-                    top(_results(_year_tasks(replaced=share), delta), 1)
+                    top(_results(year_tasks(replaced=share), delta), 1)
                     for delta in ("structure", "members", "default")
                 ),
-                _false_alarms(_year_tasks(replaced=share)),
+                _false_alarms(year_tasks(replaced=share)),
             ]
             for share in (0, 0.5, 0.9, 1)
         ],
     )
-    results = _results([*_year_tasks(), *_year_tasks(threads=0.25), *_year_tasks(apart=True), *college])
+    results = _results([*year_tasks(), *year_tasks(threads=0.25), *year_tasks(apart=True), *college])
     alarms = np.mean([each.probability_without >= CONVINCING for each in results])
     bands = [
         (low, high, [each for each in results if low <= each.probability < high + (high == 1)])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -123,3 +124,87 @@ def announced(results: Sequence[Outcome]) -> tuple[float, float]:
 def months() -> dict[str, Subreddits]:
     """year2016's subreddits with 300 or more comments."""
     return {name: with_comments(found, 300) for name, found in sorted(periods("year2016", "month").items())}
+
+
+@dataclass(frozen=True)
+class Task:
+    earlier: PeriodProfiles
+    later: PeriodProfiles
+    history: Sequence[PeriodProfiles]
+
+
+@cache
+def _month(name: str) -> PeriodProfiles:
+    return profiles(name, months()[name])
+
+
+@cache
+def year_tasks(*, alone: bool = False, **disguise: Any) -> list[Task]:
+    return [
+        Task(
+            _month(earlier),
+            profiles(later, disguised(months()[later], **disguise)),
+            [] if alone else [_month(name) for name in sorted(months(), reverse=True) if name < earlier],
+        )
+        for earlier, later in TEST_MONTHS
+    ]
+
+
+def college_tasks(fewest: int, **disguise: Any) -> list[Task]:
+    weeks = {week: with_comments(found, fewest) for week, found in sorted(periods("college", "week").items())}
+    names = [week for week in weeks if "2020-W27" <= week <= "2021-W52" and weeks[week]]
+    periods_read = [profiles(week, weeks[week]) for week in names]
+    return [
+        Task(
+            periods_read[place],
+            profiles(later, disguised(weeks[later], **disguise)),
+            periods_read[:place][::-1],
+        )
+        for place, later in enumerate(names[1:])
+        if later > "2021-W01"
+    ]
+
+
+def wide_tasks(**disguise: Any) -> list[Task]:
+    earlier, later = (with_comments(periods("wide", "month")[name], 20) for name in ("2021-10", "2021-11"))
+    return [Task(profiles("2021-10", earlier), profiles("2021-11", disguised(later, **disguise)), [])]
+
+
+def nearest(tasks: Sequence[Task], *, statistics: bool) -> list[bool]:
+    """For each query, whether the block of the nearest size, or statistics, is the right one."""
+    hits = []
+    for task in tasks:
+        both = (task.earlier, task.later)
+        values = np.concatenate(
+            [each.statistics[:, 0] if statistics else np.log(each.sizes)[:, None] for each in both]
+        )
+        table = np.ma.masked_invalid(values.astype(float))
+        standard = ((table - table.mean(axis=0)) / (table.std(axis=0) + 1e-3)).filled(0)
+        for name, example in zip(task.earlier.names, standard, strict=False):
+            if f"new {name}" in task.later.position:
+                distances = ((standard[len(task.earlier) :] - example) ** 2).sum(axis=1)
+                hits.append(distances.argmin() == task.later.position[f"new {name}"])
+    return hits
+
+
+def scoreboard_rows() -> dict[str, list[tuple[bool, float, float, bool]]]:
+    """For each query: whether the first candidate is right, its probability, the first's probability with the
+    successor taken off the list, and whether the nearest statistics are right."""
+    named = {"college, by week": college_tasks(300), "year2016, no co-membership": year_tasks(apart=True)}
+    return {
+        name: [
+            (
+                bool(found.rank == 1),
+                float(found.probability),
+                float(found.probability_without),
+                bool(baseline),
+            )
+            for task in tasks
+            for found, baseline in zip(
+                outcomes(task.earlier, task.later, task.history),
+                nearest([task], statistics=True),
+                strict=True,
+            )
+        ]
+        for name, tasks in named.items()
+    }

@@ -11,9 +11,9 @@ from subnom_db.engine.reddit.timeline import Timeline
 from subnom_db.model.arrays import IntArray
 from subnom_db.model.reddit import Blocks, Period, Records, distinct_records, join_records
 
-from .reddit_cases import periods, timeline_of, with_comments
+from .reddit_cases import disguised, periods, timeline_of, with_comments
 
-MOVES = ("renamed", "absorbed", "split", "stragglers", "offshoot")
+MOVES = ("absorbed", "split", "stragglers", "offshoot")
 NON_MOVES = (
     "vanishes",
     "vanishes, sibling appears",
@@ -107,6 +107,15 @@ def plant(scene: Scene, kind: str, share: float, rng: np.random.Generator) -> Ca
     if kind in ("stragglers", "offshoot"):
         changed[scene.source] = records[lot > (share if kind == "offshoot" else 1 - _STRAGGLERS)]
     return Case(scene, {(last, name): block for name, block in changed.items()}, truth)
+
+
+def plant_new_accounts(scene: Scene, parts: int) -> Case:
+    """Its threads go on in so many subreddits, under accounts that write nowhere else."""
+    last = scene.names[-1]
+    (records,) = disguised({"": periods(scene.folder, scene.period)[last][scene.source]}).values()
+    blocks = {f"planted {part}": records[records["thread"] % parts == part] for part in range(parts)}
+    changed = {(last, name): block for name, block in {scene.source: None, **blocks}.items()}
+    return Case(scene, changed, dict.fromkeys(blocks, 1 / parts))
 
 
 def plant_no_move(scene: Scene, kind: str) -> Case:

@@ -62,7 +62,7 @@ def read_state(reader: Reader, graph: GraphRecord) -> State:
 
 
 def read_indexes(reader: Reader, state: State, periods: Sequence[str]) -> dict[str, Index]:
-    blobs = _read_blobs(reader, [state.indexes[period] for period in periods])
+    blobs = read_named_blobs(reader, [state.indexes[period] for period in periods])
     # The first release stored the blocks alone.
     found = (msgspec.msgpack.decode(data, type=Index | dict[str, Entry]) for data in blobs)
     return {
@@ -78,11 +78,11 @@ def read_bundled(
     wanted = defaultdict(list)
     for subreddit in subreddits:
         wanted[f"{index.blocks[subreddit].bundle} {contents}"].append(subreddit)
-    for names, data in zip(wanted.values(), _read_blobs(reader, list(wanted)), strict=True):
+    for names, data in zip(wanted.values(), read_named_blobs(reader, list(wanted)), strict=True):
         bundle = msgspec.msgpack.decode(data, type=dict[str, bytes])
         yield from ((name, bundle[name]) for name in names)
 
 
-def _read_blobs(reader: Reader, names: Sequence[str]) -> Iterator[bytes]:
+def read_named_blobs(reader: Reader, names: Sequence[str]) -> Iterator[bytes]:
     """A blob's name starts with the key of the part that wrote it."""
     return read_blobs(reader, [(name.split(" ")[0], name) for name in names])

@@ -23,7 +23,7 @@ _WEIGHT_DOUBT = np.array([0.2, 2.0, 3.0, 1.5])
 # Even odds that the successor is among the candidates, but a lone candidate is not given half of the prior.
 _UNSEEN_CANDIDATES = 4
 # The prior odds of a split against a rename, and the most of the example's size that a part of one has.
-_SPLIT_ODDS, _LARGEST_PART = 0.05, 0.8
+_SPLIT_ODDS, _LARGEST_PART = 0.25, 0.8
 _SOFTNESS = 1.5
 _RIVALS = 64
 

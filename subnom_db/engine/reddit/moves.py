@@ -40,7 +40,7 @@ _DISPERSION = 0.65
 _LINGERING, _LINGERING_WEIGHTS = np.array([0.03, 1.0]), np.array([0.85, 0.15])
 _LINGERING_CONCENTRATION = 12.0
 # The shares of accounts that a move under new accounts may keep, with weights relative to keeping none.
-_ACCOUNTS_KEPT, _KEPT_WEIGHTS = np.array([0, 0.03, 0.1, 0.25, 0.5]), np.array([1, 0.05, 0.05, 0.05, 0.05])
+_ACCOUNTS_KEPT, _KEPT_WEIGHTS = np.array([0, 0.03, 0.1, 0.25, 0.5]), np.array([1, 0.02, 0.02, 0.02, 0.02])
 # Outsiders may join such a move with their old accounts.
 _STRONGEST_DENIAL = -5.0
 

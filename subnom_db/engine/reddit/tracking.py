@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError, NotFoundError
 from ...model.lineage import Lead, Rename, Status, Track
 from ...model.progress import progress
@@ -135,10 +136,7 @@ class Tracker:
             later, least = timeline.profiles(period), SMALLEST_SUCCESSOR * example.size
             if kept := [name for name, gain in gains.items() if gain >= least and name != course.name]:
                 columns = np.array([later.position[name] for name in kept])
-                transition = timeline.transition(example.period, later, self._delta, use_names=True)
-                odds.append(transition.structure_odds(row, columns))
-                if self._delta != "structure":
-                    odds[-1] += timeline.flow(example.period, period).fresh_account_odds(row, columns)
+                odds.append(self._structure_odds((example.period, period), row, columns))
                 names += [(name, period) for name in kept]
         if not names:
             return []
@@ -150,6 +148,18 @@ class Tracker:
             Option(name, (example.period, period), chance, None)
             for (name, period), chance in zip(names, chances.tolist(), strict=True)
         ]
+
+    def _structure_odds(self, step: Step, row: int, columns: IntArray) -> FloatArray:
+        transition = self.timeline.transition(
+            step[0], self.timeline.profiles(step[1]), self._delta, use_names=True
+        )
+        odds = transition.log_odds(np.array([row]), columns)
+        structure, neighbours = odds["structure"][0], odds["co-membership"][0]
+        against = (
+            0 if self._delta == "structure" else self.timeline.flow(*step).fresh_account_odds(row, columns)
+        )
+        # A sibling has the same neighbours too, so they count for less where old accounts point to one.
+        return np.asarray(structure + against + np.minimum(neighbours, neighbours * np.exp(against / 2)))
 
     def _decided(self, course: Course, option: Option) -> bool | None:
         decision = self._decisions.get((course.name, option.successor))

@@ -124,11 +124,6 @@ class Transition:
                     odds["co-membership"][places] = terms[..., 2:].sum(axis=-1)
         return odds
 
-    def structure_odds(self, example: int, candidates: IntArray) -> FloatArray:
-        """The log odds from all but shared members."""
-        odds = self.log_odds(np.array([example]), candidates)
-        return np.asarray(odds["structure"][0] + odds["co-membership"][0])
-
     def neighbours_of(self, candidate: int) -> list[str]:
         """The later subreddits that share most members with it, closest first."""
         weights = self._step.neighbours[1][[candidate]]
