@@ -2,8 +2,11 @@
 
 import io
 import math
-from collections.abc import Mapping
+import signal
+from collections.abc import Callable, Mapping
+from concurrent.futures import BrokenExecutor
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,8 @@ from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 
 from .source import Source, check_size, damaged, open_archive
+
+_IDLE_SECONDS = 10
 
 
 def read_matrix_market(source: Source, options: ReadOptions) -> Listing:
@@ -66,12 +71,30 @@ def read_mat(source: Source, options: ReadOptions) -> Listing:
     if source.data.startswith(b"MATLAB 7.3"):
         raise InputError(f"{source.name} is in MATLAB's HDF5 format. Save it again with save(..., '-v7').")
     with damaged(source, "a MATLAB file"):
-        listed = scipy_io.whosmat(io.BytesIO(source.data))
+        listed = _apart(scipy_io.whosmat, io.BytesIO(source.data))
         cells = sum(math.prod(shape) for _, shape, kind in listed if kind not in ("sparse", "logical"))
         check_size(cells, len(source.data), source.name)
-        loaded = scipy_io.loadmat(io.BytesIO(source.data), simplify_cells=True)
+        loaded = _apart(scipy_io.loadmat, io.BytesIO(source.data), simplify_cells=True)
         variables = {name: _checked(value) for name, value in _flatten(loaded).items()}
     return _from_variables(variables, source, options)
+
+
+def _apart(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """Call in another process, since one wrong byte can crash scipy's MATLAB reader."""
+    try:
+        return _worker().submit(function, *arguments, **options).result()
+    except BrokenExecutor:
+        _worker.cache_clear()
+        raise ValueError("it is damaged") from None
+
+
+@cache
+def _worker() -> Any:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    # Neither a crash nor Ctrl-C should have it print a traceback.
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env={"PYTHONFAULTHANDLER": ""}, **deaf)
 
 
 def _checked(matrix: Any) -> Any:

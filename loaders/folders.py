@@ -97,7 +97,9 @@ def _entries(path: Path, but: set[Path]) -> Iterator[Entry]:
             (member for member in archive.infolist() if not member.is_dir()), key=lambda m: m.filename
         )
         check_size(sum(member.file_size for member in members), path.stat().st_size, path.name)
-    names = [PurePosixPath(member.filename.replace("\\", "/")) for member in members]
+    names = [
+        PurePosixPath(re.sub(r"^(?:\.*/)+", "", member.filename.replace("\\", "/"))) for member in members
+    ]
     # A zip of a folder is that folder.
     tops = {name.parts[:-1][:1] for name in names} - {("__MACOSX",)}
     for member, name in zip(members, names, strict=True):

@@ -15,6 +15,7 @@ from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 
 SAMPLE_ROWS = 40
+_FIRST_NUMBERS = [["1"], ["2"], ["3"], ["4"]]
 NUMBER = r"(?i)^\s*(?:[+\-−]?(?:[.,]?\d[\d.,]*(?:e[+-]?\d+)?|inf)|nan)\s*$"
 
 HeaderTest = Callable[[Sequence[str]], bool]
@@ -67,7 +68,11 @@ def first_row(rows: Sequence[Sequence[str]], is_header: HeaderTest) -> int | Non
             numbered and (len(cells) > width or len(rows[place]) == len(cells) < usual - (usual > 3))
         )
         title = stray and len(cells) != usual and not any(map(is_number, cells[:2]))
-        if not title and (len(cells) > 1 or widest == 1 or is_number(cells[0])):
+        # R leaves out the heading of its row numbers.
+        counted = (
+            len(cells) == usual - 1 and [row[:1] for row in rows[place + 1 : place + 5]] == _FIRST_NUMBERS
+        )
+        if (counted or not title) and (len(cells) > 1 or widest == 1 or is_number(cells[0])):
             return place
     return next(iter(filled))
 

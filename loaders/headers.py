@@ -25,7 +25,7 @@ def heads_edges(grid: Table) -> bool:
         return first == list(map(str, range(len(first)))) and any(
             cells and not any(map(is_number, cells)) for cells in sample
         )
-    if body.is_empty() or _heads_numbers(grid):
+    if body.is_empty() or _heads_values(grid):
         return not body.is_empty()
     # Files that were joined end to end repeat their header.
     body = body.filter((body[:, 0] != first[0]) | (body[:, 1] != first[1]))
@@ -49,7 +49,7 @@ def node_table(grid: Table, listing: Listing, options: ReadOptions) -> Table:
     if grid.typed:
         return grid
     first = _first_row(grid)
-    named = node_header_test(options)(first) or _heads_numbers(grid) or first[0] == ""
+    named = node_header_test(options)(first) or _heads_values(grid) or first[0] == ""
     if listing.numbered:
         plain_data = grid.frame.height == len(listing.ids) and not any(map(names.is_heading, first))
     else:
@@ -80,12 +80,16 @@ def _sample(grid: Table) -> list[list[str]]:
     return [cells.drop_nulls().to_list() for cells in rows]
 
 
-def _heads_numbers(grid: Table) -> bool:
-    """Whether a word stands above a column of numbers."""
+def _heads_values(grid: Table) -> bool:
+    """Whether a word stands above a column of numbers, dates or truth values."""
     return any(
         heading.casefold() not in ("", "na", "n/a", "null", "none")
-        and not is_number(heading)
-        and any(map(is_number, cells))
-        and all(is_number(cell) or cell == "NA" for cell in cells)
+        and not _is_value(heading)
+        and any(map(_is_value, cells))
+        and all(_is_value(cell) or cell == "NA" for cell in cells)
         for heading, cells in zip(_first_row(grid), _sample(grid), strict=True)
     )
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or re.match(r"(?i)(?:true|false)$|\d+[-/]\d+[-/]\d", cell) is not None

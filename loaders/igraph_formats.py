@@ -4,6 +4,7 @@ import html
 import re
 import tempfile
 import warnings
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,9 @@ from subnom_db.assembly.ids import numbered_ids
 from subnom_db.assembly.records import from_records
 from subnom_db.assembly.table import Table
 from subnom_db.interop.incoming import igraph_ends, igraph_tables
-from subnom_db.model.errors import InputError
+from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.reading import ReadOptions
+from subnom_db.model.types import TYPE
 
 from .source import Source, damaged
 from .text import contains, count_matches
@@ -25,6 +27,10 @@ from .text import contains, count_matches
 _ENTITY = re.compile(r"&(?!amp;|quot;)#?\w+;")
 _LONG_INTEGER = re.compile(r'"[^"]*"|\b(\w+)(\s+)(\d{16,})(?=[\s\]])')
 _SECTION = re.compile(r"\n[ \t]*\*(\w+)")
+_EDGE_SECTIONS = ("edges", "edgeslist", "arcs", "arcslist", "matrix")
+# `*Arcs :2 "likes"` starts a relation, and `2: 1 3` is an edge of one.
+_RELATION = re.compile(r'(\n[ \t]*\*\w+)[ \t]*:[ \t]*(\d+)[ \t]*"?([^"\r\n]*)"?')
+MAX_RELATIONS = 1_000
 
 
 def read_gml(source: Source, options: ReadOptions) -> Listing:
@@ -60,29 +66,38 @@ def read_pajek(source: Source, options: ReadOptions) -> Listing:
     if sum(kind == "network" for kind, _, _ in sections) > 1:
         raise InputError(f"{source.name} holds several networks. Save each in a file of its own.")
     check_vertex_count(int(count[0]), len(text), source.name)
-    head = text[: heads[0][1]]
-    # igraph gives a whole file one direction, so arcs and edges are parsed apart.
-    bodies = [
-        "".join(text[start:stop] for kind, start, stop in sections if kind in kinds)
-        for kinds in (("edges", "edgeslist"), ("arcs", "arcslist", "matrix"))
-    ]
-    graphs = [_parse(source, f"{head[1:]}{body}\n", "Pajek") for body in bodies if body or not any(bodies)]
-    if all(
-        kind in ("arcs", "edges") for kind, _, _ in sections if kind.startswith(("arcs", "edges", "matrix"))
-    ):
+    head = text[1 : heads[0][1]]
+    if contains(text[heads[0][1] :], r"\n[ \t]*\d+:"):
+        raise InputError(
+            f"{source.name} is Pajek with a relation on each line, which is not read. "
+            'Give each relation a section, such as *Arcs :1 "likes".'
+        )
+    # igraph gives a whole file one direction and no relations, so each kind of section is parsed apart.
+    bodies: dict[tuple[bool, str | None], str] = defaultdict(str)
+    for kind, start, stop in (section for section in sections if section[0] in _EDGE_SECTIONS):
+        relation = _RELATION.match(text, start)
+        body = relation[1] + text[relation.end() : stop] if relation else text[start:stop]
+        bodies[kind.startswith("edges"), relation[3].strip() or relation[2] if relation else None] += body
+    if len(bodies) > MAX_RELATIONS:
+        raise LimitError(f"{source.name} has more than {MAX_RELATIONS:,} relations.")
+    parsed = [(name, _parse(source, f"{head}{body}\n", "Pajek")) for (_, name), body in bodies.items()]
+    if all(kind in ("arcs", "edges") for kind, _, _ in sections if kind in _EDGE_SECTIONS):
         # igraph stops without a word at some lines that it does not understand.
-        listed = sum(count_matches(body, r"\n[ \t]*[0-9]") for body in bodies)
-        if (read := sum(graph.ecount() for graph in graphs)) != listed:
+        listed = sum(count_matches(body, r"\n[ \t]*[0-9]") for body in bodies.values())
+        if (read := sum(graph.ecount() for _, graph in parsed)) != listed:
             raise InputError(
                 f"{source.name} lists {listed:,} edges, but a line before edge {read + 1:,} is not Pajek."
             )
-    graphs = [graph for graph in graphs if graph.ecount()] or graphs[:1]
+    parsed = (
+        [part for part in parsed if part[1].ecount()]
+        or parsed[:1]
+        or [(None, _parse(source, f"{head}\n", "Pajek"))]
+    )
+    graphs = [graph for _, graph in parsed]
     tables = [igraph_tables(graph, source.name) for graph in graphs]
     frames = [
-        edges.frame
-        if edges.columns or len(graphs) == 1
-        else pl.DataFrame({"weight": np.ones(graph.ecount())})
-        for graph, (_, edges) in zip(graphs, tables, strict=True)
+        pl.DataFrame([pl.repeat(name, graph.ecount(), dtype=pl.String, eager=True).alias(TYPE), *edges.frame])
+        for (name, graph), (_, edges) in zip(parsed, tables, strict=True)
     ]
     edges = Table(pl.concat(frames, how="diagonal_relaxed").fill_nan(None), source.name, unit="edge")
     vertices = tables[0][0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from subnom_db.assembly import names
 from subnom_db.assembly.ids import numbered_ids
 from subnom_db.assembly.table import Table
 from subnom_db.model.arrays import FloatArray
@@ -84,6 +85,10 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed:
         return None
     body = below_first_row(replace(grid, frame=frame[:, 1:]))
     if not asked and top[0] is not None and not (_holds_numbers(body.frame) and _are_labels(rows)):
+        return None
+    # pandas and R put row numbers under an empty corner in any table.
+    listed = not _is_text(side[1:]) and (not shared or names.first_present(names.WEIGHT, columns) is not None)
+    if not asked and _is_text(columns) and (listed or not (mostly_shared or _holds_numbers(body.frame))):
         return None
     if not (shared or asked) and len(rows) == len(columns):
         raise InputError(

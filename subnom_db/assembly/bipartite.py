@@ -11,10 +11,12 @@ from . import names
 def id_spaces(
     headings: tuple[str, str], ids: pl.Series, sources: IntArray, targets: IntArray, origin: str
 ) -> tuple[str, str] | None:
-    """The names of the two kinds, or None if both columns draw on the same vertices."""
+    """The kinds of thing that the two columns number, or None if their ids are all that tells vertices apart."""
     source, target = map(names.subject, headings)
     if names.name_one_kind(*headings) or not len(sources):
-        return None
+        # Another file may number another kind.
+        kind = names.common_noun(*headings)
+        return (kind, kind) if kind and not ids.cast(pl.Int64, strict=False).has_nulls() else None
     starts, ends = (np.bincount(places, minlength=len(ids)) > 0 for places in (sources, targets))
     numbers, overlap = ids.cast(pl.Int64, strict=False), (starts & ends).any()
     if names.name_two_kinds(*headings):

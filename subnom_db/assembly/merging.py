@@ -12,7 +12,7 @@ from ..model.text import listed
 from ..model.types import Types
 from .edges import Listing
 from .ids import places_in
-from .spaces import with_spaces_of
+from .spaces import has_space, with_spaces_of
 from .table import Table
 
 _TIME = "time"
@@ -28,7 +28,6 @@ def merge(listings: Sequence[Listing], asked: bool | None) -> Listing:
             f"{stated[True]} is directed and {stated[False]} is undirected. "
             "Choose for all with `directed` or `directed=False`."
         )
-    listings = _in_common_spaces(listings)
     ids = pl.concat([listing.ids for listing in listings]).unique(maintain_order=True)
     places = [places_in(ids, listing.ids) for listing in listings]
     sizes = [len(listing.sources) for listing in listings]
@@ -76,14 +75,17 @@ def files_named(origins: Sequence[str]) -> str:
     return listed(origins) if len(origins) < 4 else f"{origins[0]} and {len(origins) - 1:,} more files"
 
 
-def _in_common_spaces(listings: Sequence[Listing]) -> Sequence[Listing]:
-    if not any(listing.spaced for listing in listings):
-        return listings
-    known = pl.concat([listing.ids for listing in listings if listing.spaced]).unique()
-    return [
-        part if part.spaced else replace(part, ids=with_spaces_of(known, part.ids, part.origin))
-        for part in listings
-    ]
+def in_known_spaces(listing: Listing, described: Sequence[pl.Series] = ()) -> Listing:
+    """Put the ids that have no space in the one that has them, here or among the `described` ids."""
+    if not (listing.spaced or described):
+        return listing
+    known = pl.concat([*described, listing.ids.filter(has_space(listing.ids))]).unique(maintain_order=True)
+    placed = with_spaces_of(known, listing.ids, listing.origin)
+    ids = placed.unique(maintain_order=True)
+    places = places_in(ids, placed)
+    return replace(
+        listing, ids=ids, sources=places[listing.sources], targets=places[listing.targets], spaced=True
+    )
 
 
 def _common_notes(listings: Sequence[Listing]) -> tuple[str, ...]:

@@ -209,6 +209,12 @@ def name_two_kinds(first: str, second: str) -> bool:
     )
 
 
+def common_noun(first: str, second: str) -> str | None:
+    """`user` for `user_id` and `friend_id`."""
+    nouns = {*words(first), *words(second)} & (_PEOPLE | _NOT_PEOPLE)
+    return nouns.pop() if len(nouns) == 1 else None
+
+
 def caption_columns(columns: Iterable[str]) -> list[str]:
     known = by_plain_name(columns)
     ending = [name for name in reversed(known) if name.endswith(("name", "title")) and name not in _CAPTIONS]

@@ -18,6 +18,7 @@ from .anatomy import anatomy, labels
 from .direction import settle_direction
 from .edges import Listing
 from .headings import as_stated
+from .merging import in_known_spaces
 from .spaces import final_ids, space_of
 from .table import Table
 from .types import captions, chosen_column, suggest_types, types_from, types_note
@@ -25,9 +26,9 @@ from .vertices import join_nodes
 
 
 def assemble(listing: Listing, nodes: Table | Sequence[Table] | None, options: ReadOptions) -> Reading:
+    tables = [nodes] if isinstance(nodes, Table) else nodes
+    listing = join_nodes(listing, tables, options) if tables else in_known_spaces(listing)
     listing = settle_direction(listing, options.directed)
-    if nodes:
-        listing = join_nodes(listing, [nodes] if isinstance(nodes, Table) else nodes, options)
     table = as_stated(listing.attributes or Table(pl.DataFrame(), listing.origin))
     if not table.columns and (options.levels or options.coords or options.vertex_type not in (None, "none")):
         raise InputError(

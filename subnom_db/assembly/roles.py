@@ -110,10 +110,9 @@ def _most_alike(table: Table, columns: list[str]) -> tuple[str, ...] | None:
     if len(best) != 1:
         return None
     # Two columns of attributes can be alike too, but have fewer values than there are vertices.
-    others = [
-        len(cells) for name, cells in values.items() if name not in best[0] and not _is_key(table, name)
-    ]
-    return best[0] if joint[best[0]] > max(others, default=0) else None
+    others = [name for name in values if name not in best[0] and not holds_times(table, name, years=True)]
+    richer = (len(values[name]) >= joint[best[0]] and not _is_key(table, name) for name in others)
+    return None if any(richer) else best[0]
 
 
 def is_row_number(table: Table, column: str) -> bool:

@@ -14,6 +14,10 @@ def in_space(ids: pl.Series, space: str) -> pl.Series:
     return space + _MARK + ids.cast(pl.String)
 
 
+def has_space(ids: pl.Series) -> pl.Series:
+    return ids.str.contains(_MARK, literal=True)
+
+
 def space_of(ids: pl.Series) -> pl.Series:
     """Null for an id that has none."""
     return ids.str.extract(f"^([^{_MARK}]+){_MARK}")

@@ -13,8 +13,8 @@ from . import names
 from .edges import Listing
 from .headings import ID, as_stated
 from .ids import numbered_ids, places_in, respelled
-from .merging import files_named
-from .spaces import final_ids, in_space, space_of, with_spaces_of
+from .merging import files_named, in_known_spaces
+from .spaces import final_ids, has_space, in_space, space_of, with_spaces_of
 from .table import Table
 
 
@@ -65,7 +65,9 @@ def _keyed(listing: Listing, nodes: Table, options: ReadOptions) -> Table:
     if listing.spaced and space is None:
         # `user_id`, or the `id` of users.csv.
         own = {names.subject(column), names.subject(nodes.origin.partition(".")[0]).removesuffix("s")}
-        space = next((name for name in space_of(listing.ids).unique().sort() if name in own), None)
+        space = next(
+            (name for name in space_of(listing.ids).drop_nulls().unique().sort() if name in own), None
+        )
     nodes = _with_ids(_without_repeats(nodes, column, options), column)
     if space is None:
         return nodes
@@ -84,10 +86,9 @@ def _stacked(listing: Listing, tables: Sequence[Table], options: ReadOptions) ->
     """One table of all, with a row for each id, and with the same id spaces as the listing."""
     spaced = [table.frame[ID] for table in tables if ID in table.declared]
     frames = [table.frame for table in tables]
-    if spaced or listing.spaced:
-        known = pl.concat([*spaced, *[listing.ids] * listing.spaced]).unique()
-        ids = listing.ids if listing.spaced else with_spaces_of(known, listing.ids, listing.origin)
-        listing = replace(listing, ids=ids, spaced=True)
+    listing = in_known_spaces(listing, spaced)
+    if listing.spaced:
+        known = pl.concat([*spaced, listing.ids.filter(has_space(listing.ids))]).unique(maintain_order=True)
         frames = [
             table.frame.with_columns(with_spaces_of(known, table.frame[ID], table.origin)) for table in tables
         ]

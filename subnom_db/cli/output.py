@@ -1,14 +1,19 @@
 """Standard output: results as a table, JSON or CSV."""
 
 import csv
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import click
 import msgspec
 
 from ..model.text import for_spreadsheet, for_terminal
+
+# Terminals act on these too, though JSON need not escape them.
+_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 format_option = click.option(
     "--format",
@@ -23,7 +28,8 @@ format_option = click.option(
 def print_json(value: Any) -> None:
     """Dataclasses, dates and numpy values can be in `value`. NaN becomes null."""
     encoded = msgspec.json.encode(value, enc_hook=lambda other: other.tolist())
-    click.echo(msgspec.json.format(encoded, indent=2))
+    text = msgspec.json.format(encoded, indent=2).decode()
+    click.echo(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode())
 
 
 def print_rows(
@@ -38,8 +44,10 @@ def print_rows(
         print_json([{name: row[name] for name in columns} for row in rows])
     elif output_format == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([_csv_cell(row[name]) for name in columns] for row in rows)
+        lines = chain([columns], ([_csv_cell(row[name]) for name in columns] for row in rows))
+        # A file or a pipe gets names exactly.
+        shown = for_terminal if sys.stdout.isatty() else str
+        writer.writerows([shown(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
     else:
         _print_table(list(rows), table_columns or columns)
 
@@ -55,7 +63,7 @@ def _print_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> N
     aligned = []
     for name in columns:
         values = [row[name] for row in rows]
-        cells = [name, *map(_table_cell, values)]
+        cells = [for_terminal(name), *map(_table_cell, values)]
         numeric = any(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
         width = max(map(len, cells))
         aligned.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])

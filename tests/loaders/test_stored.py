@@ -107,7 +107,7 @@ def test_py2neo_subgraphs_as_examples_and_results(store, name, brain):
         block = catalog.graph(store, best.block)
         server.create(to_py2neo(block, label=name))
         created = server.run(f"MATCH (a:{name}) OPTIONAL MATCH (a)-[r]->(b) RETURN a, r, b").to_subgraph()
-        assert edges(as_graph(created)) == edges(block)
+        assert edges(as_graph(created, directed=False)) == edges(block)
     finally:
         server.run(f"MATCH (n:{name}) DETACH DELETE n")
         server.service.connector.close()

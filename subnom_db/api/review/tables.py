@@ -15,7 +15,7 @@ from .subjects import Bearing
 from .verdicts import MAX_VERDICTS, extended, new_entry, reviewer_name
 
 _HEADINGS = {
-    "vertex": ("vertex", "vertex_id", "node", "node_id", "id"),
+    "vertex": ("vertex", "vertex_id", "node", "node_id"),
     "block": ("block",),
     "answer": ("answer", "verdict"),
     "reviewer": ("reviewer",),
@@ -67,7 +67,7 @@ def _rows(table: str | PathLike[str] | Iterable[Mapping[str, Any]]) -> Iterator[
     if isinstance(table, str | PathLike):
         from ...loaders.graphs import read_table
 
-        read = read_table(table, [name for names in _HEADINGS.values() for name in names])
+        read = read_table(table, ["id", *(name for names in _HEADINGS.values() for name in names)])
         origin, place = read.origin, read.place
         cells = zip(*(read.text(column) for column in read.columns), strict=True)
         given: Iterable[Mapping[str, Any]] = (dict(zip(read.columns, row, strict=True)) for row in cells)
@@ -82,6 +82,14 @@ def _rows(table: str | PathLike[str] | Iterable[Mapping[str, Any]]) -> Iterator[
             for standard, names in _HEADINGS.items()
             if not by_heading.keys().isdisjoint(names)
         }
+        if "id" in by_heading and "vertex" not in columns:
+            if "block" not in columns:
+                columns["vertex"] = by_heading["id"]
+            elif str(by_heading["id"]) not in (str(number), str(number + 1)):
+                raise InputError(
+                    f"{place(number)}: beside a block, the id {by_heading['id']!r} could be a vertex or only "
+                    "the row's. Call that column vertex, or remove it."
+                )
         if "answer" not in columns or columns.keys().isdisjoint(["vertex", "block"]):
             raise InputError(
                 f"{origin} needs the columns answer, and vertex or block. It has: {', '.join(map(str, row))}."
