@@ -101,7 +101,7 @@ def format_of(source: Source, asked: str | None = None) -> str:
         if found == "csv" and (suffix in suffixes.split() or (start and re.match(start, head))):
             raise InputError(
                 f"{source.name} is in the {name} format, which is not read. Save it as GraphML or an edge "
-                "list, or pass `file_format=csv` if it is one."
+                "list, or set `file_format=csv` if it is one."
             )
     return found
 

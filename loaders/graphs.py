@@ -1,10 +1,11 @@
 """One graph from any files: of edges, of nodes or of both, alone or in a folder or zip."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -38,18 +39,14 @@ def read_graph(paths: str | PathLike[str] | Sequence[str | PathLike[str]], optio
     nodes = with_headers(_collect(list(map(Path, options.nodes)), set())[0])
     entries, others = _collect(given, {Path(path).resolve() for path in options.nodes})
     entries = with_headers(entries)
-    in_folder = any(map(Path.is_dir, given))
-    if len(entries) == 1 and not (options.scans or (in_folder and options.connectome)):
-        reading = _read_together(entries, nodes, options)
-    else:
-        headings = [] if options.scans else [_headings(entry, options) for entry in entries]
-        packed = any(map(is_container, given))
-        if _are_scans(entries, headings, options, packed=packed):
-            return read_scans(given[0], entries, nodes, others, options, _read_together)
-        tables = [entry for entry, row in zip(entries, headings, strict=True) if _holds_nodes(entry, row)]
-        if not (edges := [entry for entry in entries if entry not in tables]):
-            raise InputError(f"{files_named([entry.path.name for entry in tables])}: no file lists edges.")
-        reading = _read_together(edges, nodes + tables, options)
+    headings = {entry: _headings(entry, options) if len(entries) > 1 else None for entry in entries}
+    tables = [entry for entry in entries if _holds_nodes(entry, headings[entry])]
+    edges = {entry: row for entry, row in headings.items() if entry not in tables}
+    if not edges:
+        raise InputError(f"None of {files_named([entry.path.name for entry in tables])} lists edges.")
+    if _are_scans(given, edges, tables, options):
+        return read_scans(given[0], list(edges), tables, nodes, others, options, _read_together)
+    reading = _read_together(list(edges), nodes + tables, options)
     passed = [f"Passed over {counted(len(others), 'other file')}: {', '.join(others[:5])}."] if others else []
     return replace(reading, notes=(*reading.notes, *passed))
 
@@ -81,11 +78,17 @@ def _headings(entry: Entry, options: ReadOptions) -> list[str] | None:
     return _first_row(source, options) if file_format in TABLES else None
 
 
-def _first_row(source: Source, options: ReadOptions) -> list[str]:
+def _first_row(source: Source, options: ReadOptions) -> list[str] | None:
     tests = edge_header_test(options), node_header_test(options)
     with suppress(InputError):
         grid = read_grid(source, options, lambda cells: any(test(cells) for test in tests))
-        return bare(grid.columns if grid.typed else [cell or "" for cell in grid.frame.row(0)])
+        row = grid.columns if grid.typed else [cell or "" for cell in grid.frame.row(0)]
+        # A labelled matrix repeats its headings down its side.
+        return (
+            None
+            if grid.frame[1:, 0].cast(pl.String).is_in(row[1:]).any() and not tests[0](row)
+            else bare(row)
+        )
     return []
 
 
@@ -98,23 +101,28 @@ def _holds_nodes(entry: Entry, headings: list[str] | None) -> bool:
 
 
 def _are_scans(
-    entries: Sequence[Entry], headings: Sequence[list[str] | None], options: ReadOptions, *, packed: bool
+    given: Sequence[Path],
+    edges: Mapping[Entry, list[str] | None],
+    nodes: Sequence[Entry],
+    options: ReadOptions,
 ) -> bool:
     """Whether each file is a graph of its own. Scans are alike, and typed files are parts of one graph."""
-    if options.scans is not None or options.connectome:
-        return options.scans is not False
-    rows = list(zip(entries, headings, strict=True))
-    nodes = [entry for entry, row in rows if _holds_nodes(entry, row)]
-    edges = {entry: row for entry, row in rows if entry not in nodes}
-    if not packed or len(edges) < 2 or any(START in (row or ()) for row in edges.values()):
+    if options.scans is not None:
+        return options.scans
+    if options.connectome:
+        return len(edges) > 1 or any(map(Path.is_dir, given))
+    if (
+        len(edges) < 2
+        or not any(map(is_container, given))
+        or any(START in (row or ()) for row in edges.values())
+    ):
         return False
     owners = {(entry.path.parent, entry.subject) for entry in edges}
     if len(nodes) > 1:
         return all((entry.path.parent, entry.subject) in owners or not entry.subject for entry in nodes)
     named = {tuple(row) for row in edges.values() if row and all(map(names.is_heading, row[:2]))}
-    return len(named) < 2 and not (
-        options.vertex_type or options.edge_type or any(TYPE in row for row in named)
-    )
+    typed = options.vertex_type or options.edge_type or any(TYPE in row for row in named)
+    return len(named) < 2 and not typed
 
 
 def _read_together(edges: Sequence[Entry], nodes: Sequence[Entry], options: ReadOptions) -> Reading:
@@ -143,21 +151,15 @@ def _read_together(edges: Sequence[Entry], nodes: Sequence[Entry], options: Read
 
 def _own_options(edges: Sequence[Entry], options: ReadOptions) -> list[ReadOptions]:
     """A column that is asked for need be in only some of several files."""
-    asked = {
-        name: getattr(options, name) for name in ("weight", "edge_type", "time") if getattr(options, name)
-    }
-    if len(edges) == 1 or not asked:
-        return [options] * len(edges)
-    rows = [set(map(names.plain, _headings(entry, options) or asked.values())) for entry in edges]
-    somewhere = {
-        name: names.plain(column)
-        for name, column in asked.items()
-        if any(names.plain(column) in row for row in rows)
-    }
-    return [
-        replace(options, **{name: "none" for name, column in somewhere.items() if column not in row})
-        for row in rows
-    ]  # type: ignore[arg-type]
+    asked = {name: column for name in ("weight", "edge_type", "time") if (column := getattr(options, name))}
+    lacking: list[dict[str, Any]] = [{} for _ in edges]
+    rows = [_headings(entry, options) for entry in edges] if asked and len(edges) > 1 else []
+    for name, column in asked.items():
+        has = [row is None or names.first_present([names.plain(column)], row) for row in rows]
+        for own, present in zip(lacking, has, strict=False):
+            if any(has) and not present:
+                own[name] = "none"
+    return [replace(options, **own) for own in lacking]
 
 
 def _typed_as(listing: Listing, name: str) -> Listing:

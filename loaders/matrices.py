@@ -93,7 +93,7 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed:
     if not (shared or asked) and len(rows) == len(columns):
         raise InputError(
             f"{grid.place(0)}: the rows ({rows[0]!r}, ...) and columns ({columns[0]!r}, ...) of this square "
-            "matrix share no label. Spell them alike, or pass `layout=matrix` if they are different vertices."
+            "matrix share no label. Spell them alike, or set `layout=matrix` if they are different vertices."
         )
     for labels, kind in ((rows, "rows"), (columns, "columns")):
         if not _are_labels(labels):

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from subnom_db.assembly.merging import stack_columns
+from subnom_db.assembly.merging import side_by_side
 from subnom_db.interop.outgoing import with_columns
 from subnom_db.model.arrays import IntArray, object_array
 from subnom_db.model.errors import InputError
@@ -16,7 +17,6 @@ from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.progress import progress
 from subnom_db.model.reading import Reading, ReadOptions
 from subnom_db.model.text import counted
-from subnom_db.model.types import Types
 
 from .folders import Entry
 
@@ -29,14 +29,16 @@ _BIDS_NODES = ("nodeindices", "dseg")
 
 def read_scans(
     folder: Path,
-    entries: Sequence[Entry],
+    graphs: Sequence[Entry],
+    tables: Sequence[Entry],
     shared: Sequence[Entry],
     others: Sequence[str],
     options: ReadOptions,
     read: Callable[[Sequence[Entry], Sequence[Entry], ReadOptions], Reading],
 ) -> Reading:
     """`shared` are the node tables of scans that have none of their own, and `others` the files left out."""
-    scans = _find_scans(folder, entries, shared)
+    entries, general = [*graphs, *tables], list(filter(_serves_all, tables))
+    scans = _find_scans(folder, [entry for entry in entries if entry not in general], shared or general)
     used = {entry for graph, nodes in scans.values() for entry in (graph, *nodes)}
     skipped = [*others, *(str(entry.path) for entry in entries if entry not in used)]
     readings = {}
@@ -62,6 +64,11 @@ def read_scans(
     if skipped:
         notes.append(f"Passed over {len(skipped):,} other files: {', '.join(skipped[:5])}.")
     return Reading(graph, hierarchy, tuple(notes))
+
+
+def _serves_all(table: Entry) -> bool:
+    """A table of nodes whose name ties it to no scan, such as atlas.csv."""
+    return not table.named_as_nodes and not _BIDS.fullmatch(table.stem)
 
 
 def _find_scans(
@@ -129,20 +136,9 @@ def _combine(readings: Mapping[str, Reading]) -> tuple[Graph, Hierarchy]:
     starts = np.cumsum([0, *sizes])
     scans = np.repeat(object_array(list(readings)), sizes)
     own_ids = np.concatenate([graph.ids for graph in graphs])
-    properties = stack_columns([graph.properties for graph in graphs], sizes)
-    graph = Graph(
-        scans + "/" + own_ids,
-        np.concatenate([graph.sources + start for graph, start in zip(graphs, starts, strict=False)]),
-        np.concatenate([graph.targets + start for graph, start in zip(graphs, starts, strict=False)]),
-        np.concatenate([graph.weights for graph in graphs]),
-        graphs[0].directed,
-        with_columns({"subject": scans, "id_in_scan": own_ids}, properties),
-        stack_columns([graph.edge_properties for graph in graphs], [graph.n_edges for graph in graphs]),
-        max((graph.coordinate_names for graph in graphs), key=len),
-        Types.joined([graph.vertex_types for graph in graphs], sizes),
-        Types.joined([graph.edge_types for graph in graphs], [graph.n_edges for graph in graphs]),
-        next((graph.time_name for graph in graphs if graph.time_name), None),
-        next((graph.caption_name for graph in graphs if graph.caption_name), None),
+    graph = side_by_side({f"{name}/": reading.graph for name, reading in readings.items()})
+    graph = replace(
+        graph, properties=with_columns({"subject": scans, "id_in_scan": own_ids}, graph.properties)
     )
     blocks: dict[tuple[str, ...], IntArray] = {(): np.arange(graph.n_vertices)}
     for (name, reading), start in zip(readings.items(), starts, strict=False):

@@ -53,7 +53,7 @@ def listing_from_grid(grid: Table, options: ReadOptions) -> Listing:
         if options.layout is not None or _is_wide_numbers(grid):
             raise InputError(
                 f"{grid.origin} has {grid.frame.height:,} rows and {grid.frame.width:,} columns, but a "
-                "matrix without labels must be square. If it lists edges, pass `layout=edges`."
+                "matrix without labels must be square. If it lists edges, set `layout=edges`."
             )
     if grid.frame.width < 2:
         raise InputError(f"{grid.place(0)}: an edge needs two columns. Name the separator with `separator`.")

@@ -11,7 +11,7 @@ from . import names
 def id_spaces(
     headings: tuple[str, str], ids: pl.Series, sources: IntArray, targets: IntArray, origin: str
 ) -> tuple[str, str] | None:
-    """The kinds of thing that the two columns number, or None if their ids are all that tells vertices apart."""
+    """The kinds of thing that the two columns number, or None if ids alone tell vertices apart."""
     source, target = map(names.subject, headings)
     if names.name_one_kind(*headings) or not len(sources):
         # Another file may number another kind.
@@ -30,6 +30,6 @@ def id_spaces(
     if apart or all(map(names.is_id, headings)):
         raise InputError(
             f"{origin}: {ids.filter(starts & ends)[0]} is in both {headings[0]!r} and {headings[1]!r}. "
-            "Pass `bipartite` if those are two things, or `bipartite=False` if they are one vertex."
+            "Set `bipartite` if those are two things, or `bipartite=False` if they are one vertex."
         )
     return None

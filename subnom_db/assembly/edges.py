@@ -131,7 +131,7 @@ def with_edge_columns(
     if weight is None:
         numeric = [name for name, column in properties.items() if column.dtype.kind in "if"]
         numeric = [name for name in numeric if name != listing.time_name]
-        hint = f" To weigh them by {' or '.join(numeric[:5])}, pass `weight`." if numeric else ""
+        hint = f" To weigh them by {' or '.join(numeric[:5])}, set `weight`." if numeric else ""
         return listing.noting(f"Every edge has weight 1.{hint}")
     weights = table.numbers(weight, _WEIGHT_ADVICE)
     if (default or weight in table.declared) and options.missing_weight is None:

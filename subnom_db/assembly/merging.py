@@ -1,4 +1,4 @@
-"""Several listings as one."""
+"""Several listings, or several graphs, as one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ import polars as pl
 
 from ..model.arrays import Column
 from ..model.errors import InputError
+from ..model.graph import Graph
 from ..model.text import listed
 from ..model.types import Types
 from .edges import Listing
@@ -46,7 +47,7 @@ def merge(listings: Sequence[Listing], asked: bool | None) -> Listing:
         np.concatenate([place[part.targets] for place, part in zip(places, listings, strict=True)]),
         np.concatenate([listing.weights for listing in listings]),
         True if True in stated else False if False in stated else None,
-        stack_columns(columns, sizes),
+        _stacked(columns, sizes),
         arcs_unless_symmetric=any(listing.arcs_unless_symmetric for listing in listings),
         multigraph=any(listing.multigraph for listing in listings),
         notes=_common_notes(listings),
@@ -57,7 +58,28 @@ def merge(listings: Sequence[Listing], asked: bool | None) -> Listing:
     )
 
 
-def stack_columns(parts: Sequence[Mapping[str, Column]], sizes: Sequence[int]) -> dict[str, Column]:
+def side_by_side(graphs: Mapping[str, Graph]) -> Graph:
+    """One graph with no edge between its parts. Each part's ids get its key in front."""
+    parts = list(graphs.values())
+    vertices, edges = [part.n_vertices for part in parts], [part.n_edges for part in parts]
+    starts = np.repeat(np.cumsum([0, *vertices[:-1]]), edges)
+    return Graph(
+        np.concatenate([prefix + part.ids for prefix, part in graphs.items()]),
+        np.concatenate([part.sources for part in parts]) + starts,
+        np.concatenate([part.targets for part in parts]) + starts,
+        np.concatenate([part.weights for part in parts]),
+        all(part.directed for part in parts),
+        _stacked([part.properties for part in parts], vertices),
+        _stacked([part.edge_properties for part in parts], edges),
+        max((part.coordinate_names for part in parts), key=len),
+        Types.joined([part.vertex_types for part in parts], vertices),
+        Types.joined([part.edge_types for part in parts], edges),
+        next((part.time_name for part in parts if part.time_name), None),
+        next((part.caption_name for part in parts if part.caption_name), None),
+    )
+
+
+def _stacked(parts: Sequence[Mapping[str, Column]], sizes: Sequence[int]) -> dict[str, Column]:
     """The columns of each part, end to end, with gaps where a part lacks one."""
     stacked = {}
     for name in dict.fromkeys(name for part in parts for name in part):

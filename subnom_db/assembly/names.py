@@ -209,6 +209,11 @@ def name_two_kinds(first: str, second: str) -> bool:
     )
 
 
+def naming_things(columns: Iterable[str]) -> list[str]:
+    """Those whose heading says that they name people or things, as `user` and `movieId` do."""
+    return [name for name in columns if subject(name) in _PEOPLE | _NOT_PEOPLE | _PARTS]
+
+
 def common_noun(first: str, second: str) -> str | None:
     """`user` for `user_id` and `friend_id`."""
     nouns = {*words(first), *words(second)} & (_PEOPLE | _NOT_PEOPLE)

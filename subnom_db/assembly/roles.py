@@ -65,7 +65,7 @@ def only_possible_weight(table: Table, ends: tuple[str, ...], options: ReadOptio
     if len(quantities) > 1 and names.are_placeholders(table.columns):
         raise InputError(
             f"{table.origin} names no columns, and {' or '.join(quantities[:5])} could hold the weights. "
-            f"Say which, as with `weight={quantities[0]}`, or pass `weight=none`."
+            f"Say which, as with `weight={quantities[0]}`, or set `weight=none`."
         )
     return quantities[0] if len(quantities) == 1 else None
 
@@ -88,7 +88,13 @@ def _only_possible_ends(table: Table, options: ReadOptions) -> tuple[str, ...] |
     possible = [name for name in columns if _could_be_end(table, name)]
     if len(possible) == 2 and (possible == columns[:2] or not unnamed):
         return None if "id" in map(names.plain, possible) else tuple(possible)
+    # The ids of two kinds of thing need have nothing in common.
+    things = names.naming_things(possible)
+    if len(things) == 2 and things == list(filter(names.is_id, possible)):
+        return tuple(things)
     pair = _most_alike(table, possible)
+    if pair is None and things == possible[:2] and len(things) == 2:
+        return tuple(things)
     if not unnamed or pair == tuple(columns[:2]):
         return pair
     # With no headings the ends come first, unless those columns hold something else.

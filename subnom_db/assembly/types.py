@@ -52,7 +52,7 @@ def suggest_types(table: Table, option: str, but: tuple[str | None, ...] = ()) -
             likely.append(column)
     likely.sort(key=lambda column: not names.is_type(column))
     choices = " or ".join(f"`{option}={column}`" for column in likely[:3])
-    return [f"To tell {option.partition('_')[0]} types apart, pass {choices}."] if likely else []
+    return [f"To tell {option.partition('_')[0]} types apart, set {choices}."] if likely else []
 
 
 def edge_times(table: Table, options: ReadOptions, but: str | None) -> tuple[str, FloatArray | None] | None:

@@ -208,7 +208,7 @@ def _from_columns(columns: list[Any], origin: str, options: ReadOptions) -> List
 def _check_not_edges(frame: Any, options: ReadOptions) -> None:
     if options.layout is None and len(frame) <= 3 and list(frame.columns) == list(range(len(frame))):
         raise InputError(
-            "This data frame could be a matrix or a list of edges. Pass `layout=matrix` or `layout=edges`."
+            "This data frame could be a matrix or a list of edges. Set `layout=matrix` or `layout=edges`."
         )
 
 

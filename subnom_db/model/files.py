@@ -16,7 +16,7 @@ def writing(*paths: Path, replace: bool) -> Iterator[list[Path]]:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file. Name a file to write.")
         if path.exists() and not replace:
-            raise ConflictError(f"{path} already exists. Pass `replace` to write over it.")
+            raise ConflictError(f"{path} already exists. Set `replace` to write over it.")
     targets = [path.resolve() for path in paths]
     drafts = [target.with_name(f".{uuid.uuid4().hex}.partial") for target in targets]
     try:

@@ -8,12 +8,14 @@ import pytest
 
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.catalog.export import export
+from subnom_db.api.jobs.clean import clean
 from subnom_db.api.loading.files import load_graph, read_graph
 from subnom_db.api.loading.partition import partition
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.loading.snapshot import load_cypher
 from subnom_db.api.query.nominate import nominate
-from subnom_db.api.review.verdicts import verdict
+from subnom_db.api.review.tables import import_verdicts
+from subnom_db.api.review.verdicts import verdict, verdicts
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.interop.convert import as_graph
 from subnom_db.interop.outgoing import to_py2neo
@@ -164,3 +166,32 @@ def test_a_query_exports_with_its_verdicts(store, brain, tmp_path):
         )
         == 3
     )
+
+
+def test_a_query_across_graphs_exports_as_one_graph(store, name, brain, tmp_path):
+    save_graph(store, name, *mirrored_brain(regions=2))
+    result = nominate(store, f"{brain}:left/region_01", [f"{brain}:right", f"{name}:right"])
+    graph = nx.read_graphml(*export(store, result, tmp_path / "q.graphml"))
+    assert all(graph.nodes[f"{row.graph}:{row.members[0]}"]["rank"] == row.rank for row in result)
+
+
+def test_a_graph_exports_without_its_outliers(store, name, tmp_path):
+    graph = nx.planted_partition_graph(2, 40, 0.4, 0.02, seed=0)
+    graph.add_edges_from((hub, other) for hub in (80, 81) for other in range(80))
+    load_graph(store, name, graph)
+    outliers = clean(store, name).outliers
+    kept = read_graph(export(store, name, tmp_path / "g.csv", without_outliers="latest")).graph
+    assert "80" in outliers and set(kept.ids) == set(map(str, graph)) - set(outliers)
+
+
+def test_row_numbers_in_a_table_of_verdicts_are_not_vertices(store, brain, tmp_path):
+    result = nominate(store, f"{brain}:left/region_01", f"{brain}:right")
+    (path := tmp_path / "v.csv").write_text(
+        f"id,block,answer\n1,{result[0].block},no\n2,{result[1].block},yes\n"
+    )
+    import_verdicts(store, result.id, path, reviewer="r")
+    assert [(row.vertex, row.block) for row in verdicts(store, result.id)] == [
+        (None, row.block) for row in result[:2]
+    ]
+    with pytest.raises(InputError, match="Call that column vertex"):
+        import_verdicts(store, result.id, [{"id": 17, "block": result[0].block, "answer": "no"}])

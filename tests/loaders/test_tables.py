@@ -196,8 +196,8 @@ def test_a_matrix_that_uses_both_triangles_unequally_is_directed(read):
         ('source,target,weight\na,b,"1,234"\n', r"line 2.*decimal=", {"decimal": "."}, 1),
         ("source;target;weight\na;b;1.234\n", r"line 2.*decimal=", {"decimal": ","}, 1),
         (
-            "source,who,where\na,b,c\n",
-            r"columns are: source, who, where.*target_column",
+            "source,who,where,weight\na,b,c,1\n",
+            r"columns are: source, who, where, weight.*target_column",
             {"source_column": "source", "target_column": "who"},
             1,
         ),

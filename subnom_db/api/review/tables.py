@@ -17,6 +17,7 @@ from .verdicts import MAX_VERDICTS, extended, new_entry, reviewer_name
 _HEADINGS = {
     "vertex": ("vertex", "vertex_id", "node", "node_id"),
     "block": ("block",),
+    "partner": ("partner",),
     "answer": ("answer", "verdict"),
     "reviewer": ("reviewer",),
     "note": ("note", "notes", "comment"),
@@ -35,8 +36,8 @@ def import_verdicts(
     """Record a table's verdicts in one transaction, and return how many were new.
 
     The table is a CSV, workbook or Parquet file, or a list of dicts. It has the columns `answer` and `vertex`
-    or `block`, and may have `reviewer`, `note` and `time`. What `verdicts` prints can be imported. Answers
-    that are already in force are skipped, so importing a table twice counts it once.
+    or `block`, and may have `partner`, `reviewer`, `note` and `time`. What `verdicts` prints can be imported.
+    Answers that are already in force are skipped, so importing a table twice counts it once.
     """
     session = open_session(store, query)
     rows = [(place, row) for place, row in _rows(table) if _holds_an_answer(row)]
@@ -45,7 +46,9 @@ def import_verdicts(
     for place, row in rows:
         with _blaming(place):
             name = reviewer_name(row.get("reviewer", reviewer))
-            entry = new_entry(_bearing(session, row, found), row["answer"], name, row.get("note", ""))
+            bearing = _bearing(session, row, found)
+            partner = session.partner(bearing, row.get("partner"))
+            entry = new_entry(bearing, row["answer"], name, row.get("note", ""), partner=partner)
             if "time" in row:
                 entry = entry._replace(verdict=replace(entry.verdict, time=_in_utc(row["time"])))
             entries.append(entry)
@@ -113,8 +116,8 @@ def _bearing(session: Session, row: Mapping[str, str], found: Mapping[str, Beari
     raise InputError("The answer names no vertex and no block.")
 
 
-def _content(entry: Entry) -> tuple[str, str]:
-    return entry.verdict.answer, entry.verdict.note
+def _content(entry: Entry) -> tuple[str, str, str | None]:
+    return entry.verdict.answer, entry.verdict.note, entry.verdict.partner
 
 
 def _in_utc(text: str) -> str:
