@@ -1,4 +1,3 @@
-MATCH (node)
-WHERE none(label IN labels(node) WHERE label STARTS WITH 'Subnom')
-  AND ($labels = [] OR any(label IN labels(node) WHERE label IN $labels))
-RETURN node
+MATCH (item)
+WHERE none(label IN labels(item) WHERE label STARTS WITH 'Subnom')
+  AND ($labels = [] OR any(label IN labels(item) WHERE label IN $labels))

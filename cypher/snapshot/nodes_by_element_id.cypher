@@ -1,3 +1,2 @@
 UNWIND $element_ids AS element_id
-MATCH (node) WHERE elementId(node) = element_id
-RETURN node
+MATCH (item) WHERE elementId(item) = element_id

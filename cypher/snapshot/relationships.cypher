@@ -1,6 +1,4 @@
-MATCH (source)-[relationship]->(target)
-WHERE ($types = [] OR type(relationship) IN $types)
-  AND all(node IN [source, target] WHERE
-    none(label IN labels(node) WHERE label STARTS WITH 'Subnom')
-    AND ($labels = [] OR any(label IN labels(node) WHERE label IN $labels)))
-RETURN relationship
+UNWIND $element_ids AS element_id
+MATCH (node) WHERE elementId(node) = element_id
+MATCH (node)-[item]->()
+WHERE $types = [] OR type(item) IN $types

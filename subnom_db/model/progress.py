@@ -13,6 +13,8 @@ log = logging.getLogger("subnom_db")
 """`log.info` lines are the notes that the command line prints on standard error."""
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_quiet: ContextVar[bool] = ContextVar("quiet", default=False)
+log.addFilter(lambda record: not _quiet.get())
 
 
 @contextmanager
@@ -24,3 +26,13 @@ def progress(task: str, total: float | None = None) -> Iterator[Advance]:
     else:
         with watch(task, total) as advance:
             yield advance
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Leave out the notes of this thread or task, for work whose notes the user has had before."""
+    token = _quiet.set(True)
+    try:
+        yield
+    finally:
+        _quiet.reset(token)

@@ -6,16 +6,16 @@ from typing import Any
 
 from ..model.errors import ChangedError
 from .connection import Reader
-from .drafts import Draft
+from .drafts import Writer
 
 _PIECE_BYTES = 4 * 2**20
 _BLOBS_AT_ONCE = 32
 
 
 class BlobWriter:
-    """Writes blobs to a draft, small ones several to a transaction. Call `flush` after the last."""
+    """Writes blobs to a draft, small ones several at a time. Call `flush` after the last."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Writer) -> None:
         self._draft = draft
         self._pieces: list[dict[str, Any]] = []
         self._size = 0
@@ -35,7 +35,7 @@ class BlobWriter:
         self._pieces, self._size = [], 0
 
 
-def write_blob(draft: Draft, name: str, data: bytes) -> None:
+def write_blob(draft: Writer, name: str, data: bytes) -> None:
     writer = BlobWriter(draft)
     writer.add(name, data)
     writer.flush()

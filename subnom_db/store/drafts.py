@@ -10,7 +10,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import psutil
 from neo4j import Record
@@ -26,6 +26,22 @@ _SILENCE_SECONDS = 3600
 _DELETE_LIMITS = {"owned": 5_000, "vertices": 10_000, "blocks": 500, "blobs": 8}
 _EDGE_DELETE_LIMIT = 20_000
 _VERTEX_PAGE = 1_000
+
+
+class Writer(Protocol):
+    """Runs statements that write to one part, whose key they get as `$part`."""
+
+    def write(self, name: str, /, **parameters: Any) -> list[Record]: ...
+
+
+class InPlace(NamedTuple):
+    """Changes a published part, within one transaction that holds it."""
+
+    transaction: Transaction
+    key: str
+
+    def write(self, name: str, /, **parameters: Any) -> list[Record]:
+        return self.transaction.run(name, part=self.key, **parameters)
 
 
 class Draft:

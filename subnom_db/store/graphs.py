@@ -8,12 +8,13 @@ import msgspec
 
 from ..model.errors import ChangedError, ConflictError, NotFoundError
 from ..model.graph import Graph
+from ..model.origin import CypherOrigin, FileOrigin, Origin
 from ..model.packed import pack_graph, unpack_graph
 from ..model.records import GraphRecord, HierarchyRecord
 from .blobs import read_blob, write_blob
 from .blocks import block_key
 from .connection import Reader, Store, Transaction
-from .drafts import Draft, hold, retire
+from .drafts import Writer, hold, retire
 from .queries import Loss, check_verdicts, delete_queries
 
 
@@ -33,7 +34,23 @@ def find_graph(reader: Reader, name: str) -> GraphRecord:
     raise NotFoundError.among("graph", name, names, "Load it first.")
 
 
-def write_packed(draft: Draft, graph: Graph) -> str:
+def find_origin(reader: Reader, name: str) -> Origin | None:
+    """What a graph was read from. None for one that was made in memory, or stored in format 1."""
+    for files, cypher in reader.read("graphs/origin", name=name):
+        if cypher is not None:
+            return msgspec.json.decode(cypher, type=CypherOrigin)
+        if files is not None:
+            return msgspec.json.decode(files, type=FileOrigin)
+    return None
+
+
+def set_origin(transaction: Transaction, graph: GraphRecord, origin: Origin) -> None:
+    text = msgspec.json.encode(origin, enc_hook=str).decode()
+    files, cypher = (text, None) if isinstance(origin, FileOrigin) else (None, text)
+    transaction.run("graphs/set_origin", key=graph.key, files=files, cypher=cypher)
+
+
+def write_packed(draft: Writer, graph: Graph) -> str:
     """Store the whole graph as one blob, and return its fingerprint."""
     packed = pack_graph(graph)
     write_blob(draft, "graph", packed)
@@ -59,7 +76,12 @@ def confirm_current(reader: Reader, graph: GraphRecord) -> None:
 
 
 def publish_graph(
-    transaction: Transaction, graph: GraphRecord, *, replace: bool = False, discard_verdicts: bool = False
+    transaction: Transaction,
+    graph: GraphRecord,
+    *,
+    replace: bool = False,
+    discard_verdicts: bool = False,
+    origin: Origin | None = None,
 ) -> Loss:
     """Give the name to `graph` and attach its hierarchies. Call this from `Draft.publish`."""
     loss = Loss()
@@ -70,6 +92,8 @@ def publish_graph(
     fields = asdict(graph)
     del fields["hierarchies"]
     transaction.run("graphs/publish", graph=fields)
+    if origin is not None:
+        set_origin(transaction, graph, origin)
     for hierarchy in graph.hierarchies.values():
         _attach(transaction, hierarchy)
     return loss

@@ -1,13 +1,14 @@
 """Write a hierarchy's blocks, with the derived data that makes them quick to pull."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..model.address import Address, BlockPath
-from ..model.arrays import FloatArray, IntArray
+from ..model.arrays import Column, FloatArray
+from ..model.errors import LimitError
 from ..model.graph import Graph
 from ..model.hierarchy import Hierarchy, Level
 from ..model.packed import pack_arrays, pack_graph, pack_positions, unpack_arrays
@@ -15,8 +16,11 @@ from ..model.progress import progress
 from .blobs import read_blob, write_blob
 from .blocks import block_key
 from .connection import Reader
-from .drafts import Draft
+from .drafts import Draft, Writer
 from .native import BATCH, batches, find_handles, handles_of, link
+
+# Neo4j's index keys stop a little above this.
+MAX_ADDRESS_BYTES = 8_000
 
 _MAX_PACKED_BYTES = 16 * 2**20
 _BATCH_BYTES = 8 * 2**20
@@ -24,12 +28,12 @@ _BATCH_BLOCKS = 5_000
 
 
 def write_blocks(
-    draft: Draft, root: Address, graph: Graph, hierarchy: Hierarchy, vertex_handles: IntArray | None = None
+    draft: Draft, root: Address, graph: Graph, hierarchy: Hierarchy, vertex_handles: Column | None = None
 ) -> None:
     """Create the block nodes of the hierarchy whose key is the draft's, and link the vertices to them."""
-    handles: list[IntArray] = []
+    handles: list[Column] = []
     with progress("Writing blocks", len(hierarchy.blocks)) as advance:
-        for rows in _in_batches(_block_rows(draft.key, root, graph, hierarchy)):
+        for rows in in_batches(block_rows(draft.key, root, graph, hierarchy, hierarchy.blocks)):
             handles.append(handles_of(draft.write("blocks/create", rows=rows), [row["key"] for row in rows]))
             advance(len(rows))
         handle_of = dict(zip(hierarchy.blocks, np.concatenate(handles).tolist(), strict=True))
@@ -49,7 +53,9 @@ def write_blocks(
             link(draft, "blocks/link_vertices", ends[start : start + BATCH], blocks[start : start + BATCH])
 
 
-def write_level_index(draft: Draft, paths: Sequence[BlockPath], signatures: FloatArray, version: int) -> None:
+def write_level_index(
+    draft: Writer, paths: Sequence[BlockPath], signatures: FloatArray, version: int
+) -> None:
     names = {str(depth): column for depth, column in enumerate(Level.of(paths).names)}
     arrays = {"signatures": signatures, "version": np.array(version), **names}
     write_blob(draft, f"level {len(paths[0])}", pack_arrays(arrays))
@@ -64,6 +70,8 @@ def read_level_index(reader: Reader, hierarchy_key: str, level: int) -> tuple[Le
 
 def block_properties(hierarchy_key: str, address: Address, size: int, children: int) -> dict[str, Any]:
     """What every block node has."""
+    if len(str(address).encode()) > MAX_ADDRESS_BYTES:
+        raise LimitError(f"A block's address can take at most {MAX_ADDRESS_BYTES:,} bytes.")
     return {
         "key": block_key(hierarchy_key, address.path),
         "address": str(address),
@@ -75,9 +83,12 @@ def block_properties(hierarchy_key: str, address: Address, size: int, children: 
     }
 
 
-def _block_rows(key: str, root: Address, graph: Graph, hierarchy: Hierarchy) -> Iterator[dict[str, Any]]:
+def block_rows(
+    key: str, root: Address, graph: Graph, hierarchy: Hierarchy, paths: Iterable[BlockPath]
+) -> Iterator[dict[str, Any]]:
     compared = replace(graph, edge_properties={}, time_name=None)
-    for path, members in hierarchy.blocks.items():
+    for path in paths:
+        members = hierarchy.blocks[path]
         row = block_properties(key, root.at(path), len(members), len(hierarchy.children(path)))
         row["members"] = pack_positions(members)
         induced = compared.induced(members) if len(members) < graph.n_vertices else graph
@@ -87,7 +98,7 @@ def _block_rows(key: str, root: Address, graph: Graph, hierarchy: Hierarchy) -> 
         yield row
 
 
-def _in_batches(rows: Iterator[dict[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:
+def in_batches(rows: Iterator[dict[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:
     batch: list[Mapping[str, Any]] = []
     size = 0
     for row in rows:

@@ -1,6 +1,6 @@
 """Run Cypher that a user wrote: read-only, timed, capped, and always rolled back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from typing import Any
 
 from neo4j import Record
@@ -21,7 +21,7 @@ def run_user_cypher(
     *,
     max_rows: int = MAX_CYPHER_ROWS,
     max_seconds: float = MAX_CYPHER_SECONDS,
-) -> Iterator[Record]:
+) -> Generator[Record, None, None]:
     check_words(text)
     with store.session() as session:
         transaction = session.begin_transaction(timeout=max_seconds)
@@ -54,12 +54,20 @@ def select_where(store: Store, name: str, predicate: str, **parameters: Any) -> 
     return {record[0] for record in run_user_cypher(store, text, parameters)}
 
 
-def nodes_in(value: Any) -> Iterator[Node]:
-    """The nodes in a record, or in any list, map, path or relationship in it."""
-    if isinstance(value, Node):
+def entities_in(value: Any) -> Iterator[Node | Relationship]:
+    """The nodes and relationships in a record, or in any list, map or path in it."""
+    if isinstance(value, Node | Relationship):
         yield value
-    elif isinstance(value, Path | Relationship):
-        yield from (node for node in value.nodes if node is not None)
+    elif isinstance(value, Path):
+        yield from value.nodes
+        yield from value.relationships
     elif isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from nodes_in(item)
+            yield from entities_in(item)
+
+
+def nodes_in(value: Any) -> Iterator[Node]:
+    """With the ends of relationships, which have no labels or properties unless they were returned too."""
+    for entity in entities_in(value):
+        ends = [entity] if isinstance(entity, Node) else entity.nodes
+        yield from (node for node in ends if node is not None)

@@ -12,12 +12,13 @@ from ...model.errors import InputError, LimitError
 from ...model.graph import Graph
 from ...model.hierarchy import Hierarchy
 from ...model.limits import MAX_VERTEX_ID_LENGTH
+from ...model.origin import Origin
 from ...model.progress import log
 from ...model.records import GraphRecord, HierarchyRecord
 from ...model.text import counted
 from ...store import graphs
 from ...store.connection import Store
-from ...store.drafts import Draft, draft
+from ...store.drafts import Draft, Writer, draft
 from ...store.hierarchies import write_blocks, write_level_index
 from ...store.native import write_native
 from ...store.queries import Loss
@@ -31,10 +32,11 @@ def save_graph(
     *,
     replace: bool = False,
     discard_verdicts: bool = False,
+    origin: Origin | None = None,
 ) -> GraphRecord:
-    """Store `graph` under `name`, with `hierarchy` as its given blocks."""
+    """Store `graph` under `name`, with `hierarchy` as its given blocks. A refresh reads `origin` again."""
     check_name("graph", name)
-    _check_ids(graph)
+    check_ids(graph)
     graphs.check_graph_name(store, name, replace=replace, discard_verdicts=discard_verdicts)
     hierarchy = hierarchy or Hierarchy.flat(graph)
     with draft(store) as new:
@@ -45,7 +47,7 @@ def save_graph(
         record = with_fields(record, fingerprint=fingerprint, hierarchies={GIVEN: given})
         loss = new.publish(
             lambda transaction: graphs.publish_graph(
-                transaction, record, replace=replace, discard_verdicts=discard_verdicts
+                transaction, record, replace=replace, discard_verdicts=discard_verdicts, origin=origin
             )
         )
     report_loss(loss)
@@ -101,18 +103,23 @@ def stage_hierarchy(
     vertex_handles: Column | None = None,
 ) -> HierarchyRecord:
     """Write a hierarchy into a draft of its own, ready for `publish_hierarchy`."""
+    index_levels(new, graph, hierarchy)
+    write_blocks(new, root, graph, hierarchy, vertex_handles)
+    count = len(hierarchy.blocks) - 1
+    return HierarchyRecord(
+        root.hierarchy, new.key, new.graph_key, count, hierarchy.depth, hierarchy.level_names, method
+    )
+
+
+def index_levels(part: Writer, graph: Graph, hierarchy: Hierarchy) -> None:
+    """Store the signatures of each level's blocks."""
     levels: dict[int, list[BlockPath]] = defaultdict(list)
     for path in hierarchy.blocks:
         if path:
             levels[len(path)].append(path)
     for paths in levels.values():
         described = signatures(graph, [hierarchy.blocks[path] for path in paths])
-        write_level_index(new, paths, described, SIGNATURE_VERSION)
-    write_blocks(new, root, graph, hierarchy, vertex_handles)
-    count = len(hierarchy.blocks) - 1
-    return HierarchyRecord(
-        root.hierarchy, new.key, new.graph_key, count, len(levels), hierarchy.level_names, method
-    )
+        write_level_index(part, paths, described, SIGNATURE_VERSION)
 
 
 def report_loss(loss: Loss | None) -> None:
@@ -122,7 +129,7 @@ def report_loss(loss: Loss | None) -> None:
         )
 
 
-def _check_ids(graph: Graph) -> None:
+def check_ids(graph: Graph) -> None:
     ids = graph.ids.tolist()
     if not ids:
         raise InputError("The graph has no vertices.")

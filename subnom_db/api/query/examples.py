@@ -19,6 +19,7 @@ from ...model.records import Example
 from ...model.text import counted
 from ...store.connection import Store
 from ...store.graphs import list_graphs
+from ...store.snapshot import is_stored
 from ...store.user_cypher import nodes_in, run_user_cypher
 from ..sources.source import Source, Sources
 
@@ -100,37 +101,49 @@ def _is_part(own: Graph, source: Source, *, by_ids: bool) -> bool:
     return bool(abs(own.adjacency[order][:, order] - there).max() <= 1e-6 * abs(there).max())
 
 
-def cypher_examples(store: Store, cypher: str, graph: str | None = None) -> list[Example]:
+def cypher_examples(
+    store: Store, cypher: str, graph: str | None = None, scope: str | None = None
+) -> list[Example]:
     """The examples that read-only Cypher returns.
 
-    Each block is an example, and so are all the vertices of one graph together. With `graph`, vertices of
-    other graphs are ignored, and plain vertex ids can be returned too.
+    Each block is an example, and so are all the vertices of one graph together. Your own nodes, relationships
+    and paths stand for the vertices that were loaded from them, if possible in the graph `scope`. With
+    `graph`, vertices of other graphs are ignored, and plain vertex ids can be returned too.
     """
     found: dict[str, dict[str, None]] = defaultdict(dict)
     addresses: dict[str, str] = {}
-    plain_ids = []
+    plain_ids, element_ids = [], set()
     for record in run_user_cypher(store, cypher):
-        nodes = list(nodes_in(list(record)))
-        for node in nodes:
-            if "SubnomVertex" in node.labels:
-                found[node["_part"]][node["id"]] = None
-            elif "SubnomBlock" in node.labels:
-                addresses[node["address"]] = node["_part"]
-        if not nodes and len(record) == 1 and isinstance(record[0], str):
+        element_ids |= (held := {node.element_id for node in nodes_in(list(record))})
+        if not held and len(record) == 1 and isinstance(record[0], str):
             plain_ids.append(record[0])
+    own = set()
+    # The ends of a relationship come without their labels and properties.
+    for element_id, labels, part, name in store.read("own/identify", element_ids=sorted(element_ids)):
+        if "SubnomVertex" in labels:
+            found[part][name] = None
+        elif "SubnomBlock" in labels:
+            addresses[name] = part
+        elif not is_stored(labels):
+            own.add(element_id)
     # Nodes of a load that is under way, or of a replaced graph, belong to no published graph.
     name_of = dict(map(tuple, store.read("graphs/of_parts", keys=[*found, *addresses.values()])))
     ids_by_graph: dict[str, list[str]] = defaultdict(list)
     for part, ids in found.items():
         if part in name_of and graph in (None, name_of[part]):
             ids_by_graph[name_of[part]] += ids
+    if own and not (ids_by_graph and "Subnom" in cypher):
+        from ..own.nodes import own_vertices
+
+        # A pattern with no labels finds the copies of the user's nodes too.
+        ids_by_graph = defaultdict(list, own_vertices(store, own, [graph or scope or ""]))
     if plain_ids and graph is not None:
         ids_by_graph[graph] += plain_ids
     examples = [Example(address) for address, part in sorted(addresses.items()) if part in name_of]
     examples += [Example(str(Address(name)), ids) for name, ids in sorted(ids_by_graph.items())]
     if not examples:
         raise InputError(
-            "The Cypher returned no stored vertex or block. "
+            "The Cypher returned no node of your own, and no stored vertex or block. "
             "Try: MATCH (v:SubnomVertex {graph: 'NAME'}) WHERE ... RETURN v"
         )
     return examples
@@ -148,7 +161,7 @@ def gather_examples(
     graph = Address.parse(named).graph if (named := from_graph or scope) else ""
     examples = [Example(str(Address.parse(address))) for address in addresses]
     if cypher is not None:
-        examples += cypher_examples(store, cypher, from_graph and graph)
+        examples += cypher_examples(store, cypher, from_graph and graph, graph)
     if vertex_ids is not None:
         examples.append(Example(str(Address(graph)), vertex_ids))
     return examples

@@ -1,0 +1,2 @@
+MATCH (graph:SubnomGraph {key: $key})
+SET graph.from_files = $files, graph.from_cypher = $cypher

@@ -1,0 +1,2 @@
+MATCH (written:SubnomWriteBack {name: $name})
+DELETE written

@@ -1,0 +1,3 @@
+CALL db.labels() YIELD label
+WHERE NOT label STARTS WITH 'Subnom'
+RETURN label

@@ -1,0 +1,2 @@
+MATCH (written:SubnomWriteBack {name: $name})
+SET written += $fields

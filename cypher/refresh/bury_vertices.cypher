@@ -1,0 +1,11 @@
+// What queries, verdicts and runs point at stays, with its id and none of its data.
+MATCH (part:SubnomPart {key: $part})
+UNWIND $rows AS row
+MATCH (vertex:SubnomVertex {_part: $part, id: row.id})
+CALL (vertex) {
+  MATCH (vertex)-[membership:IN]->()
+  DELETE membership
+}
+REMOVE vertex:SubnomVertex
+SET vertex:SubnomGone, vertex = {id: row.id, graph: vertex.graph, node_key: row.node_key}
+CREATE (vertex)-[:OWNED_BY]->(part)

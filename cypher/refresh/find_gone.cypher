@@ -1,0 +1,2 @@
+MATCH (vertex:SubnomGone {graph: $graph, id: $id})
+RETURN vertex.id AS id

@@ -1,0 +1,5 @@
+MATCH (:SubnomPart {key: $part})<-[ownership:OWNED_BY]-(vertex:SubnomGone)
+WHERE vertex.id IN $ids
+DELETE ownership
+REMOVE vertex:SubnomGone
+SET vertex:SubnomVertex, vertex._part = $part

@@ -1,0 +1,2 @@
+MATCH (graph:SubnomGraph {key: $part})
+SET graph += $fields

@@ -1,0 +1,2 @@
+MATCH (hierarchy:SubnomHierarchy {key: $part})
+SET hierarchy += $fields

@@ -1,0 +1,1 @@
+CREATE INDEX subnom_gone IF NOT EXISTS FOR (n:SubnomGone) ON (n.graph, n.id)

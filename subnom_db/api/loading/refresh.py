@@ -1,0 +1,187 @@
+"""Bring a stored graph up to date from where it came from, keeping its queries and verdicts."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...model.address import GIVEN, Address, BlockPath
+from ...model.arrays import IntArray
+from ...model.difference import Difference, difference
+from ...model.errors import InputError, LimitError
+from ...model.hierarchy import Hierarchy
+from ...model.origin import CypherOrigin, Origin
+from ...model.packed import pack_graph
+from ...model.progress import log, progress
+from ...model.reading import Reading
+from ...model.records import Example, GraphRecord
+from ...model.text import counted, listed
+from ...store import refresh as stored
+from ...store.blocks import block_key
+from ...store.connection import Store, Transaction
+from ...store.drafts import InPlace
+from ...store.graphs import confirm_current, find_graph, find_origin, set_origin
+from ...store.queries import find_query
+from ..query.recording import FOUND
+from ..sources.stored import again_if_replaced, open_source
+from .origin import read_files_again, same_source
+from .saving import check_ids, index_levels
+
+# They are written in one transaction, which Neo4j holds in memory.
+MAX_CHANGES = 4_000_000
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a refresh found. An edge whose weight, type or properties changed is removed and added."""
+
+    graph: str
+    vertices_added: int
+    vertices_removed: int
+    vertices_changed: int
+    edges_added: int
+    edges_removed: int
+    regrouped: int
+    """Vertices that are now in another given block."""
+    verdicts_gone: int = 0
+    """Verdicts that were marked because their vertices are gone."""
+
+    @property
+    def changed(self) -> bool:
+        return any(value for name, value in asdict(self).items() if name != "graph")
+
+    def __str__(self) -> str:
+        vertices, edges = ("vertex", "vertices"), ("edge", "edges")
+        parts = [
+            (self.vertices_added, vertices, "added"),
+            (self.vertices_removed, vertices, "removed"),
+            (self.vertices_changed, vertices, "changed"),
+            (self.edges_added, edges, "added"),
+            (self.edges_removed, edges, "removed"),
+            (self.regrouped, vertices, "in another block"),
+            (self.verdicts_gone, ("verdict", "verdicts"), "marked as gone"),
+        ]
+        said = [f"{counted(count, *names)} {what}" for count, names, what in parts if count]
+        return f"{self.graph}: {listed(said)}." if said else f"{self.graph} is up to date."
+
+
+@again_if_replaced
+def refresh(store: Store, name: str, source: Any = None, *, dry_run: bool = False, **options: Any) -> Changes:
+    """Read a graph's Cypher or files again, and apply the difference: all of it, or nothing.
+
+    Parameters
+    ----------
+    name : the stored graph
+    source : other files, or a Python graph, to read in the same way. Files are remembered for the next time
+    dry_run : only say what would change
+    options : options of `read_graph` to change, such as `nodes`
+
+    Returns
+    -------
+    The `Changes`. Queries, verdicts and hierarchies stay, and follow their vertices.
+
+    >>> _ = db.load_graph("pals", {"from": ["ann"], "to": ["bo"]}, replace=True)  # doctest: +SKIP
+    >>> print(db.refresh("pals", {"from": ["ann", "bo"], "to": ["bo", "cy"]}))  # doctest: +SKIP
+    pals: 1 vertex added and 1 edge added.
+    """
+    record, before = find_graph(store, name), find_origin(store, name)
+    reading, origin = _read_again(store, record, before, source, options)
+    check_ids(reading.graph)
+    change = difference(open_source(store, record).host, reading.graph)
+    given = stored.read_hierarchy(store, record.hierarchy(GIVEN))
+    confirm_current(store, record)
+    placed = _newly_placed(change, given, reading.hierarchy)
+    vertices = len(change.added), len(change.removed), len(change.changed)
+    changes = Changes(name, *vertices, change.edges_added, change.edges_removed, len(placed[0]) - vertices[0])
+    if dry_run:
+        return changes
+    if sum(vertices) + len(change.cleared) + len(change.written) > MAX_CHANGES:
+        raise LimitError(f"A refresh can change at most {MAX_CHANGES:,} vertices and edges. Load it anew.")
+    differs = changes.changed or change.reshaped
+
+    def write(transaction: Transaction) -> int:
+        graph, queries = stored.lock_graph(transaction, record)
+        if origin is not None:
+            set_origin(transaction, graph, origin)
+        if not differs:
+            return 0
+        stored.update_graph(transaction, graph, change)
+        lost = _update_hierarchies(transaction, graph, change, reading.hierarchy)
+        stored.regroup(InPlace(transaction, graph.key), change.new, *placed)
+        if len(change.removed):
+            stored.update_examples(transaction, graph, partial(_follow_example, transaction, change))
+        return stored.mark_verdicts(transaction, queries, lost)
+
+    if differs or (origin is not None and not same_source(origin, before)):
+        with progress("Writing the changes"):
+            changes = replace(changes, verdicts_gone=store.transact(write))
+    if reading.graph.directed != record.directed:
+        log.info("Its edges now read as %s.", "undirected" if record.directed else "directed")
+    estimated = [each.name for each in record.hierarchies.values() if each.method not in (GIVEN, FOUND)]
+    if changes.vertices_added and estimated:
+        log.info("New vertices are in no block of %s until that is estimated again.", listed(estimated[:5]))
+    return changes
+
+
+def _read_again(
+    store: Store, record: GraphRecord, origin: Origin | None, source: Any, options: dict[str, Any]
+) -> tuple[Reading, Origin | None]:
+    if record.kind != "graph":
+        raise InputError(f"{record.name} is a Reddit graph. Load newer dumps under the same name.")
+    if not isinstance(origin, CypherOrigin):
+        return read_files_again(record, origin, source, options)
+    if source is not None or options:
+        raise InputError(f"{record.name} comes from your data in Neo4j, and is refreshed from there.")
+    from .snapshot import read_cypher
+
+    return read_cypher(store, origin, record)
+
+
+def _update_hierarchies(
+    transaction: Transaction, graph: GraphRecord, change: Difference, given: Hierarchy
+) -> list[str]:
+    """Returns the keys of the blocks that are no longer what a reviewer saw."""
+    touched, lost = change.touched(), []
+    for record in graph.hierarchies.values():
+        old = stored.read_hierarchy(transaction, record)
+        left = {path: change.follow(members) for path, members in old.blocks.items()}
+        remaining = {path: members for path, members in left.items() if len(members) or not path}
+        new = given if record.name == GIVEN else Hierarchy(remaining, old.level_names)
+        part = InPlace(transaction, record.key)
+        if stored.update_blocks(part, Address(graph.name, record.name), change, touched, old, new):
+            index_levels(part, change.new, new)
+        for path, members in left.items():
+            # An occurrence needs all its vertices, while a region lasts as long as any of them stays in it.
+            needed = len(old.blocks[path]) if record.method == FOUND else 1
+            if len(np.intersect1d(members, new.blocks.get(path, members[:0]), assume_unique=True)) < needed:
+                lost.append(block_key(record.key, path))
+    return lost
+
+
+def _follow_example(transaction: Transaction, change: Difference, query_id: str, example: Example) -> Example:
+    """A case that lost vertices is kept as the graph that it was, so that its query can still be asked."""
+    left = [vertex for vertex in example.vertex_ids or () if vertex in change.new.position_of]
+    if example.vertex_ids is None or len(left) == len(example.vertex_ids):
+        return example
+    query = find_query(transaction, query_id)
+    is_case = query.settings.exact or query.hierarchy_key != query.scope_hierarchy_key
+    if left and not is_case:
+        return Example(example.address, left)
+    had = [vertex for vertex in example.vertex_ids if vertex in change.old.position_of]
+    if query.ranks != "blocks" or not had:
+        return example
+    return Example(example.label, packed=pack_graph(change.old.induced(np.sort(change.old.positions(had)))))
+
+
+def _newly_placed(change: Difference, old: Hierarchy, new: Hierarchy) -> tuple[IntArray, list[BlockPath]]:
+    """The vertices that are new or whose deepest block is another, and those blocks."""
+    paths = list(new.blocks)
+    number = {path: place for place, path in enumerate(paths)}
+    before, after = np.full((2, change.new.n_vertices), -1)
+    for path, members in old.blocks.items():
+        before[change.follow(members)] = number.get(path, -1)
+    for path, members in new.blocks.items():
+        after[members] = number[path]
+    placed = np.flatnonzero(before != after)
+    return placed, [paths[place] for place in after[placed].tolist()]

@@ -1,0 +1,194 @@
+"""The user's own nodes: as a graph, as examples, and as the place where results are written."""
+
+from collections import Counter
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.jobs.clean import clean
+from subnom_db.api.loading.origin import is_behind
+from subnom_db.api.loading.refresh import refresh
+from subnom_db.api.loading.snapshot import load_cypher
+from subnom_db.api.own.keys import find_vertices, name_vertices
+from subnom_db.api.own.nodes import browse
+from subnom_db.api.own.write_back import take_back, write_back, write_backs
+from subnom_db.api.query.examples import cypher_examples
+from subnom_db.api.query.nominate import nominate
+from subnom_db.api.query.recording import show
+from subnom_db.api.review.again import rerun_reviewed
+from subnom_db.api.review.verdicts import next_question, verdict, verdicts
+from subnom_db.model.arrays import object_array
+from subnom_db.model.errors import ConflictError, InputError, NotFoundError
+from subnom_db.model.graph import Graph
+from subnom_db.model.origin import Key
+from subnom_db.model.types import Types
+from subnom_db.store.snapshot import Entities
+from subnom_db.store.user_cypher import run_user_cypher
+
+CASES = """UNWIND $numbers AS i
+CREATE (:_Person {nhs: i, name: 'Person "' + i + '\\\\'})-[:PARTY_TO]->(crime:_Crime {ref: i, type: 'Drugs'}),
+  (crime)-[:OCCURRED_AT {time: datetime('2024-01-01T00:00Z') + duration({days: i})}]->
+  (:_Place {address: i + ' High St'})"""
+
+
+@pytest.fixture
+def own(store, cypher, name):
+    """Runs Cypher on five cases, in which `_` starts a label of this test's. Places have no key."""
+    prefix = name.title()
+
+    def run(text, **parameters):
+        return cypher(run.text(text), **parameters)
+
+    run.text = lambda text: text.replace(":_", f":{prefix}")
+    run.labels = [prefix + label for label in ("Person", "Crime", "Place")]
+    nodes = f"MATCH (n:{'|'.join(run.labels)}) WITH n ORDER BY elementId(n)"
+    run.everything = lambda: run(nodes + " RETURN labels(n), properties(n), COUNT { (n)--() }")
+    run(f"CREATE CONSTRAINT {name}a FOR (n:_Person) REQUIRE n.nhs IS UNIQUE")
+    run(f"CREATE CONSTRAINT {name}b FOR (n:_Crime) REQUIRE n.ref IS UNIQUE")
+    run(CASES, numbers=[1, 2, 3, 4, 5])
+    run.before = run.everything()
+    load_cypher(store, name, labels=run.labels)
+    yield run
+    for label, constraint in zip(run.labels, "abc", strict=True):
+        cypher(f"MATCH (n:{label}) DETACH DELETE n")
+        cypher(f"DROP CONSTRAINT {name}{constraint} IF EXISTS")
+
+
+def like_case(store, name, own, number=1, **settings):
+    path = own.text(f"MATCH p = (:_Person {{nhs: {number}}})-->()-->() RETURN p")
+    return nominate(store, cypher_examples(store, path, scope=name), name, exact=True, **settings)
+
+
+def numbers(rows):
+    return [next(int(each.partition(":")[2]) for each in row.members if "Crime:" in each) for row in rows]
+
+
+def test_keys_labels_types_direction_times_and_captions_are_taken(store, name, own):
+    graph, (person, crime, place) = catalog.graph(store, name), own.labels
+    assert graph.directed and graph.n_vertices == 15 and f"{crime}:1" in graph.position_of
+    assert Counter(map(graph.edge_types.name, range(10))) == {"PARTY_TO": 5, "OCCURRED_AT": 5}
+    assert np.nanmin(graph.times) == datetime(2024, 1, 2, tzinfo=UTC).timestamp()
+    captions = set(map(graph.caption_with_type, range(15)))
+    assert {f'Person "2\\ ({person})', f"2 High St ({place})"} <= captions
+    assert not refresh(store, name).changed and own.everything() == own.before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "MATCH p = (:_Person {nhs: 2})-->()-->() RETURN p",
+        "MATCH (:_Crime {ref: 2})-[r]-() RETURN r",
+        "MATCH (c {ref: 2, type: 'Drugs'})-[:PARTY_TO|OCCURRED_AT]-(n) WHERE c:_Crime RETURN c, collect(n)",
+    ],
+)
+def test_nodes_relationships_and_paths_are_examples(store, name, own, text):
+    (example,) = cypher_examples(store, own.text(text), scope=name)
+    assert example.address == name and len(example.vertex_ids) == 3
+    assert {f"{own.labels[0]}:2", f"{own.labels[1]}:2"} < set(example.vertex_ids)
+
+
+def test_cypher_with_no_labels_does_not_take_the_copies(store, name, own):
+    text = "MATCH (a)-[r]->(b) WHERE a.type = 'Drugs' AND a.ref IS NOT NULL RETURN a, r, b"
+    assert load_cypher(store, name + "x", text).edges == 5
+    assert not refresh(store, name + "x").changed
+
+
+def test_each_row_has_cypher_that_shows_it(store, name, own):
+    result = like_case(store, name, own)
+    for number, text in zip(numbers(result), browse(store, result), strict=True):
+        ((nodes, relationships),) = run_user_cypher(store, text)
+        assert {node.get("nhs") or node.get("ref") or node["address"] for node in nodes} == {
+            number,
+            f"{number} High St",
+        }
+        assert sorted(each.type for each in relationships) == ["OCCURRED_AT", "PARTY_TO"]
+
+
+def test_a_reused_element_id_gets_nothing_of_the_node_that_had_it(store, name, own):
+    result = like_case(store, name, own)
+    row_of = dict(zip(numbers(result), result, strict=True))
+    for subject in [row_of[2].block, row_of[3].block, *row_of[4].members]:
+        verdict(store, result.id, subject, "no")
+    # Neo4j reuses ids at a time of its own choosing, so these nodes are made over in place.
+    own(
+        "MATCH (p:_Person)-->(c)-->(l) WHERE p.nhs IN [1, 2, 4] "
+        "WITH *, p.nhs + 10 AS i SET p.nhs = i, c.ref = i, l.address = i + ' Low Rd'"
+    )
+    assert is_behind(store, name)
+    with pytest.raises(InputError, match="lacks 3 nodes"):
+        like_case(store, name, own, 12)
+    assert write_back(store, result.id, name).nodes == 6
+    assert own(f"MATCH (c:_Crime) WHERE c.{name}_rank IS NOT NULL RETURN c.ref ORDER BY c.ref") == [
+        (3,),
+        (5,),
+    ]
+
+    changes = refresh(store, name)
+    assert (changes.vertices_added, changes.vertices_removed, changes.vertices_changed) == (9, 9, 0)
+    assert [each.gone for each in verdicts(store, result.id)] == [True, False, True, True, True]
+    assert len(show(store, result.id)) == len(result)
+    assert next_question(store, result.id).vertex in row_of[5].members
+    again = rerun_reviewed(store, result.id)
+    answers = dict(zip(numbers(again), (row.answer for row in again), strict=True))
+    assert answers == {3: "no", 5: None, 11: None, 12: None, 14: None}
+
+
+def test_write_back_and_taking_it_back(store, name, own):
+    result = like_case(store, name, own)
+    verdict(store, result.id, result[0].block, "no")
+    rejected, *_, last = numbers(result)
+    written = write_back(store, result.id, name)
+    assert written in write_backs(store) and written.nodes == 3 * len(result)
+    values = f"MATCH (c:_Crime {{ref: $n}}) RETURN c.{name}_rank, c.{name}_probability, c.{name}_verdict"
+    assert own(values, n=rejected) == [(len(result), show(store, result.id)[-1].probability, "no")]
+    assert not is_behind(store, name) and not refresh(store, name).changed
+
+    assert write_back(store, result.id, name, top=1).nodes == 3 and own(values, n=last) == [(None,) * 3]
+    run = clean(store, name, communities=2, outliers=0.1, starts=1)
+    assert write_back(store, run.id, name).nodes == 15
+    flagged = own(f"MATCH (n) WHERE n.{name}_outlier OR n.{name}_rank IS NOT NULL RETURN count(n)")
+    assert flagged == [(len(run.outliers),)]
+    assert take_back(store, name).nodes == 15 and own.everything() == own.before
+    with pytest.raises(NotFoundError):
+        take_back(store, name)
+
+
+def test_a_value_of_the_users_is_neither_overwritten_nor_taken(store, name, own):
+    query = like_case(store, name, own).id
+    own(f"MATCH (c:_Crime {{ref: 1}}) SET c.{name}a_rank = 'mine'")
+    write_back(store, query, name)
+    own(f"MATCH (c:_Crime {{ref: 2}}) SET c.{name}_rank = 'mine'")
+    before = own.everything()
+    for refused in (name, name + "a"):
+        with pytest.raises(ConflictError, match=f"{refused}_rank"):
+            write_back(store, query, refused)
+    assert own.everything() == before
+    take_back(store, name)
+    left = own(f"MATCH (c:_Crime) WHERE c.{name}_rank IS NOT NULL RETURN c.{name}_rank, c.{name}_probability")
+    assert left == [("mine", None)]
+
+
+def people(*rows):
+    element_ids, labels, names = zip(*rows, strict=True)
+    return Entities([list(element_ids)], Types.of([label] for label in labels), {"name": list(names)})
+
+
+def version(nodes, keys, old=None):
+    ids, node_keys = name_vertices(nodes, keys, False, old, {})
+    columns = {"node_key": object_array(node_keys), "element_id": object_array(nodes.ends[0])}
+    return Graph(object_array(ids), *np.empty((3, 0), int), properties=columns)
+
+
+def test_ids_survive_keys_that_appear_repeat_or_meet():
+    keys = [Key("A", ("name",)), Key("B", ("name",))]
+    first = version(people(("e1", "A", "ann"), ("e2", "A", "bo"), ("e3", "C", "cy")), keys)
+    assert first.ids.tolist() == ["ann", "bo", "e3"]
+    nodes = people(("e9", "A", "ann"), ("e1", "A", "ann"), ("e2", "B", "bo"), ("e3", "C", "cy"))
+    keys.append(Key("C", ("name",)))
+    second = version(nodes, keys, first)
+    assert second.ids[0].startswith("A#") and second.ids[1:].tolist() == ["ann", "B.name=bo", "e3"]
+    assert (
+        find_vertices(nodes, keys, second) == second.ids.tolist() == version(nodes, keys, second).ids.tolist()
+    )
