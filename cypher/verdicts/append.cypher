@@ -21,11 +21,15 @@ CALL (query) {
     WITH graph.key AS part
     MATCH (subject:SubnomVertex {_part: part, id: row.vertex[1]}) RETURN subject
     UNION ALL
+    // A refresh can remove the vertex between the question and its answer.
+    MATCH (subject:SubnomGone {graph: row.vertex[0], id: row.vertex[1]}) RETURN subject
+    UNION ALL
     MATCH (query)-[:NOMINATES {first_rank: row.properties.first_ranks[0]}]->(subject)
     WHERE row.vertex IS NULL
     RETURN subject
   }
   CREATE (verdict)-[:ABOUT]->(subject)
+  SET verdict.gone = subject:SubnomGone OR subject:SubnomBlock AND subject.size = 0
 }
 CALL (query) {
   MATCH (query)-[nomination:NOMINATES]->()

@@ -13,11 +13,14 @@ from .catalog import listing as catalog
 from .jobs import clean as _clean
 from .jobs import runner as _jobs
 from .loading import files as load
+from .loading import origin, saving, snapshot
 from .loading import partition as _partition
-from .loading import saving, snapshot
+from .loading import refresh as _refresh
 from .measure import evaluate as _evaluate
 from .measure import learn as _learn
 from .measure import simulate as _simulate
+from .own import nodes as own_nodes
+from .own import write_back as _write_back
 from .query import examples
 from .query import explain as _explain
 from .query import nominate as _nominate
@@ -40,6 +43,12 @@ class Database(Store):
     load_connectome = load.load_connectome
     load_cypher = snapshot.load_cypher
     load_reddit = reddit_load.load_reddit
+    refresh = _refresh.refresh
+    is_behind = origin.is_behind
+    browse = own_nodes.browse
+    write_back = _write_back.write_back
+    take_back = _write_back.take_back
+    write_backs = _write_back.write_backs
     save_graph = saving.save_graph
     simulate = _simulate.simulate
     export = _export.export

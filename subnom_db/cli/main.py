@@ -49,6 +49,10 @@ COMMANDS = {
         "show": ("catalog:show", "Print a query's ranking."),
         "models": ("learn:models", "List or remove learned models."),
         "export": ("export:export", "Write a graph, a block or a query to a file."),
+        "refresh": ("own:refresh", "Bring a graph up to date from its Cypher or files."),
+        "browse": ("own:browse", "Print Cypher that shows results in Neo4j Browser."),
+        "write-back": ("own:write_back", "Put results on your own nodes."),
+        "take-back": ("own:take_back", "Remove them again."),
         "drop": ("catalog:drop", "Remove a graph, a hierarchy or a query."),
         "db": ("db:db", "Start, stop, check, back up or restore the database."),
     },
@@ -75,7 +79,7 @@ class Subnom(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, section in COMMANDS.items():
             with formatter.section(heading):
-                formatter.write_dl([(name.ljust(9), summary) for name, (_, summary) in section.items()])
+                formatter.write_dl([(name.ljust(10), summary) for name, (_, summary) in section.items()])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
         from click.shell_completion import CompletionItem

@@ -16,6 +16,7 @@ from ...model.results import QueryResult
 from ...model.verdicts import Answer, Place, Question, Review, Verdict
 from ...store.connection import Store, Transaction
 from ...store.graphs import find_graph
+from ...store.refresh import is_gone
 from ...store.verdicts import Log, Ranks, read_log, write_log
 from ..query.recording import show, sources_of
 from ..sources.stored import StoredSources
@@ -186,6 +187,9 @@ class Session:
             return self.nominated.whole_block(target)
         if found := self.vertices([target]):
             return found[target]
+        if (place := self.query.locate(target)) and is_gone(self.store, *place):
+            # A refresh removed it between the question and the answer, which is kept all the same.
+            return Bearing(target, None, ())
         known = islice(self.nominated.known_vertices(), _NAMES_SEARCHED)
         raise NotFoundError.among(f"vertex of {' or '.join(self.query.graphs)} called", target, known)
 

@@ -61,10 +61,8 @@ def verdict(
     def add(log: Log) -> Log:
         if (earlier := _find(log, entry.verdict.id)) is not None:
             # A retry meets the partner that its first try brought about.
-            if (
-                replace(earlier, time=entry.verdict.time, current=True, partner=entry.verdict.partner)
-                != entry.verdict
-            ):
+            new = entry.verdict
+            if replace(earlier, time=new.time, current=True, gone=False, partner=new.partner) != new:
                 raise _id_taken(earlier)
             return log
         if replaces is not None:

@@ -16,7 +16,7 @@ from ...model.records import GraphRecord
 from ...store.blocks import BlockRow, block_key, find_lineage, read_blocks, read_children
 from ...store.connection import Reader, Store
 from ...store.drafts import confirm_published
-from ...store.graphs import read_packed
+from ...store.graphs import confirm_current, read_packed
 from ...store.hierarchies import read_level_index
 from ...store.models import list_models, read_model
 from ...store.user_cypher import select_where
@@ -121,6 +121,7 @@ class GraphSource(Source):
     def confirm(self, reader: Reader | None = None) -> None:
         """Raise ChangedError unless all that was read is still published, and so was read whole."""
         confirm_published(reader or self.store, sorted(self._parts_read))
+        confirm_current(reader or self.store, self.record)
 
     def _hierarchy_key(self, name: str) -> str:
         key = self.record.hierarchy(name).key
