@@ -196,10 +196,12 @@ class Session:
     def vertices(self, wanted: Iterable[str]) -> dict[str, Bearing]:
         """Those of `wanted` that exist."""
         names = set(wanted)
-        found = self.nominated.vertices(names)
-        if not all(name in found and found[name].candidates for name in names) and self.catch_up():
-            return self.nominated.vertices(names)
-        return found
+        with suppress(ChangedError):
+            found = self.nominated.vertices(names)
+            if all(name in found and found[name].candidates for name in names):
+                return found
+        self.catch_up()
+        return self.nominated.vertices(names)
 
     def partner(self, bearing: Bearing, given: str | None) -> str | None:
         """The other half of the pair that a verdict is about: the one given, or else the present one."""
