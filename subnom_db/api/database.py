@@ -103,6 +103,8 @@ class Database(Store):
     show_run = _clean.show_run
     plot_run = _clean.plot_run
     add_job = _jobs.add_job
+    change_job = _jobs.change_job
+    job = _jobs.job
     jobs = _jobs.jobs
     job_history = _jobs.job_history
     remove_job = _jobs.remove_job

@@ -8,11 +8,12 @@ from ...model.address import Address
 from ...model.errors import InputError
 from ...model.records import Example
 from ...model.results import QueryResult
+from ...model.verdicts import Verdict
 from ...store.connection import Store
 from ...store.verdicts import Entry
 from ..query.nominate import ask_like
 from ..query.recording import show
-from .session import State, current_state, open_session
+from .session import Session, State, current_state, open_session
 from .subjects import Nominated
 
 
@@ -37,31 +38,51 @@ def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
     return _ask(store, state, [*old.examples, *found], changes)
 
 
-def rerun_reviewed(store: Store, query: str, **changes: Any) -> QueryResult:
-    """`rerun`, with the answers that bear on the new candidates copied over, so that they rank it too."""
+def rerun_reviewed(store: Store, query: str, *, also: Sequence[str] = (), **changes: Any) -> QueryResult:
+    """`rerun`, with the answers that bear on the new candidates copied over, so that they rank it too.
+
+    `also` are earlier reruns of `query`, whose own answers count as well.
+    """
     state = current_state(store, query)
-    return _ask(store, state, state.nominated.query.examples, changes)
+    reruns = [current_state(store, each) for each in also]
+    return _ask(store, state, state.nominated.query.examples, changes, reruns)
 
 
-def _ask(store: Store, old: State, examples: Sequence[Example], changes: dict[str, Any]) -> QueryResult:
+def _ask(
+    store: Store,
+    old: State,
+    examples: Sequence[Example],
+    changes: dict[str, Any],
+    reruns: Sequence[State] = (),
+) -> QueryResult:
     new = ask_like(store, old.nominated.query, examples, **changes)
     if not new:
         return new
     session = open_session(store, new.id)
-    answers = [entry.verdict for entry in old.log.in_force.values()]
+    entries, seen = [], set[str]()
+    for state in (old, *reruns):
+        # A copy has the id of its original, which alone says whether it still counts.
+        answers = [each.verdict for each in state.log.in_force.values() if each.verdict.id not in seen]
+        seen.update(each.verdict.id for each in state.log.entries)
+        entries += _carried(answers, state, session)
+    entries.sort(key=lambda entry: entry.verdict.time)
+    session.write(lambda log: log if log.entries else log.then(entries, old.log.rule))
+    return show(store, new.id)
+
+
+def _carried(answers: Sequence[Verdict], old: State, session: Session) -> list[Entry]:
     by_vertex = session.vertices(each.vertex for each in answers if each.vertex is not None)
     successors = (
         _successors(old.nominated, session.nominated) if any(not each.vertex for each in answers) else {}
     )
-    entries = []
+    entries, kind = [], old.nominated.query.kind
     for each in answers:
         bearing = by_vertex.get(each.vertex or "")
         if each.vertex is None and each.block in successors:
             bearing = session.nominated.whole_block(successors[each.block])
-        if bearing is not None and (bearing.candidates or bearing.neighbours or new.query.kind != "nominate"):
+        if bearing is not None and (bearing.candidates or bearing.neighbours or kind != "nominate"):
             entries.append(Entry(replace(each, block=bearing.block), *bearing[2:]))
-    session.write(lambda log: log if log.entries else log.then(entries, old.log.rule))
-    return show(store, new.id)
+    return entries
 
 
 def _successors(old: Nominated, new: Nominated) -> dict[str, str]:
