@@ -82,6 +82,17 @@ def _calm(layout: Layout) -> FloatArray:
     return np.asarray((1 / np.sqrt(np.maximum(layout.thread_size, 1)))[layout.thread])
 
 
+def _poster(layout: Layout) -> IntArray:
+    """The account that started each record's thread, or DELETED where that is unknown."""
+    return np.where(layout.posted, layout.account[layout.first], DELETED)[layout.thread]
+
+
+def _by_person(layout: Layout) -> _Items:
+    """People's records, weighed so that each person counts once."""
+    member = layout.members[0]
+    return _Items(layout, layout.block, layout.is_person, 1 / np.bincount(member)[member])
+
+
 def _volume(layout: Layout) -> Iterator[Statistic]:
     threads = _Items(layout, layout.thread_block)
     yield "threads", np.log(threads.total + 0.5)
@@ -161,6 +172,12 @@ def _regulars(layout: Layout) -> Iterator[Statistic]:
     size = layout.thread_size[layout.thread]
     people = _Items(layout, layout.block[one_record])
     posts = layout.is_person & ~layout.is_comment
+    persons, written = (
+        _Items(layout, layout.block[one_record], layout.is_person[one_record]),
+        np.bincount(member),
+    )
+    yield "people who write once", persons.share(written == 1)
+    yield "typical activity", persons.mean(np.log(written))
     as_guest = layout.is_person & layout.is_comment
     as_guest &= ~(
         layout.posted[layout.thread] & (layout.account == layout.account[layout.first][layout.thread])
@@ -225,6 +242,9 @@ def _reply_trees(layout: Layout) -> Iterator[Statistic]:
     comments = _Items(layout, layout.block, layout.is_comment, calm)
     top_level = layout.records["parent"] == TOP_LEVEL
     yield "top level", comments.share(top_level)
+    by_person = _by_person(layout)
+    yield "top level, by person", by_person.share(top_level)
+    yield "submissions, by person", by_person.share(~layout.is_comment)
     yield from comments.shares_up_to("depth", layout.depth, (0, 1, 2, 4, 8))
     answers = np.bincount(parent[parent >= 0], minlength=len(parent))
     yield from _Items(layout, layout.block, top_level, calm).shares_up_to(
@@ -232,7 +252,7 @@ def _reply_trees(layout: Layout) -> Iterator[Statistic]:
     )
     replies = _Items(layout, layout.block, (parent >= 0) & layout.is_person, calm)
     yield from replies.shares_up_to("answers to replies", answers, (0, 1))
-    poster = np.where(layout.posted, account[layout.first], DELETED)[layout.thread]
+    poster = _poster(layout)
     yield "replies to oneself", replies.share(account == account[parent])
     yield "replies in return", replies.share((parent[parent] >= 0) & (account == account[parent[parent]]))
     yield "replies by the poster", replies.share(account == poster)
@@ -250,13 +270,38 @@ def _timing(layout: Layout) -> Iterator[Statistic]:
             yield f"hour of {what}, {name}", items.mean(wave)
         yield f"{what} at weekends", items.share((time // _DAY + 3) % 7 >= 5)
     yield "threads on the hour", threads.share(time % 3_600 < 120)
-    age = time - time[layout.first][layout.thread]
+    age, delay = time - time[layout.first][layout.thread], time - time[layout.parent]
     dated = _Items(layout, layout.block, layout.is_comment & layout.posted[layout.thread], calm)
     yield from dated.shares_up_to("thread's age", age, _DELAYS)
     openers = _Items(layout, layout.block, layout.first[layout.posted & (layout.thread_size > 0)] + 1)
     yield "first answer's delay", openers.mean(np.log(np.maximum(age, 0) + 10.0))
     replies = _Items(layout, layout.block, layout.parent >= 0, calm)
-    yield from replies.shares_up_to("reply's delay", time - time[layout.parent], _DELAYS[:4])
+    yield from replies.shares_up_to("reply's delay", delay, _DELAYS[:4])
+    by_poster, log_delay = layout.is_person & (layout.account == _poster(layout)), _log_seconds(delay)
+    for who, theirs in (("poster's", by_poster), ("others'", ~by_poster)):
+        yield (
+            f"{who} delay",
+            _Items(layout, layout.block, (layout.parent >= 0) & theirs, calm).mean(log_delay),
+        )
+    posted, log_age = layout.posted[layout.thread], _log_seconds(age)
+    yield "comments on older threads", comments.share(~posted)
+    for what, chosen in (
+        ("comments", layout.is_comment),
+        ("top level", layout.records["parent"] == TOP_LEVEL),
+    ):
+        yield f"thread's age at {what}", _Items(layout, layout.block, chosen & posted, calm**2).mean(log_age)
+    last = layout.first + layout.thread_size + layout.posted - 1
+    yield (
+        "thread's life",
+        _Items(layout, layout.block, last[layout.posted & (layout.thread_size > 1)]).mean(log_age),
+    )
+    by_person, part_of_day = _by_person(layout), time % _DAY // (3 * 3_600)
+    for part in range(8):
+        yield f"hours from {3 * part}, by person", by_person.share(part_of_day == part)
+
+
+def _log_seconds(seconds: IntArray) -> FloatArray:
+    return np.asarray(np.log(np.maximum(seconds, 0) + 60.0))
 
 
 def _flair(layout: Layout) -> Iterator[Statistic]:

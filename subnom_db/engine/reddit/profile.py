@@ -12,7 +12,7 @@ from ...model.reddit import RECORD, TOP_LEVEL, UNKNOWN_THREAD, Blocks
 from .activity_statistics import measure_statistics
 from .layout import Layout
 
-PROFILE_VERSION = 2
+PROFILE_VERSION = 3
 """Raise this when a statistic changes. Stored profiles of another version are made again."""
 
 QUARTERS = 4

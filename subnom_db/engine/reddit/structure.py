@@ -14,14 +14,14 @@ from .profile import PeriodProfiles, statistic_kinds
 
 # The successor may have a fraction of the example's threads: each fraction, with its log prior odds.
 _FRACTIONS = {1.0: 0.0, 1 / 2: -1.0, 1 / 4: -1.0, 1 / 10: -1.5}
-_DEGREES_OF_FREEDOM = 3.0
+_DEGREES_OF_FREEDOM = 2.0
 # Whitened statistics are still not independent, so their evidence is divided by this.
 _REDUNDANCY = 4.0
 _PRIOR_DRIFT = 0.1
 _PRIOR_PAIRS = 40
 _SHRINKAGE = 0.6
 _RIDGE = 0.01
-_CLIP = 4.0
+_CLIP = 2.5
 _SHORTLIST = 256
 
 
