@@ -15,6 +15,7 @@ from subnom_db.loaders.graphs import read_graph
 from subnom_db.model.errors import InputError, LimitError, MissingExtraError, NotFoundError
 from subnom_db.model.graph import Subgraph
 from subnom_db.model.reading import ReadOptions
+from subnom_db.model.types import Types
 from tests.partition.partition_graphs import graph_of, odd_graphs, shuffled
 
 QUICK_METHODS = ["default", "leiden", "gmm"]
@@ -137,6 +138,25 @@ def test_coordinates_or_features_separate_what_edges_do_not(method, option):
     found = labels_at(estimate(graph, method, **option), 1, 80)
     assert all(len(set(drawn.labels()[found == label])) == 1 for label in set(found))
     assert agreement(estimate(graph, method), drawn.labels()) < 0.1
+
+
+@pytest.mark.parametrize("method", QUICK_METHODS)
+def test_a_type_of_edge_that_ignores_the_blocks_does_not_hide_them(method):
+    drawn = draw(planted([50] * 4, 0.15, 0.002), seed=8)
+    ties, noise = drawn.graph, draw(planted([200], 0.3, 0), seed=9).graph
+    both = [(a, b, 1) for graph in (ties, noise) for a, b in zip(graph.sources, graph.targets, strict=True)]
+    plain = graph_of(200, both)
+    typed = replace(plain, edge_types=Types.of([["KNOWS"]] * ties.n_edges + [["PASSED"]] * noise.n_edges))
+    assert agreement(estimate(plain, method), drawn.labels()) < 0.5
+    assert agreement(estimate(typed, method), drawn.labels()) > 0.8
+
+
+@pytest.mark.parametrize("method", ["default", "gmm"])
+def test_vertex_types_separate_what_edges_do_not(method):
+    drawn = draw(planted([40, 40], 0.2, 0.2), seed=6)
+    graph = replace(drawn.graph, vertex_types=Types.of([str(label)] for label in drawn.labels()))
+    found = labels_at(estimate(graph, method), 1, 80)
+    assert all(len(set(drawn.labels()[found == label])) == 1 for label in set(found))
 
 
 def test_the_papers_eight_parts():

@@ -1,18 +1,20 @@
 """Estimate the hierarchy of a scope."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 
+from ...model.address import BlockPath
+from ...model.arrays import IntArray
 from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.graph import Subgraph
 from ...model.hierarchy import Hierarchy
 from ...model.limits import MAX_HIERARCHY_DEPTH
 from ..describe.colours import canonical_order
-from . import communities, mixtures
-from .inputs import feature_matrix, link_strengths, with_nearest_neighbours
-from .tree import Node, Piece, Splitter, Tidier, grow, name_blocks
+from .inputs import feature_matrix, link_strengths, type_columns, with_nearest_neighbours
 
 METHODS = ("default", "leiden", "gmm", "autogmm")
 ISOLATED = "isolated"
@@ -20,7 +22,7 @@ ISOLATED = "isolated"
 MAX_PARTS = 500
 MAX_DIMENSIONS = 200
 
-_MIXTURES = {"gmm": mixtures.best_by_bic, "autogmm": mixtures.autogmm}
+_MIXTURES = ("gmm", "autogmm")
 _USUAL_DEPTH = 2
 
 
@@ -42,23 +44,34 @@ def estimate_hierarchy(
     Blocks with fewer than `min_size` vertices stay whole. `parts` and `dimensions` fix the number of
     top-level blocks and the embedding's dimension for the two mixture methods.
     """
+    from . import communities, layers, levels, mixtures
+    from .links import Links
+    from .tree import Node, Piece, Splitter, Tidier, grow, name_blocks
+
     _check(method, seed, depth, parts, dimensions)
     graph = scope.graph
     directed = graph.directed and method in _MIXTURES
-    links = link_strengths(graph, directed=directed)
+    strengths = link_strengths(graph, directed=directed)
     values = feature_matrix(graph, features, coordinates)
-    order = canonical_order(links)
-    whole = Piece(order, links, values).take(order, 0)
-    # Leiden reads neighbours in the order in which they are stored.
-    whole.links.sort_indices()
-    links, values, members = whole.links, whole.features, scope.members[order]
+    if method in _MIXTURES:
+        values = np.hstack([values, type_columns(graph.vertex_types, scope.size)])
+    # Neighbours are read in the order in which they are stored, so that order must not come from the file.
+    order = canonical_order(reduce(lambda total, layer: np.pi * total + layer, strengths))
+    strengths = [
+        Links.of(layer.T.tocsr() if directed else layer).reordered_transpose(order).matrix()
+        for layer in strengths
+    ]
+    values, members = values[order], scope.members[order]
+    links = (
+        reduce(add, strengths) if len(strengths) == 1 or directed else layers.weighted_sum(strengths, seed)
+    )
 
     split: Splitter
     tidy: Tidier | None = None
     if method in _MIXTURES:
         split = partial(
             mixtures.split_by_mixture,
-            mixture=_MIXTURES[method],
+            mixture=mixtures.autogmm if method == "autogmm" else mixtures.best_by_bic,
             directed=directed,
             parts=parts,
             dimensions=dimensions,
@@ -68,17 +81,20 @@ def estimate_hierarchy(
         links = with_nearest_neighbours(links, values)
         split = partial(communities.split_by_leiden, seed=seed)
     if method == "default":
-        split = partial(communities.split_where_supported, seed=seed)
-        tidy = partial(communities.settle_levels, seed=seed)
+        types = None if graph.vertex_types is None else graph.vertex_types.codes[order]
+        split = partial(communities.split_where_supported, seed=seed, types=types)
+        tidy = partial(levels.settle_levels, seed=seed)
 
-    placed = (links.sum(axis=0) + links.sum(axis=1) > 0) | values.any()
-    piece = Piece(np.arange(scope.size), links, values)
-    if not placed.all():
-        piece = piece.take(np.flatnonzero(placed), 0)
-    root = grow(piece, split, tidy, MAX_HIERARCHY_DEPTH if tidy else depth or _USUAL_DEPTH, min_size)
-    if placed.any() and not root.children:
-        root.children = [Node(root.rows)]
-    blocks = {(): scope.members} | name_blocks(root, members, depth or MAX_HIERARCHY_DEPTH)
+    placed = (np.diff(links.indptr) > 0) | bool(values.any() and (features or coordinates))
+    if directed:
+        placed[links.indices] = True
+    piece = Piece(np.arange(scope.size), Links.of(links), values)
+    blocks: dict[BlockPath, IntArray] = {(): scope.members}
+    if placed.any():
+        piece = piece if placed.all() else replace(piece.split(placed.astype(int))[1], level=0)
+        root = grow(piece, split, tidy, MAX_HIERARCHY_DEPTH if tidy else depth or _USUAL_DEPTH, min_size)
+        root.children = root.children or [Node(root.rows)]
+        blocks |= name_blocks(root, members, depth or MAX_HIERARCHY_DEPTH)
     if not placed.all():
         blocks[(ISOLATED,)] = np.sort(members[~placed])
     return Hierarchy(blocks)

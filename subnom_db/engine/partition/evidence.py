@@ -1,77 +1,147 @@
 """Whether a grouping explains more about the edges, in nats, than it takes to write it down."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import linalg
-from scipy.special import entr, rel_entr
+from scipy.linalg.lapack import dsterf
+from scipy.special import rel_entr
 
-from ...model.arrays import FloatArray, IntArray, Sparse
+from ...model.arrays import FloatArray, IntArray
+from .links import Links, compiled
 
 # Only the largest communities are tried for merging: modularity cuts up large blocks, not small ones.
 _MAX_MERGED = 64
+_LANCZOS_STEPS = 24
 
 
-def supported_communities(links: Sparse, labels: IntArray) -> IntArray:
-    """`labels`, with communities merged as far as that shortens the description of the graph.
+def supported_communities(links: Links, labels: IntArray) -> tuple[IntArray, float]:
+    """`labels`, merged as far as that shortens the description of the graph, and the nats that they save.
 
     The model is degree-corrected, with a rate for each community and one for the edges between them.
     The pieces of a block that was cut up at random pay off only once all are together again, so the
     merging goes on to the end, the best pair first, and the best stage is kept.
     """
     counts = np.bincount(labels)
-    between = quotient(links, labels) / 2
-    total, scale = between.sum(), dispersion(links)
-    # Of each community: the weight inside, the share of all edge ends, and the share of vertices.
-    tallies = np.array([between.diagonal(), between.sum(axis=1) / total, counts / len(labels)])
-
-    def terms(inside: FloatArray, ends: FloatArray, vertices: FloatArray) -> FloatArray:
-        expected = total * ends**2
-        cost = len(labels) * entr(vertices) + np.log(links.nnz) / 2
-        return np.array([rel_entr(inside, expected) - scale * cost, inside, expected])
-
-    def evidence(sums: FloatArray) -> FloatArray:
-        outside, expected = np.maximum(total - sums[1:], total * 1e-12)
-        nats: FloatArray = sums[0] + rel_entr(outside, expected)
-        return nats
-
-    sums = terms(*tallies).sum(axis=1)
-    tried = np.argsort(-counts, kind="stable")[:_MAX_MERGED]
-    weights, tallies = 2 * between[tried][:, tried].toarray(), tallies[:, tried]
-    merged = np.arange(len(counts))
-    best, highest = merged, evidence(sums)
-    while len((pairs := np.nonzero(np.triu(weights, 1)))[0]):
-        joined = tallies[:, pairs[0]] + tallies[:, pairs[1]]
-        joined[0] += weights[pairs]
-        apart = terms(*tallies)
-        options = sums[:, None] + terms(*joined) - apart[:, pairs[0]] - apart[:, pairs[1]]
-        choice = int(np.argmax(evidence(options)))
-        kept, gone, sums = pairs[0][choice], pairs[1][choice], options[:, choice]
-        tallies[:, kept] = joined[:, choice]
-        weights[kept] = weights[:, kept] = weights[kept] + weights[gone]
-        weights[gone] = weights[:, gone] = 0
-        merged = np.where(merged == tried[gone], tried[kept], merged)
-        if evidence(sums) >= highest:
-            best, highest = merged, evidence(sums)
-    return best[labels]
+    tried = (-counts).argsort(kind="stable")[:_MAX_MERGED]
+    scale = dispersion(links)
+    merged, nats = _merge(*links.quotient(labels), counts, tried, scale, np.log(links.nnz) / 2)
+    return merged[labels], nats / max(scale, 1e-9)
 
 
-def looks_random(links: Sparse) -> bool:
+@compiled
+def _merge(
+    starts: IntArray,
+    neighbours: IntArray,
+    weights: FloatArray,
+    counts: IntArray,
+    tried: IntArray,
+    scale: float,
+    rate_cost: float,
+) -> tuple[IntArray, float]:
+    slot, merged = np.full(len(counts), -1), np.arange(len(counts))
+    for place in range(len(tried)):
+        slot[tried[place]] = place
+    # Of each community: the weight inside, the weight at its edge ends, and its vertices.
+    inside, ends, sizes = np.zeros(len(counts)), np.zeros(len(counts)), np.zeros(len(counts))
+    between = np.zeros((len(tried), len(tried)))
+    total = vertices = 0.0
+    for a in range(len(counts)):
+        for entry in range(starts[a], starts[a + 1]):
+            b = neighbours[entry]
+            ends[a] += weights[entry] / 2
+            if a == b:
+                inside[a] = weights[entry] / 2
+            elif slot[a] >= 0 and slot[b] >= 0:
+                between[slot[a], slot[b]] = weights[entry]
+        sizes[a] = counts[a]
+        total, vertices = total + ends[a], vertices + sizes[a]
+
+    def gain(weight: float, end_weight: float, size: float) -> float:
+        cost = size * np.log(vertices / size) + rate_cost
+        return _divergence(weight, end_weight**2 / total) - scale * cost
+
+    gains = np.zeros(len(counts))
+    gained, outside, expected = 0.0, total, total
+    for a in range(len(counts)):
+        gains[a] = gain(inside[a], ends[a], sizes[a])
+        gained, outside, expected = gained + gains[a], outside - inside[a], expected - ends[a] ** 2 / total
+    floor = total * 1e-12
+    best, highest = merged.copy(), gained + _divergence(max(outside, floor), max(expected, floor))
+    while True:
+        top, kept, gone, joined = -np.inf, -1, -1, 0.0
+        for i in range(len(tried)):
+            for j in range(i + 1, len(tried)):
+                if between[i, j] > 0:
+                    a, b = tried[i], tried[j]
+                    both = gain(inside[a] + inside[b] + between[i, j], ends[a] + ends[b], sizes[a] + sizes[b])
+                    left = (
+                        max(outside - between[i, j], floor),
+                        max(expected - 2 * ends[a] * ends[b] / total, floor),
+                    )
+                    nats = gained + both - gains[a] - gains[b] + _divergence(left[0], left[1])
+                    if nats > top:
+                        top, kept, gone, joined = nats, i, j, both
+        if kept < 0:
+            return best, highest
+        a, b = tried[kept], tried[gone]
+        gained += joined - gains[a] - gains[b]
+        outside -= between[kept, gone]
+        expected -= 2 * ends[a] * ends[b] / total
+        inside[a] += inside[b] + between[kept, gone]
+        gains[a], ends[a], sizes[a] = joined, ends[a] + ends[b], sizes[a] + sizes[b]
+        between[kept, gone] = between[gone, kept] = 0
+        for j in range(len(tried)):
+            between[kept, j] = between[j, kept] = between[kept, j] + between[gone, j]
+            between[gone, j] = between[j, gone] = 0
+            if merged[tried[j]] == b:
+                merged[tried[j]] = a
+        if top >= highest:
+            best, highest = merged.copy(), top
+
+
+@compiled
+def _divergence(observed: float, expected: float) -> float:
+    return float(observed * np.log(observed / expected)) if observed > 0 else 0.0
+
+
+def looks_random(links: Links) -> bool:
     """Whether, with the mean weight taken off, no eigenvalue is past the edge of Wigner's semicircle."""
-    size = links.shape[0]
-    mean = links.data.sum() / (size * (size - 1))
+    size = links.size
+    mean = links.weights.sum() / (size * (size - 1))
     edge = 2 * np.sqrt(max(dispersion(links), 0) * mean * size) * (1 + size / links.nnz)
+    diagonal, beside = _lanczos(*links, mean)
+    return bool(np.abs(dsterf(diagonal, beside[:-1])[0]).max() < edge)
 
-    def centred(vector: FloatArray) -> FloatArray:
-        product: FloatArray = links @ vector - mean * (vector.sum() - vector)
-        return product
 
-    start = np.random.default_rng(0).standard_normal(size)
-    operator = linalg.LinearOperator(links.shape, centred, dtype=np.float64)
-    try:
-        largest = linalg.eigsh(operator, 1, v0=start, tol=0.01, maxiter=10, return_eigenvectors=False)
-    except linalg.ArpackError:
-        return False
-    return bool(abs(largest[0]) < edge)
+@compiled
+def _lanczos(
+    starts: IntArray, neighbours: IntArray, weights: FloatArray, mean: float
+) -> tuple[FloatArray, FloatArray]:
+    """A small tridiagonal matrix with nearly the same extreme eigenvalues as the centred links."""
+    size = len(starts) - 1
+    diagonal, beside = np.zeros(_LANCZOS_STEPS), np.zeros(_LANCZOS_STEPS)
+    vector, other = np.zeros(size), np.zeros(size)
+    norm = 0.0
+    for row in range(size):
+        other[row] = np.sin(1.0 + float(row) ** 2)
+        norm += other[row] ** 2
+    for step in range(_LANCZOS_STEPS):
+        norm, total = np.sqrt(norm), 0.0
+        if norm < 1e-9:
+            break
+        beside[step - 1] = norm
+        for row in range(size):
+            vector[row], other[row] = other[row] / norm, -norm * vector[row]
+            total += vector[row]
+        for row in range(size):
+            product = mean * (vector[row] - total)
+            for entry in range(starts[row], starts[row + 1]):
+                product += weights[entry] * vector[neighbours[entry]]
+            other[row] += product
+            diagonal[step] += other[row] * vector[row]
+        norm = 0.0
+        for row in range(size):
+            other[row] -= diagonal[step] * vector[row]
+            norm += other[row] ** 2
+    return diagonal, beside
 
 
 def rate_evidence(inside: FloatArray, outside: FloatArray, share: FloatArray) -> FloatArray:
@@ -81,19 +151,7 @@ def rate_evidence(inside: FloatArray, outside: FloatArray, share: FloatArray) ->
     return gain
 
 
-def dispersion(links: Sparse) -> float:
+def dispersion(links: Links) -> float:
     """The variance of a pair's weight over its mean, which turns sums of weights into counts of edges."""
-    size, total = links.shape[0], links.data.sum()
-    return float(links.data @ links.data / total - total / (size * (size - 1)))
-
-
-def quotient(links: Sparse, labels: IntArray) -> Sparse:
-    """The weight between each two labels."""
-    members = indicator(labels)
-    return sparse.csr_array(members.T.tocsr() @ links @ members)
-
-
-def indicator(labels: IntArray) -> Sparse:
-    """(vertices, labels), with a 1 where a vertex has a label."""
-    ends = np.arange(len(labels) + 1, dtype=np.int32)
-    return sparse.csr_array((np.ones(len(labels)), labels.astype(np.int32), ends))
+    size, total = links.size, links.weights.sum()
+    return float(links.weights @ links.weights / total - total / (size * (size - 1)))

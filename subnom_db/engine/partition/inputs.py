@@ -1,35 +1,74 @@
-"""What the partitioners see of a scope: tame edge weights and standardised features."""
+"""What the partitioners see of a scope: ranked edge weights and standardised features."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 
-from ...model.arrays import FloatArray, Sparse
+from ...model.arrays import FloatArray, IntArray, Sparse, groups
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph
+from ...model.types import Types
 
 _NEIGHBOURS = 10
+_MAX_LAYERS = 32
+_MAX_TYPE_COLUMNS = 16
 
 
-def link_strengths(graph: Graph, *, directed: bool) -> Sparse:
-    """Edges without loops, each weighing its rank among all the weights, from near 0 to 1.
+def link_strengths(graph: Graph, *, directed: bool) -> list[Sparse]:
+    """For each type of edge, a matrix without loops in which an edge weighs its rank, from near 0 to 1.
 
     Ranks do not depend on units, and no single huge weight can decide the blocks. A weight of zero or less
     does not tie two vertices together, unless no weight is positive.
     """
-    links = graph.adjacency.tocoo(copy=False)
-    weights = links.data if (links.data > 0).any() else 1 - links.data
-    kept = (links.row != links.col) & (weights > 0)
-    weights = weights[kept]
+    types = graph.edge_types
+    if types is None:
+        return [_ranked(graph, directed, signed=bool((graph.adjacency.data > 0).any()))]
+    layers = []
+    for chosen in groups(_commonest(types, _MAX_LAYERS)):
+        layer = Graph(
+            graph.ids, graph.sources[chosen], graph.targets[chosen], graph.weights[chosen], graph.directed
+        )
+        layers.append(_ranked(layer, directed, signed=bool((graph.weights > 0).any())))
+    return [layer for layer in layers if layer.nnz] or [
+        sparse.csr_array((graph.n_vertices, graph.n_vertices))
+    ]
+
+
+def _ranked(graph: Graph, directed: bool, *, signed: bool) -> Sparse:
+    links = graph.adjacency
+    weights = links.data if signed else 1 - links.data
+    if (weights <= 0).any() or (graph.sources == graph.targets).any():
+        entries = links.tocoo(copy=False)
+        kept = (entries.row != entries.col) & (weights > 0)
+        starts = np.searchsorted(entries.row[kept], np.arange(graph.n_vertices + 1, dtype=np.int32))
+        links = sparse.csr_array(
+            (weights[kept], entries.col[kept], starts.astype(np.int32)), shape=links.shape
+        )
+        weights = links.data
     if len(weights) and weights.min() < weights.max():
         _, which, counts = np.unique(weights, return_inverse=True, return_counts=True)
         ranks = ((np.cumsum(counts) - counts / 2) / len(weights))[which]
     else:
         ranks = np.ones(len(weights))
-    starts = np.searchsorted(links.row[kept], np.arange(graph.n_vertices + 1, dtype=np.int32))
-    links = sparse.csr_array((ranks, links.col[kept], starts.astype(np.int32)), shape=links.shape)
+    links = sparse.csr_array((ranks, links.indices, links.indptr), shape=links.shape)
     return sparse.csr_array(links + links.T) if graph.directed and not directed else links
+
+
+def type_columns(types: Types | None, count: int) -> FloatArray:
+    """(vertices, types), standardised like one feature."""
+    if types is None:
+        return np.zeros((count, 0))
+    codes = _commonest(types, _MAX_TYPE_COLUMNS)
+    return _standardised(np.eye(codes.max(initial=0) + 1)[codes])
+
+
+def _commonest(types: Types, most: int) -> IntArray:
+    """Each one's type by its rank in number. The rare types share the last rank."""
+    counts = np.bincount(types.codes, minlength=len(types.labels))
+    order = sorted(range(len(counts)), key=lambda code: (-counts[code], types.labels[code]))
+    ranks: IntArray = np.minimum(np.argsort(order), most - 1)[types.codes]
+    return ranks
 
 
 def feature_matrix(graph: Graph, features: Sequence[str], coordinates: bool) -> FloatArray:

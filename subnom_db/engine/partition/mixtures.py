@@ -32,7 +32,7 @@ def split_by_mixture(
 
     size = len(piece.rows)
     searched = min(_MAX_DIMENSIONS, isqrt(size) + 1)
-    positions = embed(piece.links, dimensions, directed=directed, max_dimensions=searched, seed=seed)
+    positions = embed(piece.links.matrix(), dimensions, directed=directed, max_dimensions=searched, seed=seed)
     points = np.hstack([_unit_spread(positions), _unit_spread(piece.features)])
     sample = points[np.random.default_rng(seed).permutation(size)[: max(_SAMPLE_SIZE, 10 * (parts or 0))]]
     distinct = len(np.unique(sample.round(6), axis=0))

@@ -8,9 +8,10 @@ from typing import TypeAlias
 import numpy as np
 
 from ...model.address import BlockPath
-from ...model.arrays import FloatArray, IntArray, Sparse, groups
+from ...model.arrays import FloatArray, IntArray, groups
 from ...model.progress import progress
 from ...parallel import parallel_map
+from .links import Links
 
 # Sending a worker fewer edges than this costs more than it saves.
 _BATCH_EDGES = 200_000
@@ -21,21 +22,18 @@ class Piece:
     """Some rows of the scope, with the edges among them."""
 
     rows: IntArray
-    links: Sparse
+    links: Links
     features: FloatArray
     """(rows, features); it can have no columns."""
     level: int = 0
 
-    def take(self, chosen: IntArray, level: int) -> "Piece":
-        return Piece(self.rows[chosen], self.links[chosen][:, chosen], self.features[chosen], level)
-
     def split(self, labels: IntArray) -> list["Piece"]:
         """One piece for each label, in time linear in the edges however many there are."""
-        parts = groups(labels)
-        whole = self.take(np.concatenate(parts), self.level)
-        stops = np.cumsum([len(part) for part in parts]).tolist()
-        spans = map(slice, [0, *stops[:-1]], stops)
-        return [Piece(whole.rows[s], whole.links[s, s], whole.features[s], self.level + 1) for s in spans]
+        return [
+            Piece(self.rows[part], links, self.features[part], self.level + 1)
+            for part, links in zip(*self.links.inside(labels - labels.min()), strict=True)
+            if len(part)
+        ]
 
 
 @dataclass(eq=False)
