@@ -127,7 +127,7 @@ def connectome(name: str, files: tuple[Path, ...], **options: Any) -> None:
 @_all(_MEANING)
 @replace_options
 def cypher(name: str, **options: Any) -> None:
-    """Take a snapshot of your own data in Neo4j.
+    """Load your own data in Neo4j, with its labels and types. `subnom refresh` brings it up to date.
 
     CYPHER returns nodes, relationships or paths, or else columns such as source, target and weight.
     Without it, all your nodes and relationships are taken. They are not changed.

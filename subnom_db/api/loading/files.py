@@ -7,6 +7,7 @@ from ...model.progress import log
 from ...model.reading import Reading, ReadOptions
 from ...model.records import GraphRecord
 from ...store.connection import Store
+from .origin import file_origin
 from .saving import save_graph
 
 
@@ -56,10 +57,10 @@ def load_graph(
     **options: Any,
 ) -> GraphRecord:
     """Store what `read_graph(source, **options)` reads under `name`."""
+    origin = file_origin(source, options)
     reading = read_graph(source, **options)
-    return save_graph(
-        store, name, reading.graph, reading.hierarchy, replace=replace, discard_verdicts=discard_verdicts
-    )
+    replacing = {"replace": replace, "discard_verdicts": discard_verdicts}
+    return save_graph(store, name, reading.graph, reading.hierarchy, origin=origin, **replacing)
 
 
 def load_connectome(store: Store, name: str, source: Any, **options: Any) -> GraphRecord:
