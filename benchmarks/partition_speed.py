@@ -1,14 +1,18 @@
 """Estimated hierarchies and repeated motifs: speed."""
 
+import time
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
+from sklearn.metrics import adjusted_rand_score
 
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank
 from subnom_db.engine.partition.estimate import estimate_hierarchy
+from subnom_db.engine.partition.labels import labels_at
 from subnom_db.engine.simulate.draw import Draw, draw
 from subnom_db.engine.simulate.models import paper_hsbm, planted
 from subnom_db.model.arrays import groups
@@ -26,6 +30,8 @@ def run() -> Iterator[Table]:
     _nominate(draw(paper_hsbm(SEED, scale=0.3), seed=SEED))
     yield _whole_job()
     yield _growth()
+    if find_spec("networkit"):
+        yield _beside_plm()
 
 
 def _nominate(drawn: Draw) -> None:
@@ -88,5 +94,31 @@ def _growth() -> Table:
         "Blocks of 100 vertices, mean degree 20. The default method beside graspologic's "
         "`hierarchical_leiden`, both with default settings.",
         ["Vertices", "Edges", "Draw (s)", "Partition (s)", "graspologic (s)"],
+        rows,
+    )
+
+
+def _beside_plm() -> Table:
+    import networkit
+
+    networkit.setNumberOfThreads(1)
+    rows = []
+    for size in (20_000, 200_000):
+        drawn = draw(planted([100] * (size // 100), 0.16, 4 / size), seed=SEED + 1)
+        graph, theirs = drawn.graph, networkit.Graph(size)
+        theirs.addEdges((graph.sources.astype(np.uint64), graph.targets.astype(np.uint64)))
+        start = time.process_time()
+        labels = networkit.community.PLM(theirs, gamma=20).run().getPartition().getVector()
+        middle = time.process_time()
+        found = labels_at(estimate_hierarchy(Subgraph.whole(graph)), 1, size)
+        ours, plm = time.process_time() - middle, middle - start
+        indices = [adjusted_rand_score(drawn.labels(), each) for each in (found, labels)]
+        rows.append([size, graph.n_edges, ours, plm, ours / plm, *indices])
+    return Table(
+        "Beside NetworKit",
+        "Processor seconds on blocks of 100 vertices, mean degree 20, and the adjusted Rand index. PLM is "
+        "given its graph ready built and a resolution that suits these blocks (20). The default method "
+        "starts from the list of edges, and also tests each block for further levels. Needs `networkit`.",
+        ["Vertices", "Edges", "subnom-db (s)", "PLM (s)", "Ratio", "subnom-db's index", "PLM's index"],
         rows,
     )

@@ -5,7 +5,8 @@ from scipy.linalg.lapack import dsterf
 from scipy.special import rel_entr
 
 from ...model.arrays import FloatArray, IntArray
-from .links import Links, compiled
+from ..compiled import compiled
+from .links import Links
 
 # Only the largest communities are tried for merging: modularity cuts up large blocks, not small ones.
 _MAX_MERGED = 64
@@ -56,7 +57,7 @@ def _merge(
 
     def gain(weight: float, end_weight: float, size: float) -> float:
         cost = size * np.log(vertices / size) + rate_cost
-        return _divergence(weight, end_weight**2 / total) - scale * cost
+        return float(_divergence(weight, end_weight**2 / total) - scale * cost)
 
     gains = np.zeros(len(counts))
     gained, outside, expected = 0.0, total, total

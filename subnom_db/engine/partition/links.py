@@ -1,19 +1,12 @@
 """Compiled loops over a sparse matrix, which cost microseconds on the thousands of small blocks."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def compiled(function: _Function) -> _Function:
-    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+from ..compiled import compiled
 
 
 class Links(NamedTuple):

@@ -7,7 +7,8 @@ passes also cut the communities up, so that their parts can move (Waltman and va
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from .links import Links, compiled
+from ..compiled import compiled
+from .links import Links
 
 # A pass whose last step moves fewer of the vertices than this has left little for another.
 _SETTLED_SHARE = 0.01
@@ -59,7 +60,8 @@ def _pass(
         if pieces < size:
             parts, start = smaller, np.empty(pieces, dtype=np.uint32)
             start[parts] = labels
-    above, _ = _pass(links.quotient(parts), np.bincount(parts, degrees), start, scale, seed, cut)
+    totals = np.bincount(parts, degrees).astype(np.float64, copy=False)
+    above, _ = _pass(links.quotient(parts), totals, start, scale, seed, cut)
     labels, _, moves = _move(*links, degrees, above[parts], scale, seed)
     return labels, moves
 
