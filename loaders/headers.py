@@ -26,7 +26,7 @@ def heads_edges(grid: Table) -> bool:
             cells and not any(map(is_number, cells)) for cells in sample
         )
     if body.is_empty() or _heads_values(grid):
-        return not body.is_empty()
+        return not body.is_empty() or sum(map(names.is_heading, first)) > 1
     # Files that were joined end to end repeat their header.
     body = body.filter((body[:, 0] != first[0]) | (body[:, 1] != first[1]))
     if any(cells.is_in(first[:2]).any() for cells in body[:, :2]):

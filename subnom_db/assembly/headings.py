@@ -12,11 +12,13 @@ from .table import Table
 ID, START, END = ":ID", ":START_ID", ":END_ID"
 DATES = ("date", "datetime", "localdatetime")
 
+_ROLES = "ID|START_ID|END_ID|LABEL|TYPE|IGNORE"
 _TYPES = "|".join(
     [*DATES, "int|long|short|byte|float|double|boolean|char|string|time|localtime|duration|point"]
 )
+# After a name, `label` and `type` are as likely to be RDF's: `rdfs:label`.
 _STATED = re.compile(
-    rf"(?P<name>.*?):(?:(?P<role>ID|START_ID|END_ID|LABEL|TYPE|IGNORE)(?:\((?P<space>.*)\))?"
+    rf"(?P<name>.*?):(?:(?P<role>{_ROLES}|(?<=^:)(?i:{_ROLES})|(?i:start_id|end_id))(?:\((?P<space>.*)\))?"
     rf"|(?P<type>(?i:{_TYPES}))(?P<array>\[\])?)\s*(?:\{{.*\}})?"
 )
 # A heading that marks a dialect (APOC, Neptune, TinkerPop), and that dialect's names for Neo4j's.
@@ -41,7 +43,11 @@ def bare(headings: list[str]) -> list[str]:
     }
     parts = [_STATED.fullmatch(heading) if ":" in heading else None for heading in headings]
     return [
-        aliases.get(heading, heading) if not part else f":{part['role']}" if part["role"] else part["name"]
+        aliases.get(heading, heading)
+        if not part
+        else f":{part['role'].upper()}"
+        if part["role"]
+        else part["name"]
         for heading, part in zip(headings, parts, strict=True)
     ]
 

@@ -121,12 +121,17 @@ _NOT_PEOPLE = {
     *["course", "event", "group", "club", "team", "company", "business", "merchant", "store", "order", "tag"],
     *["venue", "project", "repo", "device", "page", "document", "topic", "gene", "drug", "disease", "site"],
 }
-# One end's part in an edge between two of a kind.
+# The parts that the ends play in an edge between two of a kind.
+_PART_PAIRS = [
+    *_ENDS,
+    *[("follower", "followee"), ("follower", "followed"), ("parent", "child"), ("ego", "alter")],
+    *[("citing", "cited"), ("caller", "callee"), ("payer", "payee"), ("buyer", "seller")],
+    *[("winner", "loser"), ("head", "tail")],
+]
 _PARTS = {
-    *(word for pair in _ENDS for word in pair),
-    *["friend", "follower", "followee", "followed", "following", "parent", "child", "manager", "partner"],
-    *["neighbor", "neighbour", "other", "related", "similar", "contact", "ego", "alter", "citing", "cited"],
-    *["caller", "callee", "payer", "payee", "buyer", "seller", "winner", "loser", "head", "tail", "coauthor"],
+    *(word for pair in _PART_PAIRS for word in pair),
+    *["friend", "following", "manager", "partner", "neighbor", "neighbour", "other", "related", "similar"],
+    *["contact", "coauthor"],
 }
 SIDES = dict.fromkeys(["l", "lh", "left"], "left") | dict.fromkeys(["r", "rh", "right"], "right")
 
@@ -160,7 +165,9 @@ def is_id(name: str) -> bool:
 
 
 def is_time(name: str) -> bool:
-    return plain(name) in (*TIME, "t") or not {"time", "timestamp", "date", "year"}.isdisjoint(words(name))
+    return plain(name) in (*TIME, "t") or not {"time", "timestamp", "date", "day", "year"}.isdisjoint(
+        words(name)
+    )
 
 
 def is_type(name: str) -> bool:
@@ -191,6 +198,16 @@ def are_paired(first: str, second: str) -> bool:
         and len(differing) in (1, 2)
         and all(len(word) == 1 or word in _PARTS for word in differing)
     )
+
+
+def source_first(first: str, second: str) -> tuple[str, str]:
+    """Two headings of ends in the order that they show, as `caller` and `callee` or `V1` and `V2` do."""
+    a, b = set(words(first)) - set(words(second)), set(words(second)) - set(words(first))
+    orders = [*_PART_PAIRS, ("1", "2"), ("a", "b")]
+    swapped = any(source in b and target in a for source, target in orders) or (
+        a & _NOT_PEOPLE and b & _PEOPLE
+    )
+    return (second, first) if swapped else (first, second)
 
 
 def name_one_kind(first: str, second: str) -> bool:

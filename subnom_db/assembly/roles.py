@@ -30,6 +30,7 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
         usual = None if any(asked.values()) else _only_possible_ends(table, options)
         if usual is None:
             raise table.lacks("pair of columns that are clearly the ends of its edges", ENDS_ADVICE)
+        usual = names.source_first(*usual)
     source, target = (
         table.find(name, option) if name else (usual or ())[end]
         for end, (option, name) in enumerate(asked.items())
@@ -45,9 +46,11 @@ def named_weight(table: Table, options: ReadOptions) -> str | None:
     # A heading such as "Weight (mm)" carries its unit.
     bare = {name.split("(")[0].split("[")[0]: name for name in reversed(table.columns)}
     found = names.first_present(names.WEIGHT, bare)
-    if found is None or not ("weight" in names.plain(found) or _has_numbers(table, bare[found])):
+    if found is None:
         return None
-    return bare[found]
+    # A `value` can be a word. An amount such as $12 is meant as a weight, and is reported if it is no number.
+    amounts = "weight" in names.plain(found) or _spread(table, bare[found]).str.contains(r"^\W*\d").any()
+    return bare[found] if amounts else None
 
 
 def only_possible_weight(table: Table, ends: tuple[str, ...], options: ReadOptions) -> str | None:

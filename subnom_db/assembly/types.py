@@ -15,6 +15,13 @@ from .roles import holds_times
 from .table import Table
 
 _FEW_VALUES = 20
+# How dates start, and what that can mean. A year of two digits is never clear.
+_DAYS = {
+    r"^\d{4}\D": ["%Y-%m-%d", "%Y/%m/%d"],
+    r"^\d\d?\W+\w+\W+\d{4}": ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y"],
+    r"^\D+\d\d?, \d{4}": ["%B %d, %Y"],
+}
+_CLOCKS = ["", " %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %H:%M", " %H:%M%#z"]
 
 
 def chosen_column(table: Table, asked: str | None, default: str | None, option: str) -> str | None:
@@ -64,8 +71,9 @@ def edge_times(table: Table, options: ReadOptions, but: str | None) -> tuple[str
         or next((name for name in columns if f"{name}_seconds" in columns), None)
         or names.first_present(names.TIME, columns)
     )
-    if usual is None and names.are_placeholders(columns):
-        usual = next((name for name in columns if holds_times(table, name, years=True)), None)
+    if usual is None:
+        timed = [name for name in columns if holds_times(table, name, years=names.are_placeholders([name]))]
+        usual = timed[0] if len(timed) == 1 and not names.is_id(timed[0]) else None
     column = chosen_column(table, options.time, usual, "time")
     if column is None or table.frame[column].null_count() == table.frame.height:
         return None
@@ -91,8 +99,9 @@ def captions(table: Table, properties: dict[str, Column], asked: str | None) -> 
     for column in names.caption_columns(texts):
         cells = table.text(column)
         # A column that most vertices share with others names their group.
+        least = cells.count() - 1 if names.plain(column) in names.REGION else cells.count() / 2
         adds = not found or (cells.is_not_null() & found[-1].is_null()).any()
-        if adds and 2 * cells.drop_nulls().n_unique() > cells.count():
+        if adds and cells.drop_nulls().n_unique() > least:
             found.append(found[-1].fill_null(cells) if found else cells)
     if len(found) > 1 and "caption" not in properties:
         return "caption", object_array(found[-1].to_list())
@@ -101,24 +110,20 @@ def captions(table: Table, properties: dict[str, Column], asked: str | None) -> 
 
 def _seconds(cells: pl.Series) -> FloatArray | None:
     """Unix seconds, in UTC where no zone is given. Day-first and month-first dates must not both fit."""
-    cells = (
-        cells.str.replace(r"\[.*\]$", "").str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(r" ?UTC$", "Z")
-    )
-    zoned = [f"{clock}{zone}" for clock in (" %H:%M", " %H:%M:%S%.f") for zone in ("", "%#z")]
-    cells = cells.str.replace(r"^(\d\d?)\.(\d\d?)\.(\d{4})", "${3}-${2}-${1}").str.replace(
-        r"^(\d{4})/(\d\d?)/", "${1}-${2}-"
-    )
-    days = ["%Y-%m-%d"] if cells.str.contains(r"^\d{4}-").all() else ["%d/%m/%Y", "%m/%d/%Y"]
-    if len(days) > 1 and not cells.str.contains(r"^\d\d?/\d\d?/\d{4}").all():
-        return None
-    readings = []
-    for day in days:
-        times = pl.Series([None] * len(cells), dtype=pl.Int64)
-        for clock in ["", *zoned]:
-            if times.null_count() > cells.null_count():
-                times = times.fill_null(cells.str.to_datetime(day + clock, strict=False).dt.epoch("us"))
-        if times.null_count() == cells.null_count():
-            readings.append(times)
-    if not readings or not readings[0].equals(readings[-1]):
-        return None
-    return (readings[0] / 1e6).to_numpy()
+    cells = cells.str.replace(r" ?UTC$|\[.*\]$", "").str.replace(r"(\d)T(\d)", "${1} ${2}")
+    readings = [
+        _parsed(cells, day)
+        for start, days in _DAYS.items()
+        if cells.str.contains(start).all()
+        for day in days
+    ]
+    whole = [times for times in readings if times.null_count() == cells.null_count()]
+    return (whole[0] / 1e6).to_numpy() if whole and whole[0].equals(whole[-1]) else None
+
+
+def _parsed(cells: pl.Series, day: str) -> pl.Series:
+    times = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
+    for clock in _CLOCKS:
+        if times.null_count() > cells.null_count():
+            times = times.fill_null(cells.str.to_datetime(day + clock, strict=False).dt.epoch("us"))
+    return times

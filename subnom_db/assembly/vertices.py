@@ -183,7 +183,7 @@ def _numbering(nodes: Table, chosen: str | None) -> str | None:
     """The column that holds each of the matrix's row numbers once, from 0 or 1."""
     orders = {}
     for column in nodes.columns:
-        numbers = nodes.text(column).cast(pl.Int64, strict=False).fill_null(-2).to_numpy()
+        numbers = nodes.text(column).cast(pl.Float64, strict=False).fill_null(-2).to_numpy()
         if (
             numbers.min() in (0, 1)
             and (np.diff(np.sort(numbers)) == 1).all()
