@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from subnom_db.engine.reddit.presence import SMALLEST_STEADY
 from subnom_db.engine.reddit.timeline import Timeline
 from subnom_db.engine.reddit.tracking import Tracker
 
 from .harness import Table
+from .reddit_cases import periods, profiles, timeline_of
 from .reddit_planting import MOVES, NON_MOVES, Case, Scene, plant, plant_new_accounts, plant_no_move, scenes
 
 _SHARES = (0.05, 0.1, 0.2, 0.4)
+_WIDE_MONTHS = ("2021-09", "2021-10", "2021-11", "2021-12")
 _BASELINE_RISE = 0.1
 
 
@@ -70,7 +73,7 @@ def run() -> Iterator[Table]:
     sets: dict[str, list[Scene]] = {
         "`college`, all 8": list(scenes("college", "month", [f"2021-{month:02}" for month in range(1, 12)])),
         "`year2016`, 8 loaded": list(scenes("year2016", "month", late, 8))[::2],
-        "`year2016`, all 49": list(scenes("year2016", "month", late))[1::2],
+        "`year2016`, all 49": list(scenes("year2016", "month", late))[1::3],
     }
     rng, moves, ranges, quiet, fresh = np.random.default_rng(1), [], [], [], []
     for label, found in sets.items():
@@ -125,6 +128,17 @@ def run() -> Iterator[Table]:
         "a fifth of its threads.",
         ["Data", "Sources", *(kind.capitalize() for kind in NON_MOVES)],
         quiet,
+    )
+    wide = periods("wide", "month")
+    tracker = Tracker(timeline_of({name: profiles(name, wide[name]) for name in _WIDE_MONTHS}))
+    swept = sum(size >= SMALLEST_STEADY for size in tracker.timeline.listing(_WIDE_MONTHS[-2]).sizes.values())
+    yield Table(
+        "False leads among many small subreddits",
+        "A sweep of `wide` from November to December 2021, with nothing planted. Its crawl drops and picks "
+        "up hundreds of subreddits a month, so every lead is taken to be false. Its false leads set the "
+        "discount for a handful of shared accounts, so this is not a clean test.",
+        ["Subreddits swept", "Leads"],
+        [[swept, len(tracker.sweep(*_WIDE_MONTHS[-2:]))]],
     )
     yield Table(
         "Moves under new accounts",

@@ -13,7 +13,7 @@ from subnom_db.model.reddit import Blocks, Period, Records, distinct_records, jo
 
 from .reddit_cases import disguised, periods, timeline_of, with_comments
 
-MOVES = ("absorbed", "split", "stragglers", "offshoot")
+MOVES = ("renamed", "absorbed", "split", "stragglers", "offshoot")
 NON_MOVES = (
     "vanishes",
     "vanishes, sibling appears",

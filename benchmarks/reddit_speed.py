@@ -115,8 +115,7 @@ def run() -> Iterator[Table]:
         "From dump lines to blocks",
         "One .zst file of real October 2019 comment lines with new ids, accounts and times, over two "
         "months. The loop decompresses and calls `json.loads`. Blocks are grouped, sorted and free of "
-        "repeats; described blocks are also compressed and have the profile that the Δs compare. Seconds, "
-        "with compiled code loaded.",
+        "repeats; described blocks are also compressed and have the profile that the Δs compare. Seconds.",
         [
             "Lines",
             "Bytes a line",

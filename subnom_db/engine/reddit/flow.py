@@ -15,6 +15,8 @@ from .usual import carry_over, membership_change, own_rates
 _ODDS_LIVELY, _ODDS_EMPTY = -2.5, 0.0
 # Added for a move that shows only after a period or two.
 _ODDS_LATER = -1.2
+# Among many subreddits, a handful of people turn up together somewhere by chance.
+_FEW_SUBREDDITS, _HANDFUL = 30, 10.0
 _FEWEST_ARRIVALS = 2.0
 # Those who write in two subreddits are active, so they return this many times as often as others.
 _VISITOR_ACTIVITY = 4.0
@@ -85,6 +87,7 @@ class Flow:
         evidence = weigh_moves(pairs)
         emptiness = 1 / (1 + (self.turnout.stayed[rows[places]] / pairs.normal / 0.3) ** 2)
         odds = evidence.log_ratio + self._prior + emptiness * (_ODDS_EMPTY - _ODDS_LIVELY)
+        odds -= np.log1p(len(self.later) / _FEW_SUBREDDITS) * np.exp(-evidence.moved / _HANDFUL)
         values = np.transpose(
             [odds, pairs.arrived, evidence.expected, evidence.moved, evidence.moved_variance]
         )
