@@ -3,13 +3,12 @@
 All sets are of positions in the scope's host. `free` says which of those may be used.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
-from ...model.graph import Subgraph
+from ...model.graph import Graph, Subgraph
 from ..context.survey import locate
 from ..deltas.protocol import DeltaSettings
 from ..describe.signature import nearest, signature_distances, signatures, signatures_of_graphs
@@ -54,32 +53,23 @@ def like_blocks(
 
 
 class CohesiveSets:
-    """Sets grown along the edges that lie on as many short cycles as an example's do."""
+    """Sets grown in `graph`, a part of `host`, along edges that lie on as many short cycles as an example's."""
 
-    def __init__(self, scope: Subgraph, free: BoolArray, *, directed: bool, seed: int) -> None:
-        self.host, self.free, self.directed, self.seed = scope.host, free, directed, seed
+    def __init__(self, example: Subgraph, graph: Terrain, host: Graph, seed: int) -> None:
+        self.example, self.graph, self.host = example, graph, host
+        own = Terrain.of(example.graph, np.arange(example.size), directed=graph.directed)
+        self._grower = Grower(own, graph, seed) if own.links.nnz and graph.links.nnz else None
 
-    def sets(self, example: Subgraph, count: int) -> list[IntArray]:
+    def best(self, count: int) -> list[IntArray]:
         """Up to `count` of about the example's size, each ascending."""
-        return [self._graph.in_host(members) for members, _ in self._grown(example, count)]
-
-    def pools(self, example: Subgraph, count: int) -> Iterator[IntArray]:
-        """Each set, followed by the vertices around it that are likeliest to belong to the same copy."""
-        for members, grower in self._grown(example, count):
-            yield self._graph.positions[grower.surround(members)]
-
-    @cached_property
-    def _graph(self) -> Terrain:
-        return Terrain.of(self.host, np.flatnonzero(self.free), directed=self.directed)
-
-    def _grown(self, example: Subgraph, count: int) -> list[tuple[IntArray, Grower]]:
-        own = Terrain.of(example.graph, np.arange(example.size), directed=self.directed)
-        if not own.links.nnz or not self._graph.links.nnz:
+        if self._grower is None:
             return []
-        grower = Grower(own, self._graph, self.seed)
-        sets = grower.starting_sets()
-        described = signatures(self.host, [self._graph.in_host(members) for members in sets])
-        distances = signature_distances(signatures_of_graphs([example.graph]), described)[0]
+        sets = [self.graph.in_host(members) for members in self._grower.starting_sets()]
+        distances = signature_distances(signatures_of_graphs([self.example.graph]), signatures(self.host, sets))
         # By turns the most promising set, and the nearest by signature.
-        turns = (sets[row] for pair in enumerate(distances.argsort(kind="stable")) for row in pair)
-        return [(members, grower) for members in distinct(turns, count)]
+        return distinct((sets[row] for pair in enumerate(distances[0].argsort(kind="stable")) for row in pair), count)
+
+    def around(self, members: IntArray, reach: int = 1) -> IntArray:
+        """`members`, and then the vertices around them that are likeliest to belong to the same copy."""
+        assert self._grower is not None
+        return self.graph.positions.take(self._grower.surround(self.graph.vertices_at(members), reach))

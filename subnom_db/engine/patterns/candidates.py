@@ -14,6 +14,7 @@ from ..deltas.found import Found
 from ..deltas.protocol import DeltaSettings
 from ..grow.merge import distinct
 from ..grow.regions import CohesiveSets, aligned_place, like_blocks
+from ..grow.terrain import Terrain
 from .chance import surprise
 from .compare import Compared
 from .exact import MAX_EXACT_VERTICES, exact_occurrences
@@ -21,6 +22,7 @@ from .index import index_of
 from .inexact import Fitter
 from .shape import Shape
 from .shared import importance_of
+from .trails import Trails
 from .values import split_features
 from .variety import Places
 from .worth import MAX_FITTED_VERTICES, worth_of
@@ -112,7 +114,7 @@ class Proposal:
                 mapping=images,
             )
         yield from (
-            self._candidate(members, Tier.LOOSE, number) for members in self._cohesive.sets(example, _REGIONS)
+            self._candidate(members, Tier.LOOSE, number) for members in CohesiveSets(example, self._search_graph, self.scope.host, self.settings.seed).best(_REGIONS)
         )
 
     def _exact(self, shape: Shape) -> IntArray:
@@ -135,11 +137,17 @@ class Proposal:
         others = [*self.examples[number + 1 :], *self.examples[:number]]
         importance = importance_of(shape, others, self.settings.seed)
         worth = worth_of(shape, self.settings.features, importance)
-        fitter, known = Fitter(shape, worth, self.settings.seed), exact
-        if pools and not self.typed and _SMALL < shape.size <= len(shape.pairs[0]):
-            sets = self._cohesive.pools(shape.subgraph, max(_POOLS // len(self.examples), 5))
-            known = np.vstack([fitter.within(shape.index.vertex_at[pool] for pool in sets), exact])
-        images = np.vstack([fitter.search(self.top, known), exact])
+        fitter = Fitter(shape, worth, self.settings.seed)
+        if pools and not (self.typed or fitter.repeats.trails) and _SMALL < shape.size <= len(shape.pairs[0]):
+            index, sets = shape.index, CohesiveSets(shape.subgraph, self._search_graph, self.scope.host, self.settings.seed)
+            pooled = fitter.within(
+                (index.vertex_at[sets.around(each)] for each in sets.best(max(_POOLS // len(self.examples), 5))),
+                lambda vertices: index.vertex_at[sets.around(index.positions[vertices], reach=2)],
+            )
+            images = fitter.without_guesses(fitter.search(self.top, np.vstack([pooled, exact])))
+        else:
+            images = fitter.search(self.top, exact)
+        images = np.vstack([images, exact])
         # A pattern's conditions must be met, and a single vertex is no likeness of several.
         images = images[
             (images[:, shape.rules.rows > 0] >= 0).all(axis=1)
@@ -147,7 +155,7 @@ class Proposal:
         ]
         compared = Compared(shape, worth, images, fitter.repeats)
         surprises, mappings = surprise(compared), shape.index.in_graph(images)
-        close = self.typed | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
+        close = self.typed | bool(fitter.repeats.trails) | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
         for row in range(len(images)):
             yield Candidate(
                 self.scope.host,
@@ -215,14 +223,14 @@ class Proposal:
         return replace(self.settings, features=split_features(self.settings.features, self.scope.host)[0])
 
     @cached_property
-    def _cohesive(self) -> CohesiveSets:
+    def _search_graph(self) -> Terrain:
         directed = self.scope.host.directed and all(example.host.directed for example in self.examples)
-        return CohesiveSets(self.scope, self.free, directed=directed, seed=self.settings.seed)
+        return Terrain.of(self.scope.host, np.flatnonzero(self.free), directed=directed)
 
 
 def _is_community(shape: Shape) -> bool:
     """Whether most of its vertices' neighbours are in it."""
-    if not shape.embedded:
+    if not shape.embedded or Trails.of(shape):
         return False
     own = index_of(shape.subgraph.host)
     vertices, host = own.vertex_at[shape.subgraph.members], own.adjacency

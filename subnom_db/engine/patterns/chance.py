@@ -6,6 +6,7 @@ from ...model.arrays import FloatArray, IntArray
 from .adjacency import Adjacency, compiled, degree, mix, seek
 from .compare import Compared
 from .index import Index
+from .worth import AMOUNT
 
 _SAMPLE = 100_000
 
@@ -46,7 +47,7 @@ def surprise(compared: Compared) -> FloatArray:
     # Each difference could have been in several places.
     differences = len(ends) - linked + compared.wrong_type.sum(axis=1)
     ways = differences * (1 + np.log((len(ends) + shape.size) / np.maximum(differences, 1)))
-    alike = np.maximum(worth.edges[:, 1] - 2 * compared.edge_costs[..., 0], 0) * compared.matched / 2.5
+    alike = np.maximum(worth.edges[:, 1] - 2 * compared.edge_costs[..., 0], 0) * compared.matched / AMOUNT
     expected: FloatArray = (
         choices.sum(axis=1) + log_chances.sum(axis=1) + closed + ways - alike @ worth.edges[:, 0]
     )

@@ -40,6 +40,8 @@ KINDS = (
 _STRUCTURAL = KINDS[: KINDS.index("repeats")]
 EXACT_BELOW = 0.1
 """An exact occurrence has a Δ below this, and a near miss one above."""
+_UNLIKE_AMOUNTS = 0.15
+"""An occurrence that loses this share of the example's worth in amounts is a near miss. Rare ones can."""
 _TIMED_EDGES = 40
 
 
@@ -65,7 +67,10 @@ class Compared:
         self.wrong_type = self.present & ~shape.rules.accepts_type[example.types, host.types[self.images]]
         self.joined = self.present[:, shape.sources] & self.present[:, shape.targets]
         self.surplus: list[list[Surplus]] = [repeats.surplus(row) if repeats else [] for row in self.images]
-        self.exact: BoolArray = self.holds & np.array([not more for more in self.surplus], dtype=bool)
+        self.exact: BoolArray = self.holds.copy()
+        if repeats:
+            self.exact &= np.array([not more for more in self.surplus], dtype=bool)
+            self.exact &= self.edge_costs[..., 0] @ worth.edges[:, 0] <= _UNLIKE_AMOUNTS * self.perfect
 
     def members(self, row: int) -> IntArray:
         """As vertices of the index."""

@@ -7,7 +7,7 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray
 from .adjacency import EITHER, Adjacency, compiled, compiled_inner, degree, mix, parts_of
 from .shape import Rules, Shape
-from .worth import Worth, kind_rarity, type_rarity, vertex_gain
+from .worth import AMOUNT, Worth, kind_rarity, type_rarity, vertex_gain
 
 # Each vertex has two words for its (kind of edge, type of neighbour)s, and one for its (way, amount)s.
 _WORDS, _BINS = 3, 32
@@ -33,7 +33,7 @@ def hints_of(shape: Shape, worth: Worth) -> Hints:
     if shape.index.directed:
         either = parts_of(example.kinds)[2] == EITHER
         wanted[either, 2] |= wanted[either, 2] << _BINS
-    return Hints(sketches, wanted, np.column_stack([rarity * factors, amount_worth * factors / 2.5]))
+    return Hints(sketches, wanted, np.column_stack([rarity * factors, amount_worth * factors / AMOUNT]))
 
 
 @compiled_inner

@@ -3,7 +3,8 @@
 Its work is bounded by the constants here, so that only choosing the starts grows with the graph.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +31,8 @@ _QUICK, _CAREFUL, _THOROUGH = (
     Effort(8, 512, 8_000_000),
     Effort(64, 2_048, 12_000_000),
 )
-_POOL = Effort(128, 2_048, 40_000_000)
-_ANCHORS, _STARTS, _ROUNDS, _BEST = 12, 2_400, 4, 4
+_POOL, _IN_POOL = Effort(64, 2_048, 20_000_000), Effort(128, 2_048, 30_000_000)
+_ANCHORS, _STARTS, _BEST, _PATIENCE = 12, 2_400, 4, 2
 
 
 class Fitter:
@@ -39,7 +40,7 @@ class Fitter:
 
     def __init__(self, shape: Shape, worth: Worth, seed: int) -> None:
         self.shape, self.worth, self.rng = shape, worth, np.random.default_rng(seed)
-        self.repeats = Repeats(shape)
+        self.repeats, self._in_pool = Repeats(shape), np.zeros(shape.rules.permitted.shape, dtype=bool)
         hints, scratch = hints_of(shape, worth), np.zeros(shape.index.size)
         self.problem = Problem(
             shape.index.adjacency,
@@ -72,46 +73,77 @@ class Fitter:
         images, _ = self._best_places([self._extended(known, _QUICK, share), *by_part], 2 * count + 20)
         careful = self._extended(self._cores(images), _CAREFUL, share)
         images, gains = self._best_places([self._extended(images, _QUICK, share), careful], 2 * count + 20)
-        images = np.vstack([self.refined(images[:_BEST], gains[:_BEST]), images])
+        images = np.vstack([self._refined(images, gains, _THOROUGH)[:_BEST], images])
         for part in range(n_parts if n_parts > 1 else 0):
             alone, _ = self._best_places([by_part[part]], len(images))
             images = self._with_part(images, parts == part, alone)
+        trails = self.repeats.trails
+        if trails and n_parts == 1 and len(images):
+            images = np.array([trails.trimmed(mapping) for mapping in images])
         return images
 
-    def within(self, pools: Iterable[IntArray]) -> IntArray:
-        """The best mapping into each pool, whose first vertices are the likeliest to be in it, refined."""
-        shape, whole, found, work = self.shape, self.problem, [], 0
-        permitted = np.zeros_like(shape.rules.permitted)
-        self.problem = whole._replace(rules=shape.rules._replace(permitted=permitted))
+    def within(self, pools: Iterable[IntArray], around: Callable[[IntArray], IntArray] | None = None) -> IntArray:
+        """The best mapping into each pool, whose first vertices are the likeliest to be in it, best first.
+
+        The best few are refined in the pools that `around` makes of their vertices.
+        """
+        found, work = [(self._placing(0, self.anchors[:0]), np.zeros(0))], 0
         for pool in pools:
-            permitted[:, pool] = shape.rules.permitted[:, pool]
-            heads = pool[: shape.size][permitted[0, pool[: shape.size]]]
-            starts = np.vstack([self._placing(anchor, heads) for anchor in self.anchors[:3]])
-            if len(starts):
-                groups = np.array([0, len(starts)])
-                images, gains, spent = extend_each(self.problem, starts, groups, _POOL.width, _POOL.reach, 1)
-                found.append((images, gains))
-                work += spent
-            permitted[:, pool] = False
+            with self._confined(pool) as problem:
+                heads = pool[: self.shape.size][problem.rules.permitted[0, pool[: self.shape.size]]]
+                starts = np.vstack([self._placing(anchor, heads) for anchor in self.anchors[:3]])
+                if len(starts):
+                    images, gains, spent = extend_each(problem, starts, np.array([0, len(starts)]), *_POOL)
+                    found, work = [*found, (images, gains)], work + spent
             if work > _POOL.work:
                 break
-        self.problem = whole
-        return self._best_places(found, len(found))[0] if found else self._placing(0, self.anchors[:0])
+        images, gains = self._best_places(found, len(found))
+        return self._refined(images, gains, _IN_POOL, around) if around else images
 
-    def refined(self, images: IntArray, gains: FloatArray) -> IntArray:
-        """Let go of a part of each mapping and search widely for it again, while that helps."""
-        images, gains = images.copy(), gains.copy()
-        left = _THOROUGH.work
-        for row in range(len(images)):
-            for _ in range(_ROUNDS if left > 0 else 0):
-                starts = self._loosened(images[row])
+    @contextmanager
+    def _confined(self, pool: IntArray | None) -> Iterator[Problem]:
+        if pool is None:
+            yield self.problem
+            return
+        self._in_pool[:, pool] = self.shape.rules.permitted[:, pool]
+        yield self.problem._replace(rules=self.shape.rules._replace(permitted=self._in_pool))
+        self._in_pool[:, pool] = False
+
+    def _refined(
+        self, images: IntArray, gains: FloatArray, effort: Effort, around: Callable[[IntArray], IntArray] | None = None
+    ) -> IntArray:
+        """Let go of a part of one of the best mappings and search widely for it again, while that helps."""
+        images, gains, left = images.copy(), gains.copy(), effort.work
+        failures = np.zeros(min(len(images), _BEST))
+        while left > 0 and failures.min(initial=_PATIENCE) < _PATIENCE:
+            # The leader gets the first turns, and a rival gets one as the leader stops improving.
+            row = int(np.argmax(np.where(failures < _PATIENCE, gains[:_BEST] - 2 * LINK * failures, -np.inf)))
+            starts = self._loosened(images[row])
+            with self._confined(around and around(images[row, images[row] >= 0])) as problem:
                 groups = np.arange(len(starts) + 1)
-                found, merits, spent = extend_each(self.problem, starts, groups, *_THOROUGH[:2], left // 2)
-                left -= spent
-                if not len(merits) or merits.max() <= gains[row] + 1e-6:
-                    break
-                images[row], gains[row] = found[merits.argmax()], merits.max()
+                found, merits, spent = extend_each(problem, starts, groups, *effort[:2], effort.work // 8)
+            left -= spent
+            if merits.max() > gains[row] + 1e-6:
+                images[row], gains[row], failures[row] = found[merits.argmax()], merits.max(), 0
+            else:
+                failures[row] += 1
         return images
+
+    def without_guesses(self, images: IntArray) -> IntArray:
+        """Leave out a vertex that has lost all its edges but one, if others could as well hang there."""
+        shape, compared = self.shape, Compared(self.shape, self.worth, images)
+        ends = shape.pairs[0]
+        links = np.zeros((len(images), shape.size, shape.size), dtype=bool)
+        links[:, ends[:, 0], ends[:, 1]] = links[:, ends[:, 1], ends[:, 0]] = compared.linked
+        held = links.sum(axis=2)
+        roomy = shape.index.degrees[images] > held + 1
+        hanging = (held == 1) & (shape.linked.sum(axis=1) > 1) & (links & roomy[:, None, :]).any(axis=2)
+        # An edge that moved vouches for its ends.
+        for row, vertex in np.argwhere(hanging):
+            host, image = shape.index.adjacency, images[row, vertex]
+            others = host.neighbours[host.starts[image] : host.starts[image + 1]]
+            hanging[row, vertex] = len(set(images[row].tolist()).intersection(others.tolist())) < 2
+        return np.where(hanging, -1, images)
 
     def _starts(self, part: BoolArray, count: int) -> IntArray:
         """Mappings of one vertex each. The anchors take turns, each with its best images first."""
@@ -178,7 +210,9 @@ class Fitter:
                     True
                 )
             kept.append(part)
-        return np.ascontiguousarray(np.where(kept, images, -1), dtype=np.int32)
+        # Only the first few may get their turn.
+        order = [0, *1 + self.rng.permutation(len(kept) - 1)]
+        return np.ascontiguousarray(np.where(kept, images, -1)[order], dtype=np.int32)
 
     def _with_part(self, images: IntArray, part: BoolArray, alone: IntArray) -> IntArray:
         """Give each mapping the next best place for a disconnected part, unless it has one nearly as good."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from .shape import Shape
+from .trails import Trails
 from .worth import REPEAT, Worth, edge_gains
 
 _MOST_ADDED = 3
@@ -17,7 +18,7 @@ class Surplus(NamedTuple):
     """More of a repeated part than the example has."""
 
     entry: int
-    """The example's entry that leads to one of them."""
+    """The example's entry that leads to one of them, or -1 for what rare amounts lead to."""
     wanted: int
     more: int
     added: IntArray
@@ -49,6 +50,7 @@ class Repeats:
         siblings = Counter((vertex, self.roles[other]) for other, (vertex, _) in entry_to.items())
         repeated = {(v, self.roles[other]): entry for other, (v, entry) in entry_to.items()}
         self.whole = self._taken_whole([(key[0], e) for key, e in repeated.items() if siblings[key] > 1])
+        self.trails = Trails.of(shape)
 
     def discounts(self, worth: Worth) -> FloatArray:
         """For each vertex, how much less it and its edge from the centre's side are worth as a repeat."""
@@ -86,6 +88,9 @@ class Repeats:
                 added = np.setdiff1d([*heads, *self._tails(part, heads)], used)
                 found.append(Surplus(entry, wanted, len(more), added))
                 used = np.r_[used, added]
+        if self.trails and self.trails.closed:
+            added = np.setdiff1d(self.trails.through(images[images >= 0]), used)
+            found += [Surplus(-1, shape.size, len(added), added)] if len(added) else []
         return found
 
     def _tails(self, part: int, heads: IntArray) -> list[int]:

@@ -38,6 +38,9 @@ class _Wording:
         for name, count in Counter(_type(example, v) for v in np.flatnonzero(compared.repeated[row])).items():
             yield f"It has {count:,} fewer {_vertices(name, count)} than the example."
         for more in compared.surplus[row]:
+            if more.entry < 0:
+                yield f"Edges with amounts like the example's join {counted(more.more, 'more vertex', 'more vertices')} to it."
+                continue
             ours = self.shape.adjacency
             what = _vertices(_type(example, ours.neighbours[more.entry]), 2)
             how = f"by {self._edge(ours.edges[more.entry])[0]}s"

@@ -6,6 +6,7 @@ A type, an edge's kind or an amount is worth the more, the rarer it is in the gr
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ...model.arrays import FloatArray, IntArray
 from .adjacency import Adjacency, compiled_inner, degree, parts_of, run_end, seek
@@ -22,6 +23,8 @@ EXTRA, MOVED = 0.4, 1.5
 """An edge that the example lacks costs the first. It earns the second if a missing edge may have moved."""
 REPEAT = 0.2
 """The share of its worth that a part has when it only repeats another."""
+AMOUNT = 3.0
+"""A like amount gains its rarity. One that is not at all alike is worth this many times the rarity less."""
 PROPERTY, TIME = 2.5, 1.0
 """The most that one chosen property of a vertex or edge, or one edge out of order, can cost."""
 CROWD, SURROUNDINGS = 0.5, 0.4
@@ -93,11 +96,12 @@ def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importanc
     order = np.lexsort((-rare_amounts, -rare_kinds[shape.kinds], pair_of))
     leads = order[np.unique(pair_of[order], return_index=True)[1]]
     kinds = np.column_stack([pair_of, shape.kinds, shape.sources])[order]
-    factors = REPEAT * importance.edges
+    weights = importance.edges * _incidental(shape, rare_amounts + rare_kinds[shape.kinds], leads)
+    factors = REPEAT * weights
     firsts = order[np.unique(kinds, axis=0, return_index=True)[1]]
-    factors[firsts] = importance.edges[firsts]
+    factors[firsts] = weights[firsts]
     links = np.zeros((size, size))
-    gains = (LINK - WRONG - 1.5 * rare_amounts[leads]) * importance.edges[leads]
+    gains = (LINK - WRONG - (AMOUNT - 1) * rare_amounts[leads]) * weights[leads]
     links[ends[:, 0], ends[:, 1]] = links[ends[:, 1], ends[:, 0]] = gains
     times = np.full(n_edges, np.nan)
     ours, theirs = shape.example.times, shape.host.times
@@ -108,7 +112,7 @@ def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importanc
         links,
         _first_entries(shape.adjacency),
         _kind_gains(shape, rare_kinds),
-        np.column_stack([factors, 2.5 * rare_amounts, times]),
+        np.column_stack([factors, AMOUNT * rare_amounts, times]),
         np.zeros(0) if theirs is None else np.require(theirs, np.float64, ["C", "W"]),
         measured,
         properties(shape, edge_names, of_edges=True),
@@ -116,6 +120,19 @@ def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importanc
         0.0 if shape.is_pattern else EXTRA,
         0.0 if shape.is_pattern else MOVED,
     )
+
+
+def _incidental(shape: Shape, rarity: FloatArray, leads: IntArray) -> FloatArray:
+    """A factor for each edge, below 1 where it is more common than those that hold the example together."""
+    ends, pair_of = shape.pairs
+    lengths = np.zeros((shape.size, shape.size))
+    lengths[ends[:, 0], ends[:, 1]] = 1 / (1 + rarity[leads])
+    spanning = leads[minimum_spanning_tree(lengths).toarray()[ends[:, 0], ends[:, 1]] > 0]
+    if not len(spanning):
+        return np.ones(len(pair_of))
+    factors: FloatArray = np.minimum((1 + rarity) / (1 + rarity[spanning].mean()), 1) ** 2
+    factors[spanning] = 1
+    return factors
 
 
 def edge_gains(shape: Shape, worth: Worth) -> FloatArray:
