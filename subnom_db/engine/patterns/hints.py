@@ -21,6 +21,8 @@ class Hints(NamedTuple):
     """(the example's entries, words): an image should have one of these bits for type, and one for amount."""
     worth: FloatArray
     """(the example's entries, 2): the rarity of each."""
+    degrees: IntArray
+    """For each host vertex, its edges to vertices that may be used."""
 
 
 def hints_of(shape: Shape, worth: Worth) -> Hints:
@@ -33,7 +35,7 @@ def hints_of(shape: Shape, worth: Worth) -> Hints:
     if shape.index.directed:
         either = parts_of(example.kinds)[2] == EITHER
         wanted[either, 2] |= wanted[either, 2] << _BINS
-    return Hints(sketches, wanted, np.column_stack([rarity * factors, amount_worth * factors / AMOUNT]))
+    return Hints(sketches, wanted, np.column_stack([rarity * factors, amount_worth * factors / AMOUNT]), shape.index.degrees)
 
 
 @compiled_inner
@@ -77,7 +79,6 @@ def _wanted(example: Adjacency, rules: Rules, amounts: FloatArray) -> IntArray:
 
 @compiled_inner
 def shortfall(
-    host: Adjacency,
     example: Adjacency,
     hints: Hints,
     images: IntArray,
@@ -89,7 +90,7 @@ def shortfall(
 
     What it seems to have counts for `chance` less, since a vertex with many edges has some of everything.
     """
-    lost = _SHORT_OF_EDGES * min(max(degree(example, vertex) - degree(host, image), 0), 6)
+    lost = _SHORT_OF_EDGES * min(max(degree(example, vertex) - hints.degrees[image], 0), 6)
     has = hints.sketches[image]
     for entry in range(example.starts[vertex], example.starts[vertex + 1]):
         if images[example.neighbours[entry]] < 0:
@@ -111,5 +112,5 @@ def promise(
         if rules.accepts_type[wanted, host.types[image]] and rules.permitted[rules.rows[vertex], image]:
             chance = 0.5 * np.log(1.0 + degree(host, image))
             gain = vertex_gain(host, example, rules, worth, vertex, image)
-            found[image - low] = gain - shortfall(host, example, hints, unplaced, vertex, image, chance)
+            found[image - low] = gain - shortfall(example, hints, unplaced, vertex, image, chance)
     return found

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.arrays import BoolArray, FloatArray, IntArray, ranges
 from .beam import Problem, extend_each
 from .compare import Compared
 from .hints import hints_of, promise
@@ -32,7 +32,7 @@ _QUICK, _CAREFUL, _THOROUGH = (
     Effort(64, 2_048, 12_000_000),
 )
 _POOL, _IN_POOL = Effort(64, 2_048, 20_000_000), Effort(128, 2_048, 30_000_000)
-_ANCHORS, _STARTS, _BEST, _PATIENCE = 12, 2_400, 4, 2
+_ANCHORS, _STARTS, _BEST, _PATIENCE = 12, 2_400, 4, 4
 
 
 class Fitter:
@@ -41,6 +41,7 @@ class Fitter:
     def __init__(self, shape: Shape, worth: Worth, seed: int) -> None:
         self.shape, self.worth, self.rng = shape, worth, np.random.default_rng(seed)
         self.repeats, self._in_pool = Repeats(shape), np.zeros(shape.rules.permitted.shape, dtype=bool)
+        self._pool_degrees = np.zeros(shape.index.size, dtype=np.int64)
         hints, scratch = hints_of(shape, worth), np.zeros(shape.index.size)
         self.problem = Problem(
             shape.index.adjacency,
@@ -55,6 +56,9 @@ class Fitter:
         )
         owners = np.repeat(np.arange(shape.size), np.diff(shape.adjacency.starts))
         told = np.bincount(owners, 1 + hints.worth.sum(axis=1), shape.size) + 2 * worth.vertices[:, 0]
+        # A vertex on short cycles soon shows whether its place is right.
+        paths = np.linalg.matrix_power(shape.linked.astype(float), 2) * (1 - np.eye(shape.size))
+        told += np.log1p((paths * (2 * shape.linked + (paths - 1) / 2)).sum(axis=1))
         by_merit = np.lexsort((-told, shape.rules.rows == 0))
         self.anchors: IntArray = by_merit[
             np.sort(np.unique(self.problem.twins[by_merit], return_index=True)[1])
@@ -106,7 +110,14 @@ class Fitter:
             yield self.problem
             return
         self._in_pool[:, pool] = self.shape.rules.permitted[:, pool]
-        yield self.problem._replace(rules=self.shape.rules._replace(permitted=self._in_pool))
+        host = self.problem.host
+        inside = self._in_pool[0, host.neighbours[ranges(host.starts[pool], host.starts[pool + 1])]]
+        owners = np.repeat(np.arange(len(pool)), self.shape.index.degrees[pool])
+        self._pool_degrees[pool] = np.bincount(owners, inside, len(pool))
+        yield self.problem._replace(
+            rules=self.shape.rules._replace(permitted=self._in_pool),
+            hints=self.problem.hints._replace(degrees=self._pool_degrees),
+        )
         self._in_pool[:, pool] = False
 
     def _refined(
@@ -117,11 +128,16 @@ class Fitter:
         failures = np.zeros(min(len(images), _BEST))
         while left > 0 and failures.min(initial=_PATIENCE) < _PATIENCE:
             # The leader gets the first turns, and a rival gets one as the leader stops improving.
-            row = int(np.argmax(np.where(failures < _PATIENCE, gains[:_BEST] - 2 * LINK * failures, -np.inf)))
+            row = int(np.argmax(np.where(failures < _PATIENCE, gains[:_BEST] - LINK * failures, -np.inf)))
             starts = self._loosened(images[row])
             with self._confined(around and around(images[row, images[row] >= 0])) as problem:
                 groups = np.arange(len(starts) + 1)
-                found, merits, spent = extend_each(problem, starts, groups, *effort[:2], effort.work // 8)
+                width = effort.width
+                if around and failures[row] % 2:
+                    # The vertices may be right and their order wrong, so start afresh among them.
+                    anchor, held = self.rng.choice(self.anchors[:4]), images[row, images[row] >= 0]
+                    starts, groups, width = self._placing(anchor, held), np.array([0, len(held)]), 4 * width
+                found, merits, spent = extend_each(problem, starts, groups, width, effort.reach, effort.work // 8)
             left -= spent
             if merits.max() > gains[row] + 1e-6:
                 images[row], gains[row], failures[row] = found[merits.argmax()], merits.max(), 0
