@@ -22,5 +22,6 @@ def demo(which: str, output_format: str) -> None:
     print_results([result], output_format)
     steps = [f"explain {result.id}", f"review {result.id}", "serve"]
     if which != "mouse":
+        steps += [f"nominate {samples.CASE} --in {samples.BANK} --top 6"]
         steps += [f"track {samples.REDDIT} {RENAMED}", f"clean {samples.CORRUPTED}"]
     note("\nTry next:" + "".join(f"\n  subnom {step}" for step in steps))

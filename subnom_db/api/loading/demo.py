@@ -1,6 +1,7 @@
 """Sample data to try every feature on. Whatever already has one of these names is left as it is."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...engine.reddit.invent import DISBANDED, RENAMED, write_invented_dumps
+from ...engine.simulate.bank import bank, known_case
 from ...engine.simulate.brain import mirrored_brain
 from ...engine.simulate.corruption import corrupt
 from ...engine.simulate.draw import draw
@@ -23,14 +25,14 @@ from ..query.nominate import nominate
 from ..reddit.load import load_reddit
 from ..reddit.track import watch
 from .files import read_graph
-from .plugins import loader
 from .saving import save_graph
 
 BRAIN, REDDIT, CORRUPTED, MOUSE = "demo-brain", "demo-reddit", "demo-corrupted", "demo-mouse"
+BANK, CASE = "demo-bank", "demo-case"
 
 
 def demo(store: Store) -> QueryResult:
-    """Store three made-up graphs, and ask which region of the brain mirrors one on the left."""
+    """Store some made-up graphs, and ask which region of the brain mirrors one on the left."""
     for name, (what, load) in _SAMPLES.items():
         if not list_graphs(store, name):
             log.info("Loading %s, %s.", name, what)
@@ -69,8 +71,10 @@ def _load_corrupted(store: Store) -> None:
 
 
 def _load_mouse(store: Store, folder: Path) -> None:
+    from ...loaders.graphs import read_table
+
     graph = read_graph(min((folder / "edgelists").iterdir())).graph
-    ranges = loader("table")(folder / "blocks.csv", ["block", "hemisphere", "i", "j"]).frame
+    ranges = read_table(folder / "blocks.csv", ["block", "hemisphere", "i", "j"]).frame
     hemisphere, region = np.full((2, graph.n_vertices), None)
     numbers = graph.ids.astype(int)
     for block, side, start, stop in ranges.select("block", "hemisphere", "i", "j").rows():
@@ -81,8 +85,13 @@ def _load_mouse(store: Store, folder: Path) -> None:
     save_graph(store, MOUSE, replace(graph, properties=properties), hierarchy)
 
 
-_SAMPLES = {
+_SAMPLES: dict[str, tuple[str, Callable[[Store], object]]] = {
     BRAIN: ("a made-up connectome", _load_brain),
+    BANK: (
+        "a made-up bank, with people, accounts and devices",
+        lambda store: save_graph(store, BANK, bank()),
+    ),
+    CASE: ("one known laundering ring", lambda store: save_graph(store, CASE, known_case())),
     REDDIT: ("made-up subreddits, one of which gets renamed", _load_reddit),
     CORRUPTED: ("a block model with outliers, cleaned by a nightly job", _load_corrupted),
 }

@@ -1,1 +1,1 @@
-"""Candidates that are grown to fit an example, where nobody has drawn blocks."""
+"""Regions of an untyped graph that may be like an example, for the search by example to start from."""

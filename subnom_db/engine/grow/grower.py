@@ -7,7 +7,7 @@ import numpy as np
 from ...model.arrays import IntArray, Sparse
 from .kernels import grow_set, nearness
 from .resemblance import edge_odds, vertex_odds
-from .terrain import Terrain
+from .search_graph import SearchGraph
 
 _MAX_SETS = 3_000
 # Growing the starting sets visits about as many entries as the graph has, plus this allowance.
@@ -18,7 +18,7 @@ _MAX_POOL = 300
 
 
 class Grower:
-    def __init__(self, example: Terrain, scope: Terrain, seed: int) -> None:
+    def __init__(self, example: SearchGraph, scope: SearchGraph, seed: int) -> None:
         rng = np.random.default_rng(seed)
         self.scope, self.size = scope, example.size
         self.resemblance = np.log(0.05 + vertex_odds(example, scope, rng))

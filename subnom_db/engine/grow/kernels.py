@@ -117,14 +117,3 @@ def nearness(
     found = heat[members]
     heat[members] = 0
     return found
-
-
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def dense_block(indptr: IntArray, indices: IntArray, members: IntArray) -> FloatArray:
-    """The 0/1 matrix among `members`, in their order. This graph may be directed."""
-    block = np.zeros((len(members), len(members)), dtype=np.float32)
-    for row, vertex in enumerate(members):
-        neighbours = indices[indptr[vertex] : indptr[vertex + 1]]
-        for column, place in enumerate(np.searchsorted(neighbours, members)):
-            block[row, column] = place < len(neighbours) and neighbours[place] == members[column]
-    return block

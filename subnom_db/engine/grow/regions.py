@@ -7,16 +7,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...model.arrays import BoolArray, IntArray
+from ...model.arrays import BoolArray, IntArray, groups
 from ...model.graph import Graph, Subgraph
-from ..context.survey import locate
+from ..context.locate import locate
 from ..deltas.protocol import DeltaSettings
 from ..describe.signature import nearest, signature_distances, signatures, signatures_of_graphs
+from ..matrices import without_loops
 from .grower import Grower
 from .merge import distinct
-from .terrain import Terrain
+from .search_graph import SearchGraph
 
-MAX_BLOCKS = 300
+MAX_BLOCKS = 100
 """Of more blocks than this for each example, only the nearest by signature are kept."""
 
 
@@ -37,9 +38,9 @@ def like_blocks(
     """Of `blocks`, or else of an estimated partition, the nearest to an example in size first."""
     from ..partition.estimate import estimate_hierarchy
 
-    blocks = blocks or [
-        members for path, members in estimate_hierarchy(scope, seed=seed).blocks.items() if path
-    ]
+    if not blocks:
+        blocks = [members for path, members in estimate_hierarchy(scope, seed=seed).blocks.items() if path]
+    blocks = [*blocks, *_small_communities(examples, scope, seed)]
     # What is left of the block that held an example is its rim, and no match.
     kept = [block[free[block]] for block in blocks if 2 * np.count_nonzero(free[block]) > len(block)]
     if len(kept) > MAX_BLOCKS:
@@ -52,12 +53,26 @@ def like_blocks(
     return sorted(kept, key=lambda block: np.abs(np.log(len(block) / sizes)).min())
 
 
-class CohesiveSets:
-    """Sets grown in `graph`, a part of `host`, along edges that lie on as many short cycles as an example's."""
+def _small_communities(examples: Sequence[Subgraph], scope: Subgraph, seed: int) -> list[IntArray]:
+    """Communities of the examples' size, where that is below what plain modularity resolves."""
+    from ..partition.communities import leiden
 
-    def __init__(self, example: Subgraph, graph: Terrain, host: Graph, seed: int) -> None:
+    links = without_loops(abs(scope.graph.adjacency) + abs(scope.graph.adjacency.T)) > 0
+    volume = np.median([2 * max(example.graph.n_edges, 1) for example in examples])
+    # At this resolution, two such communities stay apart if one edge joins them.
+    resolution = links.nnz / volume**2
+    if resolution < 2:
+        return []
+    labels = leiden(links.astype(np.float64), seed, resolution=float(resolution))
+    return [scope.members[members] for members in groups(labels) if len(members) > 2]
+
+
+class CohesiveSets:
+    """Sets grown in `graph`, a part of `host`, along edges on as many short cycles as an example's."""
+
+    def __init__(self, example: Subgraph, graph: SearchGraph, host: Graph, seed: int) -> None:
         self.example, self.graph, self.host = example, graph, host
-        own = Terrain.of(example.graph, np.arange(example.size), directed=graph.directed)
+        own = SearchGraph.of(example.graph, np.arange(example.size), directed=graph.directed)
         self._grower = Grower(own, graph, seed) if own.links.nnz and graph.links.nnz else None
 
     def best(self, count: int) -> list[IntArray]:
@@ -65,9 +80,13 @@ class CohesiveSets:
         if self._grower is None:
             return []
         sets = [self.graph.in_host(members) for members in self._grower.starting_sets()]
-        distances = signature_distances(signatures_of_graphs([self.example.graph]), signatures(self.host, sets))
+        distances = signature_distances(
+            signatures_of_graphs([self.example.graph]), signatures(self.host, sets)
+        )
         # By turns the most promising set, and the nearest by signature.
-        return distinct((sets[row] for pair in enumerate(distances[0].argsort(kind="stable")) for row in pair), count)
+        return distinct(
+            (sets[row] for pair in enumerate(distances[0].argsort(kind="stable")) for row in pair), count
+        )
 
     def around(self, members: IntArray, reach: int = 1) -> IntArray:
         """`members`, and then the vertices around them that are likeliest to belong to the same copy."""

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from ...model.arrays import FloatArray
-from .terrain import Terrain
+from .search_graph import SearchGraph
 
 _SIMULATED = 20_000
 
 
-def vertex_odds(example: Terrain, scope: Terrain, rng: np.random.Generator) -> FloatArray:
+def vertex_odds(example: SearchGraph, scope: SearchGraph, rng: np.random.Generator) -> FloatArray:
     """By degree, triangles and 4-cycles. Half the simulated vertices also have a scope vertex's ties."""
     own = example.profile[np.arange(_SIMULATED) % example.size] * np.array([1, *[scope.counts_cycles] * 2])
     simulated = own * rng.uniform(0.75, 1.05, (_SIMULATED, 1)) ** np.array([1, 3, 4])
@@ -21,7 +21,7 @@ def vertex_odds(example: Terrain, scope: Terrain, rng: np.random.Generator) -> F
     return _odds(simulated, scope.profile, bins_per_log=(4, 2.5, 2))
 
 
-def edge_odds(example: Terrain, scope: Terrain, rng: np.random.Generator) -> FloatArray:
+def edge_odds(example: SearchGraph, scope: SearchGraph, rng: np.random.Generator) -> FloatArray:
     """For each entry of `scope.links`, by the triangles and 4-cycles through it beyond chance."""
     own = example.cycles[rng.integers(example.links.nnz, size=_SIMULATED)] * scope.counts_cycles
     simulated = rng.binomial(own.astype(np.int64), 0.9 ** np.array([2, 3]))

@@ -1,7 +1,7 @@
 """Ranks the vertices of a scope by how surely each is part of a match for an example."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,18 +9,17 @@ from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import listed
-from ..context.frames import places
-from ..context.matrices import inverse
-from ..context.survey import locate_each
-from ..context.transport import Wiring
-from ..deltas.default import DefaultDelta
+from ..context.locate import locate_each
+from ..context.matrices import places
+from ..context.transport import SideEdges
 from ..deltas.protocol import DeltaSettings
-from .ranking import rank
+from ..matrices import inverse
 
 # With less trust in the alignment than this, its image is only one candidate among others.
 _TRUSTED = 0.7
 # Small enough to order only what would tie.
 _NUDGE = 1e-4
+_CANDIDATES = 100
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class VertexRanking:
 def rank_vertices(
     examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings | None = None
 ) -> VertexRanking:
-    """By aligning the surroundings where that tells enough, and otherwise through candidates grown to fit."""
+    """By aligning the surroundings where that tells enough, and otherwise through a search."""
     settings = settings or DeltaSettings()
     if not examples or not all(example.size for example in examples):
         raise InputError("A query needs at least one example, and an example at least one vertex.")
@@ -45,7 +44,8 @@ def rank_vertices(
             free &= places(example, scope.members) < 0
     if not free.any():
         return VertexRanking(scope.members[:0], np.zeros(0), "")
-    located, trust, used = locate_each(examples, scope, settings)
+    of_vertices = tuple(name for name in settings.features if name not in scope.host.edge_properties)
+    located, trust, used = locate_each(examples, scope, replace(settings, features=of_vertices))
     trusted = trust >= _TRUSTED
     score = located[trusted].max(axis=0, initial=0).astype(np.float64)
     phrases = [listed(used)] if trusted.any() else []
@@ -54,11 +54,11 @@ def rank_vertices(
             [examples[row] for row in np.flatnonzero(~trusted)], scope, settings
         )
         score = np.maximum(score, by_candidates)
-        phrases.append(f"{how}, on grown candidates" if how else "grown candidates")
-    wiring = Wiring(scope)
-    near = wiring.spread(score[None])
-    score = ((1 - _NUDGE) * score + _NUDGE * (near + wiring.spread(near))[0] / 2).round(7)
-    order = np.lexsort((-wiring.strength.round(3), -score))
+        phrases.append(f"{how}, on found candidates" if how else "found candidates")
+    edges = SideEdges(scope)
+    near = edges.spread(score[None])
+    score = ((1 - _NUDGE) * score + _NUDGE * (near + edges.spread(near))[0] / 2).round(7)
+    order = np.lexsort((-edges.strength.round(3), -score))
     order = order[free[order]]
     return VertexRanking(scope.members[order], np.clip(score[order], 0, 1), "; ".join(phrases))
 
@@ -67,22 +67,13 @@ def _by_candidates(
     examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings
 ) -> tuple[FloatArray, str]:
     """A vertex scores 1 − Δ of the best candidate that holds it, a hair less the fewer ties it has there."""
-    from ..grow.propose import propose_candidates
-    from ..partition.estimate import estimate_hierarchy
+    from ..patterns.search import find_occurrences
 
-    seeds = [
-        members for path, members in estimate_hierarchy(scope, seed=settings.seed).blocks.items() if path
-    ]
-    grown = [
-        Subgraph(scope.host, members, scope)
-        for members in propose_candidates(examples, scope, settings, seeds)
-    ]
-    ranking = rank(examples, grown, DefaultDelta(settings))
+    found = find_occurrences(examples, scope, settings, top=_CANDIDATES)
     score = np.zeros(scope.size)
     degree = np.diff(scope.host.adjacency.indptr)
-    for position, delta in zip(ranking.order.tolist(), ranking.delta.tolist(), strict=True):
-        block = grown[position]
-        inside = np.diff(block.graph.adjacency.indptr) * inverse(degree[block.members])
-        held = places(scope, block.members)
+    for members, delta in zip(found.members, found.delta.tolist(), strict=True):
+        inside = np.diff(scope.host.adjacency[members][:, members].indptr) * inverse(degree[members])
+        held = places(scope, members)
         score[held] = np.maximum(score[held], (1 - delta) * (1 - _NUDGE * (1 - inside)))
-    return score, ranking.used
+    return score, found.used

@@ -15,12 +15,16 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def compiled(function: _Function) -> _Function:
-    return cast(_Function, njit(cache=True, nogil=True)(function))
+    return cast(_Function, njit(cache=True, nogil=True, no_cfunc_wrapper=True)(function))
 
 
 def compiled_inner(function: _Function) -> _Function:
-    """For a function that makes no array. Counting references to its arguments would cost more than it."""
-    return cast(_Function, njit(cache=True, nogil=True, _nrt=False, forceinline=True)(function))
+    """For a function that only compiled code calls, and that makes no array.
+
+    Counting references to its arguments would cost more than it does, and wrappers would slow compiling.
+    """
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, njit(**options)(function))
 
 
 class Adjacency(NamedTuple):

@@ -75,7 +75,7 @@ def extend_each(
             state[:], tally[:], hashes[0, slot] = -1, 0, 0
             for vertex in range(size):
                 if start[vertex] >= 0:
-                    work += _place(problem, state, tally, vertex, start[vertex], partners)
+                    work += _place(problem, state, tally, vertex, np.int64(start[vertex]), partners)
                     hashes[0, slot] += mix(twins[vertex], start[vertex])
         while alive:
             moves.merits[:] = -np.inf
@@ -95,8 +95,7 @@ def extend_each(
                     merit, problem.offers[image] = base + problem.offers[image] - _OFFERED - discount, 0
                     if merit + problem.worth.vertices[vertex, 0] > moves.merits[-1]:
                         merit += vertex_gain(host, example, problem.rules, problem.worth, vertex, image)
-                        merit -= _FORESIGHT * shortfall(example, hints, state[_IMAGE], vertex, image, 0.0
-                        )
+                        merit -= _FORESIGHT * shortfall(example, hints, state[_IMAGE], vertex, image, 0.0)
                         _consider(moves, merit, slot, vertex, image, before + mix(twins[vertex], image))
                 _consider(moves, base, slot, vertex, -1, before + mix(twins[vertex], -1 - ties[vertex]))
             alive = 0
@@ -109,8 +108,7 @@ def extend_each(
                 tally[_DOUBT] *= _FADING
                 if image >= 0:
                     work += _place(problem, state, tally, vertex, image, partners)
-                    tally[_DOUBT] += _FORESIGHT * shortfall(example, hints, state[_IMAGE], vertex, image, 0.0
-                    )
+                    tally[_DOUBT] += _FORESIGHT * shortfall(example, hints, state[_IMAGE], vertex, image, 0.0)
                 else:
                     state[_PASSED, vertex] = _placed_neighbours(example, state[_IMAGE], vertex)
                 alive += 1

@@ -14,7 +14,7 @@ from ..deltas.found import Found
 from ..deltas.protocol import DeltaSettings
 from ..grow.merge import distinct
 from ..grow.regions import CohesiveSets, aligned_place, like_blocks
-from ..grow.terrain import Terrain
+from ..grow.search_graph import SearchGraph
 from .chance import surprise
 from .compare import Compared
 from .exact import MAX_EXACT_VERTICES, exact_occurrences
@@ -31,6 +31,7 @@ _EXACT_STEPS, _EXACT_SAMPLE = 5_000_000, 500
 _CLOSE = 0.75
 """The share of the example's links that a close fit has."""
 _POOLS, _REGIONS, _SPARE = 40, 20, 20
+_BRIEF, _EXHAUSTIVE = 0.15, 20
 _SMALL = 8
 """Up to this size the search finds an untyped example without pools to start from."""
 
@@ -100,7 +101,7 @@ class Proposal:
         yield from (self._candidate(members, Tier.ALIGNED, number) for members in aligned)
         exact = self._exact(shape)
         if shape.size <= MAX_FITTED_VERTICES:
-            yield from self._fitted(number, shape, exact, pools=not aligned)
+            yield from self._fitted(number, shape, exact, aligned=bool(aligned))
             return
         for images in shape.index.positions[exact]:
             yield Candidate(
@@ -114,7 +115,10 @@ class Proposal:
                 mapping=images,
             )
         yield from (
-            self._candidate(members, Tier.LOOSE, number) for members in CohesiveSets(example, self._search_graph, self.scope.host, self.settings.seed).best(_REGIONS)
+            self._candidate(members, Tier.LOOSE, number)
+            for members in CohesiveSets(
+                example, self._search_graph, self.scope.host, self.settings.seed
+            ).best(_REGIONS)
         )
 
     def _exact(self, shape: Shape) -> IntArray:
@@ -133,15 +137,25 @@ class Proposal:
         self.exact_sets.update(row.tobytes() for row in np.sort(shape.index.positions[images], axis=1))
         return images
 
-    def _fitted(self, number: int, shape: Shape, exact: IntArray, *, pools: bool) -> Iterator[Candidate]:
+    def _fitted(self, number: int, shape: Shape, exact: IntArray, *, aligned: bool) -> Iterator[Candidate]:
         others = [*self.examples[number + 1 :], *self.examples[:number]]
         importance = importance_of(shape, others, self.settings.seed)
         worth = worth_of(shape, self.settings.features, importance)
-        fitter = Fitter(shape, worth, self.settings.seed)
-        if pools and not (self.typed or fitter.repeats.trails) and _SMALL < shape.size <= len(shape.pairs[0]):
-            index, sets = shape.index, CohesiveSets(shape.subgraph, self._search_graph, self.scope.host, self.settings.seed)
+        # A copy is only the second guess where the example has a counterpart, or is a community.
+        effort = (_BRIEF if aligned or self.of_a_kind else 1) / max(len(self.examples) / 3, 1)
+        fitter = Fitter(shape, worth, self.settings.seed, _EXHAUSTIVE if self.settings.exhaustive else effort)
+        if not (aligned or self.typed or fitter.repeats.trails) and _SMALL < shape.size <= len(
+            shape.pairs[0]
+        ):
+            index, sets = (
+                shape.index,
+                CohesiveSets(shape.subgraph, self._search_graph, self.scope.host, self.settings.seed),
+            )
             pooled = fitter.within(
-                (index.vertex_at[sets.around(each)] for each in sets.best(max(_POOLS // len(self.examples), 5))),
+                (
+                    index.vertex_at[sets.around(each)]
+                    for each in sets.best(max(_POOLS // len(self.examples), 5))
+                ),
                 lambda vertices: index.vertex_at[sets.around(index.positions[vertices], reach=2)],
             )
             images = fitter.without_guesses(fitter.search(self.top, np.vstack([pooled, exact])))
@@ -155,7 +169,11 @@ class Proposal:
         ]
         compared = Compared(shape, worth, images, fitter.repeats)
         surprises, mappings = surprise(compared), shape.index.in_graph(images)
-        close = self.typed | bool(fitter.repeats.trails) | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
+        close = (
+            self.typed
+            | bool(fitter.repeats.trails)
+            | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
+        )
         for row in range(len(images)):
             yield Candidate(
                 self.scope.host,
@@ -223,9 +241,9 @@ class Proposal:
         return replace(self.settings, features=split_features(self.settings.features, self.scope.host)[0])
 
     @cached_property
-    def _search_graph(self) -> Terrain:
+    def _search_graph(self) -> SearchGraph:
         directed = self.scope.host.directed and all(example.host.directed for example in self.examples)
-        return Terrain.of(self.scope.host, np.flatnonzero(self.free), directed=directed)
+        return SearchGraph.of(self.scope.host, np.flatnonzero(self.free), directed=directed)
 
 
 def _is_community(shape: Shape) -> bool:

@@ -184,10 +184,11 @@ def _search(
                 matters_until[other] = max(matters_until[other], depth_of[vertex])
     images, held_at = np.full(size, -1, dtype=np.int64), np.zeros(len(host.types), dtype=np.int16)
     # The candidates of all depths are stacked; those left at a depth are `cursor[depth]:ends[depth]`.
-    stack, found = [0][:0], [0][:0]
+    stack, found = [0 for _ in range(0)], [0 for _ in range(0)]
     cursor, ends = np.zeros(size, dtype=np.int64), np.zeros(size, dtype=np.int64)
     blamed, fruitful = np.zeros((size, size), dtype=np.bool_), np.zeros(size, dtype=np.bool_)
-    seen, suitable = {0}, {-1: True}
+    # Whether a vertex can have an image at all is noted as 2 * key + answer, for hubs and hopeless cases.
+    seen, noted = {0}, {-1}
     depth, steps, arriving = 0, 0, True
     while depth >= 0 and steps <= budget and len(found) < limit * size:
         vertex = order[depth]
@@ -214,12 +215,11 @@ def _search(
                 steps += 2 * degree(example, vertex)
                 if not _has_edges(host, example, rules, images, vertex, image):
                     continue
-                if len(suitable) > 1 and key in suitable:
-                    fits = suitable[key]
-                else:
-                    fits = _has_neighbours(host, example, rules, needs, vertex, image)
-                    if degree(host, image) > _HUB:
-                        suitable[key] = fits
+                if 2 * key in noted:
+                    continue
+                fits = 2 * key + 1 in noted or _has_neighbours(host, example, rules, needs, vertex, image)
+                if degree(host, image) > _HUB:
+                    noted.add(2 * key + fits)
                 if fits and held_at[image]:
                     blamed[depth, held_at[image] - 1] = True
                 elif fits:
@@ -247,7 +247,7 @@ def _search(
                 for image in images:
                     found.append(image)
                 if centre >= 0:
-                    suitable[images[centre] * size + centre] = False
+                    noted.add(2 * (images[centre] * size + centre))
                     for later in range(depth_of[centre] + 1, size):
                         cursor[later] = ends[later]
             continue
@@ -255,13 +255,14 @@ def _search(
         for skipped in order[back + 1 : depth]:
             held_at[images[skipped]], images[skipped] = 0, -1
         if back >= 0:
-            del stack[ends[back] :]
+            while len(stack) > ends[back]:
+                stack.pop()
             # An image that fails whatever the others are is never tried again.
-            hopeless = not fruitful[depth] and not followers[order[back]] and len(suitable) < _REMEMBERED
+            hopeless = not fruitful[depth] and not followers[order[back]] and len(noted) < _REMEMBERED
             for earlier in range(back):
                 hopeless &= not blamed[depth, earlier]
             if hopeless:
-                suitable[images[order[back]] * size + order[back]] = False
+                noted.add(2 * (images[order[back]] * size + order[back]))
         depth = back
     return np.array(found).reshape(-1, size), steps
 

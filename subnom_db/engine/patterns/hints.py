@@ -29,13 +29,18 @@ def hints_of(shape: Shape, worth: Worth) -> Hints:
     example, host, amounts = shape.adjacency, shape.index.adjacency, worth.amounts
     measured = amounts.theirs.shape[1] > 0
     sketches = shape.index.remembered(("sketches", measured), lambda: _sketches(host, amounts.theirs))
-    wanted = _wanted(example, shape.rules, amounts.ours)
+    wanted = _wanted(example, shape.rules, np.nan_to_num(amounts.ours))
     rarity = np.maximum(kind_rarity(shape)[example.kinds], type_rarity(shape)[example.neighbours])
     factors, amount_worth = worth.edges[example.edges, :2].T
     if shape.index.directed:
         either = parts_of(example.kinds)[2] == EITHER
         wanted[either, 2] |= wanted[either, 2] << _BINS
-    return Hints(sketches, wanted, np.column_stack([rarity * factors, amount_worth * factors / AMOUNT]), shape.index.degrees)
+    return Hints(
+        sketches,
+        wanted,
+        np.column_stack([rarity * factors, amount_worth * factors / AMOUNT]),
+        shape.index.degrees,
+    )
 
 
 @compiled_inner

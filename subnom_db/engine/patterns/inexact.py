@@ -36,9 +36,10 @@ _ANCHORS, _STARTS, _BEST, _PATIENCE = 12, 2_400, 4, 4
 
 
 class Fitter:
-    """All mappings are rows of vertices of the index, with -1 for a missing vertex."""
+    """Mappings are rows of the index's vertices, with -1 for a missing one. `effort` scales the work."""
 
-    def __init__(self, shape: Shape, worth: Worth, seed: int) -> None:
+    def __init__(self, shape: Shape, worth: Worth, seed: int, effort: float = 1) -> None:
+        self.effort = effort
         self.shape, self.worth, self.rng = shape, worth, np.random.default_rng(seed)
         self.repeats, self._in_pool = Repeats(shape), np.zeros(shape.rules.permitted.shape, dtype=bool)
         self._pool_degrees = np.zeros(shape.index.size, dtype=np.int64)
@@ -68,7 +69,7 @@ class Fitter:
     def search(self, count: int, known: IntArray) -> IntArray:
         """Mappings to at least `count` distinct places if there are so many, the `known` ones among them."""
         n_parts, parts = connected_components(self.shape.linked, directed=False)
-        share = max(1.0, count / 100)
+        share = max(1.0, count / 100) * self.effort
         by_part = []
         for part in range(n_parts):
             portion = np.mean(parts == part)
@@ -86,7 +87,9 @@ class Fitter:
             images = np.array([trails.trimmed(mapping) for mapping in images])
         return images
 
-    def within(self, pools: Iterable[IntArray], around: Callable[[IntArray], IntArray] | None = None) -> IntArray:
+    def within(
+        self, pools: Iterable[IntArray], around: Callable[[IntArray], IntArray] | None = None
+    ) -> IntArray:
         """The best mapping into each pool, whose first vertices are the likeliest to be in it, best first.
 
         The best few are refined in the pools that `around` makes of their vertices.
@@ -99,7 +102,7 @@ class Fitter:
                 if len(starts):
                     images, gains, spent = extend_each(problem, starts, np.array([0, len(starts)]), *_POOL)
                     found, work = [*found, (images, gains)], work + spent
-            if work > _POOL.work:
+            if work > _POOL.work * self.effort:
                 break
         images, gains = self._best_places(found, len(found))
         return self._refined(images, gains, _IN_POOL, around) if around else images
@@ -121,10 +124,14 @@ class Fitter:
         self._in_pool[:, pool] = False
 
     def _refined(
-        self, images: IntArray, gains: FloatArray, effort: Effort, around: Callable[[IntArray], IntArray] | None = None
+        self,
+        images: IntArray,
+        gains: FloatArray,
+        effort: Effort,
+        around: Callable[[IntArray], IntArray] | None = None,
     ) -> IntArray:
         """Let go of a part of one of the best mappings and search widely for it again, while that helps."""
-        images, gains, left = images.copy(), gains.copy(), effort.work
+        images, gains, left = images.copy(), gains.copy(), int(effort.work * self.effort)
         failures = np.zeros(min(len(images), _BEST))
         while left > 0 and failures.min(initial=_PATIENCE) < _PATIENCE:
             # The leader gets the first turns, and a rival gets one as the leader stops improving.
@@ -137,7 +144,9 @@ class Fitter:
                     # The vertices may be right and their order wrong, so start afresh among them.
                     anchor, held = self.rng.choice(self.anchors[:4]), images[row, images[row] >= 0]
                     starts, groups, width = self._placing(anchor, held), np.array([0, len(held)]), 4 * width
-                found, merits, spent = extend_each(problem, starts, groups, width, effort.reach, effort.work // 8)
+                found, merits, spent = extend_each(
+                    problem, starts, groups, width, effort.reach, min(left, effort.work // 8)
+                )
             left -= spent
             if merits.max() > gains[row] + 1e-6:
                 images[row], gains[row], failures[row] = found[merits.argmax()], merits.max(), 0

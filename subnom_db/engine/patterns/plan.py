@@ -7,6 +7,7 @@ from .adjacency import Adjacency, compiled, degree, mix, refined
 
 # Entries visited in looking for symmetries. One that is missed costs time, and never an occurrence.
 _SYMMETRY_WORK = 300_000_000
+_ROUNDS = np.int64(4)
 
 
 @compiled
@@ -44,7 +45,7 @@ def symmetry_rules(example: Adjacency, labels: IntArray, order: IntArray) -> tup
     """
     size = len(order)
     above, followers = np.full(size, -1, dtype=np.int64), np.zeros(size, dtype=np.int64)
-    fixed, colours = labels.copy(), refined(example, labels, 3)
+    fixed, colours = labels.copy(), refined(example, labels, _ROUNDS)
     checks = _SYMMETRY_WORK // (40 * (len(example.neighbours) + 4 * size))
     for step in range(size):
         vertex, tied = order[step], False
@@ -56,7 +57,7 @@ def symmetry_rules(example: Adjacency, labels: IntArray, order: IntArray) -> tup
                     followers[vertex] += 1
         fixed[vertex] = colours[vertex] = mix(step, -2)
         if tied:
-            colours = refined(example, colours, 3)
+            colours = refined(example, colours, _ROUNDS)
     return above, followers
 
 
@@ -67,7 +68,7 @@ def _exchangeable(example: Adjacency, fixed: IntArray, colours: IntArray, first:
     ours, theirs = colours.copy(), colours.copy()
     for attempt in range(size):
         ours[first] = theirs[second] = mix(attempt, -3)
-        ours, theirs = refined(example, ours, 4), refined(example, theirs, 4)
+        ours, theirs = refined(example, ours, _ROUNDS), refined(example, theirs, _ROUNDS)
         image, taken = np.full(size, -1, dtype=np.int64), np.zeros(size, dtype=np.bool_)
         for vertex in range(size):
             if ours[vertex] == theirs[vertex]:

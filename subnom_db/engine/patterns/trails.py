@@ -15,7 +15,9 @@ _LONGEST = 5
 class Trails:
     """A trail is a connected set of edges whose amounts are like the example's rare ones."""
 
-    def __init__(self, shape: Shape, ours: FloatArray, margins: FloatArray, rare: BoolArray, theirs: FloatArray) -> None:
+    def __init__(
+        self, shape: Shape, ours: FloatArray, margins: FloatArray, rare: BoolArray, theirs: FloatArray
+    ) -> None:
         self.shape, self.amounts = shape, theirs
         self.lows, self.highs = np.unique([(ours - margins)[rare], (ours + margins)[rare]], axis=1)
         self.kinds = shape.rules.accepts_kind.any(axis=0)

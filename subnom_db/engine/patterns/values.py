@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model.arrays import Column, FloatArray
+from ...model.arrays import BoolArray, Column, FloatArray
 from ...model.errors import NotFoundError
 from ...model.graph import Graph
-from .adjacency import compiled_inner
+from .adjacency import compiled_inner, parts_of
+from .index import types_or_none
 from .shape import Shape
 
 _SAMPLE = 20_000
@@ -39,25 +40,38 @@ def sample_of(values: Column) -> Column:
 def amounts(shape: Shape) -> tuple[Values, FloatArray] | None:
     """The sizes of the weights, in standard deviations of their logarithm, and a sample of the host's.
 
-    None if either graph has nothing to say with them.
+    None if either graph has nothing to say with them. An edge has no amount if all of its type weigh the same.
     """
-
-    def measure() -> tuple[Scale, FloatArray, FloatArray] | None:
-        sample = sample_of(np.abs(shape.host.weights))
-        if not len(sample) or sample[0] == sample[-1]:
-            return None
-        unit = np.quantile(sample[sample > 0], 0.001) / 2
-        spread = max(float(np.arcsinh(sample / unit).std()), 0.05)
-
-        def scale(weights: Column) -> FloatArray:
-            return (np.arcsinh(np.abs(weights) / unit) / spread).astype(np.float32)[:, None]  # type: ignore[no-any-return]
-
-        return scale, scale(shape.host.weights), scale(sample)[:, 0]
-
-    if not shape.weighted or (known := shape.index.remembered("amounts", measure)) is None:
+    if (
+        not shape.weighted
+        or (known := shape.index.remembered("amounts", lambda: _amounts(shape.host))) is None
+    ):
         return None
-    scale, theirs, sample = known
-    return Values(scale(shape.example.weights[shape.edges]), theirs), sample
+    scale, varying, theirs, sample = known
+    ours = scale(shape.example.weights[shape.edges])
+    ours[~(shape.accepts_edge_type @ varying)[parts_of(shape.kinds)[0]]] = np.nan
+    return Values(ours, theirs), sample
+
+
+def _amounts(host: Graph) -> tuple[Scale, BoolArray, FloatArray, FloatArray] | None:
+    types, sizes = types_or_none(host.edge_types, host.n_edges), np.abs(host.weights)
+    codes, count = types.codes, len(types.labels)
+    any_one = np.zeros(count)
+    any_one[codes] = sizes
+    varying = np.bincount(codes[sizes != any_one[codes]], minlength=count) > 0
+    if not varying.any():
+        return None
+    codes, sizes = codes[varying[codes]], sizes[varying[codes]]
+    sample = sample_of(sizes)
+    unit = np.quantile(sample[sample > 0], 0.001) / 2 if sample[-1] else 1
+    logs = np.arcsinh(sizes / unit)
+    means = np.bincount(codes, logs, count) / np.bincount(codes, minlength=count).clip(1)
+    spread = max(round(float((logs - means[codes]).std()), 6), 0.05)
+
+    def scale(weights: Column) -> FloatArray:
+        return np.arcsinh(np.abs(weights) / unit).astype(np.float32).reshape(-1, 1) / np.float32(spread)  # type: ignore[no-any-return]
+
+    return scale, varying, scale(host.weights), scale(sample)[:, 0]
 
 
 def split_features(names: Sequence[str], host: Graph) -> tuple[tuple[str, ...], tuple[str, ...]]:

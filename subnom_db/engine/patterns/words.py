@@ -39,7 +39,8 @@ class _Wording:
             yield f"It has {count:,} fewer {_vertices(name, count)} than the example."
         for more in compared.surplus[row]:
             if more.entry < 0:
-                yield f"Edges with amounts like the example's join {counted(more.more, 'more vertex', 'more vertices')} to it."
+                others = counted(more.more, "more vertex", "more vertices")
+                yield f"Amounts like the example's lead on to {others}."
                 continue
             ours = self.shape.adjacency
             what = _vertices(_type(example, ours.neighbours[more.entry]), 2)
@@ -80,7 +81,7 @@ class _Wording:
             )
             yield f"The {' '.join(self._edge(edge))} has weight {theirs:,.6g}, not {ours:,.6g}."
         if compared.disorder[row]:
-            yield f"Of its pairs of edges, {compared.disorder[row]:.0%} come in another order in time."
+            yield f"The order in time differs for {compared.disorder[row]:.0%} of its pairs of edges."
         for vertex in np.flatnonzero(compared.vertex_costs[row, :, 1] > _UNLIKE * PROPERTY):
             image = self.images[vertex]
             pairs = [

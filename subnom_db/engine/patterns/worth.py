@@ -79,7 +79,7 @@ def kind_rarity(shape: Shape) -> FloatArray:
 def amount_rarity(ours: FloatArray, sample: FloatArray) -> FloatArray:
     """An amount that the host has nothing like is most likely in another unit, and counts little."""
     near = np.searchsorted(sample, ours + 1) - np.searchsorted(sample, ours - 1)
-    return np.where(near, np.clip(np.log(len(sample) / np.maximum(near, 1)), 0.3, 5), 0.3)
+    return np.where(near, np.clip(np.log(len(sample) / np.maximum(near, 1)), 0.3, 5), 0.3 * ~np.isnan(ours))
 
 
 def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importance | None = None) -> Worth:

@@ -17,7 +17,7 @@ _STEP_ALLOWANCE = 300_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Terrain:
+class SearchGraph:
     """Vertices are renumbered by degree, then by structure, so that ties do not fall to the file's order."""
 
     positions: IntArray
@@ -28,7 +28,7 @@ class Terrain:
     """1 where there is an arc in either direction."""
 
     @classmethod
-    def of(cls, graph: Graph, members: IntArray, *, directed: bool) -> "Terrain":
+    def of(cls, graph: Graph, members: IntArray, *, directed: bool) -> "SearchGraph":
         """The subgraph on `members`. Unless `directed`, its arcs go both ways."""
         number = np.full(graph.n_vertices, -1, dtype=np.int32)
         number[members] = np.arange(len(members))
@@ -82,12 +82,6 @@ class Terrain:
             self.weighted(counts) @ np.ones(self.size, dtype=np.float32) / 2 for counts in self.cycles.T
         ]
         return np.column_stack([self.degree, *cycles])
-
-    @cached_property
-    def transitivity(self) -> float:
-        """The chance that two neighbours of a vertex are linked."""
-        degree = self.degree.astype(np.float64)
-        return float(2 * self.profile[:, 1].sum() / max(degree @ (degree - 1), 1))
 
     @cached_property
     def cycles(self) -> FloatArray:
