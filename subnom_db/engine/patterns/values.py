@@ -40,7 +40,7 @@ def sample_of(values: Column) -> Column:
 def amounts(shape: Shape) -> tuple[Values, FloatArray] | None:
     """The sizes of the weights, in standard deviations of their logarithm, and a sample of the host's.
 
-    None if either graph has nothing to say with them. An edge has no amount if all of its type weigh the same.
+    None if either graph has nothing to say with them. An edge has none if all of its type weigh the same.
     """
     if (
         not shape.weighted

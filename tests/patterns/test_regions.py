@@ -1,4 +1,4 @@
-from itertools import combinations
+"""Search by example in graphs with no types."""
 
 import networkx as nx
 import numpy as np
@@ -6,18 +6,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.growing_accuracy import first_of
 from benchmarks.planted import as_graph, background, jaccard, planted_case
 from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.grow import terrain
-from subnom_db.engine.grow.merge import NEAR_DUPLICATE
-from subnom_db.engine.grow.propose import MAX_SEEDS, propose_candidates
-from subnom_db.engine.grow.search import MAX_FITTED_VERTICES
+from subnom_db.engine.grow import search_graph
+from subnom_db.engine.nominate.vertices import rank_vertices
+from subnom_db.engine.patterns.search import find_occurrences
+from subnom_db.engine.patterns.worth import MAX_FITTED_VERTICES
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.graph import Subgraph
 
 SETTINGS = DeltaSettings()
 vertex = st.integers(0, 13)
+
+
+def found(example, scope, **options):
+    return find_occurrences([example], scope, SETTINGS, top=5, **options).members
 
 
 @pytest.mark.parametrize(
@@ -30,9 +33,8 @@ vertex = st.integers(0, 13)
     ],
 )
 def test_a_planted_copy_comes_first(name, kind, options):
-    example, scope, truth = planted_case(name, kind, 7, size=30_000, **options)
-    grown = propose_candidates([example], scope, SETTINGS)
-    assert jaccard(first_of(example, scope, grown, SETTINGS), truth) >= 0.8
+    example, scope, truth = planted_case(name, kind, 7, size=10_000, **options)
+    assert jaccard(found(example, scope)[0], truth) >= 0.8
 
 
 def test_every_copy_is_found_even_where_they_overlap():
@@ -41,9 +43,7 @@ def test_every_copy_is_found_even_where_they_overlap():
     edges = np.vstack(
         [background("uniform", 2_000, np.random.default_rng(0), 3), *(c[wheel] for c in copies)]
     )
-    grown = propose_candidates(
-        [Subgraph.whole(as_graph(wheel, 10))], Subgraph.whole(as_graph(edges, 2_000)), SETTINGS
-    )
+    grown = found(Subgraph.whole(as_graph(wheel, 10)), Subgraph.whole(as_graph(edges, 2_000)))
     assert sorted(members.tolist() for members in grown[:3]) == [copy.tolist() for copy in copies]
 
 
@@ -51,8 +51,8 @@ def test_numbering_changes_no_candidate():
     example, scope, _ = planted_case("hubs", "uniform", 3, size=1_500)
     numbers = np.random.default_rng(0).permutation(scope.size)
     edges = numbers[np.column_stack([scope.host.targets, scope.host.sources])][::-1]
-    first = propose_candidates([example], scope, SETTINGS)
-    second = propose_candidates([example], Subgraph.whole(as_graph(edges, scope.size)), SETTINGS)
+    first = found(example, scope)
+    second = found(example, Subgraph.whole(as_graph(edges, scope.size)))
     assert [sorted(numbers[members]) for members in first] == [members.tolist() for members in second]
 
 
@@ -66,48 +66,46 @@ def test_numbering_changes_no_candidate():
 def test_candidates_are_distinct_sets_of_the_scope_without_the_example(edges, ours, searched, directed):
     host = as_graph(np.array(edges, dtype=int).reshape(-1, 2), 14, directed)
     example, scope = (Subgraph(host, np.array(sorted(members))) for members in (ours, searched))
-    grown = propose_candidates([example], scope, SETTINGS, np.array_split(scope.members, 2))
+    grown = found(example, scope, seeds=np.array_split(scope.members, 2))
     for members in grown:
         assert len(members) and (np.diff(members) > 0).all() and set(members) <= searched - ours
-    assert all(jaccard(*pair) < NEAR_DUPLICATE for pair in combinations(grown, 2))
+    assert len({members.tobytes() for members in grown}) == len(grown)
 
 
 def test_cycle_counts_are_exact():
     edges = np.array(nx.powerlaw_cluster_graph(60, 4, 0.5, seed=0).edges)
-    found = terrain.Terrain.of(as_graph(edges, 60), np.arange(60), directed=False)
-    links = found.links.toarray().astype(int)
+    graph = search_graph.SearchGraph.of(as_graph(edges, 60), np.arange(60), directed=False)
+    links = graph.links.toarray().astype(int)
     rows, columns = links.nonzero()
-    squares = (links @ links @ links)[rows, columns] - found.degree[rows] - found.degree[columns] + 1
-    np.testing.assert_array_equal(found.cycles, np.column_stack([(links @ links)[rows, columns], squares]))
+    squares = (links @ links @ links)[rows, columns] - graph.degree[rows] - graph.degree[columns] + 1
+    np.testing.assert_array_equal(graph.cycles, np.column_stack([(links @ links)[rows, columns], squares]))
 
 
 def test_degrees_alone_guide_a_scope_too_dense_for_counting_cycles(monkeypatch):
-    monkeypatch.setattr(terrain, "_STEP_ALLOWANCE", -1e12)
+    monkeypatch.setattr(search_graph, "_STEP_ALLOWANCE", -1e12)
     example, scope, truth = planted_case("dense random", "uniform", 0, size=3_000)
-    assert jaccard(propose_candidates([example], scope, SETTINGS)[0], truth) >= 0.8
+    assert jaccard(found(example, scope)[0], truth) >= 0.8
 
 
 def test_a_large_example_gets_a_cohesive_set():
     size, rng = MAX_FITTED_VERTICES + 50, np.random.default_rng(0)
     first, second = (np.argwhere(np.triu(rng.random((size, size)) < 0.1, 1)) for _ in range(2))
     scope = Subgraph.whole(as_graph(np.vstack([background("uniform", 5_000, rng), second]), 5_000))
-    grown = propose_candidates([Subgraph.whole(as_graph(first, size))], scope, SETTINGS)
+    grown = found(Subgraph.whole(as_graph(first, size)), scope)
     assert jaccard(grown[0], np.arange(size)) >= 0.9
 
 
-def test_a_plain_example_is_found_among_many_seeds():
-    paths = [np.array(nx.path_graph(6).edges) + 6 * block for block in range(2 * MAX_SEEDS)]
+def test_a_tree_is_found_and_its_vertices_come_first():
+    paths = [np.array(nx.path_graph(6).edges) + 6 * block for block in range(200)]
     fork = np.array([[0, 1], [0, 2], [0, 3], [3, 4], [4, 5]])
-    host = as_graph(np.vstack([*paths, fork + 6 * len(paths)]), 6 * len(paths) + 6)
-    seeds = list(np.arange(host.n_vertices).reshape(-1, 6))
+    host = as_graph(np.vstack([*paths, fork + 1_200]), 1_206)
     example, scope = Subgraph.whole(as_graph(fork, 6)), Subgraph.whole(host)
-    grown = propose_candidates([example], scope, SETTINGS, seeds)
-    assert len(grown) < len(seeds)
-    assert first_of(example, scope, grown, SETTINGS).tolist() == seeds[-1].tolist()
+    assert found(example, scope)[0].tolist() == list(range(1_200, 1_206))
+    assert sorted(rank_vertices([example], scope).vertices[:6]) == list(range(1_200, 1_206))
 
 
 def test_a_region_is_found_in_a_hemisphere_with_no_regions():
     graph, hierarchy = mirrored_brain()
     example, scope = hierarchy.subgraph(graph, ("left", "region_03")), hierarchy.subgraph(graph, ("right",))
-    first = first_of(example, scope, propose_candidates([example], scope, SETTINGS), SETTINGS)
+    first = found(example, scope)[0]
     assert jaccard(first, hierarchy.blocks["right", "region_03"]) >= 0.7

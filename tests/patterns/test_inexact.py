@@ -1,0 +1,173 @@
+"""Near misses: what is tolerated, what decides the order, and how it is said."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import typed_cases
+from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.patterns.notation import parse_pattern
+from subnom_db.engine.patterns.search import find_occurrences
+from subnom_db.engine.review.differences import taught_odds
+from subnom_db.engine.review.records import Judgement
+from subnom_db.engine.simulate.bank import bank, known_case
+from subnom_db.model.graph import Graph, Subgraph
+from tests.patterns.graphs import exact, random_multigraph, sets_of
+
+
+def graph(*paths, **fields):
+    """A plain graph written as a pattern."""
+    written = parse_pattern(", ".join(paths))
+    types = {"vertex_types": written.vertex_types, "edge_types": written.edge_types}
+    return replace(
+        Graph(written.ids, written.sources, written.targets, written.weights, True, **types), **fields
+    )
+
+
+def search(examples, host, top=20, **chosen):
+    examples = examples if isinstance(examples, list) else [examples]
+    examples = [each if isinstance(each, Subgraph) else Subgraph.whole(each) for each in examples]
+    return find_occurrences(examples, Subgraph.whole(host), DeltaSettings(**chosen), top=top)
+
+
+def part(host, prefix):
+    return Subgraph(host, np.flatnonzero([name.startswith(prefix) for name in host.ids]))
+
+
+def initials(host, found):
+    """Each result by the first letters of its vertices."""
+    return ["".join(sorted({name[0] for name in host.ids[members]})) for members in found.members]
+
+
+def test_the_rings_of_the_demo_come_in_order_with_their_differences():
+    host = bank()
+    found = search(known_case(), host, top=6)
+    kinds = [next(filter(None, host.properties["ring"][members])) for members in found.members]
+    said = {kind: " ".join(found.differences(row)) for row, kind in enumerate(kinds)}
+    assert (
+        kinds[:3] == ["exact", "exact", "backwards in time"]
+        and found.exact.tolist() == [True] * 3 + [False] * 3
+    )
+    assert "order in time" in said["backwards in time"] and "other way" in said["one transfer reversed"]
+    assert "has weight" in said["ordinary amounts"] and "no shared device" in said and not said["exact"]
+    assert (np.diff(found.delta) >= 0).all() and found.equal_places == 2
+
+
+def supplier(name, products):
+    return ", ".join(
+        f"({name}:Supplier)-[:SUPPLIES]->({name}{n}:Product)-[:IN]->(K{n % 2}:Category)"
+        for n in range(products)
+    )
+
+
+def test_repeated_parts_are_a_kind():
+    shop = ", ".join(f"(z:Shop)-[:SELLS]->(z{n}:Product)-[:IN]->(K{n % 2})" for n in range(4))
+    host = graph(supplier("a", 4), supplier("b", 7), supplier("c", 2), supplier("d", 4), shop)
+    found = search(Subgraph(host, np.union1d(part(host, "a").members, part(host, "K").members)), host)
+    assert initials(host, found)[:3] == ["Kd", "Kb", "Kc"] and len(found.members[1]) == 10
+    assert found.differences(1) == ("It has 7 Product vertices by SUPPLIES edges where the example has 4.",)
+    assert found.differences(2) == ("It has 2 fewer Product vertices than the example.",)
+
+
+def test_a_rare_type_counts_for_more_than_a_common_one():
+    crowd = [f"(z{n}:Common)" for n in range(50)]
+    host = graph("(a:Hub)-->(a1:Common), (a)-->(a2:Other)", "(b:Hub)-->(b1:Other), (b)-->(b2:Rare)", *crowd)
+    found = search(graph("(h:Hub)-->(c:Common), (h)-->(r:Rare)"), host)
+    assert initials(host, found)[:2] == ["b", "a"]
+    assert found.differences(0) == ("Other b1 stands for the example's Common c.",)
+
+
+def triangles(names, **fields):
+    return graph(*(f"({n}1:T)-->({n}2:U)-->({n}3:V)-->({n}1)" for n in names), **fields)
+
+
+def test_a_wrong_sign_is_no_exact_occurrence():
+    host = triangles("abc", weights=np.array([2.0, 2, 2, 2, -2, -2, 2, 2, 2]))
+    found = search(part(host, "a"), host)
+    assert initials(host, found) == ["c", "b"] and found.exact.tolist() == [True, False]
+    assert found.evidence["signs"][1] > 0 and "negative" in found.differences(1)[0]
+
+
+@pytest.mark.parametrize("of_edges", [False, True])
+@pytest.mark.parametrize("values", [np.array([1.0, 9, 1.5, 5]), np.array(["x", "y", "x", None])])
+def test_a_chosen_property_decides_among_equals(values, of_edges):
+    host = triangles("abcd", **{"edge_properties" if of_edges else "properties": {"p": values.repeat(3)}})
+    found = search(part(host, "a"), host, features=("p",))
+    assert initials(host, found)[0] == "c" and " has p " in found.differences(2)[0]
+
+
+def test_what_several_examples_share_counts_most():
+    def case(name, *types):
+        return ", ".join(f"({name}:Hub)-->({name}{each}:{each})" for each in types)
+
+    crowd = [f"(z{n}:Shared)" for n in range(9)]
+    host = graph(case("a", "Both", "Shared"), case("b", "Both", "Own"), "(:Else)", *crowd)
+    first, second = graph(case("e", "Both", "Shared", "Own")), graph(case("f", "Both", "Shared", "Else"))
+    assert initials(host, search(first, host))[0] == "b"
+    assert initials(host, search([first, second], host))[0] == "a"
+
+
+def test_every_part_of_a_disconnected_example_is_placed():
+    host = graph("(a1)-->(a2)-->(a3)-->(a1)", "(b1)-->(b2)-->(b3)-->(b4)-->(b5)-->(b1)", "(z1)-->(z2)")
+    found = search(graph("(p)-->()-->()-->(p)", "(q)-->()-->(r)-->()-->()-->(q)-->(r)"), host)
+    assert initials(host, found)[0] == "ab" and (found.mapping[0] >= 0).all()
+
+
+def test_results_are_places_and_not_variations_of_one():
+    stars = [
+        f"({name}:Hub)-->({name}{n}:Leaf)"
+        for name, count in (("a", 400), ("b", 4), ("c", 3))
+        for n in range(count)
+    ]
+    host = graph(*stars)
+    found = search(parse_pattern(", ".join(["(h:Hub)-->(:Leaf)"] * 4)), host, top=3)
+    assert sorted(initials(host, found)) == ["a", "b", "c"]
+    assert not found.complete and "`exact`" in found.notes[0]
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32), st.booleans())
+def test_exact_occurrences_come_first_and_are_labelled_truly(seed, directed):
+    rng, labels = np.random.default_rng(seed), [["A"], ["B"]]
+    host = random_multigraph(rng, 10, rng.integers(1, 30), directed, labels, "XY")
+    example = random_multigraph(rng, rng.integers(1, 5), rng.integers(0, 5), directed, labels, "XY")
+    found, occurrences = search(example, host), sets_of(exact(example, host))
+    assert found.exact[:1].any() == bool(occurrences) and (np.diff(found.exact * 1) <= 0).all()
+    for row, members in enumerate(found.members):
+        assert found.exact[row] == (frozenset(members.tolist()) in occurrences)
+        assert found.exact[row] or found.mapping[row] is None or found.differences(row)
+    assert len(sets_of(found)) == len(found) and ((found.delta >= 0) & (found.delta <= 1)).all()
+
+
+def test_verdicts_teach_which_difference_matters():
+    wrong_type = np.arange(20) % 2 == 0
+    delta = np.linspace(0.2, 0.4, 20)
+    evidence = {"types": delta * wrong_type, "missing edges": delta * ~wrong_type}
+    odds = taught_odds(
+        delta, evidence, [Judgement("ann", None, "no", (0,)), Judgement("ann", None, "yes", (1,))]
+    )
+    assert odds[~wrong_type].min() > 0 > odds[wrong_type].max()
+
+
+def test_a_noisy_cut_of_hprd_is_traced_back(data):
+    host = typed_cases.typed_graph("hprd")
+    for seed in range(3):
+        example, members = typed_cases.noisy_cut(host, 30, 0.1, seed, walk=True)
+        assert (search(example, host, top=1).mapping[0] == members).mean() >= 0.5
+
+
+def test_a_person_of_pole_gives_others_of_that_make_up(data):
+    pole = typed_cases.typed_graph("pole")
+    members = typed_cases.person_with_ties(pole, pole.positions(["2"])[0])
+    found = search(Subgraph(pole, members), pole, top=10)
+    assert [typed_cases.has_make_up(pole, members) for members in found.members] == [True] * 10
+
+
+def test_one_laundering_group_gives_the_others(data):
+    host = typed_cases.typed_graph("amlsim")
+    groups, cycles, fans = typed_cases.laundering_groups(host)
+    for members in cycles[0], fans[0]:
+        assert typed_cases.groups_found(search(Subgraph(host, members), host, top=100).members, groups) >= 90
