@@ -1,13 +1,13 @@
-"""Growing candidates where no blocks are drawn."""
+"""Search by example in graphs with no types and no blocks."""
 
 import numpy as np
 
 from subnom_db.api.loading.files import read_graph
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.grow.propose import propose_candidates
 from subnom_db.engine.nominate.ranking import rank
 from subnom_db.engine.partition.estimate import estimate_hierarchy
+from subnom_db.engine.patterns.search import find_occurrences
 from subnom_db.model.graph import Subgraph
 
 from .harness import DATA, Table
@@ -27,37 +27,38 @@ def partition_blocks(scope):
     return [members for path, members in estimate_hierarchy(scope).blocks.items() if path]
 
 
-def first_of(example, scope, sets, settings):
-    """The set that the default Δ ranks first."""
-    candidates = [Subgraph(scope.host, members, scope) for members in sets]
-    return sets[rank([example], candidates, make_delta("default", settings)).order[0]]
+def first_found(example, scope, settings, seeds=()):
+    return find_occurrences([example], scope, settings, seeds=seeds).members[0]
+
+
+def first_block(example, scope, settings, blocks):
+    candidates = [Subgraph(scope.host, members, scope) for members in blocks]
+    return blocks[rank([example], candidates, make_delta("default", settings)).order[0]]
 
 
 def planted_table():
     settings, rows = DeltaSettings(), []
     for name in STRUCTURES:
-        row, baseline = [name], []
+        row, baseline = [name], 0
         for kind, draws in DRAWS.items():
             found = []
             for seed in range(FIRST_SEED, FIRST_SEED + draws):
                 example, scope, truth = planted_case(name, kind, seed, same_graph=seed % 2 == 1)
-                # Partitioning takes longer than growing, so only the first draws get it.
-                seeds = partition_blocks(scope) if kind == "uniform" and seed < FIRST_SEED + 2 else []
-                baseline += [max(jaccard(members, truth) for members in seeds)] if seeds else []
-                grown = propose_candidates([example], scope, settings, seeds)
-                found.append(jaccard(first_of(example, scope, grown, settings), truth))
+                if kind == "uniform" and seed == FIRST_SEED:
+                    baseline = max(jaccard(members, truth) for members in partition_blocks(scope))
+                found.append(jaccard(first_found(example, scope, settings), truth))
             row.append(f"{np.count_nonzero(np.array(found) >= 0.8)} of {draws} ({np.median(found):.2f})")
-        rows.append([*row, float(np.mean(baseline))])
+        rows.append([*row, baseline])
     return Table(
         "A planted structure",
         "A 30-vertex structure is planted, with 10% of its edges rewired, in a graph of 100,000 vertices and "
         "mean degree 6. Its vertices keep their edges to the outside. The example is a graph of its own in "
         "even draws, and planted in the same graph in odd ones. Cells count the draws whose first nomination "
-        "by the default Δ has a Jaccard index of 0.8 or more, with the median index in brackets. In "
+        "has a Jaccard index of 0.8 or more, with the median index in brackets. In "
         "*heavy-tailed*, degrees follow a power law of exponent 2.5. In *communities*, 80% of the edges lie "
         "within groups of 25, which the structure cuts across. The last column is the Jaccard index of the "
-        "best block of the default partition, in the first two uniform draws, which also get those blocks as "
-        "seeds. Growing was tuned on other draws of these structures and backgrounds.",
+        "best block of the default partition, in the first uniform draw. "
+        "The search was tuned on other draws of these structures and backgrounds.",
         ["Structure", *DRAWS, "Best partition block"],
         rows,
     )
@@ -76,15 +77,14 @@ def brain_table():
                 continue
             for coordinates, found in results.items():
                 settings = DeltaSettings(use_coordinates=coordinates)
-                grown = propose_candidates([example], scope, settings, seeds)
-                firsts = (first_of(example, scope, sets, settings) for sets in (grown, seeds))
+                firsts = (first(example, scope, settings, seeds) for first in (first_found, first_block))
                 found.append([jaccard(members, truth) for members in firsts])
     return Table(
         "A brain region in a hemisphere with no regions",
-        "The two BNU1 scans of subject B; growing was tuned on subject A. Each left region with 10 or more "
-        "vertices on both sides is the example, and the right hemisphere the scope. Cells are the mean "
-        "Jaccard index of the default Δ's first nomination with the true region.",
-        ["Coordinates", "Queries", "Grown candidates", "Blocks of the default partition"],
+        "The two BNU1 scans of subject B; the search was tuned on subject A. Each left region with 10 or "
+        "more vertices on both sides is the example, and the right hemisphere the scope. Cells are the "
+        "mean Jaccard index of the first nomination with the true region.",
+        ["Coordinates", "Queries", "Found candidates", "Blocks of the default partition"],
         [
             ["with" if coordinates else "without", len(found), *np.mean(found, axis=0).tolist()]
             for coordinates, found in results.items()

@@ -1,11 +1,11 @@
-"""Signatures, shortlists and growing as the graph gets larger."""
+"""Signatures, shortlists and untyped search as the graph gets larger."""
 
 import networkx as nx
 import numpy as np
 
 from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.describe.signature import shortlist, signatures
-from subnom_db.engine.grow.propose import propose_candidates
+from subnom_db.engine.describe.signature import nearest, signature_distances, signatures
+from subnom_db.engine.patterns.search import find_occurrences
 
 from .harness import Table, seconds
 from .planted import as_graph, jaccard, planted_case
@@ -24,8 +24,8 @@ def run():
     )
     growing_row(1_000)
     yield Table(
-        "Growing",
-        "`propose_candidates` for a 30-vertex ring lattice with 10% rewired, at mean degree 6.",
+        "A planted structure with no types",
+        "`find_occurrences` for a 30-vertex ring lattice with 10% rewired, at mean degree 6.",
         ["Vertices", "Edges", "Seconds", "Best Jaccard index"],
         [growing_row(size) for size in (10_000, 100_000, 1_000_000)],
     )
@@ -52,12 +52,12 @@ def signature_row(count, size):
         ours,
         peer,
         peer / ours,
-        1000 * seconds(lambda: shortlist(found[0][:1], found[0], 100), 3),
+        1000 * seconds(lambda: nearest(signature_distances(found[0][:1], found[0])[0], 100), 3),
     )
 
 
 def growing_row(size):
     example, scope, truth = planted_case("ring lattice", "uniform", 0, size=size)
     grown = []
-    spent = seconds(lambda: grown.extend(propose_candidates([example], scope, DeltaSettings())))
+    spent = seconds(lambda: grown.extend(find_occurrences([example], scope, DeltaSettings()).members))
     return size, scope.host.n_edges, spent, max(jaccard(members, truth) for members in grown)

@@ -3,12 +3,12 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
 from ...model.arrays import FloatArray, IntArray
+from ..compiled import compiled
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def count_short_cycles(indptr: IntArray, indices: IntArray) -> FloatArray:
     """(entries, 2): the triangles and the 4-cycles through each edge.
 
@@ -56,7 +56,7 @@ def count_short_cycles(indptr: IntArray, indices: IntArray) -> FloatArray:
     return counts
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def grow_set(
     indptr: IntArray, indices: IntArray, strength: FloatArray, start: IntArray, size: int, pull: FloatArray
 ) -> IntArray:
@@ -91,7 +91,7 @@ def grow_set(
     return members[:count]
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def nearness(
     indptr: IntArray, indices: IntArray, members: IntArray, held: int, heat: FloatArray
 ) -> FloatArray:

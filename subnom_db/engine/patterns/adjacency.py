@@ -7,15 +7,12 @@ import numpy as np
 from numba import njit
 
 from ...model.arrays import IntArray
+from ..compiled import compiled
 
 OUT, IN, EITHER = range(3)
 """The ways that an edge can run, seen from one of its ends."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def compiled(function: _Function) -> _Function:
-    return cast(_Function, njit(cache=True, nogil=True, no_cfunc_wrapper=True)(function))
 
 
 def compiled_inner(function: _Function) -> _Function:
@@ -24,7 +21,7 @@ def compiled_inner(function: _Function) -> _Function:
     Counting references to its arguments would cost more than it does, and wrappers would slow compiling.
     """
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, njit(**options)(function))
+    return cast(_Function, njit(error_model="numpy", **options)(function))
 
 
 class Adjacency(NamedTuple):

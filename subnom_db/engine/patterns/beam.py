@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from .adjacency import Adjacency, compiled, compiled_inner, degree, mix, run_end, seek
+from ..compiled import compiled
+from .adjacency import Adjacency, compiled_inner, degree, mix, run_end, seek
 from .hints import Hints, shortfall
 from .shape import Rules
 from .worth import MAX_PARALLEL, TIME, Worth, entries_between, pair_gain, vertex_gain
@@ -75,7 +76,7 @@ def extend_each(
             state[:], tally[:], hashes[0, slot] = -1, 0, 0
             for vertex in range(size):
                 if start[vertex] >= 0:
-                    work += _place(problem, state, tally, vertex, np.int64(start[vertex]), partners)
+                    work += _place(problem, state, tally, vertex, np.int64(start[vertex]), partners)  # type: ignore[arg-type]
                     hashes[0, slot] += mix(twins[vertex], start[vertex])
         while alive:
             moves.merits[:] = -np.inf

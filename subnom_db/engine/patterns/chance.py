@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from .adjacency import Adjacency, compiled, degree, mix, seek
+from ..compiled import compiled
+from .adjacency import Adjacency, degree, mix, seek
 from .compare import Compared
 from .index import Index
 from .worth import AMOUNT

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from .adjacency import Adjacency, compiled, parts_of, run_end
+from ..compiled import compiled
+from .adjacency import Adjacency, parts_of, run_end
 from .exact import holds
 from .repeats import Repeats, Surplus
 from .shape import Rules, Shape

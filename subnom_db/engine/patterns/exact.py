@@ -11,7 +11,8 @@ import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
 from ...model.errors import LimitError
-from .adjacency import Adjacency, compiled, compiled_inner, degree, mix, run_end, seek
+from ..compiled import compiled
+from .adjacency import Adjacency, compiled_inner, degree, mix, run_end, seek
 from .plan import search_order, symmetry_rules
 from .shape import Rules, Shape
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from .adjacency import EITHER, Adjacency, compiled, compiled_inner, degree, mix, parts_of
+from ..compiled import compiled
+from .adjacency import EITHER, Adjacency, compiled_inner, degree, mix, parts_of
 from .shape import Rules, Shape
 from .worth import AMOUNT, Worth, kind_rarity, type_rarity, vertex_gain
 

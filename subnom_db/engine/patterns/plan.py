@@ -1,13 +1,17 @@
 """The order in which an exact search places an example's vertices, and the symmetries that it can skip."""
 
+from typing import Any
+
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from .adjacency import Adjacency, compiled, degree, mix, refined
+from ..compiled import compiled
+from .adjacency import Adjacency, degree, mix, refined
 
 # Entries visited in looking for symmetries. One that is missed costs time, and never an occurrence.
 _SYMMETRY_WORK = 300_000_000
-_ROUNDS = np.int64(4)
+# A plain literal would make numba compile `refined` again.
+_ROUNDS: Any = np.int64(4)
 
 
 @compiled

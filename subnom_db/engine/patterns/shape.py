@@ -9,7 +9,8 @@ import numpy as np
 from ...model.arrays import BoolArray, Column, IntArray
 from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.graph import Graph, Subgraph
-from .adjacency import EITHER, OUT, Adjacency, adjacency_of, compiled, kind_of, parts_of
+from ..compiled import compiled
+from .adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, parts_of
 from .index import Index, Labels, index_of, types_or_none
 from .notation import MAX_PARALLEL_KINDS, Pattern, Value
 

@@ -26,12 +26,14 @@ def importance_of(shape: Shape, others: Sequence[Subgraph], seed: int) -> Import
             continue
         compared = Compared(within, worth, images)
         right = compared.matched[0] & ~np.any(list(compared.wrong_edges.values()), axis=0)[0]
+        placed = compared.present[0] & ~compared.wrong_type[0]
+        right &= placed[within.sources] & placed[within.targets]
         ours, theirs = (np.abs(w) + 1e-12 for w in (alone.host.weights[within.edges], other.graph.weights))
         ratio = ours / theirs[compared.their_edges[0]] if len(theirs) else ours
         alike = right / (1 + np.log(ratio) ** 2)
         # The two shapes may list the example's edges in different orders.
         back = np.argsort(within.edges)[shape.edges]
-        shares.append((compared.present[0] & ~compared.wrong_type[0], right[back], alike[back]))
+        shares.append((placed, right[back], alike[back]))
     if not shares:
         return None
     return Importance(

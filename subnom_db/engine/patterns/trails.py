@@ -70,4 +70,5 @@ class Trails:
         entries = ranges(host.starts[vertices], host.starts[vertices + 1])
         found = self.amounts[host.edges[entries]]
         like = ((self.lows < found) & (found < self.highs)).any(axis=1) & self.kinds[host.kinds[entries]]
-        return host.neighbours.take(entries[like])
+        others: IntArray = host.neighbours[entries[like]]
+        return others

@@ -23,7 +23,7 @@ EXTRA, MOVED = 0.4, 1.5
 """An edge that the example lacks costs the first. It earns the second if a missing edge may have moved."""
 REPEAT = 0.2
 """The share of its worth that a part has when it only repeats another."""
-AMOUNT = 3.0
+AMOUNT = 2.0
 """A like amount gains its rarity. One that is not at all alike is worth this many times the rarity less."""
 PROPERTY, TIME = 2.5, 1.0
 """The most that one chosen property of a vertex or edge, or one edge out of order, can cost."""

@@ -1,0 +1,185 @@
+"""Search by example in typed graphs: exact occurrences and near misses."""
+
+from collections import Counter
+
+import numpy as np
+
+import subnom_db
+from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.patterns.search import find_occurrences
+from subnom_db.engine.review.differences import taught_odds
+from subnom_db.engine.review.records import Judgement
+from subnom_db.model.graph import Subgraph
+
+from . import typed_cases as cases
+from .harness import Table
+
+FIRST_SEED = 1_000
+TRIALS = {"hprd": 60, "pole": 20}
+MOLECULES = {
+    "C–NO₂": "(:C)--(n:N)--(:O), (n)--(:O)",
+    "Cl on a ring of six C": "(:Cl)--(c:C)" + "--(:C)" * 5 + "--(c)",
+}
+
+
+def run():
+    yield exact_table()
+    yield noise_table()
+    yield kinds_table()
+    yield verdicts_table()
+
+
+def search(example, graph, top, **options):
+    return find_occurrences([example], Subgraph.whole(graph), DeltaSettings(), top=top, **options)
+
+
+def exact_table():
+    graph = cases.typed_graph("hprd")
+    peer, agreed = cases.lad_mappings(graph), 0
+    for query, count in cases.hprd_queries():
+        mappings, result = peer(query), subnom_db.nominate(graph, query, exact=True, top=100_000)
+        sets = {frozenset(graph.ids[mapping]) for mapping in mappings}
+        agreed += len(mappings) == count and Counter(frozenset(row.members) for row in result) == Counter(
+            sets
+        )
+    rows = [["HPRD: queries whose sets are igraph's, with the published number of mappings", agreed, 200]]
+    graph = cases.typed_graph("mutag")
+    for (name, pattern), count in zip(MOLECULES.items(), (188, 11), strict=True):
+        result = subnom_db.nominate(graph, pattern=pattern, exact=True, top=100_000)
+        molecules = {graph.properties["molecule"][row.subgraph.members[0]] for row in result}
+        rows.append([f"MUTAG: molecules with {name}", len(molecules), count])
+    return Table(
+        "Exact search", "Through `subnom_db.nominate(..., exact=True)`.", ["Task", "Found", "Of"], rows
+    )
+
+
+def by_neighbours(example, graph):
+    """For each vertex, the one of its type with most of its neighbours' types, and then fewest others."""
+    types = np.eye(len(graph.vertex_types.labels), dtype=np.float32)
+    ours = (cases.links(example) != 0) @ types[example.vertex_types.codes]
+    partners = []
+    for code, wanted in zip(example.vertex_types.codes, ours, strict=True):
+        alike = np.flatnonzero(graph.vertex_types.codes == code)
+        theirs = (cases.links(graph)[alike] != 0) @ types[graph.vertex_types.codes]
+        partners.append(alike[np.argmax(np.minimum(theirs, wanted).sum(axis=1) - 1e-3 * theirs.sum(axis=1))])
+    return np.array(partners)
+
+
+def kept(example, graph, mapping):
+    """How many of the example's typed edges and vertex types a mapping keeps."""
+
+    def edges(each, names):
+        kinds = each.edge_types.codes
+        return Counter(
+            zip(names[each.sources].tolist(), names[each.targets].tolist(), kinds.tolist(), strict=True)
+        )
+
+    members = np.unique(mapping[mapping >= 0])
+    types = (graph.vertex_types.codes[mapping] == example.vertex_types.codes) & (mapping >= 0)
+    return (edges(example, mapping) & edges(graph.induced(members), members)).total() + len(
+        set(mapping[types])
+    )
+
+
+def noise_row(name, walk, size, share):
+    graph, right = cases.typed_graph(name), np.zeros(2)
+    for seed in range(FIRST_SEED, FIRST_SEED + TRIALS[name]):
+        example, truth = cases.noisy_cut(graph, size, share, seed, walk=walk)
+        mappings = search(Subgraph.whole(example), graph, 20).mapping[0], by_neighbours(example, graph)
+        right += [
+            (mapping == truth).mean() >= 0.5
+            or (name == "pole" and kept(example, graph, mapping) >= kept(example, graph, truth))
+            for mapping in mappings
+        ]
+    return [
+        name,
+        "walk" if walk else "outward",
+        size,
+        f"{share:.0%}",
+        TRIALS[name],
+        *(right / TRIALS[name]).tolist(),
+    ]
+
+
+def noise_table():
+    cuts = [("hprd", True), ("hprd", False), ("pole", True)]
+    return Table(
+        "Noisy copies",
+        "Connected vertices are cut from the graph, by a random walk or outward from any vertex taken so "
+        "far, which gives a sparser example. That share of the example's edges is moved, and of its "
+        "vertices given a wrong type. A trial is right if the first result maps half the vertices or more "
+        "to where they came from; in pole, also if it keeps as many typed edges and vertex types as that "
+        "mapping does. The baseline pairs each vertex with the one of its type whose neighbours' types are "
+        "most alike. The scores were tuned on other draws of HPRD's outward cuts, and not on pole.",
+        ["Graph", "Cut", "Vertices", "Noise", "Trials", "Right", "Baseline"],
+        [noise_row(*cut, size, share) for cut in cuts for size in (16, 30) for share in (0.1, 0.2)],
+    )
+
+
+def kinds_table():
+    pole, amlsim, rng = (
+        cases.typed_graph("pole"),
+        cases.typed_graph("amlsim"),
+        np.random.default_rng(FIRST_SEED),
+    )
+    people = [
+        cases.person_with_ties(pole, each)
+        for each in rng.permutation(np.flatnonzero(pole.vertex_types.having("Person")))
+    ]
+    groups, cycles, fans = cases.laundering_groups(amlsim)
+
+    def made_up_alike(results):
+        return sum(cases.has_make_up(pole, members) for members in results)
+
+    def laundering(results):
+        return cases.groups_found(results, groups)
+
+    tasks = [
+        (
+            "pole: a person with phone, calls and acquaintances",
+            pole,
+            [each for each in people if each is not None][:20],
+            10,
+            made_up_alike,
+        ),
+        ("amlsim: a cycle", amlsim, cycles[-8:], 100, laundering),
+        ("amlsim: a fan-in", amlsim, fans[-8:], 100, laundering),
+    ]
+    rows = []
+    for name, graph, examples, top, count in tasks:
+        ours, exact = (
+            [count(search(Subgraph(graph, members), graph, top, exact=exact).members) for members in examples]
+            for exact in (False, True)
+        )
+        rows.append([name, len(examples), top, float(np.mean(ours)), min(ours), float(np.mean(exact))])
+    return Table(
+        "Others of a kind",
+        "In pole, a result is right if it has only people, phones and calls, and one of its people has an "
+        "acquaintance and a phone with a call in it. In amlsim, loaded without the accounts' columns, the "
+        "count is of different laundering groups that have a Jaccard index of 0.5 or more with a result. "
+        "How amounts count was tuned on other examples from amlsim. The baseline is exact search.",
+        ["Example", "Queries", "Top", "Mean right", "Fewest", "Baseline"],
+        rows,
+    )
+
+
+def verdicts_table():
+    graph, shares = cases.typed_graph("hprd"), {}
+    for seed in range(FIRST_SEED, FIRST_SEED + 20):
+        found = search(Subgraph.whole(cases.noisy_cut(graph, 8, 0, seed, walk=True)[0]), graph, 100)
+        for kind in ("types", "missing edges"):
+            good = found.evidence.get(kind, found.delta * 0) == 0
+            if good[10:].sum() >= 10:
+                asked = [Judgement("", None, "yes" if good[row] else "no", (row,)) for row in range(10)]
+                # As a review ranks: the first list's odds fall with the logarithm of the rank.
+                odds = taught_odds(found.delta, found.evidence, asked) - np.log1p(np.arange(len(found)))
+                after = good[10:][np.argsort(-odds[10:])]
+                shares.setdefault(kind, []).append([good[10:20].mean(), after[:10].mean()])
+    return Table(
+        "Learning from verdicts",
+        "The examples are 8 vertices of HPRD. A simulated reviewer rejects any result with one kind of "
+        "difference, and answers about the first ten of 100. Cells are the share of acceptable results "
+        "among the next ten.",
+        ["Rejected", "Queries", "Before", "After"],
+        [[kind, len(each), *np.mean(each, axis=0).tolist()] for kind, each in shares.items()],
+    )
