@@ -22,9 +22,9 @@ def heads_edges(grid: Table) -> bool:
         return True
     if any(map(is_number, first)):
         # pandas numbers the columns that have no names.
-        return first == list(map(str, range(len(first)))) and any(
-            cells and not any(map(is_number, cells)) for cells in sample
-        )
+        numbered = [cell for cell in first if not re.fullmatch(r"|index|level_\d|Unnamed: \d", cell)]
+        words_below = any(cells and not any(map(is_number, cells)) for cells in sample)
+        return numbered == list(map(str, range(len(numbered)))) and (numbered != first or words_below)
     if body.is_empty() or _heads_values(grid):
         return not body.is_empty() or sum(map(names.is_heading, first)) > 1
     # Files that were joined end to end repeat their header.

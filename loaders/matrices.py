@@ -14,6 +14,8 @@ from subnom_db.model.reading import ReadOptions
 
 from .grid import below_first_row, is_number, is_total
 
+_SURELY_SQUARE = 10
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -39,6 +41,8 @@ def as_matrix(grid: Table, options: ReadOptions) -> Matrix | None:
     if height > 1 and width > 1 and (matrix := _labelled(grid, top, side, asked, bool(options.header))):
         return matrix
     headed = height == width + 1 and _are_labels(top) and (_is_text(top) or options.header or _counts(top))
+    if headed and not asked and width < _SURELY_SQUARE and _is_text(top) and _holds_numbers(frame[1:]):
+        headed = not _lists_edges(below_first_row(grid), top)
     if headed and _holds_numbers(frame[1:]) and (width > 3 or asked or _check_small(below_first_row(grid))):
         return Matrix(_numbers(below_first_row(grid)), (top, top))
     flanked = width == height + 1 and (height > 2 or asked) and _is_text(side) and _are_labels(side)
@@ -60,6 +64,13 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed:
         if not columns.equals(rows):
             return None
     if frame.height > 50 * frame.width or not (rows.is_not_null().all() and columns.is_not_null().all()):
+        return None
+    if (
+        len(rows) != len(columns)
+        and not (asked or _is_text(rows))
+        and columns.equals(numbered_ids(len(columns)))
+    ):
+        # A data frame whose columns have no names.
         return None
     if (
         len(rows) == len(columns)
@@ -100,6 +111,14 @@ def _labelled(grid: Table, top: pl.Series, side: pl.Series, asked: bool, headed:
             twice = labels.filter(labels.is_duplicated())[0]
             raise InputError(f"{grid.origin}: two {kind} of the matrix are labelled {twice!r}. Rename one.")
     return Matrix(_numbers(body), (rows, columns))
+
+
+def _lists_edges(body: Table, headings: pl.Series) -> bool:
+    """A short edge list can be square by chance. It is not symmetric then, and its diagonal varies."""
+    numbers = _numbers(body)
+    if np.array_equal(numbers, numbers.T, equal_nan=True) or len(np.unique(numbers.diagonal())) == 1:
+        return False
+    return sum(map(names.is_heading, headings)) > 1 or (len(numbers) > 3 and not _check_small(body))
 
 
 def _check_small(grid: Table) -> bool:

@@ -15,7 +15,7 @@ def anatomy(table: Table, ids: pl.Series) -> tuple[dict[str, pl.Series], list[st
     side, region = (names.first_present(usual, table.columns) for usual in (names.HEMISPHERE, names.REGION))
     regions = {region: labels(table, region)} if region else {}
     if side:
-        written = labels(table, side)
+        written = labels(table, side).replace("NA", None)
         sides = _side_names(written, default=written)
         notes = [f"The sides in {side!r} are named left and right."] if (sides != written).any() else []
         return {side: sides} | regions, notes

@@ -113,7 +113,9 @@ def _levels(table: Table, ids: pl.Series, options: ReadOptions) -> tuple[dict[st
         columns = [table.find(name, "levels") for name in options.levels or ()]
         levels, notes = {column: labels(table, column) for column in columns}, []
     if table.missing and any(
-        (table.frame[name] == table.missing).any() for name in levels if name in table.columns
+        table.text(name).null_count() > table.frame[name].null_count()
+        for name in levels
+        if name in table.columns
     ):
         notes.append(f"{table.missing} marks an empty level. Put it in quotes where it is a name.")
     return {name: object_array(cells.to_list()) for name, cells in levels.items()}, notes

@@ -85,34 +85,48 @@ def _only_possible_ends(table: Table, options: ReadOptions) -> tuple[str, ...] |
     taken = {names.plain(name) for name in (options.weight, options.edge_type, options.time) if name}
     columns = [name for name in table.columns if name != TYPE and names.plain(name) not in taken]
     columns = [name for name in columns if not is_row_number(table, name)]
-    unnamed = names.are_placeholders(columns)
-    if unnamed and len(columns) == 2:
-        return tuple(columns)
+    if names.are_placeholders(columns):
+        return _unnamed_ends(table, columns)
     possible = [name for name in columns if _could_be_end(table, name)]
-    if len(possible) == 2 and (possible == columns[:2] or not unnamed):
-        return None if "id" in map(names.plain, possible) else tuple(possible)
+    if len(columns) > 2:
+        possible = [name for name in possible if not names.is_type(name)]
     # The ids of two kinds of thing need have nothing in common.
     things = names.naming_things(possible)
     if len(things) == 2 and things == list(filter(names.is_id, possible)):
         return tuple(things)
-    pair = _most_alike(table, possible)
-    if pair is None and things == possible[:2] and len(things) == 2:
-        return tuple(things)
-    if not unnamed or pair == tuple(columns[:2]):
+    if len(possible) != 2:
+        return _most_alike(table, possible) or (
+            tuple(things) if len(things) == 2 and things == possible[:2] else None
+        )
+    if _likeness(table, *possible):
+        return tuple(possible)
+    # A table of nodes has one column of ids, and a heading can hide the true end.
+    doubtful = names.plain(possible[0]) in names.ID or _most_alike(table, columns) not in (
+        None,
+        tuple(possible),
+    )
+    return None if doubtful and len(things) < 2 else tuple(possible)
+
+
+def _unnamed_ends(table: Table, columns: list[str]) -> tuple[str, ...] | None:
+    """With no headings the ends come first, unless those columns hold something else."""
+    first_two = tuple(columns[:2])
+    if len(columns) < 3:
+        return first_two if len(columns) == 2 else None
+    possible = [name for name in columns if _could_be_end(table, name)]
+    pair = tuple(possible) if len(possible) == 2 else _most_alike(table, possible)
+    if pair and (pair == first_two or not any(_has_numbers(table, column) for column in pair)):
         return pair
-    # With no headings the ends come first, unless those columns hold something else.
-    if pair and not any(_has_numbers(table, column) for column in pair):
-        return pair
-    first_two = possible[:2] == columns[:2] and not _counts_rows(table, columns[0], least=4)
-    return tuple(columns[:2]) if first_two else None
+    rival = pair is not None and _likeness(table, *pair) > 0.5 and not _likeness(table, *first_two)
+    fits = tuple(possible[:2]) == first_two and not _counts_rows(table, columns[0], least=4)
+    return first_two if fits and not rival else None
 
 
 def _most_alike(table: Table, columns: list[str]) -> tuple[str, ...] | None:
     """The ends of edges draw on the same vertices, so they have more values in common than other columns."""
-    values = {name: table.sample(name, _SAMPLE_ROWS).unique() for name in columns[:20]}
-    shared = {(a, b): int(values[a].is_in(values[b].implode()).sum()) for a, b in combinations(values, 2)}
-    joint = {(a, b): len(values[a]) + len(values[b]) - count for (a, b), count in shared.items()}
-    scores = {pair: count**2 / max(joint[pair], 1) for pair, count in shared.items()}
+    values = {name: _values(table, name) for name in columns[:20]}
+    overlaps = {(a, b): _overlap(values[a], values[b]) for a, b in combinations(values, 2)}
+    scores = {pair: shared**2 / joint for pair, (shared, joint) in overlaps.items()}
     best = [pair for pair, score in scores.items() if CLEAR_LEAD * score >= max(scores.values())]
     if len(best) > 1 and not names.are_placeholders(columns):
         best = [pair for pair in best if names.are_paired(*pair)]
@@ -120,8 +134,23 @@ def _most_alike(table: Table, columns: list[str]) -> tuple[str, ...] | None:
         return None
     # Two columns of attributes can be alike too, but have fewer values than there are vertices.
     others = [name for name in values if name not in best[0] and not holds_times(table, name, years=True)]
-    richer = (len(values[name]) >= joint[best[0]] and not _is_key(table, name) for name in others)
+    richer = (len(values[name]) >= overlaps[best[0]][1] and not _is_key(table, name) for name in others)
     return None if any(richer) else best[0]
+
+
+def _likeness(table: Table, first: str, second: str) -> float:
+    shared, joint = _overlap(_values(table, first), _values(table, second))
+    return shared / joint
+
+
+def _overlap(first: pl.Series, second: pl.Series) -> tuple[int, int]:
+    """How many values both have, and how many either has."""
+    shared = int(first.is_in(second.implode()).sum())
+    return shared, max(len(first) + len(second) - shared, 1)
+
+
+def _values(table: Table, column: str) -> pl.Series:
+    return table.sample(column, _SAMPLE_ROWS).unique()
 
 
 def is_row_number(table: Table, column: str) -> bool:
@@ -135,7 +164,7 @@ def is_row_number(table: Table, column: str) -> bool:
 
 
 def _could_be_end(table: Table, column: str) -> bool:
-    if names.plain(column) in names.WEIGHT or names.is_time(column) or names.is_type(column):
+    if names.plain(column) in names.WEIGHT or names.is_time(column):
         return False
     cells = _spread(table, column)
     numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

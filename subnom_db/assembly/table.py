@@ -107,7 +107,7 @@ class Table:
             if whole.all():
                 return cells.cast(pl.Int64).cast(pl.String)
             return cells.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, cells.cast(pl.String))
-        cells = _as_text(cells) if self.missing is None else _as_text(cells).replace(self.missing, None)
+        cells = self._without_missing(_as_text(cells))
         return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
 
     def ids(self, column: str) -> pl.Series:
@@ -151,8 +151,14 @@ class Table:
             return cells.cast(pl.Float64).to_numpy()
         if cells.dtype == pl.Boolean:
             return object_array(cells.to_list()) if cells.has_nulls() else cells.to_numpy()
-        cells = _as_text(cells)
-        return object_array((cells if self.missing is None else cells.replace(self.missing, None)).to_list())
+        return object_array(self._without_missing(_as_text(cells)).to_list())
+
+    def _without_missing(self, cells: pl.Series) -> pl.Series:
+        if self.missing is None:
+            return cells
+        rest = cells.replace(self.missing, None)
+        # Among codes of two letters, NA is North America or Namibia.
+        return cells if rest.count() and rest.str.contains("^[A-Z]{2}$").all() else rest
 
     def _as_quantities(self, column: str) -> pl.Series:
         cells = self.frame[column]

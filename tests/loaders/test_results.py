@@ -9,7 +9,7 @@ from dataclasses import replace
 import networkx as nx
 import pytest
 
-from subnom_db import nominate, read_graph
+from subnom_db import align, expand, nominate, read_graph
 from subnom_db.api.catalog.writing import export
 from subnom_db.cli.output import print_json, print_rows
 
@@ -63,3 +63,15 @@ def test_control_codes_reach_a_pipe_but_not_a_terminal(monkeypatch, capsys):
     os.close(screen)
     print_json(name)
     assert (printed := capsys.readouterr().out.strip()).isprintable() and json.loads(printed) == name
+
+
+def test_groups_and_alignments_export(cliques, tmp_path):
+    found = nx.read_graphml(*export(expand(cliques, ["0", "1"])[:3], tmp_path / "e.graphml"))
+    roles = nx.get_node_attributes(found, "role")
+    assert roles == dict.fromkeys("01", "example") | dict.fromkeys("234", "nominated")
+    tree = nx.Graph(["ab", "bc", "cd", "de", "ef", "cg"])
+    pairs = align(tree, nx.relabel_nodes(tree, str.upper))
+    table = rows(export(pairs, tmp_path / "a.csv")[0])
+    graph = nx.read_graphml(*export(pairs, tmp_path / "a.graphml"))
+    assert {row["vertex"]: row["partner"] for row in table} == nx.get_node_attributes(graph, "partner")
+    assert graph.nodes["c"]["partner"] == "C" and 0 < graph.nodes["c"]["confidence"] <= 1
