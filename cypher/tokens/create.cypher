@@ -1,2 +1,2 @@
 MERGE (token:SubnomToken {hash: $hash})
-ON CREATE SET token.id = $id, token.reviewer = $reviewer, token.created = $created
+ON CREATE SET token.id = $id, token.reviewer = $reviewer, token.created = $created, token.role = $role

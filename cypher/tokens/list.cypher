@@ -1,3 +1,4 @@
 MATCH (token:SubnomToken)
-RETURN token.id AS id, token.reviewer AS reviewer, token.created AS created
+RETURN token.id AS id, token.reviewer AS reviewer, token.created AS created,
+  coalesce(token.role, 'reviewer') AS role
 ORDER BY reviewer, created

@@ -7,6 +7,7 @@ import click
 
 from ..api.upkeep import tokens as api
 from ..model.text import counted
+from ..service.limits import DEFAULT_UPLOAD_BYTES
 from .options import open_store
 from .output import format_option, print_rows
 from .terminal import note
@@ -23,10 +24,29 @@ from .terminal import note
     envvar="SUBNOM_PUBLIC_URL",
     help="The address that people type, behind a proxy or in a container.",
 )
-@click.option("--reviewer", metavar="NAME", help="Whom the start-up token signs in.  [default: your login]")
+@click.option(
+    "--reviewer", metavar="NAME", help="Whom the start-up token signs in, as an owner.  [default: your login]"
+)
 @click.option("--allow-cypher", is_flag=True, help="Let requests hold read-only Cypher.")
-def serve(port: int, host: str, public_url: str | None, reviewer: str | None, allow_cypher: bool) -> None:
-    """Serve the review pages and the HTTP API, and print a link that signs in.
+@click.option(
+    "--max-upload",
+    metavar="MIB",
+    type=click.IntRange(0),
+    default=DEFAULT_UPLOAD_BYTES // 2**20,
+    show_default=True,
+    help="The most that owners can upload for one load.",
+)
+@click.option("--jobs/--no-jobs", default=True, show_default=True, help="Also do jobs when they are due.")
+def serve(
+    port: int,
+    host: str,
+    public_url: str | None,
+    reviewer: str | None,
+    allow_cypher: bool,
+    max_upload: int,
+    jobs: bool,
+) -> None:
+    """Serve the pages and the HTTP API, and print a link that signs in.
 
     The link's token lasts until the service stops. Set SUBNOM_TOKEN to choose one that lasts, or give each
     reviewer their own with `subnom tokens add`.
@@ -38,7 +58,9 @@ def serve(port: int, host: str, public_url: str | None, reviewer: str | None, al
 
     chosen = os.environ.get("SUBNOM_TOKEN")
     token = chosen or api.new_secret()
-    settings = ServiceSettings(reviewer_name(reviewer), token, host, public_url, allow_cypher)
+    settings = ServiceSettings(
+        reviewer_name(reviewer), token, host, public_url, allow_cypher, max_upload * 2**20, run_jobs=jobs
+    )
     listener = server.listen(host, port)
     store = open_store()
     note(f"Using Neo4j at {store.endpoint.uri}.")
@@ -66,9 +88,10 @@ def tokens() -> None:
 
 @tokens.command()
 @click.argument("reviewer")
-def add(reviewer: str) -> None:
+@click.option("--owner", is_flag=True, help="They can also load, drop, write back and invite.")
+def add(reviewer: str, owner: bool) -> None:
     """Print a new token for REVIEWER. Only its hash is stored, so it is shown this once."""
-    token = api.add_token(open_store(), reviewer)
+    token = api.add_token(open_store(), reviewer, "owner" if owner else "reviewer")
     click.echo(token)
     note("The reviewer can paste it into the sign-in page, or open /sign-in?token=TOKEN.")
 
@@ -77,7 +100,7 @@ def add(reviewer: str) -> None:
 @format_option
 def list_tokens(output_format: str) -> None:
     """List who has a token."""
-    print_rows(map(vars, api.tokens(open_store())), ["id", "reviewer", "created"], output_format)
+    print_rows(map(vars, api.tokens(open_store())), ["id", "reviewer", "created", "role"], output_format)
 
 
 @tokens.command()

@@ -1,13 +1,13 @@
 """Who is asking, and from where."""
 
 import re
-import secrets
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from ..api.upkeep.tokens import reviewer_of
+from ..api.upkeep.tokens import session_holder, token_holder
+from ..store.tokens import Person
 from .failures import Refusal
 from .settings import ServiceSettings
 
@@ -15,35 +15,46 @@ _OPEN_PATHS = ("/health", "/ready", "/sign-in", "/sign-out")
 
 
 async def admit(request: Request) -> None:
-    """Raise a Refusal, or note the reviewer on the request. Every path needs a token unless it is listed."""
+    """Raise a Refusal, or note the person on the request. Every path needs a token unless it is listed."""
     settings: ServiceSettings = request.app.state.settings
     if not settings.answers_to(_hostname(request)):
         raise Refusal(
-            403, "wrong_host", "The service does not answer to that name. Start it with --public-url."
+            403, "wrong_host", "The service does not answer to that name. Its operator can set a public URL."
         )
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     by_header = scheme.lower() == "bearer"
     path = request.scope["path"]
     is_open = path in _OPEN_PATHS or path.startswith("/static/")
-    token = bearer.strip() if by_header else request.cookies.get(cookie_name(request))
-    if not token and not is_open:
+    secret = bearer.strip() if by_header else request.cookies.get(cookie_name(request))
+    if not secret and not is_open:
         raise Refusal(401, "token_required", "Sign in, or send the header `Authorization: Bearer TOKEN`.")
     if request.method not in ("GET", "HEAD") and not _from_here(request, settings, by_header):
         raise Refusal(
             403, "cross_site", "Changes must come from the service's own pages, or carry a bearer token."
         )
-    if token and not is_open:
-        request.state.reviewer = await identify(request, token)
+    if secret and not is_open:
+        request.state.person = await (identify if by_header else _resume)(request, secret)
 
 
-async def identify(request: Request, token: str) -> str:
-    settings: ServiceSettings = request.app.state.settings
-    if secrets.compare_digest(token.encode(errors="replace"), settings.token.encode()):
-        return settings.reviewer
-    reviewer = await run_in_threadpool(reviewer_of, request.app.state.store, token)
-    if reviewer is None:
+async def identify(request: Request, token: str) -> Person:
+    state = request.app.state
+    person = await run_in_threadpool(token_holder, state.store, token, state.settings.start_up_tokens)
+    if person is None:
         raise Refusal(401, "wrong_token", "That token is wrong, was revoked, or is from an earlier start.")
-    return reviewer
+    return person
+
+
+async def _resume(request: Request, session: str) -> Person:
+    state = request.app.state
+    person = await run_in_threadpool(session_holder, state.store, session, state.settings.start_up_tokens)
+    if person is None:
+        raise Refusal(401, "session_ended", "Your session has ended. Sign in again.")
+    return person
+
+
+def check_owner(person: Person) -> None:
+    if person.role != "owner":
+        raise Refusal(403, "owners_only", "Only an owner can do that, and you are signed in as a reviewer.")
 
 
 def cookie_name(request: Request) -> str:
@@ -54,9 +65,7 @@ def cookie_name(request: Request) -> str:
 
 def check_cypher(settings: ServiceSettings, *statements: str | None) -> None:
     if not settings.allow_cypher and any(statement is not None for statement in statements):
-        raise Refusal(
-            403, "cypher_off", "This service takes no Cypher. Its operator can pass --allow-cypher."
-        )
+        raise Refusal(403, "cypher_off", "This service takes no Cypher. Its operator can allow that.")
 
 
 def _hostname(request: Request) -> str:

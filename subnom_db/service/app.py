@@ -1,29 +1,32 @@
 """Puts the service together."""
 
+import asyncio
+import threading
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from xstatic.pkg import d3
 
+from ..api.jobs.runner import run_jobs_forever
 from ..store.connection import Store
 from .failures import Failure, describe_failure
 from .guard import Guard
-from .pages import cleaning as cleaning_pages
-from .pages import compare, pictures, ranking, reference, search, session, watchlist
-from .pages import review as review_pages
+from .pages.router import router as pages
 from .responses import Json, failure_response
-from .routes import catalog, cleaning, explanations, health, jobs, queries, review, runs, tracking
+from .routes import health
+from .routes.router import router as api
 from .runs import Runs
 from .settings import ServiceSettings
+from .uploads import Uploads
 
-_ROUTES = (catalog, queries, explanations, review, tracking, cleaning, jobs, runs)
-_PAGES = (session, search, ranking, compare, review_pages, watchlist, cleaning_pages, pictures, reference)
 _DESCRIPTION = (
     "Query by example for networks. Lists come in pages. Work that can be long answers with a run: "
     "200 and its result if it finishes within `wait` seconds, or else 202 and the run to poll."
@@ -50,15 +53,13 @@ def create_app(store: Store, settings: ServiceSettings) -> FastAPI:
     )
     app.state.store, app.state.settings = store, settings
     app.state.runs, app.state.probe = Runs(), health.Probe(store)
+    app.state.uploads = Uploads(settings.upload_folder, settings.max_upload_bytes)
     app.add_middleware(Guard)
 
-    api = APIRouter(prefix="/api", responses=_FAILURES)
-    for module in _ROUTES:
-        api.include_router(module.router)
-    app.include_router(api)
+    app.include_router(api, prefix="/api", responses=_FAILURES)
     app.include_router(health.router)
-    for module in _PAGES:
-        app.include_router(module.router, include_in_schema=False)
+    app.include_router(pages, include_in_schema=False)
+    app.mount("/static/d3", StaticFiles(directory=d3.BASE_DIR))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     _declare_token(app.openapi())
     return app
@@ -66,8 +67,17 @@ def create_app(store: Store, settings: ServiceSettings) -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    stop = threading.Event()
+    if app.state.settings.run_jobs:
+        # Each run is in its job's history, so there is nothing to keep here.
+        job_runs = run_jobs_forever(app.state.store, stop=stop)
+        threading.Thread(target=deque, args=(job_runs, 0), name="jobs", daemon=True).start()
+    tidying = asyncio.create_task(app.state.uploads.discard_forgotten())
     yield
+    stop.set()
+    tidying.cancel()
     app.state.runs.close()
+    app.state.uploads.close()
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -8,13 +8,17 @@ from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from ..store.connection import Store
-from .limits import MAX_OFFSET, MAX_PAGE_SIZE, MAX_TEXT_LENGTH, MAX_WAIT_SECONDS
+from ..store.tokens import Person
+from .access import check_owner
+from .limits import MAX_CYPHER_LENGTH, MAX_OFFSET, MAX_PAGE_SIZE, MAX_TEXT_LENGTH, MAX_WAIT_SECONDS
 from .runs import Run, Runs
 from .settings import ServiceSettings
+from .uploads import Uploads
 
 Item = TypeVar("Item")
 
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_LENGTH)]
+Cypher = Annotated[str, StringConstraints(max_length=MAX_CYPHER_LENGTH)]
 Offset = Annotated[int, Query(ge=0, le=MAX_OFFSET)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Wait = Annotated[
@@ -85,8 +89,25 @@ async def _runs(request: Request) -> Any:
     return request.app.state.runs
 
 
+async def _uploads(request: Request) -> Any:
+    return request.app.state.uploads
+
+
+async def _person(request: Request) -> Any:
+    return request.state.person
+
+
 async def _reviewer(request: Request) -> Any:
-    return request.state.reviewer
+    return request.state.person.reviewer
+
+
+async def _owner(request: Request) -> None:
+    check_owner(request.state.person)
+
+
+async def _same_visit(request: Request) -> bool:
+    """Whether a page is only renewing itself."""
+    return "subnom-same-visit" in request.headers
 
 
 async def _window(offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = 100) -> Window:
@@ -100,6 +121,10 @@ async def _starter(request: Request, response: Response, wait: Wait = 5) -> Star
 Database = Annotated[Store, Depends(_store)]
 Settings = Annotated[ServiceSettings, Depends(_settings)]
 AllRuns = Annotated[Runs, Depends(_runs)]
+AllUploads = Annotated[Uploads, Depends(_uploads)]
+Caller = Annotated[Person, Depends(_person)]
 Reviewer = Annotated[str, Depends(_reviewer)]
+SameVisit = Annotated[bool, Depends(_same_visit)]
 Paging = Annotated[Window, Depends(_window)]
 Start = Annotated[Starter, Depends(_starter)]
+OWNERS_ONLY = [Depends(_owner)]

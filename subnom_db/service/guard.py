@@ -6,7 +6,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .access import admit
+from .access import admit, check_owner
 from .failures import Refusal, describe_failure
 from .limits import BODY_SECONDS, MAX_REQUEST_BYTES
 from .responses import failure_response
@@ -41,13 +41,19 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
+                if scope["path"].startswith("/static/"):
+                    headers["Cache-Control"] = "no-cache"
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
         try:
             await admit(request)
-            unread.append({"type": "http.request", "body": await _read_body(request)})
+            if request.method == "PUT" and scope["path"].startswith("/api/uploads/"):
+                # The route writes this body to disk as it comes, under a limit of its own.
+                check_owner(request.state.person)
+            else:
+                unread.append({"type": "http.request", "body": await _read_body(request)})
             await self.app(scope, receive_again, send_with_headers)
         except ClientDisconnect:
             return
@@ -56,7 +62,7 @@ class Guard:
 
 
 async def _read_body(request: Request) -> bytes:
-    limit = MAX_REQUEST_BYTES if hasattr(request.state, "reviewer") else _MAX_BYTES_BEFORE_SIGN_IN
+    limit = MAX_REQUEST_BYTES if hasattr(request.state, "person") else _MAX_BYTES_BEFORE_SIGN_IN
     too_large = Refusal(413, "over_limit", f"A request's body can have at most {limit:,} bytes.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

@@ -22,7 +22,9 @@ def failure_response(
     request: Request, failure: Failure, headers: Mapping[str, str] | None = None
 ) -> Response:
     response: Response
-    if request.scope["path"].startswith(("/api/", "/openapi.json")):
+    path = request.scope["path"]
+    followed_a_link = path.startswith("/api/downloads/") and "text/html" in request.headers.get("accept", "")
+    if path.startswith(("/api/", "/openapi.json")) and not followed_a_link:
         response = Json(failure, failure.status)
     else:
         template = "sign_in.html" if failure.status == 401 else "failure.html"

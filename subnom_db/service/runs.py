@@ -1,32 +1,49 @@
 """Work that can be long: it waits in a bounded queue and is done off the threads that answer requests."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Generic, Literal, TypeVar, cast
 
 from pydantic import BaseModel, Field
 
 from ..model.errors import ConflictError, NotFoundError
-from ..model.progress import Advance, watcher
+from ..model.progress import Advance, log, watcher
 from .failures import Failure, Refusal, describe_failure
 from .limits import KEPT_READ_RUNS, KEPT_UNREAD_RUNS, MAX_OPEN_RUNS, QUICK_WORKERS, SLOW_WORKERS
 
 Result = TypeVar("Result")
+
+_MAX_NOTES = 200
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
 class Run(BaseModel, Generic[Result]):
     id: str
     status: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     stage: str | None = Field(default=None, description="What it is doing now.")
+    progress: float | None = Field(default=None, description="How much of that is done, from 0 to 1.")
+    notes: list[str] = Field(default=[], description="What the command line would say on standard error.")
     result: Result | None = None
     failure: Failure | None = None
 
     def raise_failure(self) -> None:
         if self.failure is not None:
             raise Refusal(self.failure.status, self.failure.error, self.failure.detail)
+
+
+class _NoteTaker(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notes = _notes.get()
+        if notes is not None and len(notes) < _MAX_NOTES and record.levelno < logging.ERROR:
+            notes.append(record.getMessage())
+
+
+_NOTE_TAKER = _NoteTaker()
 
 
 class Runs:
@@ -40,6 +57,8 @@ class Runs:
         # Finished runs, oldest first. However many are read at once, they never push out one that is awaited.
         self._unread: list[str] = []
         self._read: list[str] = []
+        log.setLevel(min(log.getEffectiveLevel(), logging.INFO))
+        log.addHandler(_NOTE_TAKER)
 
     def start(self, work: Callable[[], Result], *, slow: bool = False) -> Run[Result]:
         workers = self._slow if slow else self._quick
@@ -100,14 +119,19 @@ class Runs:
 
 def _perform(run: Run[Result], work: Callable[[], Result]) -> None:
     @contextmanager
-    def watch(task: str, _total: float | None) -> Iterator[Advance]:
-        outer, run.stage = run.stage, task
+    def watch(task: str, total: float | None) -> Iterator[Advance]:
+        def advance(amount: float) -> None:
+            run.progress = min(1.0, (run.progress or 0) + amount / total) if total else None
+
+        outer = run.stage, run.progress
+        run.stage, run.progress = task, 0.0 if total else None
         try:
-            yield lambda amount: None
+            yield advance
         finally:
-            run.stage = outer
+            run.stage, run.progress = outer
 
     watcher.set(watch)
+    _notes.set(run.notes)
     run.status = "running"
     try:
         run.result = work()

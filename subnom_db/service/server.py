@@ -26,7 +26,7 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         reason = (error.strerror or str(error)).partition(" (")[0]
         raise InputError(
-            f"Cannot listen on {host}, port {port}: {reason}. Check --host and --port."
+            f"Cannot listen on {host}, port {port}: {reason}. Check `host` and `port`."
         ) from None
     # Accepted connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -3,11 +3,15 @@
 import re
 from dataclasses import dataclass, field
 from ipaddress import ip_address
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..api.upkeep.tokens import new_secret
 from ..model.address import check_name
 from ..model.errors import InputError
+from ..store.private.server import default_home
+from ..store.tokens import Person
+from .limits import DEFAULT_UPLOAD_BYTES
 
 _TOKEN = re.compile(r"[\w.~+/=-]{24,200}", re.ASCII)
 _PUBLIC_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?/?", re.ASCII)
@@ -16,12 +20,17 @@ _PUBLIC_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?/?", 
 @dataclass(frozen=True)
 class ServiceSettings:
     reviewer: str
-    """Whom the start-up token signs in."""
+    """Whom the start-up token signs in, as an owner."""
     token: str = field(default_factory=new_secret, repr=False)
     host: str = "127.0.0.1"
     public_url: str | None = None
     """The address that people type, when a proxy or a container is in between."""
     allow_cypher: bool = False
+    max_upload_bytes: int = DEFAULT_UPLOAD_BYTES
+    """Of all the uploaded files that wait to be loaded."""
+    upload_folder: Path = field(default_factory=lambda: default_home() / "uploads")
+    run_jobs: bool = False
+    """Whether the service also does jobs when they are due."""
 
     def __post_init__(self) -> None:
         check_name("reviewer", self.reviewer)
@@ -33,6 +42,10 @@ class ServiceSettings:
             raise InputError(
                 f"The public URL should look like https://subnom.example.org, not {self.public_url!r}."
             )
+
+    @property
+    def start_up_tokens(self) -> dict[str, Person]:
+        return {self.token: Person(self.reviewer, "owner")}
 
     def answers_to(self, hostname: str) -> bool:
         """On loopback, any other name is one that a web page has pointed at this machine."""

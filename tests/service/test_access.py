@@ -1,6 +1,7 @@
 import re
 import signal
 import subprocess
+from datetime import timedelta
 
 import httpx
 import psutil
@@ -13,6 +14,7 @@ from subnom_db.api.upkeep import tokens
 from subnom_db.model.errors import InputError, NotFoundError
 from subnom_db.service.limits import MAX_REQUEST_BYTES
 from subnom_db.service.settings import ServiceSettings
+from subnom_db.store.tokens import Person
 
 PAGES = [
     "/",
@@ -47,9 +49,47 @@ def test_the_link_signs_in_with_a_cookie_that_scripts_cannot_read(service, stran
     response = stranger.get("/sign-in", params={"token": service.token})
     assert (response.status_code, response.headers["location"]) == (303, "/")
     assert {"httponly", "samesite=lax"} <= set(response.headers["set-cookie"].lower().split("; "))
-    assert stranger.get("/api/me").json() == {"reviewer": "operator", "cypher_allowed": False}
+    assert stranger.get("/api/me").json() == {
+        "reviewer": "operator",
+        "role": "owner",
+        "cypher_allowed": False,
+    }
+    ((cookie, session),) = stranger.cookies.items()
+    assert session != service.token
+    assert stranger.get("/api/me", headers={"Authorization": f"Bearer {session}"}).status_code == 401
     stranger.post("/sign-out", headers={"Origin": service.url})
-    assert stranger.get("/api/me").status_code == 401
+    for old in (session, service.token):
+        assert stranger.get("/api/me", headers={"Cookie": f"{cookie}={old}"}).status_code == 401
+
+
+def test_a_session_ends_with_its_token_or_its_time_and_ends_no_other(store, name, monkeypatch):
+    token = tokens.add_token(store, name)
+    first, second = (tokens.start_session(store, token) for _ in range(2))
+    monkeypatch.setattr(tokens, "SESSION_LENGTH", timedelta(seconds=-1))
+    expired = tokens.start_session(store, token)
+    tokens.end_session(store, first)
+    holders = [tokens.session_holder(store, each, {}) for each in (first, second, expired)]
+    assert holders == [None, Person(name, "reviewer"), None]
+    tokens.revoke_token(store, name)
+    assert tokens.session_holder(store, second, {}) is None
+
+
+def test_a_token_that_was_stored_without_a_role_is_a_reviewers(store, reviewer, name):
+    with store.session("WRITE") as session:
+        session.run("MATCH (token:SubnomToken {reviewer: $name}) REMOVE token.role", name=name).consume()
+    assert reviewer.get("/api/me")["role"] == "reviewer"
+
+
+def test_only_an_owner_loads_drops_writes_back_and_invites(store, service, reviewer, brain, name):
+    described = service.get("/openapi.json")["paths"]
+    for path, methods in described.items():
+        for method, operation in methods.items():
+            refused = reviewer.http.request(method, path, json={}).json().get("error") == "owners_only"
+            assert refused == operation["description"].startswith("For owners"), path
+    assert [reviewer.http.get(path).status_code for path in ("/data", "/people")] == [403, 403]
+    assert reviewer.http.post("/api/drop", json={"name": brain}).status_code == 403
+    invited = service.post("/api/tokens", reviewer=name, role="owner")["token"]
+    assert reviewer.http.get("/api/tokens", headers={"Authorization": f"Bearer {invited}"}).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -106,16 +146,16 @@ def test_a_reviewers_token_names_the_author_until_it_is_revoked(store, service, 
 
 def test_the_token_commands_store_only_a_hash(store, subnom, name):
     secret = subnom("tokens", "add", name).stdout.strip()
-    assert tokens.reviewer_of(store, secret) == name
+    assert tokens.token_holder(store, secret, {}) == Person(name, "reviewer")
     with store.session() as session:
         (stored,) = session.run(
             "MATCH (t:SubnomToken {reviewer: $name}) RETURN properties(t)", name=name
         ).value()
-    assert secret[-32:] not in str(stored) and tokens.reviewer_of(store, stored["hash"]) is None
+    assert secret[-32:] not in str(stored) and tokens.token_holder(store, stored["hash"], {}) is None
     (listed,) = [row for row in subnom.json("tokens", "list") if row["reviewer"] == name]
-    assert set(listed) == {"id", "reviewer", "created"}
+    assert set(listed) == {"id", "reviewer", "created", "role"}
     subnom("tokens", "revoke", listed["id"])
-    assert tokens.reviewer_of(store, secret) is None
+    assert tokens.token_holder(store, secret, {}) is None
 
 
 def test_no_cypher_runs_unless_the_operator_allows_it(store, service, start_service, brain):
@@ -168,7 +208,7 @@ def test_unsafe_settings_are_refused(wrong):
 
 def test_serve_prints_a_link_listens_on_loopback_and_stops_cleanly(store, subnom, monkeypatch):
     monkeypatch.delenv("SUBNOM_TOKEN", raising=False)
-    command = [subnom.path, "serve", "--port", "0", "--reviewer", "first"]
+    command = [subnom.path, "serve", "--port", "0", "--reviewer", "first", "--no-jobs"]
     with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             (link,) = re.findall(r"http://\S+", process.stdout.readline())

@@ -62,14 +62,43 @@ def test_search_takes_text_literally_and_puts_the_closest_name_first(store, serv
 
 
 def test_the_first_scope_suggested_is_the_other_side_or_the_next_period(store, brain, reddit):
-    assert finding.suggest_scopes(store, f"{brain}:right/region_01")[:2] == [
-        f"{brain}:left",
-        f"{brain}:right",
-    ]
+    related = finding.suggest_scopes(store, f"{brain}:right/region_01").related
+    assert related[:2] == [f"{brain}:left", f"{brain}:right"]
     periods = [
-        scope.partition(":")[2] for scope in finding.suggest_scopes(store, f"{reddit}:2024-03/teatalk")
+        each.partition(":")[2] for each in finding.suggest_scopes(store, f"{reddit}:2024-03/teatalk")[0]
     ]
     assert periods[:4] == ["2024-04", "2024-02", "2024-01", "2024-03"]
+
+
+def test_only_the_same_part_of_another_scan_is_a_related_scope(store, name, monkeypatch):
+    scan, other, unrelated = (
+        save_graph(store, f"{name}{number}", *made)
+        for number, made in enumerate([mirrored_brain(2), mirrored_brain(2, seed=1), mirrored_brain(2)[:1]])
+    )
+    monkeypatch.setattr(finding, "graphs", lambda store: [unrelated, other, scan])
+    assert finding.suggest_scopes(store, f"{scan.name}:left/region_01") == (
+        [f"{scan.name}:right", f"{scan.name}:left", f"{other.name}:left"],
+        [unrelated.name],
+    )
+    assert finding.suggest_scopes(store, unrelated.name).related == []
+
+
+def test_expand_align_and_patterns_give_what_python_gives(store, service, brain):
+    def same(path, expected, **body):
+        rows = service.post(f"/api/queries{path}", **body)["result"]["nominations"]["items"]
+        assert rows and [(row["vertex"], row["partner"], row["size"]) for row in rows] == [
+            (row.vertex, row.partner, row.size) for row in expected
+        ]
+
+    left, right = f"{brain}:left/region_03", f"{brain}:right/region_03"
+    ours, theirs = (catalog.graph(store, each).ids.tolist() for each in (left, right))
+    same("/expand", nominate.expand(store, ours[:3], brain, top=5), vertex_ids=ours[:3], scope=brain, top=5)
+    known = [[ours[0], theirs[0]]]
+    same("/align", nominate.align(store, left, right, known=known), first=left, second=right, known=known)
+    triangle = {"pattern": "(a)--(b)--(c)--(a)", "exact": True, "top": 3}
+    same("", nominate.nominate(store, scope=right, **triangle), scope=right, **triangle)
+    as_path = service.http.post("/api/queries/align", json={"first": left, "second": right, "known": "a.csv"})
+    assert "`known` should be" in as_path.json()["detail"]
 
 
 @pytest.mark.parametrize(
@@ -79,9 +108,9 @@ def test_the_first_scope_suggested_is_the_other_side_or_the_next_period(store, b
         ({"scope": ":"}, 422, "is not an address"),
         ({"examples": []}, 422, "at least one example"),
         ({"delta": "signatrue"}, 404, "Did you mean signature"),
-        ({"top": 0}, 422, "body.top"),
-        ({"tpo": 3}, 422, "body.tpo"),
-        ({"file": "/some/path"}, 422, "body.file"),
+        ({"top": 0}, 422, "`top` should be greater than or equal to 1."),
+        ({"tpo": 3}, 422, "`tpo` is not a setting"),
+        ({"file": "/some/path"}, 422, "`file` is not a setting"),
     ],
 )
 def test_an_error_names_its_cause(service, brain, changes, status, cause):
@@ -129,7 +158,7 @@ def test_a_verdict_is_about_one_thing(store, service, brain, target):
 
 def test_an_explanation_is_pythons_with_its_pairs_in_pages(store, service, brain):
     query = service.query(brain)
-    expected = explain.explain(store, query, 1)
+    expected = explain.explain_query(store, query, 1)
     for which in ({}, {"rank": 1}, {"name": expected.block}):
         found = service.get(f"/api/queries/{query}/explanation", limit=3, wait=60, **which)["result"]
         assert (found["block"], found["sentences"]) == (expected.block, expected.sentences)
@@ -191,8 +220,8 @@ def test_jobs_are_added_run_and_removed(service, corrupted, reddit, name):
     done = service.post("/api/jobs/run", name=cleaner)["result"]
     assert done["status"] == "succeeded"
     assert service.get("/api/jobs/history", name=cleaner)["items"] == [done]
-    assert done["run"] in service.http.get("/cleaning/job", params={"name": cleaner}).text
-    assert "teatalk" in service.http.get("/cleaning/job", params={"name": watcher}).text
+    assert done["run"] in service.http.get("/jobs/job", params={"name": cleaner}).text
+    assert "teatalk" in service.http.get("/jobs/job", params={"name": watcher}).text
     for job in (cleaner, watcher):
         service.post("/api/jobs/remove", name=job)
     assert not [job for job in service.get("/api/jobs", limit=1000)["items"] if name in job["name"]]

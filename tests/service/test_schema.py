@@ -17,6 +17,8 @@ from schemathesis.specs.openapi.checks import (
 from subnom_db.api.jobs import runner as jobs
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+# With made-up names, these could take in or take away what other tests keep in the shared store.
+ON_THE_WHOLE_STORE = ("/api/drop", "/api/snapshots", "/api/refresh", "/api/tokens/revoke")
 EXAMPLES = int(os.environ.get("SUBNOM_FUZZ_EXAMPLES", 8))
 
 
@@ -49,6 +51,8 @@ def test_schemathesis_finds_no_server_error(service, real_values):
     statuses = set()
     for result in schema.get_all_operations():
         operation = result.ok()
+        if operation.path in ON_THE_WHOLE_STORE:
+            continue
         cases = st.one_of([operation.as_strategy(generation_mode=mode) for mode in GenerationMode])
 
         @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))

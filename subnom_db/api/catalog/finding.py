@@ -1,6 +1,7 @@
 """Find an example by part of its name, and places to look for more like it."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...model.address import GIVEN, Address
@@ -14,12 +15,19 @@ if TYPE_CHECKING:
     from ..measure.learn import DeltaRecord
 
 MAX_SEARCH_WORDS = 20
-_OTHER_GRAPHS = 20
+_OTHER_GRAPHS = 50
 
 
 class Located(NamedTuple):
     graph: GraphRecord
     block: BlockInfo
+
+
+class Scopes(NamedTuple):
+    related: list[str]
+    """The likeliest first, which is always in the example's own graph."""
+    others: list[str]
+    """Graphs that have nothing to do with it, as far as their names of blocks tell."""
 
 
 def look_up(store: Store, address: str | Address) -> Located:
@@ -32,29 +40,51 @@ def look_up(store: Store, address: str | Address) -> Located:
 def find_blocks(store: Store, text: str, *, offset: int = 0, limit: int = 20) -> list[BlockInfo]:
     """The blocks whose address holds every word of `text`, in any case, with the closest names first."""
     # People write a subreddit as r/name.
-    words = re.sub(r"(?i)(?<!\S)/?r/", "", text).split()
-    if len(words) > MAX_SEARCH_WORDS:
-        raise LimitError(f"A search can have at most {MAX_SEARCH_WORDS} words.")
+    words = search_words(re.sub(r"(?i)(?<!\S)/?r/", "", text))
     rows = store.read("finding/blocks", words=words, offset=offset, limit=limit) if words else []
     return [BlockInfo(*row.values()) for row in rows]
 
 
-def suggest_scopes(store: Store, example: str | Address) -> list[str]:
-    """Where blocks of the example's level are, likeliest first: the other hemisphere, or the next period."""
+def search_words(text: str) -> list[str]:
+    if len(words := text.split()) > MAX_SEARCH_WORDS:
+        raise LimitError(f"A search can have at most {MAX_SEARCH_WORDS} words.")
+    return words
+
+
+def suggest_scopes(store: Store, example: str | Address) -> Scopes:
+    """Where to look for more like a block: the other hemisphere or the next period, and then other scans."""
     example = Address.parse(example)
     parent = example.at(example.path[:-1])
-    scopes = _beside(store, parent) if example.path else []
-    records = graphs(store)
-    kinds = {record.kind for record in records if record.name == example.graph}
-    others = [record for record in records if record.name != example.graph and record.kind in kinds]
-    for record in others[:_OTHER_GRAPHS]:
-        same_place = Address(record.name, GIVEN, parent.path)
-        try:
-            look_up(store, same_place)
-        except NotFoundError:
-            same_place = Address(record.name)
-        scopes.append(str(same_place))
-    return scopes
+    related, others = _beside(store, parent) if example.path else [], []
+    if len(parent.path) > 1:
+        scans = [Address.parse(row.block).path for row in blocks(store, example.at(()))[:_OTHER_GRAPHS]]
+        same_part = (example.at(scan + parent.path[1:]) for scan in scans if scan != parent.path[:1])
+        related += [str(each) for each in same_part if _exists(store, each)]
+    for record in _other_graphs(store, example.graph):
+        if (
+            example.path
+            and example.hierarchy == GIVEN
+            and _exists(store, replace(example, graph=record.name))
+        ):
+            related.append(str(replace(parent, graph=record.name)))
+        else:
+            others.append(str(Address(record.name)))
+    return Scopes(related, others)
+
+
+def suggest_partners(store: Store, first: Address) -> list[str]:
+    """What a graph or block could be aligned with: its siblings, and then the same place in other graphs."""
+    siblings = blocks(store, first.at(first.path[:-1]))[:_OTHER_GRAPHS] if first.path else []
+    elsewhere = (Address(record.name, GIVEN, first.path) for record in _other_graphs(store, first.graph))
+    found = [row.block for row in siblings] + [str(each) for each in elsewhere if _exists(store, each)]
+    return [address for address in found if address != str(first)]
+
+
+def scopes_for_vertices(store: Store, graph: str) -> Scopes:
+    """Where to look for more like some vertices: their graph, and then its largest parts."""
+    parts = [row.block for row in blocks(store, Address(graph))[:_OTHER_GRAPHS]]
+    others = [str(Address(record.name)) for record in _other_graphs(store, graph)]
+    return Scopes([str(Address(graph)), *parts], others)
 
 
 def offered_deltas(store: Store, graph: GraphRecord) -> list["DeltaRecord"]:
@@ -62,6 +92,22 @@ def offered_deltas(store: Store, graph: GraphRecord) -> list["DeltaRecord"]:
     from ..measure.learn import deltas
 
     return deltas(store, graph.kind)
+
+
+def _other_graphs(store: Store, graph: str) -> list[GraphRecord]:
+    records = graphs(store)
+    kinds = {record.kind for record in records if record.name == graph}
+    return [record for record in records if record.name != graph and record.kind in kinds][:_OTHER_GRAPHS]
+
+
+def _exists(store: Store, address: Address) -> bool:
+    if address == Address(address.graph):
+        return True
+    try:
+        look_up(store, address)
+    except NotFoundError:
+        return False
+    return True
 
 
 def _beside(store: Store, parent: Address) -> list[str]:

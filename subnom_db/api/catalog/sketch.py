@@ -1,24 +1,19 @@
-"""A block reduced to points and lines that fit a small picture."""
+"""Some vertices reduced to points and lines that fit a small picture."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...engine.explain.layout import by_edges, flattened
-from ...model.address import Address
 from ...model.arrays import FloatArray, IntArray
-from ...model.graph import Graph
-from ...model.records import Example
-from ...store.connection import Store
-from ..sources.stored import again_if_replaced, open_source
+from ...model.graph import Graph, Subgraph
+from .picture import Incidence, Vertex
 
 MAX_POINTS = 600
 # Laying out takes time by the cube.
 MAX_POINTS_LAID_OUT = 120
 MAX_LINES = 500
 MAX_BACKDROP = 800
-# The backdrop takes a pull of the whole graph for each picture.
-_BACKDROP_UP_TO_EDGES = 300_000
 # How many times its own width is shown around a block, at most.
 _SURROUNDINGS = 12
 
@@ -27,9 +22,11 @@ _SURROUNDINGS = 12
 class Sketch:
     """Positions are in the unit square, with y upwards."""
 
+    vertices: list[Vertex]
     points: FloatArray
     lines: IntArray
     """(lines, 2): the heaviest edges, as positions in `points`."""
+    directed: bool
     backdrop: FloatArray
     """Other vertices of the graph, when it has coordinates."""
     focus: int | None
@@ -37,48 +34,32 @@ class Sketch:
     """How many points there would be with no limit."""
 
 
-@again_if_replaced
-def sketch(store: Store, example: Example, focus: str | None = None) -> Sketch:
-    """At coordinates where there are any, and otherwise laid out by the edges.
-
-    With a `focus` in a whole graph, only that vertex and its neighbours are drawn.
-    """
-    address = Address.parse(example.address)
-    source = open_source(store, address.graph)
-    if example.vertex_ids is None:
-        block = source.block(address, surroundings=source.record.edges <= _BACKDROP_UP_TO_EDGES)
-    else:
-        block = source.vertices(example.vertex_ids)
-    graph = block.graph
-    centre = None if focus is None else int(graph.positions([focus])[0])
+def sketch(block: Subgraph, focus: str | None = None) -> Sketch:
+    """At coordinates where there are any, and otherwise laid out by the edges."""
+    graph, incidence = block.graph, Incidence(block.graph)
     located = np.isfinite(_located(graph)).all(axis=1).any()
-    kept = _most_telling(graph, centre, alone=not address.path and example.vertex_ids is None)
-    wanted = len(kept)
-    kept = np.sort(kept[: MAX_POINTS if located else MAX_POINTS_LAID_OUT])
-    drawn = graph.induced(kept)
-    # Ties are broken at random: in file order, the first vertices would look like hubs.
-    heaviest = np.lexsort((np.random.default_rng(0).random(drawn.n_edges), -np.abs(drawn.weights)))
-    lines = np.column_stack([drawn.sources, drawn.targets])[heaviest]
-    lines = lines[lines[:, 0] != lines[:, 1]][:MAX_LINES]
-    place = None if centre is None else int(np.searchsorted(kept, centre))
-    points, backdrop = _located(drawn), _located(block.host)
-    if not located:
-        points, backdrop = by_edges(np.arange(len(kept)), lines, len(kept)), np.empty((0, 2))
+    most = MAX_POINTS if located else MAX_POINTS_LAID_OUT
+    centre = None if focus is None else int(graph.positions([focus])[0])
+    kept = _most_telling(incidence, centre)[:most]
+    picture = incidence.picture(kept)
+    lines = [(edge.source, edge.target) for edge in picture.edges if edge.source != edge.target]
+    ends = np.array(lines[:MAX_LINES], dtype=np.int64).reshape(-1, 2)
+    if located:
+        points, backdrop = _located(graph)[kept], _located(block.host)
+    else:
+        points, backdrop = by_edges(np.arange(len(kept)), ends, len(kept)), np.empty((0, 2))
     points, backdrop = _framed(points, backdrop[np.isfinite(backdrop).all(axis=1)])
-    return Sketch(points, lines, backdrop, place, wanted)
+    place = None if centre is None else 0
+    return Sketch(picture.vertices, points, ends, graph.directed, backdrop, place, graph.n_vertices)
 
 
-def _most_telling(graph: Graph, centre: int | None, *, alone: bool) -> IntArray:
+def _most_telling(incidence: Incidence, centre: int | None) -> IntArray:
     """The focus, then its neighbours, then the best connected."""
-    degrees = np.bincount(np.r_[graph.sources, graph.targets], minlength=graph.n_vertices)
-    nearness = np.zeros(graph.n_vertices, dtype=int)
+    nearness = np.zeros(incidence.graph.n_vertices, dtype=int)
     if centre is not None:
-        nearness[graph.targets[graph.sources == centre]] = nearness[
-            graph.sources[graph.targets == centre]
-        ] = 1
-        nearness[centre] = 2
-    chosen: IntArray = np.lexsort((-degrees, -nearness))
-    return chosen[nearness[chosen] > 0] if alone and centre is not None else chosen
+        nearness[incidence.neighbours(centre)], nearness[centre] = 1, 2
+    chosen: IntArray = np.lexsort((-incidence.counts, -nearness))
+    return chosen
 
 
 def _located(graph: Graph) -> FloatArray:

@@ -1,14 +1,19 @@
-"""Tokens that sign reviewers in to the service."""
+"""Tokens that sign people in to the service, and the browser sessions that they start."""
 
 import re
 import secrets
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 from ...model.address import check_name
 from ...model.errors import NotFoundError
 from ...model.records import now
+from ...store import tokens as stored
 from ...store.connection import Store
-from ...store.tokens import TokenRecord, delete_tokens, list_tokens, read_reviewer, write_token
+from ...store.tokens import Person, Role, TokenRecord
 
+SESSION_LENGTH = timedelta(days=30)
 _SECRET = re.compile(r"subnom_[0-9a-f]{64}")
 
 
@@ -16,28 +21,59 @@ def new_secret() -> str:
     return f"subnom_{secrets.token_hex(32)}"
 
 
-def add_token(store: Store, reviewer: str) -> str:
-    """A new token for `reviewer`. It cannot be read back later."""
-    record = TokenRecord(f"t{secrets.token_hex(5)}", check_name("reviewer", reviewer.strip()), now())
+def add_token(store: Store, reviewer: str, role: Role = "reviewer") -> str:
+    """A new token for the person called `reviewer`. It cannot be read back later.
+
+    The `role` "owner" also lets them load and drop graphs, write back, and invite others.
+    """
+    if role not in get_args(Role):
+        raise NotFoundError.among("role", role, get_args(Role))
+    record = TokenRecord(f"t{secrets.token_hex(5)}", check_name("reviewer", reviewer.strip()), now(), role)
     secret = new_secret()
-    write_token(store, record, secret)
+    stored.write_token(store, record, secret)
     return secret
 
 
 def tokens(store: Store) -> list[TokenRecord]:
-    return list_tokens(store)
+    """Who has a token, and in which role."""
+    return stored.list_tokens(store)
 
 
 def revoke_token(store: Store, id_or_reviewer: str) -> int:
-    """Revoke one token, or all of a reviewer's, and return how many went. Their verdicts stay."""
-    if not (revoked := delete_tokens(store, id_or_reviewer)):
-        known = [name for token in list_tokens(store) for name in (token.id, token.reviewer)]
-        raise NotFoundError.among(
-            "token or reviewer", id_or_reviewer, known, "`subnom tokens list` lists them."
-        )
+    """Revoke one token, or all of a reviewer's, and return how many went.
+
+    The sessions that they started end with them. Their verdicts stay.
+    """
+    if not (revoked := stored.delete_tokens(store, id_or_reviewer)):
+        known = [name for token in tokens(store) for name in (token.id, token.reviewer)]
+        raise NotFoundError.among("token or reviewer", id_or_reviewer, known)
     return revoked
 
 
-def reviewer_of(store: Store, secret: str) -> str | None:
-    """Whose token this is, if anyone's."""
-    return read_reviewer(store, secret) if _SECRET.fullmatch(secret) else None
+def token_holder(store: Store, token: str, unstored: Mapping[str, Person]) -> Person | None:
+    """Whose token this is, if anyone's. `unstored` holds further tokens, which only the caller knows."""
+    return _holder(store, stored.digest(token), unstored, look_up=bool(_SECRET.fullmatch(token)))
+
+
+def start_session(store: Store, token: str) -> str:
+    """A secret that stands in for `token` until it expires or is ended, or the token is revoked."""
+    secret, expires = new_secret(), datetime.now(UTC) + SESSION_LENGTH
+    stored.write_session(store, secret, token, now(), expires.isoformat(timespec="microseconds"))
+    return secret
+
+
+def session_holder(store: Store, secret: str, unstored: Mapping[str, Person]) -> Person | None:
+    token_digest = stored.read_session(store, secret, now()) if _SECRET.fullmatch(secret) else None
+    return None if token_digest is None else _holder(store, token_digest, unstored, look_up=True)
+
+
+def end_session(store: Store, secret: str) -> None:
+    if _SECRET.fullmatch(secret):
+        stored.delete_session(store, secret)
+
+
+def _holder(store: Store, digest: str, unstored: Mapping[str, Person], *, look_up: bool) -> Person | None:
+    for token, person in unstored.items():
+        if secrets.compare_digest(stored.digest(token), digest):
+            return person
+    return stored.read_person(store, digest) if look_up else None

@@ -1,63 +1,102 @@
 """One candidate beside the example, with the reasons."""
 
+from dataclasses import asdict
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 
 from ...api.catalog import finding
 from ...api.catalog import listing as catalog
-from ...api.query import explain
+from ...api.catalog.comparison import compare as side_by_side
+from ...api.own.nodes import browse
+from ...api.query.explain import explain
 from ...api.reddit import track as reddit_track
+from ...api.reddit.decisions import lineage
+from ...api.review import verdicts as review
+from ...model.address import Address
 from ...model.errors import ConflictError, InputError, NotFoundError
 from ...model.limits import MAX_NOMINATIONS
-from ..context import AllRuns, Database, Text, Window
+from ...model.lineage import standing
+from ...model.results import Nomination, QueryResult
+from ...store.connection import Store
+from ..context import AllRuns, Database, Reviewer, Text, Window
 from ..limits import MAX_PAGE_SIZE
 from .evidence import evidence_in_words
 from .render import Skip, page
+from .review import own_answer, places
 
 _PAIRS_SHOWN = 20
+_PARTS = ("obstacle", "explanation", "sides", "threads", "move", "decided", "statement")
 
 router = APIRouter(prefix="/queries/{query}")
 
 
 @router.get("/compare")
 async def compare(
-    request: Request, store: Database, runs: AllRuns, query: Text, block: Text, offset: Skip = 0
+    request: Request,
+    store: Database,
+    runs: AllRuns,
+    reviewer: Reviewer,
+    query: Text,
+    block: Text | None = None,
+    offset: Skip = 0,
 ) -> Response:
+    """With no `block`, the top of a ranking of vertices or pairs."""
+
     def work() -> Response:
         result, window = catalog.show(store, query, top=MAX_NOMINATIONS), Window(offset, _PAIRS_SHOWN)
-        rows = [row for row in result.nominations if row.block is not None]
-        chosen = next((row for row in rows if row.block == block), None)
-        if chosen is None:
+        row = next((each for each in result if each.block == block), None)
+        if row is None:
             raise NotFoundError(f"Query {query} did not nominate {block!r}.")
-        activity = explanation = obstacle = None
+        parts: dict[str, Any] = dict.fromkeys(_PARTS)
         try:
             # Which comment pairs with which tells a moderator less than reading a few threads.
-            if finding.look_up(store, block).graph.kind == "reddit":
-                activity = reddit_track.activity(store, block)
-            else:
-                explanation = explain.explain_query(store, query, block)
+            is_reddit = finding.look_up(store, Address(row.graph)).graph.kind == "reddit"
+            if block and not is_reddit and row.size <= MAX_PAGE_SIZE:
+                (parts["statement"],) = browse(store, result[row.rank - 1 : row.rank])
+            parts |= _subreddits(store, row) if is_reddit and block else _pairing(result, row)
         except (ConflictError, InputError, NotFoundError) as error:
-            obstacle = str(error)
+            parts["obstacle"] = str(error)
+        history = review.verdicts(store, query)
         return page(
             request,
             "compare.html",
             query=result.query,
-            row=chosen,
-            evidence=evidence_in_words([chosen], rows[:MAX_PAGE_SIZE])[0],
-            activity=activity,
-            explanation=explanation,
-            obstacle=obstacle,
+            row=row,
+            before=result[row.rank - 2] if row.rank > 1 else None,
+            after=result[row.rank] if row.rank < len(result) else None,
+            place=places(store, result.query, reviewer, row.rank).get(row.rank),
+            evidence=evidence_in_words([row], result[:MAX_PAGE_SIZE])[0],
+            history=history,
+            own=own_answer(history, reviewer, block),
+            candidate_graph=Address.parse(result.query.scope).graph if row.partner else row.graph,
             window=window,
-            pairs=window.of(explanation.pairs if explanation else []),
+            pairs=window.of(parts["explanation"].pairs if parts["explanation"] else []),
+            **parts,
         )
 
     return await runs.complete(work)
 
 
-@router.get("/pairing.svg")
-async def pairing(store: Database, runs: AllRuns, query: Text, block: Text) -> Response:
-    picture = await runs.complete(lambda: explain.explain_query(store, query, block).svg())
-    # matplotlib draws with style attributes.
-    policy = {
-        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+def _pairing(result: QueryResult, row: Nomination) -> dict[str, Any]:
+    explanation = explain(result, row.rank)
+    sides = side_by_side(explanation.pairing, explanation.use_coordinates)
+    return {"explanation": explanation, "sides": list(map(asdict, sides))}
+
+
+def _subreddits(store: Store, row: Nomination) -> dict[str, Any]:
+    """Saying that a later subreddit of another name is the example's match is confirming a move."""
+    old, new = Address.parse(row.example), Address.parse(row.block or "")
+    compared = [each for each in (old, new) if len(each.path) == 2]
+    parts: dict[str, Any] = {
+        "threads": {str(each): reddit_track.activity(store, each).shapes for each in compared}
     }
-    return Response(picture, headers=policy, media_type="image/svg+xml")
+    if (
+        len(compared) == 2
+        and old.graph == new.graph
+        and old.path[0] < new.path[0]
+        and old.path[1] != new.path[1]
+    ):
+        move = parts["move"] = old.path[1], new.path[1]
+        parts["decided"] = standing(lineage(store, row.graph, history=True)).get(move)
+    return parts

@@ -21,6 +21,7 @@ KIND_WORDS = {
     "weights": "edge weights",
     "structure": "posting habits",
     "company": "members’ other subreddits",
+    "co-membership": "members’ other subreddits",
     "members": "shared members",
 }
 _BEST, _GOOD, _PLAIN, _POOR = (
@@ -35,15 +36,17 @@ _NOTABLE = 0.4
 
 def evidence_in_words(shown: Sequence[Nomination], among: Sequence[Nomination]) -> list[list[str]]:
     """Sentences for each of `shown`. Kinds have no common scale, so each is judged against the rivals."""
-    kinds = among[0].evidence if among else ()
-    rivals = {kind: np.array([each.evidence[kind] for each in among]) for kind in kinds}
+    kinds = {kind: None for each in shown for kind in each.evidence}
+    rivals = {
+        kind: np.array([each.evidence[kind] for each in among if kind in each.evidence]) for kind in kinds
+    }
     return [_sentences(nomination, rivals) for nomination in shown]
 
 
 def _sentences(nomination: Nomination, rivals: dict[str, FloatArray]) -> list[str]:
     kinds_by_opening = defaultdict(list)
-    for kind, values in rivals.items():
-        own = nomination.evidence[kind]
+    for kind, own in nomination.evidence.items():
+        values = rivals[kind]
         closer, further = np.mean(values < own), np.mean(values > own)
         if closer or further:
             lead = (further - closer) * len(values) / max(1, len(values) - 1)

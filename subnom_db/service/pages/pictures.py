@@ -1,7 +1,7 @@
 """Small pictures of blocks: points and lines, or for a subreddit its activity and thread shapes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from typing import Annotated, Literal
 
@@ -10,12 +10,14 @@ from fastapi import APIRouter, Query, Response
 
 from ...api.catalog import finding
 from ...api.catalog import listing as catalog
-from ...api.catalog.sketch import Sketch, sketch
+from ...api.catalog.sketch import sketch
+from ...api.catalog.vertices import surroundings
 from ...api.reddit import track as reddit_track
+from ...api.sources.stored import open_source
 from ...model.address import Address
-from ...model.errors import ChangedError, InputError, NotFoundError
+from ...model.errors import ConflictError, InputError, NotFoundError
+from ...model.graph import Subgraph
 from ...model.lineage import Activity
-from ...model.records import Example
 from ...store.connection import Store
 from ..context import Database, Text
 from .render import render
@@ -24,79 +26,113 @@ Role = Literal["example", "candidate"]
 
 # Both stand out on a light and on a dark page, and from each other in colour blindness.
 _COLOURS = {"example": "#3b7ddd", "candidate": "#dd7420"}
-_SIDE, _MARGIN = 240, 17
+_SIDE, _MARGIN, _MARGIN_FOR_LABELS = 240, 17, 38
+_LABELLED_UP_TO = 12
 _THREADS_DRAWN = 3
+# A picture follows the dark setting by a style of its own.
+_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"}
 
 router = APIRouter()
 
 
 @router.get("/block.svg")
 def block(store: Database, address: Text, role: Role = "example") -> Response:
-    return _picture(store, Example(address), role)
+    return _svg(lambda: _draw_block(store, Address.parse(address), role))
+
+
+@router.get("/vertex.svg")
+def around(store: Database, graph: Text, vertex: Text, role: Role = "candidate") -> Response:
+    return _svg(lambda: _draw(surroundings(store, graph, vertex), role, vertex))
 
 
 @router.get("/queries/{query}/example.svg")
 def example(store: Database, query: Text, number: Annotated[int, Query(ge=0)] = 0) -> Response:
-    record = catalog.show(store, query, top=1).query
-    if number >= len(record.examples):
+    result = catalog.show(store, query, top=1)
+    if number >= len(result.query.examples):
         raise NotFoundError(f"Query {query} has no example {number}.")
-    graph_keys = {graph.key for graph in catalog.graphs(store)}
-    if not graph_keys.issuperset(record.example_graph_keys):
-        return _svg(render("unavailable.svg", lines=["Its graph was", "replaced or dropped"]))
-    return _lasting(_picture(store, record.examples[number], "example"))
+    chosen = result.query.examples[number]
+
+    def draw() -> str:
+        pulled = result.pull_example(chosen)
+        if chosen.stands_alone or chosen.vertex_ids or not _is_reddit(store, Address.parse(chosen.address)):
+            return _draw(pulled, "example")
+        return _draw_block(store, Address.parse(chosen.address), "example")
+
+    return _svg(draw, otherwise=["It was replaced", "or dropped"])
 
 
 @router.get("/queries/{query}/candidate.svg")
 def candidate(
-    store: Database, query: Text, block: Text | None = None, vertex: Text | None = None
+    store: Database,
+    query: Text,
+    block: Text | None = None,
+    vertex: Text | None = None,
+    role: Role = "candidate",
 ) -> Response:
-    """With neither a block nor a vertex: as many of the top vertices as the example has."""
+    """With neither a block nor a vertex: the scope of an alignment, or the top vertices."""
     record = catalog.show(store, query, top=1).query
-    if block is None and vertex is None:
-        top = catalog.show(store, query, top=max(1, record.example_size)).nominations
-        ids = tuple(each.vertex for each in top if each.vertex is not None)
-        return _picture(store, Example(record.scope, ids or None), "candidate")
-    whole = block or str(Address(record.graph))
-    return _lasting(_picture(store, Example(whole), "candidate", vertex))
+    graph, focus = (vertex and record.locate(vertex)) or (record.graph, None)
+
+    def draw() -> str:
+        if block is not None:
+            return _draw_block(store, Address.parse(block), role, focus)
+        if focus is not None:
+            return _draw(surroundings(store, graph, focus), role, focus)
+        if record.ranks == "pairs":
+            return _draw_block(store, Address.parse(record.scope), role)
+        top = catalog.show(
+            store, query, top=max(_LABELLED_UP_TO * (record.ranks == "members"), record.example_size)
+        )
+        ids = [str(row.vertex) for row in top if row.graph == graph]
+        return _draw(open_source(store, graph).vertices(ids), role)
+
+    return _svg(draw)
 
 
-def _picture(store: Store, subject: Example, role: Role, focus: str | None = None) -> Response:
+def _svg(draw: Callable[[], str], otherwise: Sequence[str] = ("No picture",)) -> Response:
     try:
-        if finding.look_up(store, subject.address).graph.kind == "reddit" and subject.vertex_ids is None:
-            return _svg(_draw_activity(reddit_track.activity(store, subject.address), _COLOURS[role]))
-        return _svg(_draw_sketch(sketch(store, subject, focus), _COLOURS[role]))
-    except (InputError, NotFoundError, ChangedError):
-        return _svg(render("unavailable.svg", lines=["No picture"]))
+        text = draw()
+    except (InputError, NotFoundError, ConflictError):
+        text = render("unavailable.svg", lines=otherwise)
+    return Response(text, headers=_POLICY, media_type="image/svg+xml")
 
 
-def _svg(text: str) -> Response:
-    return Response(text, media_type="image/svg+xml")
+def _is_reddit(store: Store, address: Address) -> bool:
+    return finding.look_up(store, address).graph.kind == "reddit"
 
 
-def _lasting(response: Response) -> Response:
-    """A query goes when its graph does, so what it points at never changes."""
-    response.headers["Cache-Control"] = "private, max-age=600"
-    return response
+def _draw_block(store: Store, address: Address, role: Role, focus: str | None = None) -> str:
+    if _is_reddit(store, address):
+        return _draw_activity(reddit_track.activity(store, address), _COLOURS[role])
+    return _draw(open_source(store, address.graph).block(address), role, focus)
 
 
-def _draw_sketch(drawing: Sketch, colour: str) -> str:
+def _draw(subgraph: Subgraph, role: Role, focus: str | None = None) -> str:
+    if not subgraph.size:
+        raise NotFoundError("There is nothing to draw.")
+    drawing = sketch(subgraph, focus)
+    labelled = len(drawing.points) <= _LABELLED_UP_TO and not len(drawing.backdrop)
+    margin = _MARGIN_FOR_LABELS if labelled else _MARGIN
     points, backdrop = (
-        (_MARGIN + (_SIDE - 2 * _MARGIN) * np.column_stack([each[:, 0], 1 - each[:, 1]])).round(1)
+        (margin + (_SIDE - 2 * margin) * np.column_stack([each[:, 0], 1 - each[:, 1]])).round(1)
         for each in (drawing.points, drawing.backdrop)
     )
     placed = np.isfinite(points).all(axis=1)
     lines = drawing.lines[placed[drawing.lines].all(axis=1)]
-    focus = drawing.focus if drawing.focus is not None and placed[drawing.focus] else None
+    centre = drawing.focus if drawing.focus is not None and placed[drawing.focus] else None
+    labels = [vertex.type or vertex.caption for vertex in drawing.vertices] if labelled else []
     return render(
         "sketch.svg",
-        colour=colour,
+        colour=_COLOURS[role],
         points=points[placed].tolist(),
+        labels=[(label, *point) for label, point in zip(labels, points.tolist(), strict=False)],
         lines=points[lines].tolist(),
+        arrows=labelled and drawing.directed,
         backdrop=backdrop.tolist(),
-        focus=None if focus is None else points[focus].tolist(),
-        focus_lines=points[lines[(lines == focus).any(axis=1)]].tolist(),
-        radius=round(min(3.8, max(1.8, 14 / math.sqrt(len(points) or 1))), 1),
-        line_opacity=round(min(0.55, max(0.13, 4 / math.sqrt(len(lines) or 1))), 2),
+        focus=None if centre is None else points[centre].tolist(),
+        focus_lines=points[lines[(lines == centre).any(axis=1)]].tolist(),
+        radius=round(min(5, max(1.8, 14 / math.sqrt(len(points) or 1))), 1),
+        line_opacity=round(min(0.7, max(0.13, 4 / math.sqrt(len(lines) or 1))), 2),
         caption=f"{len(points)} of {drawing.size:,}" if len(points) < drawing.size else "",
     )
 

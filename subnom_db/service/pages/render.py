@@ -1,8 +1,10 @@
 """Fills in templates. Everything is escaped, and nothing in them is marked safe."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo, available_timezones
 
 from fastapi import Query
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,13 +14,16 @@ from starlette.responses import HTMLResponse
 from ...model.address import Address
 from ...model.text import counted
 from ..limits import MAX_OFFSET
+from ..schedule import in_words
+from . import wording
 
 Skip = Annotated[int, Query(ge=0, le=MAX_OFFSET)]
 
 
 def page(request: Request, template: str, /, **values: Any) -> HTMLResponse:
-    reviewer = getattr(request.state, "reviewer", None)
-    return HTMLResponse(render(template, request=request, reviewer=reviewer, **values))
+    person = getattr(request.state, "person", None)
+    known = {"reviewer": person and person.reviewer, "is_owner": person and person.role == "owner"}
+    return HTMLResponse(render(template, request=request, **known, **values))
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -28,19 +33,6 @@ def render(template: str, /, **values: Any) -> str:
 def link(path: str, /, **parameters: Any) -> str:
     given = {name: value for name, value in parameters.items() if value is not None}
     return f"{path}?{urlencode(given)}" if given else path
-
-
-def block_name(address: str) -> str:
-    """The last name of an address. An example given as vertices has a label instead, which stays whole."""
-    parsed = _parsed(address)
-    if parsed is None or not parsed.path:
-        return address
-    return f"Block {parsed.path[-1]}" if parsed.path[-1].isdigit() else parsed.path[-1]
-
-
-def block_place(address: str) -> str:
-    parsed = _parsed(address)
-    return str(parsed.at(parsed.path[:-1])) if parsed and parsed.path else ""
 
 
 def percent(probability: float) -> str:
@@ -53,11 +45,9 @@ def likelihood(probability: float) -> str:
     return next((words for least, words in bands if probability >= least), "Very unlikely")
 
 
-def _parsed(address: str) -> Address | None:
-    try:
-        return Address.parse(address)
-    except ValueError:
-        return None
+def plain(message: str) -> str:
+    """A message names a setting as Python does. With no form at hand, it gets that name in words."""
+    return re.sub(r"`([^`]+)`", lambda match: f"“{match[1].replace('_', ' ').replace('=', ': ')}”", message)
 
 
 _templates = Environment(
@@ -68,14 +58,30 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"link": link, "block_address": lambda graph, *path: str(Address(graph, path=path))}
+_templates.globals |= {
+    "block_address": lambda graph, *path: str(Address(graph, path=path)),
+    "judgement": wording.judgement,
+    "link": link,
+    "time_zones": lambda: sorted(available_timezones()),
+    "underneath": wording.underneath,
+}
 _templates.filters |= {
-    "block_name": block_name,
-    "block_place": block_place,
+    "block_name": wording.block_name,
+    "block_place": wording.block_place,
+    "named": wording.named,
+    "setting_of": wording.setting_of,
+    "title_of": wording.title_of,
     "counted": counted,
     "graph_address": lambda name: str(Address(name)),
+    "graph_name": lambda address: Address.parse(address).graph,
+    "zip": zip,
     "likelihood": likelihood,
     "percent": percent,
+    "plain": plain,
+    "schedule": in_words,
     "shown": lambda value: f"{value:.4g}" if isinstance(value, float) else value,
+    "zoned": lambda time, zone: (
+        f"{datetime.fromisoformat(time).astimezone(ZoneInfo(zone)):%a %d %b %Y, %H:%M}"
+    ),
     "utc": lambda time: f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M} UTC",
 }

@@ -1,14 +1,21 @@
 """One question at a time, and the history of the answers."""
 
+from collections.abc import Sequence
+
 from fastapi import APIRouter, Request, Response
 
+from ...api.catalog import finding
 from ...api.catalog import listing as catalog
+from ...api.catalog.vertices import neighbourhood
 from ...api.review import verdicts as review
+from ...model.address import Address
+from ...model.records import QueryRecord
+from ...model.verdicts import Place, Verdict
+from ...store.connection import Store
 from ..context import Database, Reviewer, Text, Window
 from .render import Skip, page
 
 _TOP_SHOWN = 8
-_RECENT_SHOWN = 5
 _HISTORY_SHOWN = 100
 
 router = APIRouter(prefix="/queries/{query}")
@@ -17,18 +24,22 @@ router = APIRouter(prefix="/queries/{query}")
 @router.get("/review")
 def question(request: Request, store: Database, reviewer: Reviewer, query: Text) -> Response:
     state = review.review(store, query, reviewer=reviewer, top=_TOP_SHOWN)
-    result = catalog.show(store, query, top=state.question.rank if state.question else 1)
-    history = review.verdicts(store, query)[::-1]
+    asked, history = state.question, review.verdicts(store, query)
+    result = catalog.show(store, query, top=asked.rank if asked else 1)
     labels = [example.label for example in result.query.examples]
-    closest = result.nominations[-1].example
+    graph, vertex = (asked and result.query.locate(asked.vertex)) or (result.query.graph, None)
+    has_vertices = finding.look_up(store, Address(graph)).graph.kind == "graph"
     return page(
         request,
         "review.html",
         query=result.query,
         state=state,
-        example=labels.index(closest) if closest in labels else 0,
-        recent=history[:_RECENT_SHOWN],
-        last=next((each for each in history if each.current and each.reviewer == reviewer), None),
+        example=next((labels.index(row.example) for row in result[-1:] if row.example in labels), 0),
+        vertex=neighbourhood(store, graph, [vertex]).vertices[0] if vertex and has_vertices else None,
+        vertex_graph=graph,
+        history=history,
+        last=next((each for each in history[::-1] if each.current and each.reviewer == reviewer), None),
+        own_on_block=asked and own_answer(history, reviewer, asked.block),
     )
 
 
@@ -38,3 +49,17 @@ def history(request: Request, store: Database, query: Text, offset: Skip = 0) ->
     record = catalog.show(store, query, top=1).query
     verdicts = window.of(review.verdicts(store, query)[::-1])
     return page(request, "history.html", query=record, window=window, verdicts=verdicts)
+
+
+def places(store: Store, query: QueryRecord, reviewer: str, top: int) -> dict[int, Place]:
+    """By rank, what reviewers said about the `top` of the ranking."""
+    found = review.review(store, query.id, reviewer=reviewer, top=top).top if query.verdicts else ()
+    return {place.rank: place for place in found}
+
+
+def own_answer(history: Sequence[Verdict], reviewer: str, block: str | None) -> Verdict | None:
+    """The reviewer's standing answer about all of `block`."""
+    wanted = True, reviewer, None, block
+    return next(
+        (each for each in history if (each.current, each.reviewer, each.vertex, each.block) == wanted), None
+    )

@@ -1,16 +1,17 @@
-"""Signing in and out. The token lives in a cookie that scripts cannot read."""
+"""Signing in and out. The cookie holds a session that the server can end, and never the token."""
 
 import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
 
+from ...api.upkeep.tokens import SESSION_LENGTH, end_session, start_session
 from ..access import cookie_name, identify
 from ..failures import Refusal
 from .render import page
 
-_COOKIE_SECONDS = 30 * 86_400
 # A path on this service. A browser reads `//` and `/\` as the start of another site's address.
 _OWN_PAGE = re.compile(r"/(?![/\\]|sign-)[!-~]*")
 
@@ -37,12 +38,22 @@ async def sign_in(
         return again
     response = RedirectResponse(then, 303)
     secure = "https" in (request.scope["scheme"], (request.app.state.settings.public_url or "")[:5])
-    response.set_cookie(cookie_name(request), token, _COOKIE_SECONDS, httponly=True, secure=secure)
+    await _end_session(request)
+    session = await run_in_threadpool(start_session, request.app.state.store, token)
+    seconds = int(SESSION_LENGTH.total_seconds())
+    response.set_cookie(cookie_name(request), session, seconds, httponly=True, secure=secure)
     return response
 
 
 @router.post("/sign-out")
 async def sign_out(request: Request) -> Response:
+    await _end_session(request)
     response = RedirectResponse("/sign-in", 303)
     response.delete_cookie(cookie_name(request), httponly=True)
     return response
+
+
+async def _end_session(request: Request) -> None:
+    await run_in_threadpool(
+        end_session, request.app.state.store, request.cookies.get(cookie_name(request), "")
+    )

@@ -1,41 +1,58 @@
-"""The watchlist, and the leads on one subreddit."""
+"""The watchlist, and where one subreddit's people went."""
+
+from collections.abc import Iterable, Sequence
+from typing import get_args
 
 from fastapi import APIRouter, Request, Response
 
 from ...api.catalog import listing as catalog
 from ...api.reddit import track as reddit_track
+from ...api.reddit.decisions import lineage
 from ...api.reddit.source import RedditSource
+from ...api.upkeep.visits import visit
 from ...model.address import Address
-from ...model.lineage import Track
-from ..context import AllRuns, Database, Text, Window
+from ...model.lineage import Rename, Status, Track, standing
+from ...store.connection import Store
+from ..context import AllRuns, Database, Reviewer, SameVisit, Text, Window
 from .render import Skip, page
 
 _TRACKS_SHOWN = 20
 _LINEAGE_SHOWN = 100
-_MOST_PRESSING_FIRST = ("lead", "no convincing successor", "unknown", "active")
 
 router = APIRouter()
 
 
 @router.get("/watchlist")
 async def watchlist(
-    request: Request, store: Database, runs: AllRuns, graph: Text | None = None, offset: Skip = 0
+    request: Request,
+    store: Database,
+    runs: AllRuns,
+    reviewer: Reviewer,
+    again: SameVisit,
+    graph: Text | None = None,
+    offset: Skip = 0,
 ) -> Response:
     def work() -> Response:
         graphs = [record.name for record in catalog.graphs(store) if record.kind == "reddit"]
         if graph is None and not graphs:
             return page(request, "watchlist.html", graph=None)
-        chosen, window = graphs[0] if graph is None else graph, Window(offset, _TRACKS_SHOWN)
-        tracks = sorted(reddit_track.watchlist(store, chosen), key=_urgency)
+        watching = {name: len(RedditSource.open(store, name).state.watchlist) for name in graphs}
+        chosen = max(watching, key=watching.__getitem__) if graph is None else graph
+        tracks, window = reddit_track.watchlist(store, chosen), Window(offset, _TRACKS_SHOWN)
+        findings = [finding for track in tracks for finding in _findings(track)]
+        fresh = visit(store, reviewer, f"watchlist {chosen}", findings, again=again or offset > 0)
+        new = {track.subreddit for track in tracks if fresh.intersection(_findings(track))}
+        tracks.sort(key=lambda track: (track.subreddit not in new, get_args(Status).index(track.status)))
         return page(
             request,
             "watchlist.html",
             graph=chosen,
-            graphs=graphs,
+            watching=watching,
             periods=_periods(store, chosen),
             window=window,
             tracks=window.of(tracks),
-            lineage=reddit_track.lineage(store, chosen)[::-1][:_LINEAGE_SHOWN],
+            new=new,
+            lineage=lineage(store, chosen)[::-1][:_LINEAGE_SHOWN],
         )
 
     return await runs.complete(work)
@@ -47,8 +64,11 @@ async def track(request: Request, store: Database, runs: AllRuns, graph: Text, s
         found = reddit_track.track(store, graph, subreddit)
         watched = RedditSource.open(store, graph).state.watchlist
         names = {sighting.subreddit for sighting in found.course}
-        history = reddit_track.lineage(store, graph, history=True)
-        decisions = [each for each in history[::-1] if each.subreddit in names]
+        ancestry = _ancestry(lineage(store, graph), names)
+        history = lineage(store, graph, history=True)
+        decisions = [each for each in history if each.subreddit in names]
+        compared = {(lead.last_period, lead.subreddit) for lead in found.leads}
+        compared |= {(lead.period, lead.successor) for lead in found.leads}
         return page(
             request,
             "track.html",
@@ -56,16 +76,32 @@ async def track(request: Request, store: Database, runs: AllRuns, graph: Text, s
             periods=_periods(store, graph),
             track=found,
             watched=found.subreddit.casefold() in map(str.casefold, watched),
-            decisions=decisions[:_LINEAGE_SHOWN],
-            standing=list({(each.subreddit, each.successor): each for each in decisions[::-1]}.values()),
+            ancestry=ancestry,
+            threads={
+                path: reddit_track.activity(store, Address(graph, path=path)).shapes for path in compared
+            },
+            decisions=decisions[::-1][:_LINEAGE_SHOWN],
+            standing=standing(history),
         )
 
     return await runs.complete(work)
 
 
-def _urgency(track: Track) -> int:
-    return _MOST_PRESSING_FIRST.index(track.status)
+def _findings(track: Track) -> list[str]:
+    """What about a watched subreddit is worth telling once."""
+    if track.status == "lead":
+        return [f"{track.subreddit} {lead.successor}" for lead in track.leads if lead.convincing]
+    return [] if track.status in ("active", "unknown") else [f"{track.subreddit} {track.status}"]
 
 
-def _periods(store: Database, graph: str) -> list[str]:
+def _ancestry(confirmed: Sequence[Rename], names: Iterable[str]) -> list[Rename]:
+    """The confirmed moves that lead to these names from other ones, earliest first."""
+    known, found = set(names), []
+    while moves := [each for each in confirmed if each.successor in known and each.subreddit not in known]:
+        known |= {each.subreddit for each in moves}
+        found += moves
+    return sorted(found, key=lambda each: each.first_period)
+
+
+def _periods(store: Store, graph: str) -> list[str]:
     return sorted(Address.parse(row.block).path[0] for row in catalog.blocks(store, Address(graph)))

@@ -1,13 +1,15 @@
-"""Graphs and their blocks."""
+"""Graphs, and their blocks and vertices."""
 
 from dataclasses import dataclass
 
 from fastapi import APIRouter
+from pydantic import Field
 
-from ...api.catalog import finding
+from ...api.catalog import finding, vertices
 from ...api.catalog import listing as catalog
+from ...api.catalog.picture import MAX_VERTICES, Picture, Vertex
 from ...model.records import GraphRecord
-from ..context import Database, Page, Paging, Reviewer, Settings, Text
+from ..context import Body, Database, Page, Paging, Text
 
 router = APIRouter(tags=["graphs"])
 
@@ -19,16 +21,10 @@ class Block:
     children: int
 
 
-@dataclass(frozen=True)
-class Caller:
-    reviewer: str
-    cypher_allowed: bool
-
-
-@router.get("/me")
-async def read_caller(reviewer: Reviewer, settings: Settings) -> Caller:
-    """Whose token this is."""
-    return Caller(reviewer, settings.allow_cypher)
+class Walk(Body):
+    graph: Text
+    vertices: list[Text] = Field(default=[], max_length=MAX_VERTICES)
+    around: Text | None = Field(default=None, description="Add this vertex, and more of its neighbours.")
 
 
 @router.get("/graphs")
@@ -55,6 +51,20 @@ def search_blocks(store: Database, window: Paging, text: Text) -> Page[Block]:
 def list_members(store: Database, window: Paging, address: Text) -> Page[str]:
     """The ids of a block's vertices."""
     return window.of(catalog.graph(store, address).ids.tolist())
+
+
+@router.get("/vertices")
+def search_vertices(store: Database, window: Paging, address: Text, text: Text = "") -> Page[Vertex]:
+    """The vertices of a graph or block with every word of `text` in their id, type or a property."""
+    return window.read(
+        lambda offset, limit: vertices.find_vertices(store, address, text, offset=offset, limit=limit)
+    )
+
+
+@router.post("/neighbourhood")
+def read_neighbourhood(store: Database, body: Walk) -> Picture:
+    """Some vertices and the edges among them. This changes nothing."""
+    return vertices.neighbourhood(store, body.graph, body.vertices, around=body.around)
 
 
 def _blocks(rows: list[catalog.BlockInfo]) -> list[Block]:

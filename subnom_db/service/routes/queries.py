@@ -1,7 +1,7 @@
 """Run queries, and read them and their nominations back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
@@ -10,48 +10,83 @@ from pydantic import Field
 from ...api.catalog import listing as catalog
 from ...api.query import nominate
 from ...api.query.examples import gather_examples
+from ...api.review.again import rerun_reviewed
 from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS, MAX_SCOPES
-from ...model.records import QueryRecord, QuerySettings
+from ...model.records import Example, QueryRecord, QuerySettings
 from ...model.results import Nomination, QueryResult
+from ...store.connection import Store
 from ..access import check_cypher
-from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Settings, Start, Text, Window
-from ..limits import MAX_CYPHER_LENGTH, MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
+from ..context import STILL_RUNNING, Body, Cypher, Database, Page, Paging, Seed, Settings, Start, Text, Window
+from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
 from ..runs import Run
 
 router = APIRouter(prefix="/queries", tags=["queries"])
 
-Cypher = Annotated[str, Field(max_length=MAX_CYPHER_LENGTH)]
+Top = Annotated[int, Field(ge=1, le=MAX_NOMINATIONS)]
+Pairs = Annotated[
+    list[tuple[Text, Text]], Field(max_length=MAX_EXAMPLE_VERTICES, description="Ids that correspond.")
+]
 
 
-class QueryOptions(Body):
+class Options(Body):
+    """The settings that every kind of query takes."""
+
+    features: list[Text] = Field(default=[], max_length=1_000)
+    without_outliers: Text | None = None
+    seed: Seed = QuerySettings.seed
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include={field.name for field in fields(QuerySettings)}, exclude_unset=True)
+
+
+class QueryOptions(Options):
     delta: Text = QuerySettings.delta
-    top: int = Field(default=QuerySettings.top, ge=1, le=MAX_NOMINATIONS)
+    top: Top = QuerySettings.top
     level: Annotated[int, Field(ge=1, le=MAX_HIERARCHY_DEPTH)] | Literal["all"] = QuerySettings.level
     where: Cypher | None = Field(default=None, description="A Cypher predicate. Needs --allow-cypher.")
     vertices: bool = QuerySettings.vertices
     grow: bool = QuerySettings.grow
-    features: list[Text] = Field(default=[], max_length=1_000)
+    exact: bool = QuerySettings.exact
     use_coordinates: bool = QuerySettings.use_coordinates
     exhaustive: bool = QuerySettings.exhaustive
-    without_outliers: Text | None = None
     key: Text | None = None
-    seed: Seed = QuerySettings.seed
-
-    def given(self) -> dict[str, Any]:
-        return self.model_dump(include=set(QueryOptions.model_fields), exclude_unset=True)
+    known: Pairs = Field(default=[])
 
 
-class NewQuery(QueryOptions):
-    scope: Text | Annotated[list[Text], Field(min_length=1, max_length=MAX_SCOPES)] = Field(
-        description="The address to look under, or several."
-    )
-    members: bool = Field(default=False, description="List each row's vertex ids.")
+class Examples(Body):
     examples: list[Text] = Field(default=[], max_length=MAX_EXAMPLES, description="Addresses of blocks.")
     vertex_ids: list[Text] = Field(
         default=[], max_length=MAX_EXAMPLE_VERTICES, description="One more example."
     )
     from_graph: Text | None = Field(default=None, description="The graph of those ids, if not the scope's.")
     cypher: Cypher | None = Field(default=None, description="Returns more examples. Needs --allow-cypher.")
+
+    def gather(self, store: Store, scope: str | None) -> list[Example]:
+        ids = self.vertex_ids or None
+        return gather_examples(store, scope, self.examples, ids, self.cypher, self.from_graph)
+
+
+class NewQuery(QueryOptions, Examples):
+    scope: Text | Annotated[list[Text], Field(min_length=1, max_length=MAX_SCOPES)] = Field(
+        description="The address to look under, or several."
+    )
+    pattern: Text | None = Field(default=None, examples=["(:Person)-[:KNOWS]->(:Person)"])
+    members: bool = Field(default=False, description="List each row's vertex ids.")
+
+
+class NewExpansion(Options, Examples):
+    scope: Text | None = Field(default=None, description="By default, the members' graph.")
+    top: Top = QuerySettings.top
+
+
+class NewAlignment(Options):
+    first: Text
+    second: Text
+    known: Pairs = Field(default=[])
+
+
+class Rerun(QueryOptions):
+    keep_verdicts: bool = Field(default=False, description="Copy the answers over, so that they rank it too.")
 
 
 @dataclass(frozen=True)
@@ -112,11 +147,26 @@ async def run_query(store: Database, settings: Settings, start: Start, body: New
 
     def work() -> Ranking:
         scopes = [body.scope] if isinstance(body.scope, str) else body.scope
-        ids = body.vertex_ids or None
-        examples = gather_examples(store, scopes[0], body.examples, ids, body.cypher, body.from_graph)
-        return ranking_of(nominate.nominate(store, examples, scopes, **body.given()), body.members)
+        examples = body.gather(store, scopes[0])
+        found = nominate.nominate(store, examples, scopes, pattern=body.pattern, **body.given())
+        return ranking_of(found, body.members)
 
     return await start(work)
+
+
+@router.post("/expand", responses=STILL_RUNNING)
+async def expand_group(store: Database, settings: Settings, start: Start, body: NewExpansion) -> Run[Ranking]:
+    """Rank vertices by their chance of belonging with the examples, and store the query."""
+    check_cypher(settings, body.cypher)
+    return await start(
+        lambda: ranking_of(nominate.expand(store, body.gather(store, body.scope), body.scope, **body.given()))
+    )
+
+
+@router.post("/align", responses=STILL_RUNNING)
+async def align_graphs(store: Database, start: Start, body: NewAlignment) -> Run[Ranking]:
+    """Find each vertex of one graph or block its partner in another, and store the query."""
+    return await start(lambda: ranking_of(nominate.align(store, body.first, body.second, **body.given())))
 
 
 @router.get("")
@@ -141,14 +191,15 @@ def list_nominations(store: Database, window: Paging, query: Text, members: bool
 
 @router.post("/{query}/rerun", responses=STILL_RUNNING)
 async def rerun_query(
-    store: Database, settings: Settings, start: Start, query: Text, changes: QueryOptions
+    store: Database, settings: Settings, start: Start, query: Text, changes: Rerun
 ) -> Run[Ranking]:
     """A new query like a stored one, on the graphs as they are now, with the settings given here changed."""
 
     def work() -> Ranking:
         stored = catalog.show(store, query, top=1).query.settings
         check_cypher(settings, replace(stored, **changes.given()).where)
-        return ranking_of(nominate.rerun(store, query, **changes.given()))
+        again = rerun_reviewed if changes.keep_verdicts else nominate.rerun
+        return ranking_of(again(store, query, **changes.given()))
 
     return await start(work)
 

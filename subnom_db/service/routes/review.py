@@ -35,7 +35,12 @@ class Record(Body):
 class NewVerdict(Record):
     vertex: Text | None = None
     block: Text | None = Field(default=None, description="Instead of `vertex`, to judge a whole block.")
+    partner: Text | None = Field(default=None, description="In an alignment: the partner that is judged.")
     answer: Answer
+    replaces: Text | None = Field(
+        default=None,
+        description='The id of your answer on this as you last saw it, or "" for none. Another gives 409.',
+    )
 
 
 class Undo(Record):
@@ -56,9 +61,9 @@ def add_verdict(
     target = body.vertex if body.block is None else body.block
     if target is None or None not in (body.vertex, body.block):
         raise InputError("Give either `vertex` or `block`.")
-    whole = body.block is not None
+    given = body.model_dump(exclude={"vertex", "block"})
     return review.verdict(
-        store, query, target, body.answer, reviewer=reviewer, note=body.note, block=whole, id=body.id, top=top
+        store, query, target, reviewer=reviewer, block=body.block is not None, top=top, **given
     )
 
 

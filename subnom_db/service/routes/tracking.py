@@ -6,12 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from ...api.reddit import decisions
 from ...api.reddit import track as reddit_track
-from ...model.limits import MAX_NOTE_LENGTH
-from ...model.lineage import Activity, Lead, Rename, Track
+from ...model.lineage import Activity, Lead, MoveKind, Rename, Track
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Reviewer, Start, Text
 from ..limits import MAX_LEADS
 from ..runs import Run
+from .review import Record
 
 router = APIRouter(tags=["tracking"])
 
@@ -23,12 +24,20 @@ class WatchlistChange(Body):
     subreddits: list[Text] = Field(min_length=1, max_length=reddit_track.MAX_WATCHED)
 
 
-class Decision(Body):
+class Watch(WatchlistChange):
+    known_only: bool = Field(default=False, description="Refuse a name that is in no period yet.")
+
+
+class Decision(Record):
     graph: Text
     subreddit: Text
     successor: Text
-    confirmed: bool
-    note: str = Field(default="", max_length=MAX_NOTE_LENGTH)
+    confirmed: bool | None = Field(description="Null takes the standing decision back.")
+    kind: MoveKind | None = None
+    replaces: Text | None = Field(
+        default=None,
+        description='The id of the standing decision as you last saw it, or "" for none. Another gives 409.',
+    )
 
 
 @dataclass(frozen=True)
@@ -62,9 +71,9 @@ async def read_watchlist(store: Database, start: Start, window: Paging, graph: T
 
 
 @router.post("/watchlist/add")
-def watch(store: Database, body: WatchlistChange) -> Watched:
+def watch(store: Database, body: Watch) -> Watched:
     """Put subreddits on the watchlist."""
-    return Watched(reddit_track.watch(store, body.graph, body.subreddits))
+    return Watched(reddit_track.watch(store, body.graph, body.subreddits, known_only=body.known_only))
 
 
 @router.post("/watchlist/remove")
@@ -76,13 +85,13 @@ def unwatch(store: Database, body: WatchlistChange) -> Watched:
 @router.get("/lineage")
 def list_lineage(store: Database, window: Paging, graph: Text, history: bool = False) -> Page[Rename]:
     """The confirmed renames or, with `history`, every decision. Oldest first."""
-    return window.of(reddit_track.lineage(store, graph, history=history))
+    return window.of(decisions.lineage(store, graph, history=history))
 
 
 @router.post("/lineage")
 def decide_lead(store: Database, reviewer: Reviewer, body: Decision) -> Rename:
-    """Confirm a rename or reject a lead. A later decision on the same pair replaces an earlier one."""
-    return reddit_track.decide_lead(store, **body.model_dump(), reviewer=reviewer)
+    """Confirm a move, reject a lead, or take either back. It replaces an earlier decision on the pair."""
+    return decisions.decide_lead(store, **body.model_dump(), reviewer=reviewer)
 
 
 @router.get("/activity")

@@ -1,0 +1,1 @@
+CREATE CONSTRAINT subnom_session IF NOT EXISTS FOR (n:SubnomSession) REQUIRE n.hash IS UNIQUE

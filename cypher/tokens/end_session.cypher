@@ -1,0 +1,2 @@
+MATCH (session:SubnomSession {hash: $hash})
+DELETE session

@@ -1,2 +1,0 @@
-MATCH (token:SubnomToken {hash: $hash})
-RETURN token.reviewer AS reviewer

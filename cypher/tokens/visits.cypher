@@ -1,0 +1,2 @@
+MATCH (visit:SubnomVisit {reviewer: $reviewer})
+RETURN visit.subject AS subject, visit.shown AS shown

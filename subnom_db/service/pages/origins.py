@@ -1,0 +1,27 @@
+"""What a page can offer, given where a graph came from."""
+
+from pathlib import Path
+
+from ...api.own.write_back import write_backs
+from ...model.origin import CypherOrigin
+from ...store.connection import Store
+from ...store.graphs import find_origin
+from ...store.own import WriteBack
+
+
+def can_refresh(store: Store, graph: str) -> bool:
+    """Uploaded files are gone once they are loaded."""
+    origin = find_origin(store, graph)
+    return isinstance(origin, CypherOrigin) or bool(
+        origin and all(Path(path).exists() for path in origin.paths)
+    )
+
+
+def is_own(store: Store, graph: str) -> bool:
+    """Whether it is a copy of the user's own data in this Neo4j."""
+    return isinstance(find_origin(store, graph), CypherOrigin)
+
+
+def written_from(store: Store, graph: str, source: str) -> list[WriteBack] | None:
+    """What a query or cleaning has put on the user's nodes. None if the graph has no such nodes."""
+    return [each for each in write_backs(store) if each.source == source] if is_own(store, graph) else None

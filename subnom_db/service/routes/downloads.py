@@ -1,0 +1,118 @@
+"""Results as files."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
+
+from ...api.catalog import listing as catalog
+from ...api.catalog.export import export
+from ...api.catalog.rows import export_rows
+from ...api.jobs import clean
+from ...api.reddit import track as reddit_track
+from ...api.review.verdicts import verdicts
+from ...model.limits import MAX_NOMINATIONS
+from ...model.verdicts import VERDICT_COLUMNS
+from ..context import AllRuns, Database, Text
+
+TableFormat = Annotated[Literal["csv", "xlsx"], Query(alias="format")]
+_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"application/octet-stream": {}}}}
+
+router = APIRouter(prefix="/downloads", tags=["downloads"], responses=_FILE)
+
+
+@router.get("/graph")
+async def download_graph(
+    store: Database,
+    runs: AllRuns,
+    address: Text,
+    without_outliers: Annotated[Text | None, Query(description="The id of a cleaning.")] = None,
+    suffix: Annotated[Literal["graphml", "gexf", "csv", "xlsx"], Query(alias="format")] = "graphml",
+) -> Response:
+    """A graph or block, whole or cleaned. As CSV, its tables come in a zip."""
+    write = partial(export, store, address, without_outliers=without_outliers)
+    return await runs.complete(
+        lambda: _download(address + " cleaned" * bool(without_outliers), suffix, write)
+    )
+
+
+@router.get("/ranking")
+async def download_ranking(
+    store: Database,
+    runs: AllRuns,
+    query: Text,
+    suffix: Annotated[Literal["csv", "xlsx", "graphml"], Query(alias="format")] = "csv",
+) -> Response:
+    """All of a query's nominations or pairs. A workbook or a graph also holds the verdicts."""
+
+    def write(path: Path) -> Sequence[Path]:
+        return export(store, catalog.show(store, query, top=1).id, path, top=MAX_NOMINATIONS)[:1]
+
+    return await runs.complete(lambda: _download(query, suffix, write))
+
+
+@router.get("/verdicts")
+async def download_verdicts(
+    store: Database, runs: AllRuns, query: Text, suffix: TableFormat = "csv"
+) -> Response:
+    """A query's history of answers."""
+    return await runs.complete(
+        lambda: _rows(f"{query} verdicts", suffix, list(map(vars, verdicts(store, query))), VERDICT_COLUMNS)
+    )
+
+
+@router.get("/outliers")
+async def download_outliers(
+    store: Database, runs: AllRuns, cleaning: Text, everyone: bool = False, suffix: TableFormat = "csv"
+) -> Response:
+    """A cleaning's outliers, worst first, or with `everyone` each vertex and its community."""
+
+    def work() -> Response:
+        rows = clean.show_run(store, cleaning).rows()
+        wanted = [row for row in rows if everyone or row["outlier"]]
+        return _rows(f"{cleaning} {'vertices' if everyone else 'outliers'}", suffix, wanted, list(rows[0]))
+
+    return await runs.complete(work)
+
+
+@router.get("/leads")
+async def download_leads(
+    store: Database, runs: AllRuns, graph: Text, subreddit: Text, suffix: TableFormat = "csv"
+) -> Response:
+    """Where a subreddit's people may have gone."""
+
+    def work() -> Response:
+        rows = [lead.row() for lead in reddit_track.track(store, graph, subreddit).leads]
+        return _rows(
+            f"{subreddit} leads", suffix, rows, list(rows[0]) if rows else ["subreddit", "successor"]
+        )
+
+    return await runs.complete(work)
+
+
+def _rows(name: str, suffix: str, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Response:
+    return _download(name, suffix, lambda path: export_rows(rows, columns, path))
+
+
+def _download(name: str, suffix: str, write: Callable[[Path], Sequence[Path]]) -> Response:
+    folder = Path(tempfile.mkdtemp(prefix="subnom-download-"))
+    stem = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:100] or "subnom"
+    try:
+        sent, *more = written = write(folder / f"{stem}.{suffix}")
+        if more:
+            with ZipFile(sent := folder / f"{stem}.zip", "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                for path in written:
+                    archive.write(path, path.name)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    tidy = BackgroundTask(shutil.rmtree, folder)
+    return FileResponse(sent, media_type="application/octet-stream", filename=sent.name, background=tidy)

@@ -1,0 +1,36 @@
+// Swaps in a part of the page as the server now has it.
+
+import { fetchPart } from "./http.js";
+
+const preparations = [];
+
+/** Runs `prepare` on the page now, and on every part that is swapped in later. */
+export function onEveryPart(prepare) {
+  preparations.push(prepare);
+  prepare(document.getElementById("main"));
+}
+
+export async function refresh(id = "main") {
+  const fresh = await fetchPart(location.href, id);
+  // A question must not be answerable before its picture is there to see.
+  await Promise.allSettled([...fresh.querySelectorAll("#question img")].map((image) => image.decode()));
+  const focused = document.activeElement;
+  const tops = new Map([...document.querySelectorAll("[data-moves]")].map((row) => [row.dataset.moves, row.offsetTop]));
+  document.getElementById(id).replaceWith(fresh);
+  for (const prepare of preparations) prepare(fresh);
+  // Someone who is typing keeps the focus, or their letters would turn into answers.
+  if (!focused.isConnected) (document.getElementById(focused.id) ?? fresh).focus({ preventScroll: true });
+  if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+  for (const row of fresh.querySelectorAll("[data-moves]")) {
+    const top = tops.get(row.dataset.moves);
+    const from = top === undefined ? { opacity: 0 } : { translate: `0 ${top - row.offsetTop}px` };
+    row.animate([from, {}], { duration: 450, easing: "ease-in-out" });
+  }
+}
+
+onEveryPart((part) => {
+  for (const time of part.querySelectorAll("time:not([data-zoned])")) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+  for (const field of part.querySelectorAll("[data-own-zone]")) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+});
