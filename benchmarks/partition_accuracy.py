@@ -38,7 +38,11 @@ CONNECTOMES = {
 
 def run() -> Iterator[Table]:
     yield _motifs()
-    yield Table(
+    yield _methods()
+
+
+def _methods() -> Table:
+    return Table(
         "Partition methods",
         "Adjusted Rand index against the true top-level blocks, and in brackets that of the best level. "
         "Default settings; one draw of each model, none of which was tuned on. The truth of a connectome is "

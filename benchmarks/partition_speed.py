@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
 
@@ -78,22 +78,28 @@ def _graspologic_seconds(drawn: Draw) -> float:
     return clustering + matching * 15 / len(sample)
 
 
+def _processor_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
 def _growth() -> Table:
     from graspologic.partition import hierarchical_leiden
 
     rows = []
     for size in (10_000, 100_000):
-        model = planted([100] * (size // 100), 0.16, 4 / size)
-        graph = draw(model, seed=SEED).graph
-        ours = seconds(partial(estimate_hierarchy, Subgraph.whole(graph)))
+        graph = draw(planted([100] * (size // 100), 0.16, 4 / size), seed=SEED).graph
+        ours = _processor_seconds(partial(estimate_hierarchy, Subgraph.whole(graph)))
         peer = partial(hierarchical_leiden, graph.adjacency, random_seed=SEED)
-        theirs = seconds(peer) if size <= PEER_VERTICES else "not run"
-        rows.append([size, graph.n_edges, seconds(partial(draw, model, seed=SEED)), ours, theirs])
+        rows.append(
+            [size, graph.n_edges, ours, _processor_seconds(peer) if size <= PEER_VERTICES else "not run"]
+        )
     return Table(
         "Growth with size",
-        "Blocks of 100 vertices, mean degree 20. The default method beside graspologic's "
-        "`hierarchical_leiden`, both with default settings.",
-        ["Vertices", "Edges", "Draw (s)", "Partition (s)", "graspologic (s)"],
+        "Processor seconds on blocks of 100 vertices, mean degree 20. The default method beside "
+        "graspologic's `hierarchical_leiden`, both with default settings.",
+        ["Vertices", "Edges", "subnom-db (s)", "graspologic (s)"],
         rows,
     )
 

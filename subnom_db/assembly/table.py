@@ -207,6 +207,8 @@ def to_series(name: str, values: Any) -> pl.Series:
         return pl.Series(name, values)
     values = list(values)
     kinds = set(map(type, values)) - {type(None)}
+    if kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63:
+        return pl.Series(name, values, dtype=pl.Int64)
     if kinds <= {float} or kinds == {str} or kinds == {bool}:
         dtype = {str: pl.String, bool: pl.Boolean, float: pl.Float64}[next(iter(kinds), str)]
         return pl.Series(name, values, dtype=dtype)

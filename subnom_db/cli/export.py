@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..api.catalog import export as api
+from ..model.text import listed
 from .options import address_argument, open_store
 from .terminal import note
 
@@ -25,4 +26,4 @@ def export(address: str, file: Path, **options: Any) -> None:
     or in .xlsx, .csv, .tsv or .parquet.
     """
     written = api.export(open_store(), address, file, **options)
-    note(f"Wrote {' and '.join(map(str, written))}.")
+    note(f"Wrote {listed(list(map(str, written)))}.")
