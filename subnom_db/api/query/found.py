@@ -1,6 +1,6 @@
 """Candidates that are found by search: an example's exact occurrences, and then its near misses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,34 +33,35 @@ def rank_found(search: Search, address: Address, examples: Sequence[Subgraph]) -
         seeds=[block.members for each in blocks for block in each.all_blocks()],
     )
     rows = [
-        Row(
-            address.graph,
-            Subgraph(scope.host, members, scope),
-            _fields(found, n, examples, scope),
-            None,
-            closest,
+        Row(address.graph, Subgraph(scope.host, members, scope), fields, None, closest)
+        for members, fields, closest in zip(
+            found.members, _fields(found, examples, scope), found.example.tolist(), strict=True
         )
-        for n, (members, closest) in enumerate(zip(found.members, found.example.tolist(), strict=True))
     ]
     if settings.delta != "default":
         return _by_other_delta(search, address, examples, rows)
     return Ranked(rows, found.used, len(rows), found.notes, found.complete)
 
 
-def _fields(found: "Occurrences", n: int, examples: Sequence[Subgraph], scope: Subgraph) -> dict[str, Any]:
-    mapping = None
-    if (images := found.mapping[n]) is not None:
-        own = examples[found.example[n]].ids[images >= 0]
-        mapping = dict(zip(own.tolist(), scope.host.ids[images[images >= 0]].tolist(), strict=True))
-    return {
-        "delta": float(found.delta[n]),
-        "probability": float(found.probability[n]),
-        "ties": max(1, found.equal_places) if found.delta[n] == found.delta[0] else 1,
-        "evidence": {name: float(values[n]) for name, values in found.evidence.items()},
-        "exact": bool(found.exact[n]),
-        "mapping": mapping,
-        "differences": found.differences(n),
-    }
+def _fields(found: "Occurrences", examples: Sequence[Subgraph], scope: Subgraph) -> Iterator[dict[str, Any]]:
+    ids, own = scope.host.ids, [example.ids.tolist() for example in examples]
+    columns = (found.delta, found.probability, found.exact, found.example, *found.evidence.values())
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for n, (delta, probability, exact, example, *evidence) in enumerate(rows):
+        mapping = None
+        if (images := found.mapping[n]) is not None:
+            mapping = dict(zip(own[example], ids[images].tolist(), strict=True))
+            for missing in () if exact else np.flatnonzero(images < 0):
+                del mapping[own[example][missing]]
+        yield {
+            "delta": delta,
+            "probability": probability,
+            "ties": max(1, found.equal_places) if delta == found.delta[0] else 1,
+            "evidence": dict(zip(found.evidence, evidence, strict=True)),
+            "exact": exact,
+            "mapping": mapping,
+            "differences": found.differences(n),
+        }
 
 
 def _by_other_delta(

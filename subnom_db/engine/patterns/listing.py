@@ -80,6 +80,7 @@ def list_exact(
     else:
         note = f"The list is partial: there are more than {listed}. Raise `top` for more."
     deltas = deltas[:, order]
+    sources = list(zip(which[order].tolist(), (order - firsts[which[order]]).tolist(), strict=True))
     return Occurrences(
         [members[row] for row in rows],
         which[order],
@@ -92,7 +93,7 @@ def list_exact(
             for name, values, used in zip(KINDS, deltas[1:], deltas[1:].any(axis=1), strict=True)
             if used
         },
-        lambda place: measured[which[rows[place]]].differences(rows[place] - firsts[which[rows[place]]]),
+        lambda place: measured[sources[place][0]].differences(sources[place][1]),
         whole,
         int(np.count_nonzero(deltas[0] <= deltas[0, :1] + 1e-9)),
         "exact search",
