@@ -45,13 +45,30 @@ def test_a_graph_keeps_its_edges_although_its_ids_are_in_the_scope(ask):
         assert blocks(ask(wheel))[0] == "wheel" and len(ask(wheel)) == 3
 
 
-@pytest.mark.parametrize("kind", [list, tuple, set, np.array, lambda ids: list(map(int, ids))])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        list,
+        tuple,
+        set,
+        np.array,
+        iter,
+        lambda ids: dict.fromkeys(ids).keys(),
+        lambda ids: list(map(int, ids)),
+    ],
+)
 def test_any_collection_of_ids_is_one_example(ask, kind):
     assert sorted(blocks(ask(kind([str(vertex) for vertex in range(12)])))) == ["clique", "wheel"]
 
 
 def test_a_graph_that_is_a_part_of_the_scope_does_not_nominate_itself(ask):
     assert sorted(blocks(ask(networkx.path_graph(12)))) == ["clique", "wheel"]
+
+
+def test_a_graph_with_other_types_is_no_part_of_the_scope():
+    host = {"source": ["a", "c"], "target": ["b", "d"], ":TYPE": ["OWNS", "STOLE"]}
+    example = subnom_db.as_graph({"source": ["a"], "target": ["b"], ":TYPE": ["STOLE"]})
+    assert [row.members for row in subnom_db.nominate(host, example, exact=True)] == [["c", "d"]]
 
 
 def test_an_example_of_its_own_is_kept_with_the_query(store, name):

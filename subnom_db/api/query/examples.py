@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -45,7 +45,7 @@ def as_examples(
             dict.fromkeys(each for item in given for each in as_examples(item, sources, graph, coords))
         )
     whole = sources.name(Address(graph))
-    if isinstance(given, list | tuple | set | frozenset | range) or getattr(given, "ndim", None) == 1:
+    if isinstance(given, Sequence | Set | Iterator) or getattr(given, "ndim", None) == 1:
         from ...interop.convert import vertex_ids
 
         return [Example(whole, vertex_ids(given))]
@@ -97,8 +97,22 @@ def _is_part(own: Graph, source: Source, *, by_ids: bool) -> bool:
     if by_ids or not own.n_edges:
         return True
     order = np.argsort(positions)
-    there = source.host.induced(positions[order]).adjacency
-    return bool(abs(own.adjacency[order][:, order] - there).max() <= 1e-6 * abs(there).max())
+    there = source.host.induced(positions[order])
+    if any(ours and ours != theirs for ours, theirs in zip(_types(own), _types(there), strict=True)):
+        return False
+    return bool(
+        abs(own.adjacency[order][:, order] - there.adjacency).max() <= 1e-6 * abs(there.adjacency).max()
+    )
+
+
+def _types(graph: Graph) -> tuple[set[tuple[str, ...]], set[tuple[str, ...]]]:
+    """Each vertex's id with its type, and each edge's two ids with its type."""
+    ids, vertices, edges = graph.ids, graph.vertex_types, graph.edge_types
+    ends = enumerate(zip(ids[graph.sources], ids[graph.targets], strict=True))
+    return (
+        {(vertex, vertices.name(n)) for n, vertex in enumerate(ids)} if vertices else set(),
+        {(*sorted(pair), edges.name(n)) for n, pair in ends} if edges else set(),
+    )
 
 
 def cypher_examples(

@@ -1,8 +1,8 @@
 """The one path from examples to a result: source, examples, candidates, evidence, Δ and probability."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from ...engine.nominate.ranking import Ranking
 from ...model.address import Address
 from ...model.errors import InputError, NotFoundError
-from ...model.graph import Subgraph
+from ...model.graph import Graph, Subgraph
 from ...model.records import Example, QueryKind, QueryRecord, QuerySettings, new_id
 from ...model.results import Nomination, QueryResult
 from ..sources.source import Sources
@@ -99,6 +99,9 @@ class Search:
     def result(self, examples: Sequence[Example], ranked: Ranked) -> QueryResult:
         query = new_id("q")
         labels = [example.label for example in examples]
+        # Occurrences share many vertices, and the addresses of found rows differ only in the rank.
+        named = cache(Graph.caption_with_type)
+        found_under = cache(lambda graph: self.sources.name(Address(graph, query, ("0",)))[:-1])
         nominations = tuple(
             Nomination(
                 query,
@@ -106,9 +109,9 @@ class Search:
                 rank,
                 row.graph,
                 _Held(row.subgraph),
-                block=self._block_name(row, Address(row.graph, query, (str(rank),))),
+                block=self._block_name(row, f"{found_under(row.graph)}{rank}"),
                 size=row.subgraph.size,
-                caption=None if row.block else _caption(row.subgraph),
+                caption=None if row.block else _caption(row.subgraph, named),
                 first_rank=rank,
                 **row.fields,
             )
@@ -120,8 +123,10 @@ class Search:
             self._record(query, examples, ranked, nominations), nominations, self.sources.example
         )
 
-    def _block_name(self, row: Row, if_found: Address) -> str | None:
-        return None if "vertex" in row.fields else self.sources.name(row.block or if_found)
+    def _block_name(self, row: Row, if_found: str) -> str | None:
+        if "vertex" in row.fields:
+            return None
+        return self.sources.name(row.block) if row.block else if_found
 
     def _record(
         self, query: str, examples: Sequence[Example], ranked: Ranked, nominations: Sequence[Nomination]
@@ -192,10 +197,10 @@ def _about_ties(nominations: Sequence[Nomination]) -> tuple[str, ...]:
     return tuple(f"{row.ties:,} places fit equally well." for row in nominations[:1] if row.ties > 1)
 
 
-def _caption(subgraph: Subgraph) -> str | None:
+def _caption(subgraph: Subgraph, named: Callable[[Graph, int], str]) -> str | None:
     host = subgraph.host
     if host.caption_name is None and host.vertex_types is None:
         return None
-    names = [host.caption_with_type(vertex) for vertex in islice(subgraph.members, _CAPTIONED_VERTICES)]
+    names = [named(host, vertex) for vertex in subgraph.members[:_CAPTIONED_VERTICES].tolist()]
     more = subgraph.size - len(names)
     return ", ".join(names) + (f" and {more:,} more" if more else "")
