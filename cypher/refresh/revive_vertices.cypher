@@ -3,3 +3,6 @@ WHERE vertex.id IN $ids
 DELETE ownership
 REMOVE vertex:SubnomGone
 SET vertex:SubnomVertex, vertex._part = $part
+WITH vertex
+MATCH (vertex)-[:IN]->(block)
+RETURN block._part AS part, block.path AS path, vertex.id AS id

@@ -18,7 +18,7 @@ from ..model.progress import Advance
 from .backup_file import Links, Nodes, Properties, encode
 from .connection import Store
 from .drafts import confirm_published
-from .statements import statement
+from .statements import filled, statement
 
 CONTENT_LABELS = frozenset({"SubnomVertex", "SubnomBlock", "SubnomBlob"})
 # The format's version is the server's own, and a restore must not bring a revoked token back.
@@ -139,7 +139,7 @@ def _state(catalog: Catalog) -> list[tuple[str, tuple[str, ...], bytes]]:
 
 
 def _labelled(store: Store, label: str) -> Iterator[Node]:
-    return map(_node, _stream(store, statement("backup/catalog_nodes").replace("/*LABEL*/", label)))
+    return map(_node, _stream(store, filled("backup/catalog_nodes", label=label)))
 
 
 def _node(record: Record) -> Node:

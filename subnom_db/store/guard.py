@@ -88,9 +88,3 @@ def _name_before(tokens: list[str], place: int) -> str:
         return ""
     dots = takewhile(lambda dot: tokens[dot] == "." and _is_name(tokens[dot - 1]), range(place - 2, 0, -2))
     return "".join(tokens[min(dots, default=place) - 1 : place]).replace("`", "")
-
-
-def quoted(name: str) -> str:
-    """A label or property name as Cypher, whatever it holds."""
-    # Neo4j would turn `\u0060` into a closing backtick, so a backslash is itself written as an escape.
-    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"

@@ -15,6 +15,7 @@ from ..model.errors import ChangedError
 from ..model.graph import Graph
 from ..model.progress import Advance, progress
 from .drafts import Draft
+from .statements import filled, quoted
 
 BATCH = 10_000
 
@@ -39,12 +40,8 @@ def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | 
     def write_edges(tile: IntArray, advance: Advance) -> None:
         for batch in batches(tile):
             ends = handles[graph.sources[batch]], handles[graph.targets[batch]]
-            weights = graph.weights[batch].tolist()
-            if graph.edge_properties or graph.edge_types:
-                rows = edge_rows(graph, batch)
-                link(draft, "graphs/create_edges_with_properties", *ends, weights=weights, rows=rows)
-            else:
-                link(draft, "graphs/create_edges", *ends, weights=weights)
+            properties, columns = edge_columns(graph, batch)
+            link(draft, filled("graphs/create_edges", properties=properties), *ends, columns=columns)
             advance(len(batch))
 
     pool = ThreadPoolExecutor(_WRITERS)
@@ -66,16 +63,23 @@ def vertex_rows(graph: Graph, positions: IntArray) -> list[dict[str, Any]]:
     own = {"id": graph.ids[positions].tolist()}
     if (types := graph.vertex_types) is not None:
         own["labels"] = [types.labels[code] for code in types.codes[positions].tolist()]
-    return _rows(own, _renamed(graph.properties, [*own, "graph", "_part"]), positions)
+    rows: list[dict[str, Any]] = [{} for _ in positions]
+    for name, values in (own | _values(graph.properties, [*own, "graph", "_part"], positions)).items():
+        for row, value in zip(rows, values, strict=True):
+            if value is not None:
+                row[name] = value
+    return rows
 
 
-def edge_rows(graph: Graph, positions: IntArray) -> list[dict[str, Any]]:
-    """The properties of those edges' relationships, other than the weight."""
-    own = {}
+def edge_columns(graph: Graph, positions: IntArray) -> tuple[str, list[list[Any]]]:
+    """The properties of those edges: as a Cypher map of `$columns[…][i]`, and the lists for `$columns`."""
+    own = {"weight": graph.weights[positions].tolist()}
     if (types := graph.edge_types) is not None:
-        names = [":".join(labels) or None for labels in types.labels]
-        own["type"] = [names[code] for code in types.codes[positions].tolist()]
-    return _rows(own, _renamed(graph.edge_properties, [*own, "weight"]), positions)
+        names = object_array([":".join(labels) or None for labels in types.labels])
+        own["type"] = names[types.codes[positions]].tolist()
+    columns = own | _values(graph.edge_properties, [*own], positions)
+    pairs = (f"{quoted(name)}: $columns[{place}][i]" for place, name in enumerate(columns))
+    return ", ".join(pairs), list(columns.values())
 
 
 def find_handles(draft: Draft, ids: Column) -> Column:
@@ -122,24 +126,16 @@ def _rounds(graph: Graph, order: IntArray) -> list[list[IntArray]]:
     return rounds
 
 
-def _renamed(columns: Mapping[str, Column], reserved: Sequence[str]) -> dict[str, Column]:
-    """A column with the name of one of the store's own properties gets a trailing underscore."""
-    renamed = {}
+def _values(
+    columns: Mapping[str, Column], reserved: Sequence[str], positions: IntArray
+) -> dict[str, list[Any]]:
+    """With None for NaN. A column with the name of one of the store's own properties gets an underscore."""
+    values = {}
     for name, column in columns.items():
-        native = name
+        native, part = name, column[positions]
         while not native or native in reserved or (native != name and native in columns):
             native += "_"
-        renamed[native] = column
-    return renamed
-
-
-def _rows(
-    own: Mapping[str, list[Any]], columns: Mapping[str, Column], positions: IntArray
-) -> list[dict[str, Any]]:
-    """A map for each position, without its missing values: in a typed graph, that is most of them."""
-    rows: list[dict[str, Any]] = [{} for _ in positions]
-    for name, values in {**own, **{name: each[positions].tolist() for name, each in columns.items()}}.items():
-        for row, value in zip(rows, values, strict=True):
-            if value is not None and value == value:
-                row[name] = value
-    return rows
+        if part.dtype.kind == "f" and np.isnan(part).any():
+            part = np.where(np.isnan(part), np.array(None), part)
+        values[native] = part.tolist()
+    return values

@@ -7,10 +7,9 @@ from typing import Any
 import msgspec
 
 from ..model.origin import CypherOrigin, Key
-from .connection import Reader, Store, Transaction
-from .guard import quoted
+from .connection import Reader, Transaction
 from .snapshot import Entities, is_stored, read_nodes
-from .statements import statement
+from .statements import filled, quoted
 
 _ROWS_AT_ONCE = 10_000
 
@@ -38,14 +37,12 @@ def constrained_keys(reader: Reader) -> list[Key]:
     return [Key(label, tuple(properties)) for label, properties in rows if not is_stored([label])]
 
 
-def count_labelled(store: Store, origin: CypherOrigin) -> dict[str, tuple[int, int]]:
+def count_labelled(reader: Reader, origin: CypherOrigin) -> dict[str, tuple[int, int]]:
     """For each label that `origin` may read, its nodes and the relationships that leave them."""
-    labels = [label for (label,) in store.read("own/labels")]
+    labels = [label for (label,) in reader.read("own/labels")]
     text = f"{origin.edges} {origin.nodes}"
     named = origin.labels or [label for label in labels if origin.edges and label in text] or labels
-    with store.session() as session:
-        texts = (statement("own/count").replace("/*LABEL*/", quoted(label)) for label in named)
-        counts = [tuple(session.run(each).values()[0]) for each in texts]
+    counts = [reader.read(filled("own/count", label=quoted(label)))[0] for label in named]
     return {label: (nodes, links) for label, (nodes, links) in zip(named, counts, strict=True) if nodes}
 
 

@@ -3,7 +3,9 @@
 Its nodes stay, so whatever points at a vertex or a block follows it.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -22,9 +24,13 @@ from .connection import Reader, Transaction
 from .drafts import InPlace, hold
 from .graphs import confirm_current, find_graph, write_packed
 from .hierarchies import block_rows, in_batches
-from .native import batches, edge_rows, vertex_rows
+from .native import batches, edge_columns, vertex_rows
 from .queries import check_verdicts
 from .runs import list_runs, read_outliers
+from .statements import filled
+
+Returned: TypeAlias = dict[str, dict[BlockPath, list[int]]]
+"""By a hierarchy's key and a block's path, the positions of its vertices that were gone and are back."""
 
 
 def lock_graph(transaction: Transaction, graph: GraphRecord) -> tuple[GraphRecord, list[str]]:
@@ -53,8 +59,8 @@ def is_gone(reader: Reader, graph: str, vertex: str) -> bool:
     return bool(reader.read("refresh/find_gone", graph=graph, id=vertex))
 
 
-def update_graph(transaction: Transaction, graph: GraphRecord, change: Difference) -> None:
-    """The vertices, the edges and the packed graph."""
+def update_graph(transaction: Transaction, graph: GraphRecord, change: Difference) -> Returned:
+    """The vertices, the edges, the packed graph and the cleaning runs' outliers."""
     part, old, new = InPlace(transaction, graph.key), change.old, change.new
     for edges in batches(change.cleared):
         sources, targets = old.ids[old.sources[edges]].tolist(), old.ids[old.targets[edges]].tolist()
@@ -66,17 +72,17 @@ def update_graph(transaction: Transaction, graph: GraphRecord, change: Differenc
     for some in batches(change.removed):
         pairs = zip(old.ids[some].tolist(), node_keys[some].tolist(), strict=True)
         part.write("refresh/bury_vertices", rows=[{"id": id_, "node_key": key} for id_, key in pairs])
-    part.write("refresh/revive_vertices", ids=new.ids[change.added].tolist())
+    returned: Returned = defaultdict(lambda: defaultdict(list))
+    for key, path, vertex in part.write("refresh/revive_vertices", ids=new.ids[change.added].tolist()):
+        for depth in range(len(path) + 1):
+            returned[key][tuple(path[:depth])].append(new.position_of[vertex])
     for some in batches(np.r_[change.added, change.changed]):
         part.write("refresh/write_vertices", graph=graph.name, rows=vertex_rows(new, some))
     for edges in batches(change.written):
-        part.write(
-            "refresh/create_edges",
-            sources=new.ids[new.sources[edges]].tolist(),
-            targets=new.ids[new.targets[edges]].tolist(),
-            weights=new.weights[edges].tolist(),
-            rows=edge_rows(new, edges),
-        )
+        sources, targets = new.ids[new.sources[edges]].tolist(), new.ids[new.targets[edges]].tolist()
+        properties, columns = edge_columns(new, edges)
+        create = filled("refresh/create_edges", properties=properties)
+        part.write(create, sources=sources, targets=targets, columns=columns)
     part.write("blobs/delete", prefix="graph")
     fields = {"vertices": new.n_vertices, "edges": new.n_edges, "directed": new.directed, "refreshed": now()}
     part.write("refresh/update_graph", fields=fields | {"fingerprint": write_packed(part, new)})
@@ -84,6 +90,7 @@ def update_graph(transaction: Transaction, graph: GraphRecord, change: Differenc
         outliers, of_run = change.follow(read_outliers(transaction, run)), InPlace(transaction, run.part)
         of_run.write("blobs/delete", prefix="outliers")
         write_blob(of_run, "outliers", pack_positions(outliers))
+    return returned
 
 
 def update_blocks(
@@ -133,6 +140,12 @@ def update_examples(
             transaction.run("refresh/set_examples", id=query, examples=msgspec.json.encode(new).decode())
 
 
-def mark_verdicts(transaction: Transaction, queries: Sequence[str], lost_blocks: Sequence[str]) -> int:
-    """Mark the verdicts on removed vertices and on the blocks with those keys, and count the new marks."""
-    return int(transaction.run("refresh/mark_verdicts", queries=queries, blocks=lost_blocks)[0]["marked"])
+def mark_verdicts(
+    transaction: Transaction, queries: Sequence[str], found: Sequence[str], lost: Sequence[str]
+) -> int:
+    """Mark the verdicts whose vertices are gone, and count the new marks.
+
+    `found` has the keys of the hierarchies of occurrences, and `lost` those of blocks that kept no vertex.
+    """
+    rows = transaction.run("refresh/mark_verdicts", queries=queries, found=found, blocks=lost)
+    return int(rows[0]["marked"])

@@ -26,5 +26,7 @@ def ensure_schema(store: Store) -> None:
 
 def _migrate_to_2(store: Store) -> None:
     """Each step can be repeated, and leaves what is already in the new format alone."""
-    for name in statements_in("migrate"):
-        store.write(name)
+    from .reddit_migration import hide_profile_names
+
+    store.write("models/mend_times")
+    hide_profile_names(store)

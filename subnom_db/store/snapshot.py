@@ -13,8 +13,7 @@ from neo4j.graph import Node, Path, Relationship
 from ..model.errors import DatabaseError, InputError, LimitError
 from ..model.types import Types
 from .connection import Reader, Store
-from .guard import quoted
-from .statements import statement
+from .statements import filled, quoted
 from .user_cypher import entities_in, run_user_cypher
 
 MAX_SNAPSHOT_ROWS = 20_000_000
@@ -77,7 +76,8 @@ def read_nodes(reader: Reader, element_ids: Iterable[str]) -> Entities:
 
 def read_labelled(store: Store, labels: Sequence[str], types: Sequence[str]) -> Snapshot:
     """The user's nodes with any of `labels`, and relationships of any of `types` from them. Empty is all."""
-    nodes = store.read("snapshot/nodes+snapshot/columns", labels=list(labels))
+    name = f"snapshot/{'labelled_nodes' if labels else 'nodes'}+snapshot/columns"
+    nodes = store.read(filled(name, labels="|".join(map(quoted, labels))))
     element_ids = [element_id for row in nodes for element_id in row["ends"][0]]
     return Snapshot(nodes, _paged(store, "relationships", element_ids, types=list(types)))
 
@@ -107,10 +107,10 @@ def _in_bulk(store: Store, text: str, parameters: Mapping[str, Any] | None, firs
         isinstance(value, Relationship | Path) for value in first.values()
     ):
         return None
-    before, _, after = statement("snapshot/returned").partition("/*STATEMENT*/")
-    items = before + text + after.replace("/*COLUMNS*/", ", ".join(map(quoted, first.keys())))
+    columns = ", ".join(map(quoted, first.keys()))
+    whole = filled("snapshot/returned+snapshot/columns", statement=text, columns=columns)
     try:
-        rows = list(_guarded(store, items + statement("snapshot/columns"), parameters))
+        rows = list(_guarded(store, whole, parameters))
     except LimitError:
         raise
     except (InputError, DatabaseError):

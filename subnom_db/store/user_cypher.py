@@ -11,7 +11,7 @@ from ..model.errors import InputError, LimitError
 from ..model.limits import MAX_CYPHER_ROWS, MAX_CYPHER_SECONDS
 from .connection import Store
 from .guard import check_words, not_a_read, tokens_of
-from .statements import statement
+from .statements import filled
 
 
 def run_user_cypher(
@@ -50,7 +50,7 @@ def select_where(store: Store, name: str, predicate: str, **parameters: Any) -> 
     for variable, colon, label in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if (variable, colon) == ("v", ":") and label.isidentifier() and not label.startswith("Subnom"):
             raise InputError(f"A vertex has its labels as a list. In `where`, write '{label}' IN v.labels.")
-    text = statement(name).replace("/*PREDICATE*/", predicate)
+    text = filled(name, predicate=predicate)
     return {record[0] for record in run_user_cypher(store, text, parameters)}
 
 

@@ -13,6 +13,7 @@ from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean
 from subnom_db.api.jobs.runner import add_job, jobs
 from subnom_db.api.loading.files import load_graph
+from subnom_db.api.loading.refresh import refresh
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate, rerun
 from subnom_db.api.reddit.load import load_reddit
@@ -151,6 +152,19 @@ def test_replace_is_asked_for_and_rolls_a_graph_back(own, tmp_path):
     restore(own, path, replace=True, discard_verdicts=True)
     catalog.drop(own, "newer")
     assert contents(own) == then
+
+
+def test_a_refresh_is_backed_up_and_can_be_rolled_back(own, tmp_path):
+    load_graph(own, "g", {"source": list("abc"), "target": list("bcd")})
+    verdict(own, nominate(own, {"a"}, "g", vertices=True).id, "d", "no")
+    versions = {tmp_path / "old": contents(own)}
+    backup(own, tmp_path / "old")
+    assert refresh(own, "g", {"source": list("abe"), "target": list("cca")}).verdicts_gone == 1
+    versions[tmp_path / "new"] = contents(own)
+    backup(own, tmp_path / "new")
+    for path, expected in versions.items():
+        restore(own, path, replace=True, discard_verdicts=True)
+        assert contents(own) == expected and check(own) == []
 
 
 def test_a_damaged_backup_changes_nothing(own, tmp_path):

@@ -65,13 +65,14 @@ def numbers(rows):
     return [next(int(each.partition(":")[2]) for each in row.members if "Crime:" in each) for row in rows]
 
 
-def test_keys_labels_types_direction_times_and_captions_are_taken(store, name, own):
+def test_keys_labels_types_direction_times_and_captions_are_taken(store, name, own, monkeypatch):
     graph, (person, crime, place) = catalog.graph(store, name), own.labels
     assert graph.directed and graph.n_vertices == 15 and f"{crime}:1" in graph.position_of
     assert Counter(map(graph.edge_types.name, range(10))) == {"PARTY_TO": 5, "OCCURRED_AT": 5}
     assert np.nanmin(graph.times) == datetime(2024, 1, 2, tzinfo=UTC).timestamp()
     captions = set(map(graph.caption_with_type, range(15)))
     assert {f'Person "2\\ ({person})', f"2 High St ({place})"} <= captions
+    monkeypatch.setattr(store, "transact", None)
     assert not refresh(store, name).changed and own.everything() == own.before
 
 
@@ -90,7 +91,9 @@ def test_nodes_relationships_and_paths_are_examples(store, name, own, text):
 
 
 def test_cypher_with_no_labels_does_not_take_the_copies(store, name, own):
-    text = "MATCH (a)-[r]->(b) WHERE a.type = 'Drugs' AND a.ref IS NOT NULL RETURN a, r, b"
+    own("MATCH (c:_Crime) SET c.marker = $name", name=name)
+    assert refresh(store, name).vertices_changed == 5
+    text = f"MATCH (a {{marker: '{name}'}})-[r]->(b) RETURN a, r, b"
     assert load_cypher(store, name + "x", text).edges == 5
     assert not refresh(store, name + "x").changed
 
@@ -133,6 +136,14 @@ def test_a_reused_element_id_gets_nothing_of_the_node_that_had_it(store, name, o
     again = rerun_reviewed(store, result.id)
     answers = dict(zip(numbers(again), (row.answer for row in again), strict=True))
     assert answers == {3: "no", 5: None, 11: None, 12: None, 14: None}
+
+    own("CREATE CONSTRAINT " + name + "c FOR (n:_Place) REQUIRE n.address IS UNIQUE")
+    for label, change in [("Away", "SET p.nhs = 33"), ("Back", "SET p.nhs = 3")]:
+        own(f"MATCH (p:_Person)-->(:_Crime {{ref: 3}}) {change}")
+        refresh(store, name)
+        assert verdicts(store, result.id)[1].gone == (label == "Away")
+    again = rerun_reviewed(store, result.id)
+    assert numbers(row for row in again if row.answer == "no") == [3]
 
 
 def test_write_back_and_taking_it_back(store, name, own):

@@ -200,6 +200,8 @@ def test_verdicts_hierarchies_and_runs_follow_their_vertices(store, name, files)
     refresh(store, name)
     assert [each.gone for each in verdicts(store, blocks)] == [True, False, False]
     assert len(rerun(store, blocks)) == 3
+    found = catalog.blocks(store, f"{name}@found", members=True)
+    assert {row.block: set(row.members) for row in found} == estimated
 
 
 def test_failing_each_statement_leaves_the_old_version(store, cypher, name, files, monkeypatch):

@@ -129,6 +129,9 @@ def test_wrong_names_get_the_nearest(store, brain):
         catalog.blocks(store, brain + "x")
 
 
+ODD = r"a`: 1}]\u0060 /*X*/ \ é"
+
+
 def test_types_are_properties_that_no_label_or_constraint_of_the_users_meets(store, cypher, name):
     person, ends = name.title(), np.array([0, 1])
     cypher(f"CREATE CONSTRAINT {name} FOR (n:{person}) REQUIRE n.id IS UNIQUE")
@@ -137,7 +140,7 @@ def test_types_are_properties_that_no_label_or_constraint_of_the_users_meets(sto
         "vertex_types": Types.of([[person, "Officer"], [], [person]]),
         "edge_types": Types.of([[name], []]),
     }
-    own_column = {"type": object_array(["x", None])}
+    own_column = {"type": object_array(["x", None]), ODD: np.array([np.nan, 2.5])}
     save_graph(
         store, name, Graph(object_array("abc"), ends, ends + 1, np.ones(2), True, {}, own_column, **types)
     )
@@ -149,5 +152,7 @@ def test_types_are_properties_that_no_label_or_constraint_of_the_users_meets(sto
 
     assert where(f"'{person}' IN v.labels") == {"a", "c"} and where("v.labels = []") == {"b"}
     assert where(f"EXISTS {{ (v)<-[{{type: '{name}', type_: 'x'}}]-() }}") == {"b"}
+    stored = "MATCH (:SubnomVertex {graph: $g, id: 'b'})-[e:EDGE]->() RETURN properties(e)"
+    assert cypher(stored, g=name) == [({"weight": 1, ODD: 2.5},)]
     with pytest.raises(InputError, match=r"'Officer' IN v\.labels"):
         where("v:Officer")

@@ -15,11 +15,12 @@ from ...model.reading import Reading, as_paths
 from ...model.records import GraphRecord
 from ...model.results import QueryResult
 from ...store.connection import Store
-from ...store.graphs import find_graph, find_origin
+from ...store.graphs import find_origin
 from ...store.own import count_labelled
 
-# In vertices and edges. Reading this much again adds no noticeable time to a query.
+# In nodes and relationships. Reading this much again adds no noticeable time to a query.
 _COMPARED_IN_FULL = 20_000
+_SCANNED_PER_READ = 20
 
 
 def file_origin(source: Any, options: Mapping[str, Any]) -> FileOrigin | None:
@@ -77,10 +78,11 @@ def is_behind(store: Store, name: str) -> bool:
         return all(Path(path).exists() for path in paths) and _digests(states) != _digests(origin.states)
     if not isinstance(origin, CypherOrigin):
         return False
-    record = find_graph(store, name)
-    # The user's own Cypher can be slow however little it returns.
-    if origin.edges is not None or record.vertices + record.edges > _COMPARED_IN_FULL:
-        return count_labelled(store, origin) != origin.counts
+    counts = count_labelled(store, origin)
+    # With no labels chosen every node is scanned, and the user's own Cypher can take any time.
+    scanned = 0 if origin.labels else store.read("own/count_all")[0]["nodes"] // _SCANNED_PER_READ
+    if origin.edges or origin.nodes or scanned + sum(map(sum, counts.values())) > _COMPARED_IN_FULL:
+        return counts != origin.counts
     from .refresh import refresh
 
     try:

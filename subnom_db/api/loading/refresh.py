@@ -1,5 +1,6 @@
 """Bring a stored graph up to date from where it came from, keeping its queries and verdicts."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -106,12 +107,13 @@ def refresh(store: Store, name: str, source: Any = None, *, dry_run: bool = Fals
             set_origin(transaction, graph, origin)
         if not differs:
             return 0
-        stored.update_graph(transaction, graph, change)
-        lost = _update_hierarchies(transaction, graph, change, reading.hierarchy)
+        returned = stored.update_graph(transaction, graph, change)
+        lost = _update_hierarchies(transaction, graph, change, reading.hierarchy, returned)
         stored.regroup(InPlace(transaction, graph.key), change.new, *placed)
         if len(change.removed):
             stored.update_examples(transaction, graph, partial(_follow_example, transaction, change))
-        return stored.mark_verdicts(transaction, queries, lost)
+        found = [each.key for each in graph.hierarchies.values() if each.method == FOUND]
+        return stored.mark_verdicts(transaction, queries, found, lost)
 
     if differs or (origin is not None and not same_source(origin, before)):
         with progress("Writing the changes"):
@@ -139,24 +141,30 @@ def _read_again(
 
 
 def _update_hierarchies(
-    transaction: Transaction, graph: GraphRecord, change: Difference, given: Hierarchy
+    transaction: Transaction, graph: GraphRecord, change: Difference, given: Hierarchy, back: stored.Returned
 ) -> list[str]:
-    """Returns the keys of the blocks that are no longer what a reviewer saw."""
+    """Returns the keys of the blocks that keep none of their vertices."""
     touched, lost = change.touched(), []
     for record in graph.hierarchies.values():
         old = stored.read_hierarchy(transaction, record)
         left = {path: change.follow(members) for path, members in old.blocks.items()}
-        remaining = {path: members for path, members in left.items() if len(members) or not path}
-        new = given if record.name == GIVEN else Hierarchy(remaining, old.level_names)
+        new = given if record.name == GIVEN else _remaining(left, back[record.key], old.level_names)
         part = InPlace(transaction, record.key)
         if stored.update_blocks(part, Address(graph.name, record.name), change, touched, old, new):
             index_levels(part, change.new, new)
         for path, members in left.items():
-            # An occurrence needs all its vertices, while a region lasts as long as any of them stays in it.
-            needed = len(old.blocks[path]) if record.method == FOUND else 1
-            if len(np.intersect1d(members, new.blocks.get(path, members[:0]), assume_unique=True)) < needed:
+            if path not in new.blocks or not np.isin(members, new.blocks[path]).any():
                 lost.append(block_key(record.key, path))
     return lost
+
+
+def _remaining(
+    left: Mapping[BlockPath, IntArray], back: Mapping[BlockPath, list[int]], level_names: tuple[str, ...]
+) -> Hierarchy:
+    blocks = {path: members for path, members in left.items() if len(members) or not path}
+    for path, members in back.items():
+        blocks[path] = np.union1d(blocks.get(path, members), members)
+    return Hierarchy({path: blocks[path] for path in sorted(blocks, key=lambda p: (len(p), p))}, level_names)
 
 
 def _follow_example(transaction: Transaction, change: Difference, query_id: str, example: Example) -> Example:

@@ -13,9 +13,9 @@ from ...model.results import QueryResult
 from ...model.text import counted
 from ...store.connection import Store
 from ...store.graphs import find_origin, list_graphs
-from ...store.guard import quoted
 from ...store.own import written_properties
 from ...store.snapshot import Entities, read_nodes
+from ...store.statements import quoted
 from ..sources.stored import open_source
 from .keys import find_vertices, keys_of
 
