@@ -14,4 +14,4 @@ USER 10001
 WORKDIR /home/subnom
 EXPOSE 8000
 ENTRYPOINT ["subnom"]
-CMD ["serve", "--host", "0.0.0.0", "--port", "8000", "--reviewer", "operator"]
+CMD ["serve", "--host", "0.0.0.0", "--port", "8000", "--reviewer", "operator", "--no-jobs"]

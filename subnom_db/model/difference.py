@@ -1,9 +1,8 @@
 """What differs between two versions of a graph, whose vertices are known by their ids."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 
@@ -62,7 +61,9 @@ def difference(old: Graph, new: Graph) -> Difference:
     """Rows are compared by 64-bit hashes, whatever their order and however their numbers are held."""
     moved = np.fromiter(map(new.position_of.get, old.ids.tolist(), repeat(-1)), np.int64, old.n_vertices)
     kept = moved >= 0
-    before, after = (_hashes(each.n_vertices, each.properties, each.vertex_types) for each in (old, new))
+    before, after = (
+        _hashes(each.n_vertices, each.properties.items(), each.vertex_types) for each in (old, new)
+    )
     is_added = np.ones(new.n_vertices, dtype=bool)
     is_added[moved[kept]] = False
 
@@ -98,16 +99,16 @@ def _edges(graph: Graph, numbers: IntArray) -> tuple[Column, Column]:
     if not graph.directed:
         first, second = np.minimum(first, second), np.maximum(first, second)
     pairs = (first.astype(np.int64) << 32 | second) << 1 | graph.directed
-    columns: dict[str | None, Column] = {**graph.edge_properties, None: graph.weights}
+    columns = [*graph.edge_properties.items(), (None, graph.weights)]
     return pairs, _mixed(_mixed(pairs.view(np.uint64)) + _hashes(graph.n_edges, columns, graph.edge_types))
 
 
-def _hashes(count: int, columns: Mapping[Any, Column], types: Types | None) -> Column:
+def _hashes(count: int, columns: Iterable[tuple[str | None, Column]], types: Types | None) -> Column:
     """A missing value adds nothing, so a new column changes only the rows that fill it."""
     total = np.zeros(count, dtype=np.uint64)
     if types is not None:
         total += np.array([hash(labels) for labels in types.labels]).view(np.uint64)[types.codes]
-    for name, column in columns.items():
+    for name, column in columns:
         if column.dtype == object:
             present = np.not_equal(column, np.array(None))
             bits = np.fromiter(map(hash, map(str, column.tolist())), np.int64, count)
@@ -123,7 +124,6 @@ def _hashes(count: int, columns: Mapping[Any, Column], types: Types | None) -> C
 
 def _mixed(bits: Column) -> Column:
     """The finishing step of SplitMix64, in which every bit of the input reaches every bit of the output."""
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    bits ^= bits >> np.uint64(31)
+    for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:
+        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
     return bits

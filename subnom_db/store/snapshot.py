@@ -1,6 +1,7 @@
 """Read the user's own nodes and relationships, as columns."""
 
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
@@ -20,6 +21,7 @@ MAX_SNAPSHOT_ROWS = 20_000_000
 MAX_SNAPSHOT_SECONDS = 600
 
 _PAGE = 10_000
+_READERS = 2
 
 
 @dataclass(frozen=True)
@@ -143,4 +145,12 @@ def _paged(reader: Reader, items: str, element_ids: Sequence[str], **parameters:
         page = element_ids[start : start + _PAGE]
         return reader.read(f"snapshot/{items}+snapshot/columns", element_ids=page, **parameters)
 
-    return list(chain.from_iterable(map(read, range(0, len(element_ids), _PAGE))))
+    starts = range(0, len(element_ids), _PAGE)
+    if len(starts) < 2 or not isinstance(reader, Store):
+        return list(chain.from_iterable(map(read, starts)))
+    # A statement runs on one of the server's cores.
+    pool = ThreadPoolExecutor(_READERS)
+    try:
+        return list(chain.from_iterable(pool.map(read, starts)))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -9,8 +9,6 @@ import psutil
 
 from ...model.errors import UnavailableError
 
-SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
-
 _OPENS = [f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")]
 
 
@@ -56,7 +54,7 @@ def server_command(library: Path, folder: Path) -> list[str]:
         "-XX:InlineSmallCode=600",
         "-XX:FreqInlineSize=80",
         "-XX:+ExitOnOutOfMemoryError",
-        SERVER_CLASS,
+        _server_class(library),
         f"--home-dir={folder}",
         f"--config-dir={folder / 'conf'}",
         "--console-mode",
@@ -82,6 +80,11 @@ def set_initial_password(library: Path, folder: Path, password: str) -> None:
     if done.returncode:
         cause = (done.stderr + done.stdout).strip().partition("\n")[0].replace(password, "***")
         raise UnavailableError(f"Cannot set up the private Neo4j in {folder}: {cause}")
+
+
+def _server_class(library: Path) -> str:
+    """Neo4j renamed it after version 5."""
+    return f"org.neo4j.server.{'CommunityEntryPoint' if any(library.glob('neo4j-5.*')) else 'Neo4jCommunity'}"
 
 
 def _java(library: Path) -> list[str]:

@@ -190,7 +190,7 @@ class PrivateServer:
 
     def _is_server(self, process: psutil.Process) -> bool:
         try:
-            return {java.SERVER_CLASS, f"--home-dir={self.folder}"} <= set(process.cmdline())
+            return {"--console-mode", f"--home-dir={self.folder}"} <= set(process.cmdline())
         except psutil.Error:
             return False
 
