@@ -94,6 +94,9 @@ class Presence:
         pace = self.pace(last.period, period)
         if size >= FALLEN * last.size:
             return True
+        if size and pace < FALLEN:
+            # A small part of a period, such as its submissions, need not shrink all subreddits alike.
+            return False
         return not self._mostly_missing(last.period, period) and (
             pace >= _PARTLY_LOADED or pace * last.size >= _FEWEST_EXPECTED
         )

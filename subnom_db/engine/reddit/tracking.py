@@ -27,6 +27,7 @@ _WORTH_A_LOOK = 0.3
 _SURELY, _DRAINING = 0.9, 0.6
 # The log odds against a move under new accounts that leaves more than stragglers behind.
 _STILL_ALIVE = 1.0
+_MOST_OF_A_MOVE = 0.6
 _ROWS_AT_ONCE = 500
 
 
@@ -233,12 +234,15 @@ def _moved(option: Option) -> float:
 
 
 def _best_steps(course: Course, options: Sequence[Option]) -> dict[str, Option]:
-    """For each destination, the step that shows most of the move, or else the one that makes it likeliest."""
+    """For each destination, the first step that shows most of the move, or else the likeliest."""
+    most = {each.successor: _moved(each) for each in sorted(options, key=_moved) if each.convincing}
 
-    def merit(option: Option) -> tuple[float, bool, float]:
-        return min(option.probability, CONVINCING), option.step[0] == course.steps[0][0], _moved(option)
+    def merit(option: Option) -> tuple[float, bool, bool]:
+        shows_most = _moved(option) >= _MOST_OF_A_MOVE * most.get(option.successor, 0)
+        return min(option.probability, CONVINCING), shows_most, option.step[0] == course.steps[0][0]
 
-    return {each.successor: each for each in sorted(options, key=merit)}
+    latest_first = sorted(options, key=lambda each: each.step[1], reverse=True)
+    return {each.successor: each for each in sorted(latest_first, key=merit)}
 
 
 def _either(by_members: Option | None, by_structure: Option, explained: float) -> Option:

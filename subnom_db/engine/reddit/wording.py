@@ -47,11 +47,10 @@ def summarise(track: Track, course: Course) -> str:
     if track.status == "no convincing successor":
         reason = "" if track.leads else ": no subreddit is new or has drawn more of its people than usual"
         said.append(f"There is no convincing successor{reason}.")
-    elif track.status != "active" and track.stopped is not None:
-        said.append(
-            f"Of the people who would normally have returned, about {track.stayed:.0%} did, and "
-            f"{track.stopped:.0%} stopped or went somewhere that is not loaded."
-        )
+    elif track.status != "active":
+        fates = {"stayed": track.stayed, "stopped or went somewhere that is not loaded": track.stopped}
+        if parts := [f"about {share:.0%} {fate}" for fate, share in fates.items() if share and share >= 0.01]:
+            said.append(f"Of the people who would normally have returned, {listed(parts)}.")
     return " ".join(said)
 
 
