@@ -7,6 +7,7 @@ from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.query.nominate import nominate, nominate_each
 from subnom_db.api.reddit import source as reddit_source
 from subnom_db.api.reddit import track as reddit_track
+from subnom_db.api.reddit.decisions import decide_lead, lineage
 from subnom_db.api.reddit.load import load_reddit, unpack
 from subnom_db.api.reddit.source import RedditSource
 from subnom_db.engine.reddit.invent import DISBANDED, RENAMED, SUCCESSOR
@@ -170,17 +171,17 @@ def test_a_watchlist_and_lineage_as_data_arrives(store, name, dumps):
     assert statuses() == ["active", "active", "unknown"]
     load_reddit(store, name, dumps[6:], native=False)
     assert statuses() == ["lead", "no convincing successor", "unknown"]
-    rename = reddit_track.decide_lead(store, name, RENAMED, SUCCESSOR, confirmed=True, note="Same moderators")
-    assert statuses()[0] == "active" and reddit_track.lineage(store, name) == [rename]
+    rename = decide_lead(store, name, RENAMED, SUCCESSOR, confirmed=True, note="Same moderators")
+    assert statuses()[0] == "active" and lineage(store, name) == [rename]
     assert not reddit_track.sweep(store, name)
     assert len(set(fingerprints)) == 3 and reddit_track.watchlist_fingerprint(store, name) == fingerprints[-1]
     with pytest.raises(ConflictError, match="already confirmed"):
-        reddit_track.decide_lead(store, name, RENAMED, "sundials", confirmed=True)
+        decide_lead(store, name, RENAMED, "sundials", confirmed=True)
     for removal in (lambda: catalog.drop(store, name), lambda: load_reddit(store, name, dumps, replace=True)):
         with pytest.raises(ConflictError, match="discard"):
             removal()
-    reddit_track.decide_lead(store, name, RENAMED, SUCCESSOR, confirmed=False)
-    assert statuses()[0] == "no convincing successor" and not reddit_track.lineage(store, name)
+    decide_lead(store, name, RENAMED, SUCCESSOR, confirmed=False)
+    assert statuses()[0] == "no convincing successor" and not lineage(store, name)
     assert reddit_track.unwatch(store, name, "ZEBRAS") == [RENAMED, DISBANDED]
     with pytest.raises(NotFoundError):
         reddit_track.unwatch(store, name, "zebras")

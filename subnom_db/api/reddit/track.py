@@ -16,8 +16,6 @@ from ...store.graphs import find_graph
 from ...store.reddit import read_state
 from ...store.reddit_lineage import change_watchlist, read_renames
 from ..sources.stored import again_if_replaced
-from .decisions import decide_lead as decide_lead
-from .decisions import lineage as lineage
 from .leads import LeadQueries
 from .source import RedditSource
 

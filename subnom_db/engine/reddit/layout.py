@@ -77,7 +77,7 @@ class Layout:
     def depth(self) -> IntArray:
         """How many known comments are above each record.
 
-        Doubling the reach copes with long chains and cycles.
+        Doubling the reach copes with long chains. Under a cycle, which only damaged data has, it is 0.
         """
         above, depth = self.parent.copy(), (self.parent >= 0).astype(np.int64)
         climbing = np.flatnonzero(above >= 0)
@@ -85,6 +85,7 @@ class Layout:
             depth[climbing] += depth[above[climbing]]
             above[climbing] = above[above[climbing]]
             climbing = climbing[above[climbing] >= 0]
+        depth[climbing] = 0
         return depth
 
 
