@@ -8,9 +8,12 @@ import click
 from ..api.catalog import listing as catalog
 from ..model.address import GIVEN
 from ..model.results import QueryResult
+from .flags import with_flags
 from .options import address_argument, discard_option, members_option, open_store, query_argument
 from .output import format_option, print_rows
 from .terminal import note
+
+_SENTENCES_IN_TABLE = 2
 
 
 @click.command()
@@ -93,7 +96,13 @@ def print_results(results: Sequence[QueryResult], output_format: str, *, members
     for used in dict.fromkeys(result.used for result in results):
         note(f"Compared by {used}.")
     for sentence in first.notes if len(results) == 1 else ():
-        note(sentence)
+        note(with_flags(sentence))
     columns = list(dict.fromkeys(name for result in results for name in result.columns(members=members)))
     rows = [{name: getattr(row, name) for name in columns} for result in results for row in result]
+    if output_format == "table" and "differences" in columns:
+        rows = [row | {"differences": _first_sentences(row["differences"] or ())} for row in rows]
     print_rows(rows, columns, output_format, table_columns=[name for name in columns if name not in hidden])
+
+
+def _first_sentences(sentences: Sequence[str]) -> str:
+    return " ".join(sentences[:_SENTENCES_IN_TABLE]) + " …" * (len(sentences) > _SENTENCES_IN_TABLE)
