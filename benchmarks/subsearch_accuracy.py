@@ -76,7 +76,7 @@ def _authors_setting() -> Table:
         "n = 200, K = 2, edge chances 0.65 within and 0.35 between, beta corruption of the largest variance, "
         "30 draws on seeds not used in development. Error sums |Γ − Γ̂|. The oracle knows the inliers "
         "and their communities; the other columns are mean errors over the oracle's. "
-        "Targets: 1.25 with K and γ given, 1.5 without.",
+        "The target is 1.25.",
         [
             "γ",
             "Oracle's error",
@@ -91,44 +91,43 @@ def _authors_setting() -> Table:
 
 
 def _other_settings() -> Table:
-    rows = []
-    for model, shape in _MODELS.items():
-        for corruption, (fraction, kind, strength) in _CORRUPTIONS.items():
-            measures = []
-            for seed in _SEEDS[:10]:
-                case = make_case(seed, fraction, kind, strength, **shape)
-                settings = [case.given(), None, case.given("pruning")]
-                given, chosen, pruned = (clean_adjacency(case.adjacency, each) for each in settings)
-                errors = [case.oracle_error(), *map(case.error_of, (given, chosen, pruned))]
-                right_count = len(chosen.sizes) == len(case.connectivity)
-                found = chosen.is_outlier[case.labels < 0].mean() if fraction else 0
-                measures.append([*errors, right_count, found, chosen.is_outlier[case.labels >= 0].mean()])
-            oracle, given_error, chosen_error, pruned_error, *shares = np.mean(measures, axis=0).tolist()
-            ratios = [_marked(given_error / oracle, 1.25), _marked(chosen_error / oracle, 1.5)]
-            rows.append([model, corruption, *ratios, pruned_error / oracle, *(f"{s:.0%}" for s in shares)])
     return Table(
         "Other graphs and corruptions",
-        "γ = 0.2, 10 draws a row, on seeds not used in development. Errors are over the oracle's, and bold "
-        "misses the target. The last three columns are with K and γ left out. Thresholds were tuned on beta "
-        "and rewired outliers, on other draws of these models. Cliques and hubs shaped the rules for "
-        "groups of outliers. Imitators and straddlers were not tuned on. "
-        "With K left out, imitators are a valid community, and are reported as one.",
+        "γ = 0.2, 10 draws a row, on seeds not used in development, though these models were. "
+        "Errors are over the oracle's. Where labels cannot be known, the third column is the error of belief "
+        "propagation with EM started from the truth (this package's own, with outliers as one more block or, "
+        "if they are not alike, left out), and the target is 1.25 times the larger. Bold misses it. "
+        "The last three columns are with K and γ left out; imitators are then a valid community. "
+        "An outlier with no links at all is unplaced, and not counted as found.",
         [
-            "Graph",
-            "Corruption",
-            "K, γ given",
-            "Left out",
-            "Pruning",
-            "K right",
-            "Outliers found",
-            "Inliers lost",
+            *("Graph", "Corruption", "Belief propagation", "K, γ given", "Left out", "Pruning"),
+            *("K right", "Outliers found", "Inliers lost"),
         ],
-        rows,
+        [measure_row(model, corruption, _SEEDS[:10]) for model in _MODELS for corruption in _CORRUPTIONS],
     )
 
 
-def _marked(ratio: float, target: float) -> str:
-    return f"**{ratio:.2f}**" if ratio > target else f"{ratio:.2f}"
+def measure_row(model: str, corruption: str, seeds: range) -> list[object]:
+    (fraction, kind, strength), measures = _CORRUPTIONS[corruption], []
+    for seed in seeds:
+        case = make_case(seed, fraction, kind, strength, **_MODELS[model])
+        settings = [case.given(), None, case.given("pruning")]
+        given, chosen, pruned = (clean_adjacency(case.adjacency, each) for each in settings)
+        oracle = case.oracle_error()
+        alike = kind not in ("beta", "clique") and (kind != "straddlers" or len(case.connectivity) == 2)
+        errors = [
+            oracle,
+            case.propagation_error(alike) or oracle,
+            *map(case.error_of, (given, chosen, pruned)),
+        ]
+        found = chosen.is_outlier[case.labels < 0].mean() if fraction else 0
+        lost = chosen.is_outlier[case.labels >= 0].mean()
+        measures.append([*errors, len(chosen.sizes) == len(case.connectivity), found, lost])
+    means = np.mean(measures, axis=0)
+    propagation, *own, pruning = (means[1:5] / means[0]).tolist()
+    marked = [f"**{each:.2f}**" if each > 1.25 * max(propagation, 1) else f"{each:.2f}" for each in own]
+    reference = "" if propagation == 1 else f"{propagation:.2f}"
+    return [model, corruption, reference, *marked, pruning, *(f"{share:.0%}" for share in means[5:])]
 
 
 def _jazz() -> Table:

@@ -1,5 +1,6 @@
 MATCH (job:SubnomJob {name: $name})
-SET job.name = $name
+SET job._lock = true
+REMOVE job._lock
 WITH job
 WHERE job.claim = $claim
 SET job.heartbeat = timestamp()

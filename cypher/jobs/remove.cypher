@@ -1,6 +1,5 @@
 MATCH (job:SubnomJob {name: $name})
-CALL {
-  WITH job
+CALL (job) {
   MATCH (job)-[:RUN_OF|LAST_SAW]-(owned)
   DETACH DELETE owned
 }

@@ -1,6 +1,6 @@
 """`clean` and `runs`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,10 @@ import click
 
 from ..api.jobs import clean as api
 from ..engine.figures import picture_format, save_figure
-from ..model.cleaning import BOUND_ASSUMPTIONS, MAX_COMMUNITIES, MAX_STARTS, METHODS
+from ..model.cleaning import MAX_COMMUNITIES, MAX_STARTS, METHODS
 from ..model.errors import InputError
 from ..model.runs import RunResult
-from ..model.text import counted, for_terminal
+from ..model.text import for_terminal
 from ..store.connection import Store
 from .options import Command, address_argument, open_store, scheduler_option, seed_option
 from .output import format_option, print_json, print_rows
@@ -20,7 +20,8 @@ from .terminal import note
 
 _OUTLIERS_SHOWN = 20
 _COMMUNITIES_SHOWN = 12
-_RUN_COLUMNS = ("run", "address", "communities", "outliers", "cost", "job", "created")
+_IDS_SHOWN = 5
+_RUN_COLUMNS = ("run", "address", "communities", "outliers", "fit", "cost", "job", "created")
 
 _SETTINGS: list[Callable[[Any], Any]] = [
     click.option(
@@ -44,7 +45,7 @@ _SETTINGS: list[Callable[[Any], Any]] = [
         "--method",
         type=click.Choice(METHODS),
         default="default",
-        help="The default search, or a slower or cruder baseline.",
+        help="The default, or one of Bianco's own, which see only whether two vertices are linked.",
     ),
     click.option("--starts", type=click.IntRange(1, MAX_STARTS), help="The most starts of the search."),
     click.option(
@@ -92,8 +93,7 @@ _plot_option = click.option(
 def clean(address: str, plot: Path | None, output_format: str, **settings: Any) -> None:
     """Find the outliers of ADDRESS, and fit a block model without them.
 
-    The result is stored as a run, and nothing is deleted. Weights and direction are ignored.
-    CSV has a row for each vertex.
+    The result is stored as a run, and nothing is deleted. CSV has a row for each vertex.
     """
     store = open_store()
     _report(store, api.clean(store, address, **settings), plot, output_format)
@@ -115,7 +115,7 @@ def runs(run: str | None, graph: str | None, plot: Path | None, output_format: s
         rows = [
             asdict(each) | {"run": each.id, "hierarchy": each.hierarchy} for each in api.runs(store, graph)
         ]
-        columns = (*_RUN_COLUMNS, "hierarchy", "vertices", "degree_corrected", "timed_out")
+        columns = (*_RUN_COLUMNS, "hierarchy", "vertices", "unplaced", "degree_corrected", "timed_out")
         print_rows(rows, columns, output_format, table_columns=_RUN_COLUMNS)
 
 
@@ -124,7 +124,7 @@ def _report(store: Store, result: RunResult, plot: Path | None, output_format: s
         print_json(result.as_dict())
     elif output_format == "csv":
         print_rows(result.rows(), ("vertex", "community", "outlier", "score", "reason"), output_format)
-        note(f"Run {result.id}.")
+        note(f"{result.cleaning.summary} Run {result.id}.")
     else:
         _print_summary(result)
     if plot is not None:
@@ -134,14 +134,11 @@ def _report(store: Store, result: RunResult, plot: Path | None, output_format: s
 def _print_summary(result: RunResult) -> None:
     run, found = result.run, result.cleaning
     model = "degree-corrected block model" if run.degree_corrected else "block model"
-    outliers, communities = (
-        counted(run.outliers, "outlier"),
-        counted(run.communities, "community", "communities"),
-    )
     click.echo(
-        f"Run {run.id} on {for_terminal(run.address)}: {outliers} among {run.vertices:,} vertices.\n"
-        f"A {model} with {communities} has cost {found.cost:.3f} and bound {found.bound:.3g}.\n"
-        f"The cost was {found.uncleaned_cost:.3g} before cleaning; noise alone gives {found.noise:.3g}.\n"
+        f"{found.summary}\n\n"
+        f"Run {run.id} on {for_terminal(run.address)} fitted a {model}. Its cost is {found.cost:.3g} "
+        f"without the outliers and {found.uncleaned_cost:.3g} with them; "
+        f"noise alone gives {found.noise:.3g}.\n"
     )
     shown = range(min(run.communities, _COMMUNITIES_SHOWN))
     rows = [
@@ -149,15 +146,24 @@ def _print_summary(result: RunResult) -> None:
         for row, size in zip(shown, found.sizes.tolist(), strict=False)
     ]
     print_rows(rows, list(rows[0]), "table")
-    if run.outliers:
+    alone = found.is_outlier
+    for group in found.groups:
+        alone[group.members] = False
+    worst = found.outliers[alone[found.outliers]].tolist()
+    groups = [{"group": each["reason"], "members": first_few(each["members"])} for each in result.groups]
+    singles = [
+        {"outlier": result.ids[i], "score": found.scores[i], "reason": found.reasons[i]} for i in worst
+    ]
+    for table in filter(None, (groups, singles)):
         click.echo()
-        worst = found.outliers[:_OUTLIERS_SHOWN].tolist()
-        rows = [
-            {"outlier": result.ids[i], "score": found.scores[i], "reason": found.reasons[i]} for i in worst
-        ]
-        print_rows(rows, list(rows[0]), "table")
-    if run.outliers > _OUTLIERS_SHOWN or run.communities > _COMMUNITIES_SHOWN:
+        print_rows(table[:_OUTLIERS_SHOWN], list(table[0]), "table")
+    if groups or len(singles) > _OUTLIERS_SHOWN or run.communities > _COMMUNITIES_SHOWN:
         note(f"\nThe tables are cut short. `subnom runs {run.id} --format json` has everything.")
-    note(f"\nThe bound: {BOUND_ASSUMPTIONS}")
-    note(f"The communities are the blocks of {run.hierarchy}.")
-    note(f"`nominate` and `partition` leave the outliers out with --without-outliers {run.id}.")
+    note(
+        f"\n{run.hierarchy} is the address of the graph without its outliers. Its blocks are the communities."
+    )
+
+
+def first_few(ids: Sequence[str]) -> str:
+    more = len(ids) - _IDS_SHOWN
+    return ", ".join(ids[:_IDS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

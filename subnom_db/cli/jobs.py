@@ -5,33 +5,33 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 import click
 
 from ..api.jobs import runner as api
-from ..model.runs import Job, JobRun
+from ..api.jobs.planning import plan_job, store_job
+from ..model.runs import Job, JobRun, Status
 from ..model.text import counted
-from .clean import cleaning_options
+from .clean import cleaning_options, first_few
 from .options import address_argument, open_store, scheduler_option
 from .output import format_option, print_json, print_rows
 from .terminal import note
 
-_JOB_COLUMNS = ("name", "kind", "address", "cron", "timezone", "due", "last_status")
+_JOB_COLUMNS = ("name", "kind", "address", "cron", "timezone", "due", "overdue", "last_status")
 _RUN_COLUMNS = [field.name for field in fields(JobRun)]
-_RUN_TABLE = ("job", "started", "status", "run", "outliers", "new_outliers", "drift", "message")
-_NEW_OUTLIERS_SHOWN = 5
+_RUN_TABLE = ("job", "started", "status", "run", "query", "new_outliers", "drift", "delivery", "message")
 
 
 @click.group()
 def jobs() -> None:
-    """Schedule cleaning and Reddit watchlists."""
+    """Schedule cleanings, standing queries and Reddit watchlists."""
 
 
 @jobs.command()
 @click.argument("name")
-@address_argument()
+@address_argument(required=False)
 @click.option(
     "--cron", required=True, metavar="EXPRESSION", help="When to run, such as '0 3 * * *' or @daily."
 )
@@ -44,13 +44,21 @@ def jobs() -> None:
     metavar="SUBREDDIT",
     help="Track this instead of the graph's watchlist. Repeatable.",
 )
+@click.option("--query", metavar="QUERY", help="Ask this stored query again, and report its new matches.")
+@click.option("--refresh", is_flag=True, help="First bring the graph up to date from its Cypher or files.")
+@click.option("--webhook", metavar="URL", help="Post the news there as JSON. '' removes it from a job.")
 @cleaning_options
-def add(name: str, address: str, cron: str, **options: Any) -> None:
-    """Store a job that cleans ADDRESS or, if that is a Reddit graph, goes through its watchlist.
+def add(
+    name: str, address: str | None, cron: str, replace: bool, webhook: str | None, **options: Any
+) -> None:
+    """Store a job that cleans ADDRESS, goes through its Reddit watchlist, or asks a --query again.
 
     Nothing runs by itself: call `subnom jobs run` from cron, systemd or Kubernetes, or add --forever to it.
     """
-    job = api.add_job(open_store(), name, address, cron, **options)
+    if (address is None) == (options["query"] is None):
+        raise click.UsageError("Give either an ADDRESS or --query.")
+    store = open_store()
+    job = store_job(store, plan_job(store, name, address, cron, **options), replace=replace, webhook=webhook)
     note(f"Job {job.name} is due at {_local_due(job)}. `subnom jobs run` does what is due.")
 
 
@@ -59,7 +67,10 @@ def add(name: str, address: str, cron: str, **options: Any) -> None:
 def list_jobs(output_format: str) -> None:
     """List jobs, with when each is next due."""
     rows = [asdict(job) | {"due": _local_due(job)} for job in api.jobs(open_store())]
-    print_rows(rows, (*_JOB_COLUMNS, "settings", "subreddits"), output_format, table_columns=_JOB_COLUMNS)
+    columns = (*_JOB_COLUMNS, "settings", "subreddits", "query", "refresh", "has_webhook")
+    print_rows(rows, columns, output_format, table_columns=_JOB_COLUMNS)
+    if overdue := [row["name"] for row in rows if row["overdue"]]:
+        note(f"Overdue, as no runner is up: {', '.join(overdue)}. Start `subnom jobs run --forever`.")
 
 
 @jobs.command()
@@ -99,10 +110,13 @@ def run(names: tuple[str, ...], even_if_early: bool, forever: bool, output_forma
 @jobs.command()
 @click.argument("name", required=False)
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="How many runs to show.")
+@click.option(
+    "--status", "statuses", type=click.Choice(get_args(Status)), multiple=True, help="Show only these."
+)
 @format_option
-def history(name: str | None, limit: int, output_format: str) -> None:
-    """Show the runs of a job, or of all, newest first, with the drift in Γ̂ and the outliers that are new."""
-    _print_runs(api.job_history(open_store(), name, limit=limit), output_format)
+def history(name: str | None, limit: int, statuses: tuple[Status, ...], output_format: str) -> None:
+    """Show the runs of a job, or of all, newest first, with what was new in each."""
+    _print_runs(api.job_history(open_store(), name, limit=limit, statuses=statuses), output_format)
 
 
 @jobs.command()
@@ -119,13 +133,13 @@ def _local_due(job: Job) -> str:
 
 def _print_runs(runs: Sequence[JobRun], output_format: str) -> None:
     rows = [asdict(each) | (_for_table(each) if output_format == "table" else {}) for each in runs]
-    print_rows(rows, _RUN_COLUMNS, output_format, table_columns=_RUN_TABLE)
+    shown = [name for name in _RUN_TABLE if not rows or any(row[name] for row in rows)]
+    print_rows(rows, _RUN_COLUMNS, output_format, table_columns=shown)
 
 
 def _for_table(run: JobRun) -> dict[str, Any]:
-    new, more = run.new_outliers[:_NEW_OUTLIERS_SHOWN], len(run.new_outliers) - _NEW_OUTLIERS_SHOWN
     return {
         "started": datetime.fromisoformat(run.started).isoformat(timespec="seconds"),
-        "new_outliers": ", ".join(new) + (f" and {more:,} more" if more > 0 else ""),
+        "new_outliers": first_few(run.new_outliers),
         "drift": None if run.drift is None else f"{run.drift:.3g}",
     }

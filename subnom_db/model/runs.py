@@ -162,7 +162,7 @@ class JobRun:
     sizes: list[int] | None = None
     outliers: int | None = None
     drift: float | None = None
-    """The sum of the changes in Γ̂ since the last run that succeeded."""
+    """Since the last run that succeeded: the sum of the changes in Γ̂, plus 1 for each `community_changes`."""
     community_changes: dict[str, int] = field(default_factory=dict)
     """How many communities `appeared`, `vanished`, `split` and `merged` since then."""
     new_outliers: list[str] = field(default_factory=list)
@@ -175,3 +175,10 @@ class JobRun:
     """Those of its matches that the job had not reported before."""
     delivery: Literal["pending", "delivered"] | None = None
     """Of the news to the job's webhook. None if there is nothing to send."""
+    delivery_error: str | None = None
+    """Why the last try failed."""
+
+    @property
+    def has_news(self) -> bool:
+        changes = any(self.community_changes.values())
+        return bool(self.matches or self.new_outliers or changes or any(row["new"] for row in self.findings))

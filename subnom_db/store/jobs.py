@@ -39,18 +39,27 @@ class Claim:
     """How many runners in a row have died on this turn of the job."""
 
 
-def write_job(store: Store, job: Job, *, replace: bool) -> None:
-    """A job that is replaced keeps its history."""
+def write_job(store: Store, job: Job, *, replace: bool, snapshot: bytes | None, webhook: str | None) -> None:
+    """A job that is replaced keeps its history, and what it last saw unless it now does something else.
+
+    `snapshot` is what a new job starts from. A `webhook` of None keeps the old one, and "" removes it.
+    """
     fields = to_properties(job, _NESTED_IN_JOB) | {"overdue": None, "has_webhook": None}
 
     def write(transaction: Transaction) -> None:
-        if transaction.run("jobs/add", job=fields)[0]["id"] == job.id:
-            return
-        if not replace:
+        anew = transaction.run("jobs/add", job=fields)[0]["id"] == job.id
+        if not anew and not replace:
             raise name_taken("job", job.name)
-        for row in transaction.run("jobs/lock", name=job.name):
+        for row in [] if anew else transaction.run("jobs/lock", name=job.name):
             transaction.run("jobs/interrupt", id=row["claim"], message="The job was changed.")
-        transaction.run("jobs/change", job=fields)
+            transaction.run("jobs/change", job=fields)
+            anew = (row["job"]["kind"], row["job"].get("query")) != (job.kind, job.query)
+        if anew:
+            transaction.run("jobs/forget", name=job.name, since=job.created)
+        if anew and snapshot is not None:
+            transaction.run("jobs/write_snapshot", name=job.name, data=snapshot)
+        if webhook is not None:
+            transaction.run("jobs/set_webhook", name=job.name, url=webhook or None)
 
     store.transact(write, idempotent=True)
 
@@ -118,7 +127,7 @@ def finish(transaction: Transaction, run: JobRun, due: str | None, snapshot: byt
     """Record the end of `run` and give up its claim. Without `due`, the job stays due. Safe to repeat."""
     rows = transaction.run("jobs/lock", name=run.job)
     if not rows or rows[0]["claim"] != run.id:
-        if any(_job_run(row) == run for row in transaction.run("jobs/read_run", id=run.id)):
+        if any(job_run(row) == run for row in transaction.run("jobs/read_run", id=run.id)):
             return
         raise ClaimLostError(f"Job {run.job!r} was changed, removed or taken over while it ran.")
     transaction.run("jobs/finish", run=to_properties(run, _NESTED_IN_RUN), due=due, skips_kept=MAX_SKIPS_KEPT)
@@ -129,11 +138,16 @@ def finish(transaction: Transaction, run: JobRun, due: str | None, snapshot: byt
 def read_history(reader: Reader, name: str | None, limit: int, statuses: Sequence[Status]) -> list[JobRun]:
     """Newest first."""
     rows = reader.read("jobs/history", name=name, limit=min(limit, 2**31 - 1), statuses=list(statuses))
-    return [_job_run(row) for row in rows]
+    return [job_run(row) for row in rows]
 
 
 def last_success(reader: Reader, name: str) -> JobRun | None:
-    return next(map(_job_run, reader.read("jobs/last_success", name=name)), None)
+    return next(map(job_run, reader.read("jobs/last_success", name=name)), None)
+
+
+def rankings(reader: Reader, name: str) -> list[str]:
+    """The ids of the stored queries that a standing query has made, oldest first."""
+    return [row["id"] for row in reader.read("jobs/rankings", name=name)]
 
 
 def read_snapshot(reader: Reader, name: str) -> bytes | None:
@@ -150,5 +164,5 @@ def _is_worked_on(row: Record) -> bool:
     return row["claim"] is not None and row["silent_seconds"] <= SILENCE_SECONDS and not writer_is_gone(row)
 
 
-def _job_run(row: Record) -> JobRun:
+def job_run(row: Record) -> JobRun:
     return msgspec.convert(from_properties(row["run"], _NESTED_IN_RUN), JobRun)

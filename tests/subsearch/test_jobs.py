@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import runs
+from subnom_db.api.jobs.kinds import perform
 from subnom_db.api.jobs.runner import MAX_DEATHS, add_job, job_history, jobs, remove_job, run_jobs
 from subnom_db.api.reddit.load import load_reddit
 from subnom_db.engine.reddit.invent import RENAMED, SUCCESSOR, write_invented_dumps
@@ -220,3 +221,15 @@ def test_a_runner_outlives_a_database_restart(own_server, name, load, runner):
         assert set(job_history(own, "later")[0].new_outliers) == outliers
         forever.terminate()
         assert forever.wait() == 0
+
+
+def test_a_job_with_no_runner_says_that_it_is_overdue(store, name, load):
+    load()
+    assert not add_job(store, name, name, YEARLY, due_now=True).overdue
+    with store.session() as session:
+        session.run("MATCH (j:SubnomJob {name: $name}) SET j.due = '2020-01-01T00:00:00+00:00'", name=name)
+    assert stored_jobs.find_job(store, name).overdue
+    claim = stored_jobs.claim_job(store, name, even_if_early=False)
+    assert not stored_jobs.find_job(store, name).overdue, "a runner is at work on it"
+    perform(store, claim)
+    assert not stored_jobs.find_job(store, name).overdue

@@ -36,6 +36,7 @@ def test_a_run_is_graph_properties_and_a_hierarchy(store, name, load):
     blocks = catalog.blocks(store, result.run.hierarchy, members=True)
     assert {vertex: n for n, block in enumerate(blocks) for vertex in block.members} == result.communities
     assert catalog.graph(store, name).n_edges == edges
+    assert set(catalog.graph(store, result.run.hierarchy).ids) == set(result.ids) - outliers
 
     ranked = nominate(store, [f"{name}:1"], f"{name}:2", vertices=True, without_outliers=result.id)
     second = set(catalog.graph(store, f"{name}:2").ids)
@@ -104,7 +105,7 @@ def test_commands(subnom, store, name, tmp_path):
     assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
 
     assert [row["run"] for row in subnom.json("runs", "--graph", name)] == [found["run"]]
-    assert "20 outliers among 100 vertices" in subnom("runs", found["run"]).stdout
+    assert "20 of the 100 vertices do not belong" in subnom("runs", found["run"]).stdout
     rows = list(csv.DictReader(io.StringIO(subnom("runs", found["run"], "--format", "csv").stdout)))
     assert len(rows) == 100 and {row["vertex"] for row in rows[:20]} == set(found["outliers"])
     assert ".png or .svg" in subnom("clean", name, "--plot", "run.bmp", expect=2).stderr

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ...model.address import Address
 from ...model.cleaning import CleanSettings
 from ...model.errors import InputError
-from ...model.graph import Subgraph
 from ...model.hierarchy import Hierarchy
-from ...model.progress import log, progress
+from ...model.progress import progress
 from ...model.runs import RunRecord, RunResult
 from ...store import runs as stored_runs
 from ...store.connection import Store, Transaction
@@ -51,9 +48,13 @@ def plot_run(store: Store, run: str) -> "Figure":
     from ...engine.subsearch.plot import plot_cleaning
 
     result = show_run(store, run)
-    source = open_source(store, result.run.graph)
-    scope = source.block(Address(result.run.graph, run))
-    return plot_cleaning(scope.graph.adjacency, result.cleaning, f"{result.run.address}, run {run}")
+    host = open_source(store, result.run.graph).host
+    if not host.position_of.keys() >= set(result.ids):
+        raise InputError(f"Some vertices of run {run} have since left {result.run.graph}. Clean it again.")
+    positions = host.positions(result.ids)
+    return plot_cleaning(
+        host.adjacency[positions][:, positions], result.cleaning, f"{result.run.address}, run {run}"
+    )
 
 
 def open_cleanable(store: Store, address: Address) -> GraphSource:
@@ -76,16 +77,14 @@ def clean_scope(
     publish_with: Callable[[RunResult], Callable[[Transaction], None]] | None = None,
 ) -> RunResult:
     """`publish_with` is given the result, and returns more work for the transaction that publishes it."""
-    from ...engine.subsearch.clean import clean_adjacency
+    from ...engine.subsearch.clean import clean_graph
     from ..loading.saving import stage_hierarchy
 
     graph, scope = source.record, source.block(address)
-    _note_what_is_ignored(scope)
     with progress("Searching"):
-        found = clean_adjacency(scope.graph.adjacency, settings)
-    if found.timed_out:
-        log.info("The time limit was reached, so this is the best result so far.")
-    hierarchy = Hierarchy.from_labels(scope.members, [found.labels], ["community"])
+        found = clean_graph(scope.graph, settings)
+    kept = ~found.is_outlier
+    hierarchy = Hierarchy.from_labels(scope.members[kept], [found.labels[kept]], ["community"])
     with draft(source.store, graph.key) as new:
         run = RunRecord(
             id=stored_runs.new_run_id(),
@@ -118,10 +117,3 @@ def clean_scope(
 
         new.publish(publish)
     return result
-
-
-def _note_what_is_ignored(scope: Subgraph) -> None:
-    graph = scope.graph
-    weighted = graph.n_edges and np.ptp(graph.weights) > 0
-    if ignored := ["weights"] * bool(weighted) + ["direction"] * graph.directed:
-        log.info("Ignoring %s: two vertices are linked if any edge joins them.", " and ".join(ignored))

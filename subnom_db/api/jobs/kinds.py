@@ -1,4 +1,4 @@
-"""What a runner does with a job that it has claimed: clean a graph, or go through a Reddit watchlist."""
+"""What a runner does with a claimed job: clean a graph, ask a query, or go through a watchlist."""
 
 import hashlib
 from collections.abc import Callable
@@ -13,23 +13,35 @@ from ...model.schedule import next_time
 from ...model.text import counted
 from ...store import jobs as stored_jobs
 from ...store.connection import Store, Transaction
+from ...store.graphs import find_graph
 from ...store.jobs import Claim
+from ...store.queries import find_query
 from ...store.runs import list_runs
+from ..loading.refresh import refresh
+from ..review.verdicts import verdicts
 from ..sources.stored import again_if_replaced
 from .clean import clean_scope, open_cleanable
+from .standing import find_news, find_standing
 
+# Raise this when cleaning finds something else in the same input, so that no job skips it.
+_METHOD_VERSION = 2
 _UNCHANGED = "The input has not changed."
 
 
-@again_if_replaced
 def perform(store: Store, claim: Claim) -> JobRun:
-    previous = stored_jobs.last_success(store, claim.job.name)
-    return (_watch if claim.job.kind == "watch" else _clean)(store, claim, previous)
+    job = claim.job
+    if job.refresh:
+        graphs = find_standing(store, job.query).graphs if job.query else [Address.parse(job.address).graph]
+        changes = [refresh(store, graph) for graph in graphs]
+        said = " ".join(str(each) for each in changes if each.changed)
+        claim = replace(claim, run=replace(claim.run, message=said))
+    work = {"clean": _clean, "watch": _watch, "query": _ask}[job.kind]
+    return again_if_replaced(work)(store, claim, stored_jobs.last_success(store, job.name))
 
 
-def end(store: Store, claim: Claim, **fields: Any) -> JobRun:
+def end(store: Store, claim: Claim, snapshot: bytes | None = None, **fields: Any) -> JobRun:
     """Record how the claimed run ended, and move its job on to the next turn."""
-    run, record = _ending(claim, None, **fields)
+    run, record = _ending(claim, snapshot, **fields)
     store.transact(record, idempotent=True)
     return run
 
@@ -38,6 +50,11 @@ def _ending(
     claim: Claim, snapshot: bytes | None, **fields: Any
 ) -> tuple[JobRun, Callable[[Transaction], None]]:
     run = replace(claim.run, finished=now(), **fields)
+    run = replace(
+        run,
+        message=f"{claim.run.message} {run.message}".strip(),
+        delivery="pending" if claim.job.has_webhook and run.has_news else None,
+    )
     # Counted from now, so that turns missed while no runner was up are not made up one by one.
     due = next_time(claim.job.cron, claim.job.timezone, now())
     return run, lambda transaction: stored_jobs.finish(transaction, run, due, snapshot)
@@ -47,7 +64,7 @@ def _clean(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
     job, address = claim.job, Address.parse(claim.job.address)
     source = open_cleanable(store, address)
     members = pack_positions(source.block(address).members) if address.path else b""
-    fingerprint = _digest(job.address, source.record.fingerprint, members, job.settings)
+    fingerprint = _digest(job.address, source.record.fingerprint, members, job.settings, _METHOD_VERSION)
     # Loading the same file again takes the last run's flags away with the old graph, so they are made anew.
     if previous and previous.fingerprint == fingerprint and list_runs(store, run_id=previous.run):
         return end(
@@ -62,7 +79,7 @@ def _clean(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
             claim,
             pack_arrays(snapshot),
             status="succeeded",
-            message="Stopped at the time limit." if found.timed_out else "",
+            message=found.summary,
             fingerprint=fingerprint,
             run=result.id,
             timed_out=found.timed_out,
@@ -90,7 +107,8 @@ def _changes(snapshot: bytes | None, result: RunResult) -> dict[str, Any]:
     )
     new = set(result.ids[change.new_outliers])
     return {
-        "drift": change.connectivity,
+        "drift": change.total,
+        "community_changes": change.communities,
         "new_outliers": [vertex for vertex in result.outliers if vertex in new],
         "cleared_outliers": change.cleared,
     }
@@ -103,18 +121,35 @@ def _watch(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
     fingerprint = _digest(graph, watchlist_fingerprint(store, graph), job.subreddits)
     if previous and previous.fingerprint == fingerprint:
         return end(store, claim, status="skipped", message=_UNCHANGED, fingerprint=fingerprint)
-    seen = (
-        {(row["subreddit"], row["status"], row["successor"]) for row in previous.findings} if previous else ()
-    )
+    before = {row["subreddit"]: row for row in previous.findings} if previous else {}
     rows = [track.row() for track in watchlist(store, graph, job.subreddits or None)]
-    findings = [
-        row | {"new": (row["subreddit"], row["status"], row["successor"]) not in seen} for row in rows
-    ]
-    leads = [
-        f"{row['subreddit']} → {row['successor']}" for row in findings if row["new"] and row["successor"]
-    ]
+    findings, leads = [], []
+    for row in rows:
+        old = before.get(row["subreddit"], {})
+        fresh = [
+            name for name in row["successors"] if name not in old.get("successors", [old.get("successor")])
+        ]
+        findings.append(row | {"new": bool(fresh) or row["status"] != old.get("status")})
+        leads += [f"{row['subreddit']} → {name}" for name in fresh]
     message = f"{counted(len(rows), 'subreddit')} watched. New leads: {', '.join(leads) or 'none'}."
     return end(store, claim, status="succeeded", message=message, fingerprint=fingerprint, findings=findings)
+
+
+def _ask(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
+    job, known = claim.job, stored_jobs.read_snapshot(store, claim.job.name)
+    assert job.query is not None and known is not None
+    query, later = find_standing(store, job.query), stored_jobs.rankings(store, job.name)
+    graphs = [find_graph(store, graph).fingerprint for graph in query.graphs]
+    asked = [query, *(find_query(store, each) for each in later)]
+    # A verdict that was copied into a later ranking is known by the same id.
+    answers = {each.id for one in asked if one.verdicts for each in verdicts(store, one.id, current=True)}
+    fingerprint = _digest(query.id, graphs, sorted(answers))
+    if previous and previous.fingerprint == fingerprint:
+        return end(store, claim, status="skipped", message=_UNCHANGED, fingerprint=fingerprint)
+    news = find_news(store, query, [each.id for each in asked[1:] if each.verdicts], known)
+    message = f"{counted(len(news.matches), 'new match', 'new matches')}."
+    fields = {"fingerprint": fingerprint, "query": news.query, "matches": news.matches}
+    return end(store, claim, news.known, status="succeeded", message=message, **fields)
 
 
 def _digest(*inputs: object) -> str:

@@ -1,6 +1,5 @@
 """Store jobs, and run those that are due."""
 
-import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,19 +7,17 @@ from dataclasses import asdict
 from dataclasses import replace as with_fields
 from typing import Any
 
-from ...model.address import Address, check_name
-from ...model.cleaning import CleanSettings
+from ...model.address import Address
 from ...model.errors import DatabaseError, InputError, SubnomError, UnavailableError
 from ...model.progress import log
 from ...model.records import now
 from ...model.runs import Job, JobRun, Status
-from ...model.schedule import next_time
 from ...store import jobs as stored_jobs
 from ...store.connection import Store
-from ...store.graphs import find_graph
 from ...store.jobs import Claim, ClaimLostError
-from .clean import open_cleanable
 from .kinds import end, perform
+from .planning import plan_job, store_job
+from .webhook import deliver
 
 # After this many runners have died on it, as of too little memory, a job waits for its next turn.
 MAX_DEATHS = 3
@@ -30,50 +27,42 @@ _POLL_SECONDS = 5
 def add_job(
     store: Store,
     name: str,
-    address: str | Address,
-    cron: str,
+    address: str | Address | None = None,
+    cron: str = "@daily",
     *,
-    timezone: str = "UTC",
-    watch: Sequence[str] = (),
-    due_now: bool = False,
     replace: bool = False,
-    **settings: Any,
+    **options: Any,
 ) -> Job:
-    """Schedule a cleaning of `address` or, for a Reddit graph, a pass over its watchlist or over `watch`.
+    """Schedule a cleaning, a standing query or, for a Reddit graph, a pass over its watchlist.
 
-    `settings` are the fields of `CleanSettings`. A job that is replaced keeps its history.
+    Parameters
+    ----------
+    name : of the job
+    address : the graph or block to clean, or the Reddit graph. A standing query has none
+    cron, timezone : when it runs; by default in UTC
+    query : the id of a stored query, whose new matches the job reports
+    refresh : first bring the graph up to date from the Cypher or files that it came from
+    watch : subreddits to track in place of the watchlist
+    due_now : make the first run due at once
+    replace : change the job of this name, and keep its history
+    options : also the fields of `CleanSettings`
+
+    Returns
+    -------
+    The stored `Job`. Nothing runs until `run_jobs` is called.
+
+    >>> db.add_job("nightly", "shop", "0 3 * * *", refresh=True).kind  # doctest: +SKIP
+    'clean'
     """
-    checked, address = CleanSettings(**settings), Address.parse(address)
-    due = next_time(cron, timezone, now())
-    watching = find_graph(store, address.graph).kind == "reddit"
-    if watching and (checked != CleanSettings() or address != Address(address.graph)):
-        raise InputError(
-            "A job on Reddit data goes through a watchlist: it takes no block and no cleaning settings."
-        )
-    if not watching:
-        if watch:
-            raise InputError(f"{address.graph} holds no Reddit data, so it has no subreddits to watch.")
-        open_cleanable(store, address)
-    job = Job(
-        id=secrets.token_hex(6),
-        name=check_name("job", name),
-        kind="watch" if watching else "clean",
-        address=str(address),
-        cron=cron,
-        timezone=timezone,
-        due=now() if due_now else due,
-        settings=checked,
-        subreddits=tuple(dict.fromkeys([watch] if isinstance(watch, str) else watch)),
-    )
-    stored_jobs.write_job(store, job, replace=replace)
-    return stored_jobs.find_job(store, name)
+    return store_job(store, plan_job(store, name, address, cron, **options), replace=replace)
 
 
 def change_job(store: Store, name: str, **changes: Any) -> Job:
     """Change some of what `add_job` was given, by its keywords. The rest, and the history, stay."""
     old = stored_jobs.find_job(store, name)
-    given = {"address": old.address, "cron": old.cron, "timezone": old.timezone, "watch": old.subreddits}
-    return add_job(store, name, **(given | asdict(old.settings) | changes), replace=True)
+    given = {each: getattr(old, each) for each in ("cron", "timezone", "query", "refresh")}
+    given |= {"address": None if old.query else old.address, "watch": old.subreddits, **asdict(old.settings)}
+    return add_job(store, name, **(given | changes), replace=True)
 
 
 def jobs(store: Store) -> list[Job]:
@@ -103,9 +92,10 @@ def remove_job(store: Store, name: str) -> None:
 def run_jobs(store: Store, names: Sequence[str] = (), *, even_if_early: bool = False) -> list[JobRun]:
     """Run the named jobs, or all, that are due and that no other runner has.
 
-    A job that fails raises nothing: it is recorded and returned with the status "failed".
+    A job that fails raises nothing: it is recorded and returned with the status "failed". News that has
+    not reached its webhook is sent again, whether or not its job is due.
     """
-    return list(_run_due(store, [names] if isinstance(names, str) else names, even_if_early))
+    return list(_run_due(store, [names] if isinstance(names, str) else names, even_if_early, patient=False))
 
 
 def run_jobs_forever(
@@ -120,7 +110,7 @@ def run_jobs_forever(
         try:
             known = [job.name for job in jobs(store) if job.name in names]
             if known or not names:
-                yield from _run_due(store, known, even_if_early=False)
+                yield from _run_due(store, known, even_if_early=False, patient=True)
             reachable = True
         except DatabaseError as error:
             if reachable:
@@ -133,16 +123,19 @@ def _chosen(store: Store, names: Sequence[str]) -> list[Job]:
     return [stored_jobs.find_job(store, name) for name in dict.fromkeys(names)] or jobs(store)
 
 
-def _run_due(store: Store, names: Sequence[str], even_if_early: bool) -> Iterator[JobRun]:
+def _run_due(store: Store, names: Sequence[str], even_if_early: bool, patient: bool) -> Iterator[JobRun]:
     # A job that killed its last runner goes last, where it cannot starve the others.
     for job in sorted(_chosen(store, names), key=lambda job: (job.last_status == "running", job.due)):
-        if not (even_if_early or job.due <= now() or job.last_status == "running"):
-            continue
-        if claim := stored_jobs.claim_job(store, job.name, even_if_early=even_if_early):
+        run = None
+        ready = even_if_early or job.due <= now() or job.last_status == "running"
+        if ready and (claim := stored_jobs.claim_job(store, job.name, even_if_early=even_if_early)):
             try:
-                yield _run(store, claim)
+                run = _run(store, claim)
             except ClaimLostError as error:
                 log.info("%s Nothing was published.", error)
+        tried = deliver(store, job.name, patient=patient) if job.has_webhook else {}
+        if run is not None:
+            yield tried.get(run.id, run)
 
 
 def _run(store: Store, claim: Claim) -> JobRun:

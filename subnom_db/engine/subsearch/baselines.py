@@ -8,8 +8,7 @@ import numpy as np
 from ...model.arrays import BoolArray, groups
 from .blocks import Blocks
 from .clustering import Embedding
-from .moves import divide
-from .problem import Outcome, Problem
+from .problem import Problem
 from .residual import Residual
 
 _COOLING = 0.99
@@ -18,7 +17,7 @@ _MOST_CHAINS = 1_000
 _FIRST_ACCEPTANCE = 0.95
 
 
-def anneal(problem: Problem) -> Outcome:
+def anneal(problem: Problem) -> tuple[Blocks, list[float]]:
     """SubSearch: simulated annealing over subgraphs, with spectral clustering at every step."""
     walk = annealing_walk(problem)
     best = next(walk)
@@ -28,7 +27,7 @@ def anneal(problem: Problem) -> Outcome:
         best = min(best, current, key=lambda residual: residual.cost)
         if problem.late:
             break
-    return Outcome.of(best.blocks, trace)
+    return best.blocks, trace
 
 
 def annealing_walk(problem: Problem) -> Iterator[Residual]:
@@ -39,7 +38,7 @@ def annealing_walk(problem: Problem) -> Iterator[Residual]:
     """
     rng = np.random.default_rng(problem.seed)
     length = problem.outliers or 0
-    current = _evaluate(problem, rng.permutation(problem.links.shape[0]) >= length, rng)
+    current = _evaluate(problem, rng.permutation(problem.links.size) >= length, rng)
     yield current
     temperature, heating, flat = 1.0, True, 0
     for _ in range(_MOST_CHAINS if length else 0):
@@ -59,10 +58,10 @@ def annealing_walk(problem: Problem) -> Iterator[Residual]:
             return
 
 
-def filter_greedily(problem: Problem) -> Outcome:
+def filter_greedily(problem: Problem) -> tuple[Blocks, list[float]]:
     """Remove one vertex at a time, with probability v_i² for the residual's top eigenvector v."""
     rng = np.random.default_rng(problem.seed)
-    current = _evaluate(problem, np.ones(problem.links.shape[0], dtype=bool), rng)
+    current = _evaluate(problem, np.ones(problem.links.size, dtype=bool), rng)
     trace = [current.cost]
     while remaining := (problem.outliers or 0) - int((~current.blocks.kept).sum()):
         kept = current.blocks.kept.copy()
@@ -71,13 +70,13 @@ def filter_greedily(problem: Problem) -> Outcome:
         kept[rng.choice(len(kept), count, replace=False, p=weights / weights.sum())] = False
         current = _evaluate(problem, kept, rng)
         trace.append(current.cost)
-    return Outcome.of(current.blocks, trace)
+    return current.blocks, trace
 
 
-def prune(problem: Problem) -> Outcome:
+def prune(problem: Problem) -> tuple[Blocks, list[float]]:
     """Cluster, remove the highest and the lowest degrees of each community in equal shares, and recluster."""
     rng = np.random.default_rng(problem.seed)
-    whole = _evaluate(problem, np.ones(problem.links.shape[0], dtype=bool), rng)
+    whole = _evaluate(problem, np.ones(problem.links.size, dtype=bool), rng)
     extremity = np.zeros(len(whole.blocks.kept))
     for members in groups(whole.blocks.labels):
         order = members[np.argsort(whole.blocks.degrees[members], kind="stable")]
@@ -85,11 +84,11 @@ def prune(problem: Problem) -> Outcome:
     kept = np.ones(len(extremity), dtype=bool)
     kept[np.argsort(-extremity, kind="stable")[: problem.outliers or 0]] = False
     pruned = _evaluate(problem, kept, rng)
-    return Outcome.of(pruned.blocks, [whole.cost, pruned.cost])
+    return pruned.blocks, [whole.cost, pruned.cost]
 
 
 def _evaluate(problem: Problem, kept: BoolArray, rng: np.random.Generator) -> Residual:
     count = problem.communities or 1
-    embedding = Embedding(problem.links, kept, count, count, rng)
-    labels = embedding.cluster(count, count, rng, by_angle=problem.corrected)
-    return Residual(divide(Blocks.of(problem.links, labels, kept, problem.corrected), count), rng)
+    corrected = bool(problem.corrected)
+    labels = Embedding(problem.links, kept, count, count, rng).cluster(count, count, rng, by_angle=corrected)
+    return Residual(Blocks.of(problem.links, labels, kept, corrected).divided(count), rng)

@@ -1,116 +1,146 @@
-"""The one way in: an adjacency matrix and settings to a `Cleaning`."""
+"""The one way in: a graph and settings to a `Cleaning`."""
 
 import time
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
+from scipy import sparse
 
-from ...model.arrays import Column, FloatArray, Sparse
-from ...model.cleaning import Cleaning, CleanSettings
+from ...model.arrays import FloatArray, Sparse, groups
+from ...model.cleaning import OUTLIER, UNPLACED, Cleaning, CleanSettings
 from ...model.errors import InputError
+from ...model.graph import Graph
+from ...model.types import Types
 from . import baselines
-from .blocks import Blocks, simple_links
-from .problem import Outcome, Problem
+from .blocks import Blocks
+from .links import Links
+from .misfit import measure_misfit
+from .mixture import Mixture
+from .problem import Cause, Outcome, Problem
+from .reasons import outlier_groups, outlier_reasons
 from .residual import Residual
-from .search import search
+from .starts import Judged, judge, run_starts
+from .triangles import Triangles, count_triangles
 
 _BASELINES = {
     "annealing": baselines.anneal,
     "filtering": baselines.filter_greedily,
     "pruning": baselines.prune,
 }
-# Starts differ less the more edges there are, and cost more.
-_MANY_LINKS = 1_000_000
-_UNREMARKABLE = 2
+
+
+def clean_graph(graph: Graph, settings: CleanSettings | None = None) -> Cleaning:
+    """Fit a block model to all but the outliers, by links, their weights and directions, and types."""
+    settings, started = settings or CleanSettings(), time.time()
+    if settings.method != "default":
+        return _clean(Links.plain(graph.adjacency), None, settings, started)
+    found = _clean(Links.of_graph(graph), graph.adjacency, settings, started)
+    types = graph.vertex_types
+    return found if types is None else replace(found, community_types=_community_types(found, types))
 
 
 def clean_adjacency(adjacency: Sparse, settings: CleanSettings | None = None) -> Cleaning:
-    """Fit a block model to all but the outliers. Weights, direction and loops are ignored."""
-    settings = settings or CleanSettings()
-    deadline = time.time() + (settings.time_limit or np.inf)
-    links = simple_links(adjacency)
-    size = links.shape[0]
-    if not links.nnz:
+    """The same for a square matrix, which is directed unless it is symmetric or triangular."""
+    settings, started, matrix = settings or CleanSettings(), time.time(), sparse.csr_array(adjacency)
+    if settings.method != "default":
+        return _clean(Links.plain(matrix), None, settings, started)
+    directed = not _is_symmetric(matrix)
+    if directed and not (sparse.triu(matrix, 1).nnz and sparse.tril(matrix, -1).nnz):
+        matrix, directed = matrix + matrix.T, False
+    return _clean(Links.of(matrix, directed), matrix, settings, started)
+
+
+def _is_symmetric(matrix: Sparse) -> bool:
+    """To rounding, as computed correlations are. A random vector tells, and needs no transposed copy."""
+    probe = np.random.default_rng(0).standard_normal(matrix.shape[0])
+    forth, back = matrix @ probe, probe @ matrix
+    return bool(np.abs(forth - back).max(initial=0) <= 1e-6 * np.abs(forth).max(initial=0))
+
+
+def _clean(links: Links, adjacency: Sparse, settings: CleanSettings, started: float) -> Cleaning:
+    size, communities = links.size, settings.communities
+    if not links.matrix.nnz:
         raise InputError("There are no edges between distinct vertices to fit a block model to.")
+    if 2 * (communities or 1) > size:
+        raise InputError(f"{size:,} vertices are too few for {communities} communities.")
+    if communities and communities <= links.types.max():
+        # Fewer communities than types must mix them.
+        links = replace(links, types=np.zeros_like(links.types))
     outliers = None if settings.outliers is None else min(round(settings.outliers * size), size // 2)
-    if 2 * (settings.communities or 1) > size:
-        raise InputError(f"{size:,} vertices are too few for {settings.communities} communities.")
-    corrected = settings.degree_correction
-    problem = Problem(links, settings.communities, outliers, bool(corrected), settings.seed, deadline)
-    starts = settings.starts or (8 if links.nnz < _MANY_LINKS else 2)
+    deadline = started + (settings.time_limit or np.inf)
+    problem = Problem(links, communities, outliers, settings.degree_correction, settings.seed, deadline)
+    triangles = count_triangles(links)
     if settings.method == "default":
-        outcomes = search(problem, starts, correct_if_needed=corrected is None)
-    else:
-        if problem.communities is None or problem.outliers is None:
-            chosen = search(problem, starts, correct_if_needed=False)[0].blocks(links)
-            problem = replace(problem, communities=chosen.count, outliers=int((~chosen.kept).sum()))
-        outcomes = [_BASELINES[settings.method](problem)]
-    return _describe(problem, outcomes)
+        return _describe(problem, run_starts(problem, triangles, settings.starts), adjacency)
+    if communities is None or outliers is None:
+        chosen = run_starts(problem, triangles, settings.starts)[0].outcome.blocks(links)
+        problem = replace(problem, communities=chosen.count, outliers=int((~chosen.kept).sum()))
+    return _describe(problem, [_run_baseline(problem, settings.method, triangles)], None)
 
 
-def _describe(problem: Problem, outcomes: list[Outcome]) -> Cleaning:
-    timed_out = problem.late
-    blocks = _largest_first(outcomes[0].blocks(problem.links))
-    rng = np.random.default_rng(problem.seed)
-    residual = Residual(blocks, rng)
-    cost = residual.exact_cost()
-    plain_cost = Residual(replace(blocks, corrected=False), rng).cost if blocks.corrected else cost
-    everyone = np.ones_like(blocks.kept)
-    scores = blocks.surprise(blocks.labels)
-    return Cleaning(
-        labels=np.where(blocks.kept, blocks.labels, -1),
-        scores=scores,
-        reasons=_reasons(blocks, scores),
-        connectivity=blocks.connectivity,
-        cost=cost,
-        uncleaned_cost=cost
-        if blocks.kept.all()
-        else Residual(blocks.moved(blocks.labels, everyone), rng).cost,
-        noise=residual.noise,
-        bound=plain_cost / int(blocks.sizes.min()),
-        degree_corrected=blocks.corrected,
-        timed_out=timed_out,
-        traces=[outcome.trace for outcome in outcomes],
+def _run_baseline(problem: Problem, method: str, triangles: Triangles) -> Judged:
+    blocks, trace = _BASELINES[method](problem)
+    model = Mixture.of(blocks.links, np.where(blocks.kept, blocks.labels, -1), blocks.corrected)
+    likeliest, log_odds, _ = measure_misfit(model)
+    labels, nobody = np.where(blocks.kept, blocks.labels, likeliest), np.zeros_like(blocks.kept)
+    causes = np.full(len(labels), Cause.MISFIT)
+    outcome = Outcome(labels, blocks.kept, blocks.corrected, trace, log_odds, causes, nobody)
+    return judge(
+        outcome, Residual(outcome.blocks(blocks.links), np.random.default_rng(problem.seed)), triangles
     )
 
 
-def _largest_first(blocks: Blocks) -> Blocks:
-    first_members = np.unique(blocks.labels[blocks.kept], return_index=True)[1]
-    numbers = np.argsort(np.lexsort((first_members, -blocks.sizes)))
-    blocks = blocks.moved(numbers[blocks.labels], blocks.kept)
-    return blocks.moved(np.where(blocks.kept, blocks.labels, blocks.likeliest_labels()), blocks.kept)
+def _describe(problem: Problem, found: list[Judged], adjacency: Sparse) -> Cleaning:
+    """Without `adjacency`, the method is one of the slides', which place every vertex that they keep."""
+    timed_out, links = problem.late, problem.links
+    outcome, cost, noise, fit, _ = found[0]
+    unplaced = (
+        outcome.kept & (outcome.undecided | (links.degrees_to(outcome.kept) == 0)) & (adjacency is not None)
+    )
+    sizes = np.bincount(outcome.labels, outcome.kept & ~unplaced)
+    unplaced &= sizes[outcome.labels] > 0
+    order = np.argsort(-np.bincount(outcome.labels, outcome.kept & ~unplaced), kind="stable")
+    outcome = replace(outcome, labels=np.argsort(order)[outcome.labels])
+    blocks = outcome.blocks(links)
+    placed = replace(blocks, kept=blocks.kept & ~unplaced) if unplaced.any() else blocks
+    connectivity, weights = _estimates(placed, adjacency)
+    rng = np.random.default_rng(problem.seed)
+    slides = Blocks(replace(links, strengths=None), blocks.labels, blocks.kept)
+    plain_cost = Residual(slides, rng).cost if blocks.corrected or weights is not None else cost
+    groups_found = outlier_groups(outcome, blocks)
+    return Cleaning(
+        labels=np.select([unplaced, ~blocks.kept], [UNPLACED, OUTLIER], blocks.labels),
+        scores=np.logaddexp(0, outcome.log_odds) / np.log(10) * ~unplaced,
+        reasons=outlier_reasons(outcome, blocks, groups_found),
+        connectivity=connectivity
+        if outcome.connectivity is None
+        else outcome.connectivity[np.ix_(order, order)],
+        cost=cost,
+        uncleaned_cost=cost if blocks.kept.all() else max(Residual(blocks, rng).uncleaned_cost(), cost),
+        noise=noise,
+        bound=plain_cost / int(placed.sizes.min()),
+        degree_corrected=blocks.corrected,
+        timed_out=timed_out,
+        traces=[each.outcome.trace for each in found],
+        fit=fit,
+        groups=groups_found,
+        weights=weights,
+    )
 
 
-def _reasons(blocks: Blocks, scores: FloatArray) -> Column:
-    outliers = np.flatnonzero(~blocks.kept)
-    found, expected = blocks.tallies[outliers], blocks.expected_tallies(outliers)
-    misfits = special.kl_div(found, expected + 1e-9)
-    in_group, usual = blocks.links_to_suspects(blocks.labels)
-    group_misfits = special.kl_div(in_group, usual) * blocks.suspects
-    obscurity = blocks.obscurity(blocks.labels) * blocks.corrected
-    suspects = int(blocks.suspects.sum())
-    reasons = np.full(len(scores), None, dtype=object)
-    for row, (vertex, worst) in enumerate(
-        zip(outliers.tolist(), misfits.argmax(axis=1).tolist(), strict=True)
-    ):
-        if not blocks.degrees[vertex]:
-            reason = "has no links to kept vertices"
-        elif group_misfits[vertex] > misfits[row, worst]:
-            reason = (
-                f"has {in_group[vertex]:.0f} links to {suspects} outliers that act in groups, "
-                f"where {usual[vertex]:.1f} are expected"
-            )
-        elif scores[vertex] < _UNREMARKABLE:
-            reason = "fits its community; left out to lower the cost or to make up the fraction"
-        elif obscurity[vertex] > np.sqrt(2 * misfits[row].sum()):
-            reason = (
-                f"has {blocks.degrees[vertex]:.0f} links, unusually many of them to vertices of low degree"
-            )
-        else:
-            reason = (
-                f"has {found[row, worst]:.0f} links to community {worst}, "
-                f"where a member of community {blocks.labels[vertex]} would have {expected[row, worst]:.1f}"
-            )
-        reasons[vertex] = reason
-    return reasons
+def _estimates(blocks: Blocks, adjacency: Sparse) -> tuple[FloatArray, FloatArray | None]:
+    """Γ̂ from each community to each, and the mean weight of those edges."""
+    links = blocks.links
+    if len(links.aspects) == 2:
+        return blocks.connectivity, None
+    arcs = blocks.totals(links.valued(links.outgoing[links.kinds].astype(np.float32)))
+    if links.strengths is None:
+        return arcs / blocks.pairs, None
+    loops = np.diag(adjacency.diagonal() @ blocks.membership)
+    return arcs / blocks.pairs, (blocks.totals(adjacency) - loops) * (arcs > 0) / np.maximum(arcs, 1)
+
+
+def _community_types(found: Cleaning, types: Types) -> list[str]:
+    placed = np.flatnonzero(found.labels >= 0)
+    codes = [np.unique(types.codes[placed[members]]) for members in groups(found.labels[placed])]
+    return [":".join(types.labels[each[0]]) if len(each) == 1 else "mixed" for each in codes]

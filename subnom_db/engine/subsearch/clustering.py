@@ -4,77 +4,102 @@ import numpy as np
 from scipy.linalg import qr
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
+from .links import Links
 
-_SPARE_VECTORS = 3
-_FILTER_ROUNDS = 4
-_FILTER_DEGREE = 5
+_FIRST_WIDTH, _SPARE_VECTORS = 16, 3
+_FILTER_DEGREE = 6
+# The rounds of filtering are this many entries' worth, within bounds.
+_WORK, _LEAST_ROUNDS, _MOST_ROUNDS = 4e6, 2, 8
 _CLUSTERED_SAMPLE = 5_000
 _LLOYD_STEPS = 8
 
 
 class Embedding:
-    """The leading eigenvectors of the kept subgraph, normalised by degree plus mean degree."""
+    """The leading eigenvectors of each of the links' contrasts, side by side.
+
+    Rows and columns are divided by the root of degree plus r² − 1, where r² is the mean excess degree. An
+    eigenvalue then passes 1/r just where the Bethe Hessian has a negative one (Saade, Krzakala and
+    Zdeborová, 2014), which holds down to the detection threshold in sparse graphs.
+    """
 
     def __init__(
-        self, links: Sparse, kept: BoolArray, least: int, most: int, rng: np.random.Generator
+        self, links: Links, kept: BoolArray, least: int, most: int, rng: np.random.Generator
     ) -> None:
-        """Take at least `least` eigenvalues, and up to `most` while they all stand clear of the noise."""
-        degrees = links @ kept.astype(np.float32)
-        mean = max(float(degrees[kept].mean()), 1e-3)
-        scales = (1 / np.sqrt(degrees + mean)).astype(np.float32)[:, None]
-        inside = scales * kept[:, None]
-        # Noise alone has eigenvalues up to twice the root of a row's variance.
-        variance = (inside**2 * (links @ inside**2)).ravel()
-        edge = 2 * np.sqrt((variance @ variance) / max(variance.sum(), 1e-9) * (1 - mean / kept.sum()))
-        edge = max(float(edge) * 1.04, 1e-2)
-        normalised = links.copy()
-        normalised.data *= np.repeat(inside.ravel(), np.diff(links.indptr)) * inside.ravel()[links.indices]
-
-        vectors, count = np.zeros((len(kept), 0), dtype=np.float32), least
-        while True:
-            more = min(count + _SPARE_VECTORS, len(kept)) - vectors.shape[1]
-            vectors = np.hstack([vectors, rng.standard_normal((len(kept), more), dtype=np.float32)])
-            values, vectors = _leading(normalised, vectors, edge)
-            if values[-1] <= edge or count >= min(most, len(kept)):
-                break
-            count = min(3 * count, most)
-        self.values = values
-        """Absolute, largest first."""
-        self.signals = int(np.clip((values > edge).sum(), 1, most))
+        """Look at `least` eigenvalues or more, and up to `most` while they all stand clear of the noise."""
+        degrees = links.degrees_to(kept)
+        excess = max(degrees[kept] @ degrees[kept] / max(degrees[kept].sum(), 1) - 1, 1.5)
+        density = degrees[kept].mean() / kept.sum()
+        scales = (1 / np.sqrt(degrees + excess - 1)).astype(np.float32)
+        inside = scales * kept
+        normalised = np.repeat(inside, links.degrees) * inside[links.matrix.indices]
+        found = []
+        for number, (values, skew) in enumerate(links.contrasts()):
+            entries = values.astype(np.float32)[links.kinds] if number else np.float32(1)
+            matrix = links.valued(normalised * entries / np.sqrt(np.mean(entries**2)))
+            edge = float(np.sqrt((1 if number else max(1 - density, 0.1)) / excess))
+            sizes, vectors = _leading(matrix, skew, edge, least, most, rng)
+            if not kept.all():
+                # One more product places the vertices that are left out too.
+                vectors = links.valued(entries * inside[links.matrix.indices]) @ vectors * scales[:, None]
+                vectors /= np.maximum(np.linalg.norm(vectors[kept], axis=0), 1e-12)
+            found.append((sizes / edge, vectors * sizes))
+        self.signals = int(np.clip(sum((ratios > 1).sum() for ratios, _ in found), 1, most))
         """How many eigenvalues stand clear of the noise."""
+        self.rank = int(np.clip(max((ratios > 1).sum() for ratios, _ in found), 1, most))
+        """The most in any one contrast. There are at least as many blocks."""
+        order = np.argsort(-np.concatenate([ratios for ratios, _ in found]), kind="stable")
+        self._points = np.hstack([points for _, points in found])[:, order[: max(least, self.signals)]]
         self._kept = kept
-        # One more product places the outliers too, and weighs each vector by its eigenvalue.
-        self._points = scales * (links @ (inside * vectors))
 
-    def widest_gap(self) -> int:
-        """The number of eigenvalues before the steepest fall, the first one apart."""
-        values = self.values[1 : self.signals + 1]
-        return 2 + int(np.argmax(-np.diff(values))) if len(values) > 1 else self.signals
-
-    def cluster(self, dimensions: int, count: int, rng: np.random.Generator, *, by_angle: bool) -> IntArray:
+    def cluster(
+        self,
+        dimensions: int,
+        count: int,
+        rng: np.random.Generator,
+        *,
+        by_angle: bool = True,
+        among: BoolArray | None = None,
+    ) -> IntArray:
+        """A label below `count` for each vertex, fitted to the kept ones, or to those `among` them."""
         points = self._points[:, :dimensions]
         if by_angle:
             points = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
-        sample = points[rng.permutation(np.flatnonzero(self._kept))[:_CLUSTERED_SAMPLE]]
-        return _nearest(points, _centres(sample, count, rng))
+        chosen = np.flatnonzero(self._kept if among is None else self._kept & among)
+        return _nearest(points, _centres(points[rng.permutation(chosen)[:_CLUSTERED_SAMPLE]], count, rng))
 
 
-def _leading(matrix: Sparse, vectors: FloatArray, edge: float) -> tuple[FloatArray, FloatArray]:
+def _leading(
+    matrix: Sparse, skew: bool, edge: float, least: int, most: int, rng: np.random.Generator
+) -> tuple[FloatArray, FloatArray]:
     """Subspace iteration with a Chebyshev polynomial, which damps the noise below `edge`.
 
     Lanczos iterations would take the near-equal eigenvalues of many similar communities for a single one.
     """
-    cutoff = 0.85 * edge
-    for _ in range(_FILTER_ROUNDS):
+    size = matrix.shape[0]
+    rounds = int(np.clip(_WORK / max(matrix.nnz, 1), _LEAST_ROUNDS, _MOST_ROUNDS))
+    widest = min(most + _SPARE_VECTORS, size)
+    width = min(max(least + _SPARE_VECTORS, _FIRST_WIDTH), widest)
+    vectors, cutoff, left = np.zeros((size, 0), dtype=np.float32), 0.95 * edge, rounds
+    while left:
+        vectors = np.hstack(
+            [vectors, rng.standard_normal((size, width - vectors.shape[1]), dtype=np.float32)]
+        )
         before, vectors = vectors, matrix @ vectors / cutoff
-        for _ in range(_FILTER_DEGREE - 1):
-            before, vectors = vectors, matrix @ vectors * (2 / cutoff) - before
+        for _ in range(_FILTER_DEGREE - 2):
+            before, vectors = vectors, matrix @ vectors * (2 / cutoff) + (before if skew else -before)
         vectors = qr(vectors, mode="economic", overwrite_a=True, check_finite=False)[0]
         # Through the square, or positive and negative eigenvalues would cancel.
         images = matrix @ vectors
         squares, rotation = np.linalg.eigh(images.T @ images)
-        values, vectors = np.sqrt(np.maximum(squares[::-1], 0)), vectors @ rotation[:, ::-1]
-        cutoff = max(cutoff, 0.85 * float(values[-1]))
+        values = np.sqrt(np.maximum(squares[::-1], 0))
+        vectors = images @ rotation[:, ::-1] / np.maximum(values, 1e-9)
+        cutoff, left = max(cutoff, 0.85 * float(values[-1])), left - 1
+        if values[-1] > edge and width < widest:
+            width, cutoff, left = min(3 * width, widest), 0.95 * edge, rounds
+        elif rounds == _LEAST_ROUNDS and left:
+            # In a large graph each vector is dear, and those well below the edge hold only noise.
+            width = min(max((values > 0.9 * edge).sum(), least) + _SPARE_VECTORS, width)
+            vectors = vectors[:, :width]
     return values, vectors
 
 

@@ -18,7 +18,7 @@ class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    labels_ : (n,) each vertex's community, or -1 for an outlier.
+    labels_ : (n,) each vertex's community, -1 for an outlier, or -2 if it has too few links to be placed.
     connectivity_ : (K, K) the estimated chance of an edge between two communities.
     sizes_ : (K,) the sizes of the communities, largest first.
     outliers_ : the rows of the outliers, highest score first.
@@ -47,7 +47,7 @@ class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: None = None) -> Self:
-        """Fit to an (n, n) adjacency matrix, sparse or dense. Any entry but 0 is a link."""
+        """Fit to an adjacency matrix, sparse or dense. It is directed if not symmetric or triangular."""
         adjacency = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2, ensure_min_features=2)
         if adjacency.shape[0] != adjacency.shape[1]:
             raise InputError(f"An adjacency matrix must be square; this one is {adjacency.shape}.")

@@ -8,7 +8,7 @@ from ...model.arrays import Sparse
 from ...model.cleaning import Cleaning
 from ...model.text import counted
 from ..figures import new_figure
-from .blocks import simple_links
+from .links import Links
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +22,7 @@ def plot_cleaning(adjacency: Sparse, cleaning: Cleaning, title: str = "") -> "Fi
     figure = new_figure(10, 4.8)
     search, matrix = figure.subplots(1, 2)
     _draw_search(search, cleaning)
-    _draw_matrix(matrix, simple_links(adjacency), cleaning)
+    _draw_matrix(matrix, Links.plain(adjacency).matrix, cleaning)
     if title:
         figure.suptitle(title)
     return figure
@@ -44,7 +44,7 @@ def _draw_search(axes: "Axes", cleaning: Cleaning) -> None:
 def _draw_matrix(axes: "Axes", links: Sparse, cleaning: Cleaning) -> None:
     """Vertices share cells in a large graph, where a cell's shade is its density."""
     size, sizes = links.shape[0], cleaning.sizes
-    groups = np.where(cleaning.is_outlier, len(sizes), cleaning.labels)
+    groups = np.where(cleaning.labels < 0, len(sizes) + cleaning.is_unplaced, cleaning.labels)
     places = np.argsort(np.lexsort((-np.diff(links.indptr), groups)))
     side = min(size, _MOST_CELLS)
     cells, edges = places * side // size, links.tocoo()
@@ -60,8 +60,11 @@ def _draw_matrix(axes: "Axes", links: Sparse, cleaning: Cleaning) -> None:
         axes.axvline(bound, color=colour, linewidth=1)
     named = np.flatnonzero(sizes > size / 30)
     ticks, names = (bounds - sizes / 2)[named].tolist(), list(map(str, named))
-    if bounds[-1] < size:
-        ticks, names = [*ticks, (bounds[-1] + size) / 2], [*names, "outliers"]
+    outliers, unplaced = int(cleaning.is_outlier.sum()), int(cleaning.is_unplaced.sum())
+    if outliers:
+        ticks, names = [*ticks, bounds[-1] + outliers / 2], [*names, "outliers"]
+    if unplaced > size / 10:
+        ticks, names = [*ticks, size - unplaced / 2], [*names, "unplaced"]
     axes.set_xticks(ticks, names)
     axes.set_yticks(ticks, names)
     axes.tick_params(length=0)

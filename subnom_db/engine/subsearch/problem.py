@@ -1,19 +1,22 @@
 """What every method is given, and what it hands back."""
 
 import time
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from enum import IntEnum
 
-from ...model.arrays import BoolArray, IntArray, Sparse
+from ...model.arrays import BoolArray, FloatArray, IntArray
 from .blocks import Blocks
+from .links import Links
+from .rings import Ring
 
 
 @dataclass(frozen=True)
 class Problem:
-    links: Sparse
+    links: Links
     communities: int | None
     outliers: int | None
-    corrected: bool
+    corrected: bool | None
+    """Whether degrees may vary within a community. None leaves that to the data."""
     seed: int
     deadline: float = float("inf")
     """On the wall clock, which the workers of a cluster share."""
@@ -23,33 +26,32 @@ class Problem:
         return time.time() > self.deadline
 
 
-class Merit(NamedTuple):
-    """What the default search ranks its results by. Lower is better throughout."""
+class Cause(IntEnum):
+    """The kinds of evidence against a vertex."""
 
-    implausible: bool = False
-    fit: float = 0.0
-    tie_break: float = 0.0
+    MISFIT, SPAM, BACKGROUND, SURPLUS, RING = range(5)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outcome:
     """Where one start ended. It leaves the graph out, since it may travel back from a worker."""
 
     labels: IntArray
+    """Outliers have one too: the community that they are measured against."""
     kept: BoolArray
     corrected: bool
-    suspects: BoolArray
     trace: list[float]
     """The cost of the current subgraph after each evaluation."""
-    excess: float
-    merit: Merit
+    log_odds: FloatArray
+    """That each vertex is an outlier."""
+    causes: IntArray
+    undecided: BoolArray
+    """Whose links say nothing of their community."""
+    rings: list[Ring] = field(default_factory=list)
+    blocks_apart: list[IntArray] = field(default_factory=list)
+    """The members of each block that is no community."""
+    connectivity: FloatArray | None = None
+    """Γ̂ by the beliefs, where labels are too unsure to count links by."""
 
-    @classmethod
-    def of(
-        cls, blocks: Blocks, trace: list[float], excess: float = 0, merit: Merit | None = None
-    ) -> "Outcome":
-        state = blocks.labels, blocks.kept, blocks.corrected, blocks.suspects
-        return cls(*state, trace, excess, merit or Merit())
-
-    def blocks(self, links: Sparse) -> Blocks:
-        return Blocks(links, self.labels, self.kept, self.corrected, self.suspects)
+    def blocks(self, links: Links) -> Blocks:
+        return Blocks(links, self.labels, self.kept, self.corrected)

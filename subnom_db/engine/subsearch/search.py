@@ -1,236 +1,219 @@
-"""The default search: guided proposals from several starts, judged by the cost of the slides."""
+"""The default method: cluster, set aside what is no community, and fit the rest by belief propagation."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
+from scipy import special
 
-from ...model.arrays import BoolArray
-from ...parallel import parallel_map
-from .blocks import Blocks
+from ...model.arrays import BoolArray, IntArray
+from . import roles
+from .background import with_background
 from .clustering import Embedding
-from .moves import divide, implausible, merge, needs_correction, set_aside, settle
-from .problem import Merit, Outcome, Problem
-from .residual import Residual
+from .degrees import are_uneven, correction_explains
+from .merging import block_price, coarsen, merge_alike, merge_path
+from .misfit import measure_misfit
+from .mixture import Mixture
+from .problem import Cause, Problem
+from .rings import Ring, find_rings
+from .spam import spam_log_odds
+from .triangles import Triangles
 
 MAX_CHOSEN_COMMUNITIES = 64
-# Fixed, not the number of cores, so that the result is the same on any machine.
-_STARTS_AT_ONCE = 2
-_ROUNDS = 3
-# Past this standard deviation of θ, the plain model could only call the hubs outliers.
-_HEAVY_TAIL = 0.8
-# Larger graphs get fewer swaps: this many, over the number of links.
-_SWAP_WORK = 1e7
-_PROVEN = 4
-_NEARLY_EXPLAINED = 0.3
+_FEW_BLOCKS = 12
+_TRIM_STEPS = 6
+_SURE = 7
+_UNSURE = 0.05
+_FAR_WORSE = 4
+_SUSPECT = -3
+_DOUBTFUL_JOINS = 4
+# Beliefs take a number for each link and community, so a huge graph gets fewer communities.
+_MOST_MESSAGES = 5e8
 
 
-def search(problem: Problem, starts: int, correct_if_needed: bool) -> list[Outcome]:
-    """What each start found, best first."""
-    rng = np.random.default_rng(problem.seed)
-    whole = _embed(problem, np.ones(problem.links.shape[0], dtype=bool), rng)
-    if not correct_if_needed:
-        return _run_starts(problem, whole, starts)
-    corrected, plain = replace(problem, corrected=True), replace(problem, corrected=False)
-    rough = _find_groups(problem, _undivided(corrected), whole, rng, by_angle=True)
-    uneven = needs_correction(rough)
-    rivals = [] if uneven else _run_starts(plain, whole, starts)
-    if rivals and (problem.late or not rivals[0].excess):
-        return rivals
-    outcomes = _run_starts(corrected, whole, starts)
-    found = outcomes[0].blocks(problem.links)
-    if found.propensities[found.kept].std() > _HEAVY_TAIL:
-        return outcomes
-    if rivals or problem.late:
-        return rivals or outcomes
-    if problem.outliers and outcomes[0].excess:
-        # Neither model holds, and the number to remove is set: that is the problem of the slides.
-        return _run_starts(plain, whole, starts)
-    rivals = _run_starts(plain, whole, min(starts, _STARTS_AT_ONCE))
-    return rivals if _plain_suffices(rivals[0], outcomes[0], rough) else outcomes
+class Search:
+    """One start. `model` holds the kept vertices, and `log_odds` each cause's case against each vertex."""
 
+    def __init__(self, problem: Problem, triangles: Triangles, rng: np.random.Generator) -> None:
+        self.problem, self.triangles, self.rng = problem, triangles, rng
+        self.log_odds = np.full((len(Cause), problem.links.size), -np.inf)
+        self.rings: list[Ring] = []
+        self.corrected = bool(problem.corrected)
+        self.dispersion = 1.0
+        self.model: Mixture
 
-def _plain_suffices(plain: Outcome, corrected: Outcome, rough: Blocks) -> bool:
-    """Whether the degrees varied only because of outliers, or between a core and its periphery."""
-    blocks = plain.blocks(rough.links)
-    core = rough.count == 1 and blocks.count == 2 and 5 * blocks.sizes.min() > len(blocks.kept)
-    # With enough communities, one for each level of degree, the plain model can mimic the corrected one.
-    mimics = blocks.count > max(rough.count, corrected.labels.max() + 1) + bool(corrected.excess)
-    return not plain.excess and (core or not mimics) and blocks.degree_dispersion() < 1.3
+    def run(self, kept: BoolArray) -> None:
+        """Find the blocks of the `kept` vertices, and judge every vertex by them."""
+        problem = self.problem
+        rough = self._rough_blocks(kept)
+        self.corrected = are_uneven(rough) if problem.corrected is None else problem.corrected
+        if not self.corrected:
+            self._fit(rough, first=bool(kept.all()))
+            self.corrected = problem.corrected is None and correction_explains(
+                self.model, self.log_odds[Cause.MISFIT]
+            )
+        if self.corrected:
+            # Spammers draw their targets into blocks with them, so the suspects are left out of those.
+            suspects = spam_log_odds(problem.links, self.triangles) > _SUSPECT
+            if (suspects & kept).any() and 2 * (kept & ~suspects).sum() > len(kept) and not problem.late:
+                rough = self._rough_blocks(kept & ~suspects)
+            self._fit(rough, first=bool(kept.all()))
 
+    def coarsen(self) -> None:
+        """For a graph that no block model explains: settle on the level of communities that stands out."""
+        if self.problem.communities is None and (model := coarsen(self.model)) is not self.model:
+            # What did not fit the fine blocks may fit these.
+            self.log_odds[Cause.MISFIT] = -np.inf
+            model = model.relabelled(np.where(self._keepable(), measure_misfit(model).labels, -1))
+            self._settle(self._with_background(model.fitted()))
+        # Many vertices fit such a model badly, and only one that is far worse than those is an outlier.
+        misfit = self.log_odds[Cause.MISFIT]
+        low, high = np.quantile(misfit[self.model.kept], [0.5, 0.99 if self.corrected else 0.9])
+        misfit -= _FAR_WORSE * max(high - low, _SURE if self.corrected else 1)
 
-def _run_starts(problem: Problem, whole: Embedding, starts: int) -> list[Outcome]:
-    """No further start is made once one has reached the noise level with plausible communities."""
-    outcomes: list[Outcome] = []
-    for first in range(0, starts, _STARTS_AT_ONCE):
-        numbers = range(first, min(first + _STARTS_AT_ONCE, starts))
-        outcomes += parallel_map(partial(_run_start, problem, whole), numbers)
-        outcomes.insert(0, outcomes.pop(_best([outcome.merit for outcome in outcomes], problem.corrected)))
-        if problem.late or not (outcomes[0].excess or outcomes[0].merit.implausible):
-            break
-    return outcomes
+    def _rough_blocks(self, kept: BoolArray) -> Mixture:
+        """Split too finely, then join what is alike. Degrees are left aside, so that they split nothing."""
+        links, wanted = self.problem.links, self.problem.communities
+        most = int(np.clip(2 * _MOST_MESSAGES / links.matrix.nnz, 8, MAX_CHOSEN_COMMUNITIES))
+        most = max(min(most, links.size // 4), wanted or 1)
+        self.embedding = embedding = Embedding(links, kept, wanted or 1, most, self.rng)
+        signals = max(embedding.signals, wanted or 1)
+        labels = self._cluster(signals, signals + (min(signals + 2, 12) if signals > 1 else 0), kept)
+        model = Mixture.of(links, labels, corrected=True)
+        for _ in range(3):
+            fitted = model.fitted(3, hard=True)
+            fitted = fitted.relabelled(fitted.labels) if fitted.sizes.min() < 1 else fitted
+            model = merge_alike(fitted, max(embedding.rank, wanted or 1))
+            if model is fitted or self.problem.late:
+                break
+        return model
 
+    def _cluster(self, dimensions: int, count: int, kept: BoolArray) -> IntArray:
+        """Up to `count` clusters of each type, and fewer where the types are many or small."""
+        types, labels = self.problem.links.types, np.full(len(kept), -1)
+        sizes = np.bincount(types[kept])
+        for code in np.flatnonzero(sizes):
+            share = min(2 * np.sqrt(sizes[code]) / np.sqrt(sizes).sum(), 1)
+            clusters = int(np.clip(sizes[code] // 4, 1, np.ceil(count * share)))
+            members = kept & (types == code)
+            found = self.embedding.cluster(dimensions, clusters, self.rng, among=members)
+            labels[members] = found[members] + labels.max() + 1
+        return labels
 
-def _merit(problem: Problem, residual: Residual) -> Merit:
-    """Rounded, so that the last bits of floating-point sums do not choose between equal results."""
-    blocks, excess = residual.blocks, residual.excess
-    # The bound of equation (1) divides by how much is kept. Without that, less would always be better.
-    if problem.outliers is not None and not excess:
-        fit = -float(blocks.suspects.sum())
-    elif blocks.corrected:
-        unproven = ~blocks.kept & (blocks.suspects | (blocks.surprise(blocks.labels) < _PROVEN))
-        lost = np.diff(blocks.links.indptr)[unproven].sum() / blocks.links.nnz
-        fit = residual.cost * (1 + 3 * lost) / blocks.kept.mean()
-    else:
-        fit = (1 + excess) / blocks.kept.mean() if problem.outliers is None else 1.0
-    tie_break = -blocks.information() if blocks.corrected else residual.cost
-    return Merit(bool(implausible(blocks).any()), round(float(fit), 3), round(tie_break, 2))
+    def _fit(self, rough: Mixture, first: bool) -> None:
+        aside, background = roles.implausible(rough), roles.indifferent(rough)
+        if self.corrected:
+            # Real graphs have vertices between their communities, so these are judged one by one.
+            aside, background = aside | background, np.zeros_like(background)
+        self.log_odds[: Cause.RING] = -np.inf
+        if self.corrected:
+            self.log_odds[Cause.SPAM] = spam_log_odds(rough.links, self.triangles, rough)
+        left_out = rough.kept & (aside & ~background)[rough.labels]
+        if first:
+            self._find_rings(self.log_odds[Cause.SPAM] <= 0 if self.corrected else ~left_out, rough)
+        left_out |= ~rough.kept | ~self._keepable()
+        labels = np.where(left_out & ~left_out.all(), -1, rough.labels)
+        model = Mixture.of(rough.links, labels, self.corrected, background & ~aside)
+        model = self._trim(model)
+        if not self.problem.late:
+            model = self._with_background(self._fewer(model.fitted()))
+        surplus = self._surplus(model)
+        self._settle(model if surplus.any() else self._as_many_as_wanted(model), surplus)
 
+    def _find_rings(self, among: BoolArray, rough: Mixture) -> None:
+        self.rings = find_rings(rough, self.triangles.counts, among)
+        self.log_odds[Cause.RING] = -np.inf
+        for ring in self.rings:
+            self.log_odds[Cause.RING, ring.members] = max(ring.tightness, _SURE)
 
-def _best(merits: list[Merit], corrected: bool) -> int:
-    """One eigenvalue says little about the many vertices of low degree, so near ties go to the likelihood."""
-    first = min(merits)
-    limit = first.fit + (0.05 * abs(first.fit) if corrected else 0)
-    close = [i for i, merit in enumerate(merits) if merit[:2] <= (first.implausible, limit)]
-    return min(close, key=lambda position: merits[position].tie_break)
+    def _trim(self, model: Mixture) -> Mixture:
+        """Alternate between fitting the kept vertices and keeping those that fit."""
+        for _ in range(_TRIM_STEPS):
+            likeliest, self.log_odds[Cause.MISFIT], _ = measure_misfit(model)
+            kept = self._keepable()
+            changes = (kept != model.kept).sum()
+            if changes:
+                model = model.relabelled(np.where(kept, np.where(model.kept, model.labels, likeliest), -1))
+            if changes <= len(kept) // 1_000 or self.problem.late:
+                break
+        return model
 
+    def _keepable(self) -> BoolArray:
+        worst = self.log_odds[[Cause.MISFIT, Cause.SPAM, Cause.RING]].max(axis=0)
+        types = self.problem.links.types
+        # Most vertices of each type are ordinary, by definition.
+        bars = [max(np.median(worst[types == code]), 0) for code in range(types.max() + 1)]
+        return np.asarray(worst <= np.array(bars)[types])
 
-def _undivided(problem: Problem) -> Blocks:
-    size = problem.links.shape[0]
-    return Blocks.of(problem.links, np.zeros(size, dtype=int), np.ones(size, dtype=bool), problem.corrected)
+    def _fewer(self, model: Mixture) -> Mixture:
+        """Join communities whose labels are unsure while the likelihood, summed over labels, allows."""
+        least = max(self.embedding.rank, self.problem.communities or 1)
+        # Where labels are unsure, taking the likeliest can keep false blocks alive, or lose true ones.
+        unsure = model.count > least and model.doubt > _UNSURE
+        lost = (model.sizes > model.sizes.sum() / least / 5).sum() < least
+        if (unsure or lost) and least <= _FEW_BLOCKS and not model.links.types.any():
+            labels = np.where(model.kept, self.embedding.cluster(least, least, self.rng), -1)
+            direct = Mixture.of(model.links, labels, self.corrected).fitted()
+            if direct.likelihood > model.likelihood - (model.count - direct.count) * block_price(model):
+                model = direct
+        for _ in range(min((~model.background).sum() - (self.problem.communities or 1), _DOUBTFUL_JOINS)):
+            loss, numbers = next(merge_path(model), (np.inf, None))
+            if numbers is None or loss > block_price(model) + model.kept.sum() * min(10 * model.doubt, 1):
+                break
+            smaller = model.joined(numbers).fitted()
+            if smaller.likelihood < model.likelihood - block_price(model):
+                break
+            model = smaller
+        return model
 
+    def _with_background(self, model: Mixture) -> Mixture:
+        if self.corrected:
+            return model
+        if ((background := roles.indifferent(model)) != model.background).any():
+            model = replace(model, background=background).fitted()
+        return with_background(model, self._unexplained_share(model))
 
-def _embed(problem: Problem, kept: BoolArray, rng: np.random.Generator) -> Embedding:
-    count = problem.communities
-    most = count + min(2 * count + 2, 24) if count else MAX_CHOSEN_COMMUNITIES
-    return Embedding(problem.links, kept, (count or 4) + 1, most, rng)
+    def _unexplained_share(self, model: Mixture) -> float | None:
+        """The share of the kept vertices that are outliers too, if the user expects many more."""
+        wanted, count = self.problem.outliers or 0, self.problem.communities
+        missing = wanted - (~model.kept).sum()
+        surplus = count is not None and (~model.background).sum() > count
+        return float(missing / model.kept.sum()) if missing > wanted / 2 and not surplus else None
 
+    def _as_many_as_wanted(self, model: Mixture) -> Mixture:
+        wanted = self.problem.communities
+        communities = np.flatnonzero(~model.background)
+        if wanted is None or wanted == len(communities):
+            return model
+        if wanted > len(communities):
+            kept = model.kept & ~model.background[model.labels]
+            labels = np.where(kept, self.embedding.cluster(wanted, wanted, self.rng), model.labels + wanted)
+            labels = labels if not model.links.types.any() else model.labels + wanted
+            background = np.r_[np.zeros(wanted, dtype=bool), model.background]
+            return Mixture.of(model.links, np.where(model.kept, labels, -1), self.corrected, background)
+        for _, numbers in merge_path(model):
+            if model.count - numbers.max() - 1 == len(communities) - wanted:
+                return model.joined(numbers)
+        return model
 
-def _run_start(problem: Problem, whole: Embedding, number: int) -> Outcome:
-    rng = np.random.default_rng([problem.seed, number])
-    by_angle = problem.corrected or number % 2 == 0
-    blocks, embedding = _undivided(problem), whole
-    for _ in range(_ROUNDS):
-        before = blocks.kept
-        blocks = _find_groups(problem, blocks, embedding, rng, by_angle)
-        residual = Residual(blocks, rng)
-        done = not residual.excess and problem.communities in (None, blocks.count)
-        if done or problem.late or (before != blocks.kept).mean() < 0.02:
-            break
-        embedding = _embed(problem, blocks.kept, rng)
-
-    scattered = not residual.excess and (~blocks.kept & ~blocks.suspects).mean() > 0.1
-    if (blocks.count < problem.communities if problem.communities else scattered) and not problem.late:
-        # A small community that the first clustering missed may be among the outliers.
-        labels = blocks.count + whole.cluster(whole.signals, 2 * whole.signals + 2, rng, by_angle=by_angle)
-        everyone = np.ones_like(blocks.kept)
-        blocks = _consolidate(problem, blocks.moved(np.where(blocks.kept, blocks.labels, labels), everyone))
-    explained = residual.excess <= (0 if problem.corrected else _NEARLY_EXPLAINED)
-    count = problem.communities or (blocks.count if explained else embedding.widest_gap())
-    if count == 1 and problem.communities is None and whole.signals > 1:
-        # In a very sparse graph, eigenvalues show communities whose labels are too unsure to survive merging.
-        embedding = embedding if blocks.kept.all() else _embed(problem, blocks.kept, rng)
-        count = embedding.widest_gap()
-    proposals = [blocks]
-    if count != blocks.count:
-        proposals = [blocks.moved(embedding.cluster(count, count, rng, by_angle=by_angle), blocks.kept)]
-    if count < blocks.count:
-        proposals.append(merge(blocks, count))
-    if count < blocks.count and problem.communities:
-        # Only the user's K can show that a plausible community is none.
-        proposals.append(set_aside(blocks, np.argsort(np.argsort(-blocks.sizes)) >= count))
-    if residual.excess:
-        # What was set aside may be no more than detail that a real graph has and the model lacks.
-        everyone = np.ones_like(blocks.kept)
-        proposals.append(blocks.moved(whole.cluster(count, count, rng, by_angle=by_angle), everyone))
-    finished = [
-        Residual(_finish(problem, divide(proposal, count), number), rng, residual.vector)
-        for position, proposal in enumerate(proposals)
-        if not (position and problem.late)
-    ]
-    best = finished[_best([_merit(problem, each) for each in finished], problem.corrected)]
-    trace = [best.cost]
-    while best.excess and not problem.late and (peeled := _peel(problem, best, rng)):
-        best = peeled
-        trace.append(best.cost)
-    if problem.outliers and best.excess:
-        swapped, costs = _swap(problem, best, rng)
-        # Short of the noise level, swaps lower a corrected cost just by removing hubs.
-        if not (problem.corrected and swapped.excess):
-            best, trace = swapped, trace + costs
-    return Outcome.of(best.blocks, trace, best.excess, _merit(problem, best))
-
-
-def _find_groups(
-    problem: Problem, blocks: Blocks, embedding: Embedding, rng: np.random.Generator, by_angle: bool
-) -> Blocks:
-    """Split the kept vertices too finely, then join what is alike and set aside what is no community."""
-    signals = embedding.signals
-    spare = min(signals + 2, 12) if signals > 1 else 1
-    labels = embedding.cluster(signals, signals + spare, rng, by_angle=by_angle)
-    return _consolidate(problem, blocks.moved(labels, blocks.kept))
-
-
-def _consolidate(problem: Problem, blocks: Blocks) -> Blocks:
-    blocks = settle(blocks, steps=3)
-    for _ in range(4):
-        merged = merge(blocks)
-        pruned = set_aside(merged, implausible(merged))
-        done, blocks = pruned is blocks, settle(pruned, steps=1) if problem.late else settle(pruned)
-        if done or problem.late:
-            break
-    return blocks
-
-
-def _finish(problem: Problem, blocks: Blocks, number: int) -> Blocks:
-    """Settle on the wanted number of outliers, with the communities held."""
-    step = partial(settle, hold=True, steps=1) if problem.late else partial(settle, hold=True)
-    if number % 3 < 2 and not problem.late:
-        # Mild outliers pull the fit towards themselves and hide, so most starts refit to the best 3 in 4.
-        blocks = step(blocks, max(len(blocks.kept) // 4, int((~blocks.kept).sum())), steps=3)
-    blocks = step(blocks)
-    return blocks if problem.outliers is None else step(blocks, problem.outliers)
-
-
-def _peel(problem: Problem, current: Residual, rng: np.random.Generator) -> Residual | None:
-    """Set aside the group that the top eigenvector rests on, if it is small and to blame for much."""
-    blocks, weights = current.blocks, np.abs(current.vector)
-    group = blocks.kept & (weights > (weights**3).sum() / 2)
-    moved = blocks.moved(blocks.labels, blocks.kept & ~group, blocks.suspects | group)
-    if 4 * group.sum() > len(group) or moved.count < blocks.count:
-        return None
-    peeled = Residual(settle(moved, problem.outliers, hold=True), rng, current.vector)
-    edges_lost = 1 - peeled.blocks.arcs.sum() / max(blocks.arcs.sum(), 1)
-    gain = 1 - (1 + peeled.excess) / (1 + current.excess)
-    return peeled if gain > 0.1 and (gain > 2 * edges_lost or not peeled.excess) else None
-
-
-def _swap(problem: Problem, current: Residual, rng: np.random.Generator) -> tuple[Residual, list[float]]:
-    """Swap the kept vertices that load most on the top eigenvector for the outliers that load least."""
-    floor = current.cost / (1 + current.excess)
-    blame = current.loadings()
-    # One bad vertex hardly moves the norm, so the cost alone would let proven outliers back in.
-    # Where the model is far from true, proof takes more.
-    proven = _PROVEN * (1 + 5 * current.excess)
-    batch, failures, costs = (problem.outliers or 0) / 4, 0, []
-    for _ in range(int(np.clip(_SWAP_WORK / problem.links.nnz, 6, 200))):
-        blocks = current.blocks
-        outside = np.flatnonzero(~blocks.kept & (blocks.surprise(blocks.labels) < proven))
-        inside = np.flatnonzero(blocks.kept)
-        if problem.late or current.cost <= floor or failures > 30 or not len(outside):
-            break
-        guilt = blame * rng.lognormal(0, 0.3, len(blame))
-        leaving = inside[np.argsort(-guilt[inside])[: min(max(round(batch), 1), len(outside))]]
-        kept = blocks.kept.copy()
-        kept[leaving], kept[outside[np.argsort(guilt[outside])[: len(leaving)]]] = False, True
-        moved = blocks.moved(blocks.labels, kept)
-        if rng.random() < 0.5:
-            moved = moved.moved(moved.likeliest_labels(), kept)
-        candidate = Residual(moved, rng, current.vector)
-        blame = 0.7 * blame + 0.3 * candidate.loadings()
-        if candidate.cost < current.cost and moved.count == blocks.count:
-            current, failures = candidate, 0
+    def _surplus(self, model: Mixture) -> BoolArray:
+        """The smallest communities, if the user's K leaves no room for them and they are few enough."""
+        wanted, outliers = self.problem.communities, self.problem.outliers
+        ordered = np.argsort(-model.sizes * ~model.background, kind="stable")[: (~model.background).sum()]
+        if wanted is None or wanted >= len(ordered) or self.corrected:
+            return np.zeros(model.count, dtype=bool)
+        sizes = model.sizes[ordered]
+        if outliers is None:
+            few = sizes[wanted] < 0.7 * sizes[wanted - 1] and 4 * sizes[wanted:].sum() < sizes.sum()
         else:
-            batch, failures = batch / 2, failures + 1
-        costs.append(current.cost)
-    return current, costs
+            few = sizes[wanted:].sum() + (~model.kept).sum() < 1.3 * outliers
+        return np.asarray(np.isin(np.arange(model.count), ordered[wanted:]) & few)
+
+    def _settle(self, model: Mixture, surplus: BoolArray | None = None) -> None:
+        """Judge every vertex by the final blocks."""
+        surplus = surplus if surplus is not None and surplus.any() else np.zeros(model.count, dtype=bool)
+        if model.evidence is None:
+            model = model.fitted(1 if self.problem.late else None)
+        _, self.log_odds[Cause.MISFIT], self.dispersion = measure_misfit(model)
+        for cause, blocks in ((Cause.BACKGROUND, model.background), (Cause.SURPLUS, surplus)):
+            self.log_odds[cause] = special.logit(np.clip(model.beliefs @ blocks, 0, 1 - 1e-6))
+        self.model = replace(model, background=model.background | surplus)

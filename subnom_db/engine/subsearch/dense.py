@@ -1,0 +1,183 @@
+"""Local search for small sets of vertices that are linked far more than their degrees explain."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..compiled import compiled
+from .links import Links
+
+_SEEDS_A_VERTEX = 6
+_SMALLEST = 4
+_MOST_DENSITY = 0.95
+# A vertex with this many times more links than a set has members is left out, since it is dear to follow.
+_HUB_RATIO = 60
+# Entries that the searches may visit: this many, and this many more for each entry of the graph.
+_WORK, _WORK_AN_ENTRY = 3e7, 60
+
+
+class DenseSet(NamedTuple):
+    members: IntArray
+    log_odds: float
+    """Against its arising by chance."""
+    density: float
+    """Of all its pairs or, if it has two sides, of those across."""
+
+
+def dense_sets(
+    links: Links, triangles: FloatArray, kept: BoolArray, hinted: BoolArray, least_density: float
+) -> list[DenseSet]:
+    """Sets of kept vertices, which may overlap.
+
+    A search starts from a link and its neighbours. It adds and drops vertices while that raises the
+    likelihood of one density inside the set, over that of links in proportion to degrees, by more than it
+    costs to name a member. The links tried join `hinted` vertices, or have more triangles than chance
+    gives. Where links close next to no triangles, as between buyers and goods, sets have two sides.
+    """
+    matrix, degrees = links.matrix, links.degrees.astype(np.float64)
+    spread = degrees @ degrees / matrix.nnz
+    two_sided = triangles.sum() < 0.02 * min(spread**3, matrix.nnz)
+    entries = np.flatnonzero((triangles >= 2) | np.repeat(hinted, links.degrees) | two_sided)
+    rows, columns = np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
+    if two_sided:
+        cores = _core_numbers(links)
+        promise = np.minimum(cores[rows], cores[columns]) - 1.0
+    else:
+        expected = degrees[rows] * degrees[columns] * spread / matrix.nnz
+        promise = (triangles[entries] - expected) / np.sqrt(expected + 0.5)
+    promise += 1e3 * (hinted[rows] & hinted[columns])
+    chosen = np.flatnonzero((promise > 2) & (rows < columns) & kept[rows] & kept[columns])
+    seeds = np.column_stack([rows, entries])[chosen[np.argsort(-promise[chosen], kind="stable")]]
+    # The logarithm of the chance of a link is the sum of these at its two ends.
+    logs = np.log(np.maximum(degrees, 1) / np.sqrt(matrix.nnz / (1 + two_sided)))
+    work = _WORK + _WORK_AN_ENTRY * matrix.nnz
+    found = _search_all(matrix.indptr, matrix.indices, logs, kept, seeds, int(two_sided), least_density, work)
+    return [DenseSet(*each) for each in found]
+
+
+def _core_numbers(links: Links) -> IntArray:
+    from igraph import Graph
+    from scipy import sparse
+
+    upper = sparse.triu(links.matrix)
+    return np.array(Graph(links.size, np.column_stack([upper.row, upper.col])).coreness())
+
+
+@compiled
+def _search_all(
+    indptr: IntArray,
+    indices: IntArray,
+    logs: FloatArray,
+    kept: BoolArray,
+    seeds: IntArray,
+    across: int,
+    least_density: float,
+    work: float,
+) -> Sequence[tuple[IntArray, float, float]]:
+    """A member of side s is to link to those of side s ^ `across`, so with 0 there is one side."""
+    size = len(kept)
+    covered, tries = np.zeros(len(indices), np.bool_), np.zeros(size, np.int64)
+    # For each vertex near the set: its side or -1, its links to each side, and the sum of `logs` there.
+    sides, ties, tie_logs = np.full(size, -1), np.zeros((size, 2), np.int64), np.zeros((size, 2))
+    near, is_near = np.empty(size, np.int64), np.zeros(size, np.bool_)
+    moves, counts, found = np.empty((2 * size, 2), np.int64), np.zeros(2, np.int64), []
+    for seed in range(len(seeds)):
+        i, j = seeds[seed, 0], int(indices[seeds[seed, 1]])
+        if covered[seeds[seed, 1]] or min(tries[i], tries[j]) >= _SEEDS_A_VERTEX or work < 0:
+            continue
+        tries[i], tries[j] = tries[i] + 1, tries[j] + 1
+        n_moves = _start(indptr, indices, kept, i, j, across, moves)
+        linked, reach, linked_logs, log_odds, pairs = 0, 0, 0.0, 0.0, 0.0
+        counts[0], counts[1] = 0, 0
+        for _ in range(4 * n_moves + 400):
+            for move in range(n_moves):
+                k, side = moves[move, 0], moves[move, 1]
+                sign = -1 if sides[k] >= 0 else 1
+                sides[k] = side if sign > 0 else -1
+                counts[side] += sign
+                linked += sign * ties[k, side ^ across]
+                linked_logs += sign * (ties[k, side ^ across] * logs[k] + tie_logs[k, side ^ across])
+                for entry in range(indptr[k], indptr[k + 1]):
+                    u = indices[entry]
+                    ties[u, side] += sign
+                    tie_logs[u, side] += sign * logs[k]
+                    if not is_near[u]:
+                        is_near[u], near[reach], reach = True, u, reach + 1
+                work -= indptr[k + 1] - indptr[k]
+            count = counts[0] + counts[1]
+            if min(counts[0], counts[across]) < _SMALLEST - across:
+                log_odds = 0.0
+                break
+            pairs = counts[0] * counts[1] if across else count * (count - 1) / 2
+            density = min(max(linked / pairs, least_density), _MOST_DENSITY)
+            present, absent, naming = np.log(density), np.log(1 - density), np.log(size / count)
+            log_odds = linked * present - linked_logs + (pairs - linked) * absent - count * (naming + 1)
+            n_moves, best_gain, work = 0, 1e-9, work - reach
+            for place in range(reach):
+                u = near[place]
+                inside = sides[u] >= 0
+                side = sides[u] if inside else across * (ties[u, 0] > ties[u, 1])
+                other = side ^ across
+                if inside or (
+                    ties[u, other] > 1 and kept[u] and indptr[u + 1] - indptr[u] <= _HUB_RATIO * count
+                ):
+                    surprise = max(ties[u, other] * (present - logs[u]) - tie_logs[u, other], 0.0)
+                    gain = (
+                        surprise
+                        + (counts[other] - (inside and not across) - ties[u, other]) * absent
+                        - naming
+                    )
+                    # The start holds strays, which are dropped before they can draw others in.
+                    gain = -gain * 1e6 if inside else gain
+                    if gain > best_gain:
+                        n_moves, best_gain, moves[0, 0], moves[0, 1] = 1, gain, u, side
+            if not n_moves:
+                break
+        members, count = np.empty(counts[0] + counts[1], np.int64), 0
+        for place in range(reach):
+            u = near[place]
+            if sides[u] >= 0:
+                members[count], count = u, count + 1
+                for entry in range(indptr[u], indptr[u + 1]):
+                    covered[entry] |= sides[indices[entry]] >= 0
+        if log_odds > 0:
+            found.append((members[:count], log_odds, linked / pairs))
+        for place in range(reach):
+            u = near[place]
+            sides[u], is_near[u], ties[u, 0], ties[u, 1], tie_logs[u, 0], tie_logs[u, 1] = (
+                -1,
+                False,
+                0,
+                0,
+                0,
+                0,
+            )
+    return found
+
+
+@compiled
+def _start(
+    indptr: IntArray, indices: IntArray, kept: BoolArray, i: int, j: int, across: int, moves: IntArray
+) -> int:
+    """Fill `moves` with a link's ends and their common neighbours or, `across`, their other ones."""
+    moves[0, 0], moves[0, 1], moves[1, 0], moves[1, 1], count = i, 0, j, across, 2
+    limit = _HUB_RATIO * max(min(indptr[i + 1] - indptr[i], indptr[j + 1] - indptr[j]) // 4, _SMALLEST)
+    if max(indptr[i + 1] - indptr[i], indptr[j + 1] - indptr[j]) > limit:
+        return 0
+    for side in range(1 + across):
+        end, other = (j, i) if side == 0 else (i, j)
+        place = indptr[other]
+        for entry in range(indptr[end], indptr[end + 1]):
+            k = indices[entry]
+            while place < indptr[other + 1] - 1 and indices[place] < k:
+                place += 1
+            if (
+                k != other
+                and (indices[place] == k) != across
+                and kept[k]
+                and indptr[k + 1] - indptr[k] <= limit
+            ):
+                moves[count, 0], moves[count, 1], count = k, side, count + 1
+    return count

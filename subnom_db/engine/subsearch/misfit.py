@@ -1,0 +1,120 @@
+"""Single vertices whose links fit no block."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..compiled import compiled
+from .mixture import Mixture
+from .propagation import by_cell
+
+_DISPERSION_VARIANCE = 0.3
+# The p-values of outliers are taken to follow Beta(this, 1).
+_OUTLIER_SHAPE = 0.15
+# Outliers past this log-likelihood ratio say nothing of how common mild ones are.
+_GLARING = 15
+
+
+class Misfit(NamedTuple):
+    """For every vertex, kept or not, by its links to the kept ones."""
+
+    labels: IntArray
+    """The likeliest block."""
+    log_odds: FloatArray
+    """That it is an outlier."""
+    dispersion: float
+    """How many times more the usual vertex differs from its block than the model allows."""
+
+
+def measure_misfit(model: Mixture, among: BoolArray | bool = True) -> Misfit:
+    """Against the likeliest of the blocks `among`."""
+    pairs, size = model.pairs, len(model.kept)
+    expected = model.rates * model.volumes
+    cells = by_cell(expected)
+    labels, deviance, freedom = _deviances(
+        *(pairs.matrix.indptr, pairs.matrix.indices, pairs.kinds, pairs.types, model.weights),
+        *(
+            model.labels,
+            np.log(cells),
+            np.sqrt(cells),
+            cells.sum(axis=0),
+            np.where(among, model.log_priors, -1e9),
+        ),
+    )
+    freedom = np.maximum(freedom - (model.count if model.is_complete else model.corrected), 1)
+    # Real vertices differ more than coin tosses do, and that shows more the more links they have.
+    links = model.weights * expected[1:].sum(axis=(0, 2))[labels]
+    judged = np.flatnonzero(model.kept & (links > 0))[:: 1 + size // 20_000]
+    # Without degree correction there is some slack, or mild outliers would pass for dispersion and hide.
+    usual = freedom * (1 - 2 / (9 * freedom)) ** 3 + (0 if model.corrected else 0.5 * np.sqrt(freedom))
+    slopes = ((deviance / usual)[judged] - 1) / links[judged]
+    dispersion = 1 + links * (max(weighted_median(slopes, links[judged]), 0) if len(judged) else 0)
+    # The tail of χ² by Wilson and Hilferty's cube root. The dispersion itself varies from vertex to vertex.
+    spread = (2 / freedom + _DISPERSION_VARIANCE * (1 - 1 / dispersion)) / 9
+    normal = (np.cbrt(np.maximum(deviance, 0) / dispersion / freedom) - 1 + spread) / np.sqrt(spread)
+    log_ratios = np.log(_OUTLIER_SHAPE) + (_OUTLIER_SHAPE - 1) * special.log_ndtr(-normal)
+    # Under degree correction the model is rarely true, and its own errors must not pass for a crowd.
+    share = (
+        0.1 / size
+        if model.corrected
+        else max(mixed_share(log_ratios * (log_ratios < _GLARING))[0] / 2, 0.1 / size)
+    )
+    return Misfit(labels, log_ratios + special.logit(share), float(np.median(dispersion)))
+
+
+def mixed_share(log_ratios: FloatArray) -> tuple[float, float]:
+    """The likeliest share, under half, of a class with these likelihood ratios, and what it gains."""
+    step = 1 + len(log_ratios) // 20_000
+    sample = log_ratios[::step]
+    shares = np.geomspace(0.1 / len(log_ratios), 0.45, 24)
+    ratios = np.exp(np.minimum(sample, 30))
+    gains = step * (np.log1p(shares[:, None] * (ratios - 1)).sum(axis=1) + np.maximum(sample - 30, 0).sum())
+    return float(shares[gains.argmax()]), float(gains.max())
+
+
+def weighted_median(values: FloatArray | IntArray, weights: FloatArray | IntArray) -> float:
+    order = np.argsort(values)
+    cumulative = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(cumulative, cumulative[-1] / 2)]])
+
+
+@compiled
+def _deviances(
+    indptr: IntArray,
+    indices: IntArray,
+    kinds: IntArray,
+    types: IntArray,
+    weights: FloatArray,
+    labels: IntArray,
+    logs: FloatArray,
+    roots: FloatArray,
+    totals: FloatArray,
+    log_priors: FloatArray,
+) -> tuple[IntArray, FloatArray, FloatArray]:
+    """Each vertex's likeliest block, the deviance of its links from that block's, and its usual value."""
+    size, count = len(labels), len(totals)
+    best, deviance, freedom = np.zeros(size, np.int16), np.zeros(size), np.zeros(size)
+    tally, likelihoods = np.zeros(len(logs)), np.empty(count)
+    for i in range(size):
+        for entry in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):
+            label = labels[np.uint32(indices[entry])]
+            if label >= 0:
+                tally[np.uint32(kinds[entry] * count + label)] += 1
+        saturated, root = 0.0, np.sqrt(weights[i])
+        for a in range(count):
+            likelihoods[a] = log_priors[types[i], a] - weights[i] * totals[a]
+        for cell in range(len(tally)):
+            found = tally[cell]
+            if found > 0:
+                saturated += found * (np.log(found / weights[i]) - 1)
+                for a in range(count):
+                    likelihoods[a] += found * logs[cell, a]
+                tally[cell] = 0
+        a = int(np.argmax(likelihoods))
+        best[i], deviance[i] = a, 2 * (saturated - likelihoods[a] + log_priors[types[i], a])
+        for cell in range(len(tally)):
+            # A cell that is rarely hit adds less than a degree of freedom.
+            freedom[i] += min(1.5 * root * roots[cell, a], 1.0)
+    return best, deviance, freedom

@@ -1,0 +1,100 @@
+"""Spammers in a graph whose degrees vary: vertices that link to others at random.
+
+An ordinary link goes to a neighbour's neighbour, or to a well-linked vertex in the same kind of place as
+the other neighbours. Each link is predicted from the others, so spammers that form a block gain nothing.
+"""
+
+import numpy as np
+from scipy import sparse, special
+
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from .links import Links
+from .mixture import Mixture
+from .triangles import Triangles
+
+# The share of its links that an ordinary vertex, and a spammer, sends at random.
+_ORDINARY = 0.05
+_SPAMMING = (0.35, 0.7, 1.0)
+_SPAM_SHARES = np.array([[0.02], [0.28], [0.7]])
+# How much of the rest an ordinary vertex sends to neighbours' neighbours. The graph says how common each is.
+_CLOSING = (0.0, 0.3, 0.8)
+_LEAST_REACH, _STRAYING = 0.3, 0.15
+_FEW_LINKS = 4
+_SUGGESTIVE = 1
+_PRIOR_SHARE, _MOST_SHARE = 1e-3, 0.02
+
+
+def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = None) -> FloatArray:
+    """For every vertex, by its links to those that `model` keeps. Without one, places are left aside."""
+    kept = np.ones(links.size, dtype=bool) if model is None else model.kept
+    counted = kept[links.matrix.indices]
+    rows = np.repeat(np.arange(links.size, dtype=np.int32), links.degrees)[counted]
+    columns = links.matrix.indices[counted]
+    # These are ratios to the chance of drawing that neighbour at random from its type.
+    degrees = links.degrees_to(kept).astype(np.int32)
+    by_degree = _degree_ratios(degrees, links.types, kept[rows], columns)
+    favour, *blind = [np.ones(1)] if model is None else _places(model, rows, columns)
+    cells = rows.astype(np.int64) * (links.types.max() + 1) + links.types[columns]
+    by_closing = triangles.closure[counted] * np.bincount(links.types)[links.types[columns]]
+    by_closing /= np.maximum(np.bincount(cells)[cells] - 1, 1)
+
+    def likelihoods(random: float, closing: float, by_place: FloatArray) -> FloatArray:
+        ratios = random + (1 - random) * ((1 - closing) * by_place + closing * by_closing)
+        return np.asarray(np.bincount(rows, np.log(ratios), links.size))
+
+    usual = by_degree * favour
+    habits = [likelihoods(_ORDINARY, closing, usual) for closing in _CLOSING]
+    habits += [likelihoods(_ORDINARY, 0, each) for each in blind]
+    spamming = special.logsumexp(
+        [likelihoods(random, _CLOSING[1], usual) for random in _SPAMMING], axis=0, b=_SPAM_SHARES
+    )
+    shares = np.ones((len(habits) + 1, 1))
+    for _ in range(5):
+        beliefs = special.softmax(np.vstack([*habits, spamming]) + np.log(shares), axis=0)
+        shares = beliefs.sum(axis=1, keepdims=True) + 1
+    ordinary = special.logsumexp(habits, axis=0, b=shares[:-1] / shares[:-1].sum())
+    log_ratios = spamming - ordinary
+    # Some types of vertex, such as depots or categories, link at random by nature.
+    by_nature = np.bincount(links.types, log_ratios > _SUGGESTIVE) >= 0.4 * np.bincount(links.types)
+    log_ratios[by_nature[links.types]] = 0
+    # Where some are plain to see, others need less evidence.
+    share = max(_PRIOR_SHARE, np.mean(log_ratios > -np.log(_PRIOR_SHARE)))
+    return np.asarray(log_ratios + np.log(min(share, _MOST_SHARE)))
+
+
+def _degree_ratios(degrees: IntArray, types: IntArray, included: BoolArray, targets: IntArray) -> FloatArray:
+    """How much likelier each target is to be reached by a link than by a random draw from its type.
+
+    That goes by its degree without the link, if `degrees` has it `included`. So where no vertex lacks
+    links, a leaf was not drawn at random.
+    """
+    frequencies = np.ones((types.max() + 1, _FEW_LINKS + 1))
+    np.add.at(frequencies, (types, np.minimum(degrees, _FEW_LINKS)), 1)
+    steps = np.ones(frequencies.shape)
+    steps[:, :-2] = np.minimum(frequencies[:, 1:-1] / frequencies[:, :-2], 30)
+
+    def pull(others: IntArray, of_types: IntArray) -> FloatArray:
+        return np.asarray((others + 1) * steps[of_types, np.minimum(others, _FEW_LINKS)])
+
+    means = np.bincount(types, pull(degrees, types)) / np.maximum(np.bincount(types), 1)
+    return np.asarray(pull(degrees[targets] - included, types[targets]) / means[types[targets]])
+
+
+def _places(model: Mixture, rows: IntArray, columns: IntArray) -> tuple[FloatArray, FloatArray]:
+    """How well the far end's block suits a vertex's other neighbours, by being two steps from theirs.
+
+    First as a ratio to drawing by volume. Then for a vertex, such as a directory, that keeps to the blocks
+    which suit it, but links to the obscure as readily as to hubs.
+    """
+    arcs = model.counts.sum(axis=0) + 1e-3
+    steps, volumes = arcs / arcs.sum(axis=1, keepdims=True), arcs.sum(axis=0)
+    alike, two_steps = model.types[:, None] == model.types, steps @ steps
+    favours = (two_steps / (two_steps @ alike) / (volumes / (volumes @ alike))).astype(np.float32)
+    targets, ones = model.labels[columns], np.ones(len(rows), dtype=np.float32)
+    sums = sparse.csr_array((ones, (rows, targets)), shape=model.beliefs.shape) @ favours
+    degrees = np.bincount(rows, minlength=len(sums))
+    others = np.maximum(sums[rows, targets] - favours.diagonal()[targets], 0)
+    at_random = (model.sizes / model.sizes.sum()) @ favours
+    reach = np.maximum((sums > degrees[:, None] * at_random) @ model.sizes / model.sizes.sum(), _LEAST_REACH)
+    suits = others > (degrees[rows] - 1) * at_random[targets]
+    return (others + 1) / degrees[rows], _STRAYING + (1 - _STRAYING) * suits / reach[rows]
