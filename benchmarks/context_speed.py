@@ -8,11 +8,13 @@ from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank
 from subnom_db.model.graph import Subgraph
 
-from .context_tasks import Task, motifs, noisy_copy, regions
 from .harness import Table, seconds
+from .scoreboard.connectomes import regions
+from .scoreboard.simulations import motifs, noisy_copy
+from .scoreboard.tasks import Case
 
 
-def query_seconds(task: Task, name: str, coordinates: bool) -> float:
+def query_seconds(task: Case, name: str, coordinates: bool) -> float:
     """On new graph objects, so that nothing is remembered from an earlier query."""
     hosts = {block.host: replace(block.host) for block in (*task.examples, *task.candidates)}
 

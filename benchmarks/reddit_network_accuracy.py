@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from subnom_db.engine.calibration.logistic import probability_from_delta
+from subnom_db.engine.calibration.probability import probability_from_delta
 from subnom_db.engine.reddit.network import NetworkDelta
 from subnom_db.engine.reddit.paper_graph import block_graph
 from subnom_db.engine.reddit.quotient import MAX_VERTICES

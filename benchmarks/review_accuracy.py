@@ -17,8 +17,8 @@ from subnom_db.engine.review.theorem import plan
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.verdicts import Rule
 
-from .context_tasks import regions
 from .harness import Table
+from .scoreboard.connectomes import regions
 
 ACCURACIES = (1.0, 0.9, 0.8, 0.7)
 BUDGET, SHOWN = 32, (1, 2, 4, 8, 16, 32)

@@ -1,16 +1,26 @@
 """How much of a ranking with no cap the shortlist keeps."""
 
+import time
+from dataclasses import replace
+from itertools import cycle, islice, product
+
 import numpy as np
+from scipy import sparse
 
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
-from subnom_db.model.graph import Subgraph
+from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.hierarchy import Hierarchy
 
 from .harness import Table
 from .planted import as_graph
+from .scoreboard.connectomes import connectome, regions
 
+BLOCKS = 10_000
+QUERIES = 3
+SEED = 1_000
 TOP = 10
 
 
@@ -35,15 +45,86 @@ def shortlisted(example, candidates, settings=None, top=TOP):
     return kept[ranking.order], ranking
 
 
-def returned_share(examples, blocks):
+def returned_share(examples, blocks, settings=None):
     """Of the top of the ranking with no cap. Blocks that tie in Δ are interchangeable."""
-    shares = []
+    shares, settings = [], settings or DeltaSettings()
     for example in examples:
-        order, ranking = shortlisted(example, blocks, DeltaSettings(exhaustive=True))
+        order, ranking = shortlisted(example, blocks, replace(settings, exhaustive=True))
         good = order[ranking.delta <= ranking.delta[TOP - 1] + 1e-9]
-        shares.append(np.isin(shortlisted(example, blocks)[0][:TOP], good).mean())
+        shares.append(np.isin(shortlisted(example, blocks, settings)[0][:TOP], good).mean())
     return float(np.mean(shares))
 
 
+def folder_of_scans(count):
+    """The regions of BNU1 scans in one graph. Each scan is one of three, less a random tenth of its edges."""
+    rng, scans = np.random.default_rng(0), []
+    for name in islice(cycle(["A2", "B1", "B2"]), count):
+        scan = connectome(name)[0]
+        kept = rng.random(scan.n_edges) > 0.1
+        scans.append(
+            replace(scan, sources=scan.sources[kept], targets=scan.targets[kept], weights=scan.weights[kept])
+        )
+    columns = {
+        name: np.concatenate([scan.properties[name] for scan in scans]) for name in scans[0].properties
+    }
+    adjacency = sparse.block_diag([scan.adjacency for scan in scans])
+    graph = Graph.from_adjacency(adjacency, properties=columns, coordinate_names=tuple("xyz"))
+    levels = [np.repeat(np.arange(count), scans[0].n_vertices), columns["hemisphere"], columns["region"]]
+    blocks = Hierarchy.from_labels(np.arange(graph.n_vertices), levels)
+    return [
+        block for path in blocks.blocks if len(path) == 2 for block in blocks.subgraphs_under(graph, path)
+    ]
+
+
+def scan_rows():
+    examples = regions("A1", "A1", smallest=1).examples
+    for count, coordinates in product((1, 29), (True, False)):
+        blocks, settings = folder_of_scans(count), DeltaSettings(use_coordinates=coordinates)
+        found = [shortlisted(example, blocks, settings)[0] for example in examples]
+        right = sum(blocks[order[0]].path[-1] == e.path[-1] for e, order in zip(examples, found, strict=True))
+        share = returned_share(examples[::7], blocks, settings) if count > 1 else ""
+        yield [count, "with" if coordinates else "without", len(blocks), f"{right} of {len(examples)}", share]
+
+
+def query_seconds(count):
+    """With the signatures stored, and the graph's index of edges built by an earlier query."""
+    blocks = random_blocks(np.full(count, 12), np.full(count, 0.3), np.random.default_rng(SEED))
+    pool = Pool.of(blocks)
+    described, parents = pool.signatures(), pool.parents()
+    pool, times = replace(pool, signatures=lambda: described, parents=lambda: parents), []
+    for example in blocks[:6]:
+        start = time.process_time()
+        shortlisted(example, pool)
+        times.append(time.process_time() - start)
+    return float(np.mean(times[1:]))
+
+
 def run():
-    yield Table("", "", [], [])
+    rng = np.random.default_rng(SEED)
+    kinds = {
+        "All alike: 12 vertices, density 0.3": (np.full(BLOCKS, 12), np.full(BLOCKS, 0.3)),
+        "10 to 40 vertices": (rng.integers(10, 41, BLOCKS), rng.uniform(0.05, 0.4, BLOCKS)),
+    }
+    drawn = {name: random_blocks(*shape, rng) for name, shape in kinds.items()}
+    yield Table(
+        f"Among {BLOCKS:,} random blocks",
+        f"For {QUERIES} of the blocks as the example, the share of the exhaustive top {TOP} that the "
+        "default returns.",
+        ["Blocks", "Returned"],
+        [[name, returned_share(blocks[:QUERIES], blocks)] for name, blocks in drawn.items()],
+    )
+    yield Table(
+        "In a folder of scans",
+        "Each left region of one BNU1 scan is sought among all the regions of other scans, which are "
+        f"copies of three with a tenth of their edges dropped. The share of the exhaustive top {TOP} is "
+        "that of five regions.",
+        ["Scans", "Coordinates", "Candidates", "The same region first", "Returned"],
+        list(scan_rows()),
+    )
+    few, many = map(query_seconds, (BLOCKS, 10 * BLOCKS))
+    yield Table(
+        "Cost",
+        "CPU seconds of one query in memory, among blocks of 12 vertices whose signatures are stored.",
+        [f"{BLOCKS:,} blocks", f"{10 * BLOCKS:,} blocks", "Ratio"],
+        [[few, many, many / few]],
+    )

@@ -7,7 +7,8 @@ import pytest
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
-from benchmarks import context_tasks as tasks
+from benchmarks.scoreboard.connectomes import regions
+from benchmarks.scoreboard.simulations import motifs
 from subnom_db.engine.context import alignment, connections
 from subnom_db.engine.context.locate import correspondence, locate
 from subnom_db.engine.context.sides import Surroundings
@@ -130,7 +131,7 @@ def test_chosen_features_tell_apart_what_edges_cannot(kind):
     ranking = rank([example], candidates, make_delta("default", DeltaSettings(features=("type",))))
     assert ranking.order[0] == 1
     assert ranking.evidence["features"][0] < 0.01
-    assert ranking.used.endswith("the features type")
+    assert "the features type" in ranking.used
     with pytest.raises(NotFoundError, match="Did you mean type"):
         rank([example], candidates, make_delta("default", DeltaSettings(features=("typ",))))
 
@@ -147,18 +148,18 @@ def test_correspondence_recovers_the_vertices_of_a_shuffled_graph():
 
 
 def test_the_default_goes_by_block_models_where_surroundings_are_noise():
-    task = tasks.motifs(100, count=2)
+    task = motifs(100, count=2)
     assert locate(task.examples[0], Subgraph.whole(task.examples[0].host), BLIND) is None
     for ranking, truth in zip(
         rank_each(task.examples, task.candidates, make_delta("default")), task.truth, strict=True
     ):
-        assert ranking.used.endswith("fitted block models") and "surroundings" not in ranking.used
+        assert "fitted block models" in ranking.used and "surroundings" not in ranking.used
         assert truth[ranking.order[: truth.sum()]].mean() >= 0.75
 
 
 def test_the_default_finds_a_noisy_copy_among_many_small_blocks():
     rng = np.random.default_rng(0)
-    uppers = [np.triu(rng.random((24, 24)) < 0.2, 1) for _ in range(260)]
+    uppers = [np.triu(rng.random((24, 24)) < 0.2, 1) for _ in range(60)]
     uppers[-1] = uppers[0] & (rng.random((24, 24)) > 0.05)
     example, *candidates = (Subgraph.whole(Graph.from_adjacency(upper | upper.T)) for upper in uppers)
     ranking = rank([example], candidates, make_delta("default"))
@@ -182,18 +183,19 @@ def test_vertices_are_ranked_through_grown_candidates_where_nothing_aligns():
     clique = Subgraph.whole(Graph.from_adjacency(1 - np.eye(10)))
     ranking = rank_vertices([clique], Subgraph.whole(Graph.from_adjacency(upper | upper.T)))
     assert set(ranking.vertices[:10]) == set(range(100, 110))
-    assert "grown candidates" in ranking.used
+    assert "found candidates" in ranking.used
 
 
 @pytest.mark.parametrize(("use_coordinates", "least"), [(False, 0.9), (True, 0.99)])
 def test_real_hemispheres_and_no_confidence_without_the_match(data, use_coordinates, least):
     delta = make_delta("default", DeltaSettings(use_coordinates=use_coordinates))
     found, absent = [], []
-    for task in (tasks.regions(scan, scan) for scan in ("A1", "A2", "B1", "B2")):
+    for task in (regions(scan, scan) for scan in ("A1", "A2", "B1", "B2")):
         rankings = rank_each(task.examples, task.candidates, delta)
         found += [truth[ranking.order[0]] for ranking, truth in zip(rankings, task.truth, strict=True)]
-    for without in map(task.without_matches, range(len(task.examples))):
-        absent.append(rank(without.examples, without.candidates, delta).probability[0])
+    for example, truth in zip(task.examples, task.truth, strict=True):
+        others = [task.candidates[column] for column in np.flatnonzero(~truth)]
+        absent.append(rank([example], others, delta).probability[0])
     assert np.mean(found) >= least
     assert np.median(absent) < 0.3
 

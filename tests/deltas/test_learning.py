@@ -42,6 +42,16 @@ def test_learning_finds_the_evidence_that_matters_and_it_carries_over():
     assert np.mean([ranking.probability[0] for ranking in rankings]) > 0.5
 
 
+def test_a_model_of_the_first_release_still_ranks():
+    weights = b'{"size":0.4,"role":0.2,"default":0.2,"shared neighbours":0.1,"graph matching":0.1}'
+    stored = b'{"weights":%b,"calibration":[-3.0,-1.0,1.0,-1.0,-0.5],"use_coordinates":true,"version":1}'
+    graph, regions = mirrored_brain(6)
+    left, right = (regions.subgraphs_under(graph, (side,)) for side in ("left", "right"))
+    ranking = rank_each(left[:1], right, LearnedDelta(LearnedModel.from_bytes(stored % weights)))[0]
+    assert ranking.order[0] == 0 and (np.diff(ranking.probability) < 0).all()
+    assert np.ptp(ranking.evidence["role"]) > 0
+
+
 def test_too_few_pairs_and_damaged_models_are_refused():
     with pytest.raises(InputError, match="at least 3 examples"):
         learn_delta([lesson(0, count=2)])

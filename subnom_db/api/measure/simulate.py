@@ -12,7 +12,6 @@ from ...model.arrays import Column
 from ...model.graph import Graph
 from ...model.records import GraphRecord
 from ...store.connection import Store
-from ..loading.plugins import loader
 from ..loading.saving import save_graph
 
 
@@ -35,7 +34,9 @@ def simulate(
 
 def write_draw(drawn: Draw, path: str | PathLike[str], *, replace: bool = False) -> list[Path]:
     """Write the graph and its truth in the format of the suffix, and return the files written."""
-    paths: list[Path] = loader("write_graph")(with_truth(drawn), Path(path), replace=replace)
+    from ...loaders.writers import write_graph
+
+    paths = write_graph(with_truth(drawn), Path(path), replace=replace)
     return paths
 
 

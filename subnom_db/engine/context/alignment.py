@@ -1,4 +1,4 @@
-"""Lays one side over the other, by positions and by connections, and weighs the two."""
+"""Lays one side over the other, by positions and by connections, with signs of how far to trust each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,163 +9,151 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Graph, Subgraph
+from ..calibration.fitted import NUMBERS
+from ..calibration.fitting import logistic
+from ..calibration.probability import Terms, weighed
+from ..matrices import inverse
 from .connections import CELLS, MAX_ALIGNED_VERTICES, align_connections
-from .features import Features
-from .matrices import indicators, inverse, ramp
+from .matrices import indicators
 from .positions import Registration, align_positions, compactness
 from .settings import Settings
 from .sides import Sides
-from .transport import Transport, Wiring, agreement, edge_fit
+from .transport import SideEdges, Transport, agreement, edge_fit
 
 POSITIONS, CONNECTIONS = "positions", "connections"
 
-# Where both are trusted, positions are the more exact.
-_POSITIONS_SHARE = 0.85
 # Edges that fit this well under the positions' map leave nothing for a second alignment to correct.
 _CONFIRMED_FIT = 0.6
+# Any graph with communities maps onto itself a little.
+_CLEAR_SYMMETRY = 0.5
 _MIN_SIDE = 4
 _CHEAP_SIDE = 400
+_REMEMBERED_PAIRS = 50_000_000
 
-# Growing candidates, ranking them and explaining one all ask for the same alignment.
-_last_alignment: WeakKeyDictionary[Graph, tuple[object, Transport]] = WeakKeyDictionary()
+# Shortlisting candidates, growing, ranking and explaining them all ask for the same alignments.
+_remembered: WeakKeyDictionary[Graph, dict[object, tuple[Transport, int]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Placement:
-    """Where some examples land in the target. Each array has a row per example."""
+    """Where one kind of alignment puts some examples. Each array has a row per example."""
 
-    sets: FloatArray
-    """The examples, as 0/1 rows over the source."""
-    images: dict[str, FloatArray]
-    """By kind of alignment: how surely each of the target's vertices corresponds to one of the example's."""
-    shares: dict[str, FloatArray]
-    """The weight of each kind. They add up to 1."""
+    image: FloatArray
+    """How surely each of the target's vertices corresponds to one of the example's."""
+    signs: Terms
     trust: FloatArray
-    """From 0, where the surroundings tell nothing about the example, to 1."""
+    """The fitted chance that the image is in the right place, or 0 where the alignment does not apply."""
+    phrase: str
 
 
 def alignment_cost(sides: Sides, example: Subgraph, settings: Settings) -> int:
     """About how many pairs of vertices an alignment compares, or 0 if it could not place the example."""
     source, target = sides.source.size, sides.target.size
-    if min(source, target) < _MIN_SIDE:
-        return 0
     located = settings.use_coordinates and all(s.host.coordinate_names for s in (sides.source, sides.target))
-    coarse = not located and max(source, target) > MAX_ALIGNED_VERTICES
-    if coarse and (sides.is_symmetry or example.size * CELLS < source):
+    if min(source, target) < _MIN_SIDE or not (located or _edges_can_place(sides, example)):
         return 0
     return min(source, MAX_ALIGNED_VERTICES) * min(target, MAX_ALIGNED_VERTICES) + 50_000
+
+
+def _edges_can_place(sides: Sides, example: Subgraph) -> bool:
+    """Large sides are aligned in cells, of which the example must fill one."""
+    if max(sides.source.size, sides.target.size) <= MAX_ALIGNED_VERTICES:
+        return True
+    comparable = sides.target.size < 10 * sides.source.size
+    return comparable and not sides.is_symmetry and example.size * CELLS >= sides.source.size
 
 
 class SideAlignment:
     """The alignments of two sides, each computed when first needed."""
 
-    def __init__(self, sides: Sides, settings: Settings, features: Features | None) -> None:
-        self.sides, self.settings, self.features = sides, settings, features
-        self.source = Wiring(sides.source)
-        self.target = self.source if sides.is_symmetry else Wiring(sides.target)
+    def __init__(self, sides: Sides, settings: Settings) -> None:
+        self.sides, self.settings = sides, settings
+        self.source = SideEdges(sides.source)
+        self.target = self.source if sides.is_symmetry else SideEdges(sides.target)
         self._fits: dict[str, float] = {}
 
-    @cached_property
-    def registration(self) -> Registration | None:
-        if not self.settings.use_coordinates:
-            return None
-        return align_positions(self.sides, self.source, self.target)
-
     def transport(self, kind: str) -> Transport:
-        return self.registration.transport if kind == POSITIONS and self.registration else self._connections
+        return self._registration.transport if kind == POSITIONS and self._registration else self._connections
 
-    def fit(self, kind: str) -> float:
-        """How well the edges of the two sides agree under one kind of alignment."""
+    def place(self, examples: Sequence[Subgraph]) -> dict[str, Placement]:
+        """By each kind of alignment that applies. An example's row does not depend on the others."""
+        if not any(alignment_cost(self.sides, example, self.settings) for example in examples):
+            return {}
+        sets, found = indicators(self.sides.source, examples).toarray(), {}
+        if (registration := self._registration) is not None:
+            signs = {
+                "exact": np.full(len(sets), np.exp(-3 * registration.misfit)),
+                "compact": compactness(self.sides.source, sets).clip(0),
+            }
+            phrase = "mirrored coordinates" if registration.mirrored else "coordinates"
+            found[POSITIONS] = self._placement(POSITIONS, sets, np.ones(len(sets), dtype=bool), signs, phrase)
+        if (wanted := self._worth_connections(examples, sets)).any():
+            phrase = "a symmetry of the surroundings" if self.sides.is_symmetry else "aligned surroundings"
+            found[CONNECTIONS] = self._placement(CONNECTIONS, sets, wanted, {}, phrase)
+        return {kind: placement for kind, placement in found.items() if placement.trust.any()}
+
+    def _placement(
+        self, kind: str, sets: FloatArray, applies: BoolArray, signs: Terms, phrase: str
+    ) -> Placement:
+        image = self.transport(kind).push(sets)
+        applies = applies & image.any(axis=1)
+        if self.sides.is_symmetry:
+            # A symmetry that leaves the example where it is points to no other block.
+            applies &= (sets * image).sum(axis=1) * inverse(image.sum(axis=1)) < 0.3
+        signs = signs | {
+            "edges fit": np.full(len(sets), self._fit(kind)),
+            "ties agree": agreement(self.transport(kind), self.source, self.target, sets).astype(np.float64),
+            # Any blob is roughly its own mirror image.
+            "two sides": np.full(len(sets), 1.0 - self.sides.is_symmetry),
+        }
+        if self.sides.is_symmetry and kind == CONNECTIONS:
+            applies &= np.minimum(signs["edges fit"], signs["ties agree"]) > _CLEAR_SYMMETRY
+        if (confidence := self.transport(kind).confidence) is not None:
+            signs["sure of its vertices"] = image @ confidence * inverse(image.sum(axis=1))
+        trust = logistic(weighed({"constant": np.ones(1), **signs}, NUMBERS[f"trust {kind}"]))
+        return Placement(image, signs, applies * trust, phrase)
+
+    def _fit(self, kind: str) -> float:
         if kind not in self._fits:
             self._fits[kind] = edge_fit(self.transport(kind), self.source, self.target)
         return self._fits[kind]
 
-    def place(self, examples: Sequence[Subgraph]) -> Placement | None:
-        """None where no alignment can tell anything. An example's row does not depend on the others."""
-        if not any(alignment_cost(self.sides, example, self.settings) for example in examples):
-            return None
-        sets = indicators(self.sides.source, examples).toarray()
-        by_position: FloatArray = np.zeros(len(sets))
-        by_connection: FloatArray = np.zeros(len(sets))
-        wanted = np.full(len(sets), bool(self.source.links.nnz and self.target.links.nnz))
-        images = {}
-        if self.registration is not None:
-            images[POSITIONS] = self.registration.transport.push(sets)
-            by_position = self._trust_positions(self.registration, sets, images[POSITIONS])
-            wanted &= (by_position < 1) | (self.fit(POSITIONS) < _CONFIRMED_FIT)
-        if wanted.any():
-            placed = self.source.are_placed(sets)
-            wanted &= self._worth_aligning(sets, placed)
-        if wanted.any():
-            images[CONNECTIONS] = self._connections.push(sets)
-            by_connection = wanted * self._trust_connections(sets, images[CONNECTIONS], placed)
-            if self.registration is not None:
-                by_position = by_position * (1 - by_connection * self._contradiction())
-        trust = np.maximum(by_position, by_connection)
-        if not trust.any():
-            return None
-        weights = {POSITIONS: _POSITIONS_SHARE * by_position}
-        weights[CONNECTIONS] = (1 - weights[POSITIONS]) * by_connection
-        total = weights[POSITIONS] + weights[CONNECTIONS]
-        return Placement(sets, images, {kind: weights[kind] * inverse(total) for kind in images}, trust)
+    def _worth_connections(self, examples: Sequence[Subgraph], sets: FloatArray) -> BoolArray:
+        wanted = np.array([_edges_can_place(self.sides, example) for example in examples])
+        if not wanted.any() or (self._registration and self._fit(POSITIONS) >= _CONFIRMED_FIT):
+            return np.zeros_like(wanted)
+        wanted &= bool(self.source.links.nnz and self.target.links.nnz)
+        size = max(self.sides.source.size, self.sides.target.size)
+        if (
+            wanted.any()
+            and not self.settings.known
+            and size > (_CHEAP_SIDE if self.sides.shares_host else MAX_ALIGNED_VERTICES)
+        ):
+            # A long shot, or a costly alignment, is tried only for an example whose edges give it a place.
+            wanted &= self.source.are_placed(sets)
+        return wanted
+
+    @cached_property
+    def _registration(self) -> Registration | None:
+        return (
+            align_positions(self.sides, self.source, self.target) if self.settings.use_coordinates else None
+        )
 
     @cached_property
     def _connections(self) -> Transport:
         source, target = self.sides.source, self.sides.target
-        key = source.members.tobytes(), ref(target.host), target.members.tobytes(), self.settings.features
-        remembered = _last_alignment.get(source.host)
-        if remembered is None or remembered[0] != key:
-            remembered = _last_alignment[source.host] = (
-                key,
-                align_connections(self.sides, self.settings.features),
-            )
-        return remembered[1]
-
-    def _worth_aligning(self, sets: FloatArray, placed: BoolArray) -> BoolArray:
-        """A long shot, or a costly alignment, is tried only for an example whose edges give it a place."""
-        source, target = self.sides.source.size, self.sides.target.size
-        if max(source, target) <= MAX_ALIGNED_VERTICES:
-            return placed | (not self.sides.is_symmetry or source <= _CHEAP_SIDE)
-        fills_a_cell: BoolArray = sets.sum(axis=1) >= source / CELLS * (source > MAX_ALIGNED_VERTICES)
-        return placed & fills_a_cell & (not self.sides.is_symmetry)
-
-    def _trust_positions(self, registration: Registration, sets: FloatArray, image: FloatArray) -> FloatArray:
-        """Any one sign that the coordinates mean something will do."""
-        exact, fit = float(ramp(registration.misfit, 0.3, 0.15)), self.fit(POSITIONS)
-        trust: FloatArray
-        if self.sides.is_symmetry:
-            # Any blob, and any grid, is roughly its own mirror image.
-            clear = ramp(registration.clarity, 1.1, 1.25) * np.maximum(exact, ramp(fit, 0.1, 0.2))
-            trust = np.maximum(ramp(fit, 0.5, 0.65), clear) * _moved(sets, image)
-        else:
-            agrees = ramp(agreement(registration.transport, self.source, self.target, sets), 0.15, 0.4)
-            compact = ramp(compactness(self.sides.source, sets), 0.2, 0.5)
-            trust = np.maximum(np.maximum(agrees, compact), np.maximum(exact, ramp(fit, 0.4, 0.6)))
-        return np.where(image.any(axis=1), trust, 0)
-
-    def _trust_connections(self, sets: FloatArray, image: FloatArray, placed: BoolArray) -> FloatArray:
-        agrees = agreement(self._connections, self.source, self.target, sets)
-        # The alignment is fitted to the edges, so even random ones agree a little.
-        trust: FloatArray = np.where(placed, ramp(agrees, 0.05, 0.3), ramp(agrees, 0.35, 0.6))
-        fit = self.fit(CONNECTIONS)
-        if self.sides.is_symmetry:
-            trust *= ramp(fit, 0.5, 0.65) * _moved(sets, image) * ramp(self._drift(), 0.75, 0.55)
-        else:
-            trust *= 0.5 + 0.5 * ramp(fit, 0.3, 0.55)
-        return trust
-
-    def _drift(self) -> float:
-        """The share of vertices that the symmetry only moves to a neighbour, as a shuffle in place does."""
-        assert self._connections.groups is not None
-        cells, partners = self._connections.groups[0], self._connections.partners
-        return float(np.mean((cells[partners] @ self.source.links).multiply(cells).sum(axis=1) > 0))
-
-    def _contradiction(self) -> float:
-        """1 where the edges clearly correspond, and not as the positions say: a drawing's layout, perhaps."""
-        fit = self.fit(CONNECTIONS)
-        return float(ramp(fit, 0.5, 0.65) * ramp(self.fit(POSITIONS) / max(fit, 0.5), 0.25, 0.1))
-
-
-def _moved(sets: FloatArray, image: FloatArray) -> FloatArray:
-    """A symmetry that leaves the example where it is points to no other block."""
-    return ramp((sets * image).sum(axis=1) * inverse(image.sum(axis=1)), 0.5, 0.2)
+        features = tuple(name for name in self.settings.features if name in source.host.properties)
+        key = (
+            source.members.tobytes(),
+            ref(target.host),
+            target.members.tobytes(),
+            features,
+            self.settings.known,
+        )
+        earlier = _remembered.setdefault(source.host, {})
+        if (found := earlier.get(key)) is None:
+            if sum(pairs for _, pairs in list(earlier.values())) > _REMEMBERED_PAIRS:
+                earlier.clear()
+            transport = align_connections(self.sides, features, self.settings.known)
+            found = earlier[key] = transport, source.size * target.size
+        return found[0]

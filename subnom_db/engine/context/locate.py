@@ -1,15 +1,16 @@
-"""What the surroundings say about each pair of example and candidate."""
+"""Where aligned surroundings put an example, and how well each candidate covers that place."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
+from ..calibration.probability import Terms
+from ..matrices import inverse, unit_rows
 from .alignment import CONNECTIONS, POSITIONS, Placement, SideAlignment
-from .features import Features, chosen_features
-from .matrices import indicators, inverse, places, unit_rows
+from .matrices import indicators, places
 from .settings import Settings
 from .sides import Sides, Surroundings
 
@@ -20,44 +21,38 @@ _SMOOTHING = {POSITIONS: 0.25, CONNECTIONS: 0.9}
 
 
 @dataclass
-class Survey:
-    """Arrays are (examples, candidates), except `trust`."""
+class Overlap:
+    """By one kind of alignment. Arrays are (examples, candidates)."""
 
-    overlap: FloatArray
-    """How well the candidate covers the place where the example lands, from 0 to 1."""
-    by_position: FloatArray
-    """The weight of positions in `overlap`."""
-    shared_neighbours: FloatArray
-    """Within the same surroundings: how far the two are attached to the same vertices, from 0 to 1."""
+    covered: FloatArray
+    """From 0 to 1. Where an example met several surroundings, those trusted less are marked down."""
     trust: FloatArray
-    """For each example, how much `overlap` can tell, from 0 to 1."""
-    overlap_by_kind: dict[str, FloatArray] = field(default_factory=dict)
-    used: list[str] = field(default_factory=list)
+    signs: Terms
+    phrase: str
 
 
-def survey(
-    examples: Sequence[Subgraph],
-    candidates: Sequence[Subgraph],
-    settings: Settings,
-    features: Features | None,
-) -> Survey:
+def overlaps(
+    examples: Sequence[Subgraph], candidates: Sequence[Subgraph], settings: Settings
+) -> dict[str, Overlap]:
+    """For each kind of alignment that applies to any example."""
     shape = len(examples), len(candidates)
-    found = Survey(np.zeros(shape), np.zeros(shape), np.zeros(shape), np.zeros(len(examples)))
-    for sides, row_groups in _frames(examples, candidates).items():
-        alignment = SideAlignment(sides, settings, features)
+    found: dict[str, Overlap] = {}
+    for sides, row_groups in _meetings(examples, candidates).items():
+        alignment = SideAlignment(sides, settings)
         for columns, all_rows in row_groups.items():
-            blocks = indicators(sides.target, [candidates[column] for column in columns])
-            sizes = np.array([candidates[column].size for column in columns])
             for rows in _batches(all_rows, sides):
-                cells = np.ix_(rows, np.array(columns))
-                chosen = [examples[row] for row in rows]
-                if sides.is_symmetry and sides.source.size <= 1_800:
-                    found.shared_neighbours[cells] = _shared_neighbours(alignment, chosen, blocks)
-                if (placement := alignment.place(chosen)) is not None:
-                    _record(found, alignment, placement, rows, columns, blocks, sizes)
-    # Each overlap was weighted by the trust in its alignment, so that the best one leads.
-    found.overlap *= inverse(found.trust)[:, None]
-    found.used = list(dict.fromkeys(found.used))
+                chosen, cells = [examples[row] for row in rows], np.ix_(rows, np.array(columns))
+                for kind, placement in alignment.place(chosen).items():
+                    if kind not in found:
+                        signs = {name: np.zeros(shape) for name in placement.signs}
+                        found[kind] = Overlap(np.zeros(shape), np.zeros(shape), signs, placement.phrase)
+                    blocks = indicators(sides.target, [candidates[column] for column in columns])
+                    found[kind].covered[cells] = _covered(alignment, chosen, placement.image, blocks)
+                    found[kind].trust[cells] = placement.trust[:, None]
+                    for name, values in placement.signs.items():
+                        found[kind].signs[name][cells] = values[:, None]
+    for overlap in found.values():
+        overlap.covered *= overlap.trust * inverse(overlap.trust.max(axis=1, keepdims=True))
     return found
 
 
@@ -75,7 +70,6 @@ def locate_each(
 ) -> tuple[FloatArray, FloatArray, list[str]]:
     """The scores of `locate` for each example, how far to trust each row, and what they drew on."""
     around = Surroundings()
-    features = chosen_features(settings, [*examples, scope])
     scores, trust = np.zeros((len(examples), scope.size), dtype=np.float32), np.zeros(len(examples))
     rows_of: dict[Sides, list[int]] = {}
     for row, example in enumerate(examples):
@@ -83,14 +77,17 @@ def locate_each(
             rows_of.setdefault(sides, []).append(row)
     used = []
     for sides, all_rows in rows_of.items():
-        alignment = SideAlignment(sides, settings, features)
-        columns = places(sides.target, scope.members)
+        alignment, columns = SideAlignment(sides, settings), places(sides.target, scope.members)
         for rows in _batches(all_rows, sides):
-            if (placement := alignment.place([examples[row] for row in rows])) is not None:
-                scores[rows] = _smoothed(alignment, placement)[:, columns] * (columns >= 0)
-                trust[rows] = placement.trust
-                used += _phrases(alignment, placement)
-    return scores, trust, list(dict.fromkeys(used))
+            placements = alignment.place([examples[row] for row in rows])
+            for kind, share in _shares(placements).items():
+                # A block hangs together, so a vertex gains from its neighbours' scores.
+                image, pull = placements[kind].image, _SMOOTHING[kind]
+                smooth = (image + pull * alignment.target.spread(image)) / (1 + pull)
+                scores[rows] += share[:, None] * smooth[:, columns] * (columns >= 0)
+                trust[rows] = np.maximum(trust[rows], placements[kind].trust)
+                used += [placements[kind].phrase] * bool((share > 0.1).any())
+    return scores.clip(0, 1), trust, list(dict.fromkeys(used))
 
 
 def correspondence(example: Subgraph, candidate: Subgraph, settings: Settings) -> FloatArray | None:
@@ -99,26 +96,31 @@ def correspondence(example: Subgraph, candidate: Subgraph, settings: Settings) -
     None where the surroundings tell little, or do not put the example on this candidate.
     """
     around = Surroundings()
-    sides = around.sides(example, around.enclosing(candidate))
-    if sides is None:
+    if (sides := around.sides(example, around.enclosing(candidate))) is None:
         return None
-    alignment = SideAlignment(sides, settings, chosen_features(settings, [example, candidate]))
-    placement = alignment.place([example])
-    if placement is None or placement.trust[0] < 0.5:
+    alignment = SideAlignment(sides, settings)
+    placements = alignment.place([example])
+    if not any(placement.trust[0] >= 0.5 for placement in placements.values()):
         return None
     pairing = np.zeros((example.size, candidate.size), dtype=np.float32)
     sources, targets = places(sides.source, example.members), places(sides.target, candidate.members)
     for rows in _batches(range(example.size), sides):
         singles = (sources[rows, None] == np.arange(sides.source.size)).astype(np.float32)
-        for kind, share in placement.shares.items():
+        for kind, share in _shares(placements).items():
             pairing[rows] += share[0] * alignment.transport(kind).push(singles)[:, targets] * (targets >= 0)
     return pairing if pairing.sum() >= 0.1 * np.sqrt(pairing.size) else None
 
 
-def _frames(
+def _shares(placements: dict[str, Placement]) -> dict[str, FloatArray]:
+    """In proportion to the odds that each kind is right."""
+    odds = {kind: each.trust / (1.001 - each.trust) for kind, each in placements.items()}
+    return {kind: each * inverse(sum(odds.values())) for kind, each in odds.items()}
+
+
+def _meetings(
     examples: Sequence[Subgraph], candidates: Sequence[Subgraph]
 ) -> dict[Sides, dict[tuple[int, ...], list[int]]]:
-    """For each pair of sides, the examples that meet each group of candidates in it."""
+    """For each pair of sides, the examples that meet each group of candidates there."""
     around = Surroundings()
     siblings: dict[tuple[Subgraph, ...], list[int]] = {}
     for column, candidate in enumerate(candidates):
@@ -130,8 +132,8 @@ def _frames(
         for targets, columns in siblings.items():
             if (sides := around.sides(example, list(targets))) is not None:
                 columns_of.setdefault(sides, []).extend(columns)
-        for sides in columns_of:
-            found.setdefault(sides, {}).setdefault(tuple(columns_of[sides]), []).append(row)
+        for sides, columns in columns_of.items():
+            found.setdefault(sides, {}).setdefault(tuple(columns), []).append(row)
     return found
 
 
@@ -140,70 +142,18 @@ def _batches(rows: Sequence[int], sides: Sides) -> Iterator[IntArray]:
     return (np.array(rows[start : start + step]) for start in range(0, len(rows), step))
 
 
-def _record(
-    found: Survey,
-    alignment: SideAlignment,
-    placement: Placement,
-    rows: IntArray,
-    columns: Sequence[int],
-    blocks: Sparse,
-    sizes: IntArray,
-) -> None:
-    cells = np.ix_(rows, np.array(columns))
+def _covered(
+    alignment: SideAlignment, examples: Sequence[Subgraph], image: FloatArray, blocks: Sparse
+) -> FloatArray:
+    source, target = alignment.sides.source, alignment.sides.target
     # An image that is lighter than the example has fallen partly on nothing.
-    least = placement.sets.sum(axis=1) * min(1, alignment.sides.target.size / alignment.sides.source.size)
-    for kind, image in placement.images.items():
-        mass = np.maximum(image.sum(axis=1), least)
-        # Halfway to a cosine, which forgives the blur of a small example's image.
-        length = (mass * (image**2).sum(axis=1)) ** 0.25
-        covered = (blocks @ image.T).T * inverse(np.outer(length, np.sqrt(sizes)))
-        around = unit_rows(alignment.target.spread(alignment.target.spread(image)))
-        nearby = (blocks @ around.T).T * inverse(np.sqrt(sizes))
-        overlap = np.clip(covered + _NEARBY_SHARE * nearby * (1 - covered), 0, 1)
-        share = placement.shares[kind][:, None]
-        if (share * placement.trust[:, None]).any():
-            found.overlap_by_kind.setdefault(kind, np.zeros_like(found.overlap))[cells] = overlap
-        found.overlap[cells] += placement.trust[:, None] * share * overlap
-        if kind == POSITIONS:
-            found.by_position[cells] = share
-    found.trust[rows] = np.maximum(found.trust[rows], placement.trust)
-    found.used += _phrases(alignment, placement)
-
-
-def _smoothed(alignment: SideAlignment, placement: Placement) -> FloatArray:
-    """A block hangs together, so a vertex gains from its neighbours' scores."""
-    found = np.zeros((len(placement.sets), alignment.sides.target.size))
-    for kind, image in placement.images.items():
-        smooth = (image + _SMOOTHING[kind] * alignment.target.spread(image)) / (1 + _SMOOTHING[kind])
-        found += placement.shares[kind][:, None] * smooth
-    return np.clip(found, 0, 1)
-
-
-def _shared_neighbours(alignment: SideAlignment, examples: Sequence[Subgraph], blocks: Sparse) -> FloatArray:
-    """The cosine between the edges that leave two blocks, less what degrees and chance would give."""
-    wiring = alignment.source
-    sets = indicators(alignment.sides.source, examples).toarray()
-    ours = unit_rows(wiring.attachment(sets))
-    reach = blocks @ wiring.links
-    theirs = unit_rows(reach - reach.multiply(blocks))
-    chance = 3 / np.sqrt(alignment.sides.source.size)
-    cosine = (theirs @ ours.T).T
-    # A block that overlaps the example has its neighbours without being like it.
-    apart = (blocks @ sets.T).T == 0
-    found: FloatArray = np.clip(cosine - chance, 0, 1) * apart
-    return found
-
-
-def _phrases(alignment: SideAlignment, placement: Placement) -> list[str]:
-    found = []
-    for kind, share in placement.shares.items():
-        if not (share * placement.trust > 0.05).any():
-            continue
-        if kind == POSITIONS and alignment.registration is not None:
-            found.append("mirrored coordinates" if alignment.registration.mirrored else "coordinates")
-        if kind == CONNECTIONS:
-            found.append(
-                "a symmetry of the surroundings" if alignment.sides.is_symmetry else "aligned surroundings"
-            )
-            found += ["the edges between them"] * alignment.sides.is_crossed
+    least = np.array([example.size for example in examples]) * min(1, target.size / source.size)
+    # Halfway to a cosine, which forgives the blur of a small example's image.
+    length = (np.maximum(image.sum(axis=1), least) * (image**2).sum(axis=1)) ** 0.25
+    roots = np.sqrt(blocks.sum(axis=1))
+    covered = (blocks @ image.T).T * inverse(np.outer(length, roots))
+    nearby = (blocks @ unit_rows(alignment.target.spread(alignment.target.spread(image))).T).T * inverse(
+        roots
+    )
+    found: FloatArray = np.clip(covered + _NEARBY_SHARE * nearby * (1 - covered), 0, 1)
     return found

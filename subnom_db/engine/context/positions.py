@@ -9,9 +9,9 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
-from .matrices import inverse, scaled
+from ..matrices import inverse, scaled
 from .sides import Sides
-from .transport import Transport, Wiring, edge_fit
+from .transport import SideEdges, Transport, edge_fit
 
 _NEIGHBOURS = 12
 _SAMPLE = 400
@@ -64,7 +64,7 @@ class _Motion:
         return points @ self.matrix + self.shift
 
 
-def align_positions(sides: Sides, source: Wiring, target: Wiring) -> Registration | None:
+def align_positions(sides: Sides, source: SideEdges, target: SideEdges) -> Registration | None:
     """None unless most vertices on both sides have coordinates, with as many axes."""
     ours, theirs = _Cloud.of(sides.source), _Cloud.of(sides.target)
     if ours is None or theirs is None or ours.points.shape[1] != theirs.points.shape[1]:

@@ -1,46 +1,89 @@
-"""The default Δ: the surroundings as far as they tell anything, and otherwise the blocks' own edges."""
+"""The default Δ: every kind of evidence that applies, weighed by one fitted model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ...model.arrays import FloatArray
+from ...model.arrays import BoolArray
 from ...model.graph import Subgraph
-from .context import ContextDelta, Fallback
+from ..calibration.fitted import NUMBERS
+from ..calibration.probability import Numbers
+from ..context.alignment import CONNECTIONS, POSITIONS
+from .evidence.copies import GraphMatching, Search
+from .evidence.edges import BlockModel, Neighbourhoods, Signature
+from .evidence.reading import Blocks, Evidence, Reading
+from .evidence.surroundings import Aligned, Cut, Role
+from .evidence.values import Amounts, ChosenFeatures, SameVertices
+from .found import Found
+from .model import Readings
+from .protocol import Comparison, DeltaSettings, same_blocks
+from .weighed import Weighed
 
-# From this trust on, the costly comparison of the blocks' own edges could not change the order.
-_SETTLED = 0.95
-_PHRASES = {
-    "signature": "signatures",
-    "graph matching": "graph matching",
-    "block model": "fitted block models",
-}
+ALIGNED: tuple[Evidence, ...] = Aligned(POSITIONS), Aligned(CONNECTIONS)
+CHEAP: tuple[Evidence, ...] = (
+    Signature(),
+    Neighbourhoods(),
+    Cut(),
+    Role(),
+    Amounts(),
+    SameVertices(),
+    ChosenFeatures(),
+)
+COSTLY: tuple[Evidence, ...] = BlockModel(), GraphMatching()
+
+SETTLED = 0.9
+"""Where the alignments have this share, the costly evidence is not read."""
 
 
-class DefaultDelta(ContextDelta):
+class DefaultDelta:
     affordable = 200
+    evidence: Sequence[Evidence] = (*ALIGNED, *CHEAP, Search(), *COSTLY)
 
-    def fallback(
-        self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], trust: FloatArray
-    ) -> Fallback:
-        unsettled = trust < _SETTLED
-        if not unsettled.any():
-            return super().fallback(examples, candidates, trust)
-        from .own_edges import own_likeness
+    def __init__(self, settings: DeltaSettings, evidence: Sequence[Evidence] | None = None) -> None:
+        self.settings = settings
+        self.evidence = self.evidence if evidence is None else evidence
 
-        own = own_likeness(
-            [examples[row] for row in np.flatnonzero(unsettled)], candidates, self.settings.seed
-        )
-        delta = np.ones((len(examples), len(candidates)))
-        evidence = {name: delta.copy() for name in own.evidence}
-        if not unsettled.all():
-            delta = super().fallback(examples, candidates, trust).delta
-            evidence["role"] = delta.copy()
-        as_motif = np.zeros(len(examples))
-        delta[unsettled], as_motif[unsettled] = own.delta, own.as_motif
-        for name, values in own.evidence.items():
-            evidence[name][unsettled] = values
-        copies = np.zeros_like(delta)
-        copies[unsettled] = own.copies
-        models = {"role": 1.0 * ~unsettled, "kind": unsettled * (1 - as_motif), "motif": as_motif}
-        return Fallback(delta, evidence, models, [_PHRASES[name] for name in own.evidence], copies)
+    def describe(self, block: Subgraph, /) -> Subgraph:
+        # What matters is shared between blocks, so all the work is in `compare`.
+        return block
+
+    def compare(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], /) -> Comparison:
+        readings = self.read(Blocks(examples, candidates, self.settings))
+        shares = readings.shares(NUMBERS)
+        return Weighed(
+            readings.delta(shares),
+            {kind: reading.delta for kind, reading in readings.by_kind.items()},
+            readings.probability(shares, NUMBERS),
+            shares=shares,
+            phrases={kind: reading.phrase for kind, reading in readings.by_kind.items()},
+        ).for_examples(np.arange(len(examples)))
+
+    def read(self, blocks: Blocks, *, spare_costly: bool = True) -> Readings:
+        found: dict[str, Reading] = {}
+        searched = np.array([isinstance(block, Found) for block in blocks.candidates])
+        facts = {
+            "same graph": 1.0 * blocks.same_graph,
+            "searched": 1.0 * searched,
+            "size": blocks.example_size,
+        }
+        readings = Readings(found, ~same_blocks(blocks.examples, blocks.candidates), facts)
+        wanted = np.ones(len(blocks.examples), dtype=bool)
+        fitted = all(isinstance(block, Found) and block.misfit is not None for block in blocks.candidates)
+        if fitted and (reading := Search().read(blocks, wanted)):
+            # The search has weighed types, edges and amounts, on the very vertices that it paired.
+            return replace(readings, by_kind={Search.name: reading})
+        gap = blocks.labelled.label_gap(len(blocks.examples))
+        facts["closeness of types and signs"] = -gap
+        for evidence in self.evidence:
+            if evidence is COSTLY[0] and spare_costly:
+                wanted = unsettled(readings, NUMBERS)
+            if (reading := evidence.read(blocks, wanted)) and np.any(reading.applies):
+                # However well the rest agrees, blocks of other types or signs are that far apart.
+                found[evidence.name] = replace(reading, delta=reading.delta + gap * (1 - reading.delta))
+        return readings
+
+
+def unsettled(readings: Readings, numbers: Numbers) -> BoolArray:
+    """The examples for which the costly evidence could still change the order."""
+    return readings.aligned(readings.shares(numbers)) < SETTLED

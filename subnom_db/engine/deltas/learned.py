@@ -1,29 +1,31 @@
 """A Δ that weighs kinds of evidence as fitted to pairs that are known to match. See learning.py."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
-from ...model.arrays import FloatArray
+from ...model.arrays import BoolArray, FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import listed
+from ..calibration.fitted import NUMBERS
 from ..calibration.fitting import logistic
-from ..calibration.logistic import standing
-from ..context.features import Features
-from ..context.roles import role_delta
-from .default import DefaultDelta
+from ..calibration.probability import standing_of_logs
+from ..context.features import feature_delta
+from ..describe.signature import SIGNATURE_PARTS, signature_distances
+from .default import COSTLY, DefaultDelta
+from .evidence.reading import Blocks, squashed
 from .protocol import Comparison, DeltaSettings, same_blocks
 
+CALIBRATION_SIGNS = np.array([1, -1, 1, -1, -1])
 FLOOR = 0.05
 """Added to each Δ before its logarithm is taken."""
 
 _VERSION = 1
 _FEATURE = "feature "
-_FROM_DEFAULT = ("default", "positions", "connections", "shared neighbours")
-_FROM_SIGNATURE = ("size", "density", "degrees", "shape", "weights", "direction")
+_NOT_LEARNED = ("signature", "features", "fit")
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,7 @@ class LearnedDelta:
     def __init__(self, model: LearnedModel, settings: DeltaSettings | None = None) -> None:
         given = settings or DeltaSettings()
         self.model = model
-        self.settings = DeltaSettings(
-            given.seed, given.features, given.use_coordinates and model.use_coordinates
-        )
+        self.settings = replace(given, use_coordinates=given.use_coordinates and model.use_coordinates)
         if unlearned := [name for name in given.features if _FEATURE + name not in model.weights]:
             raise InputError(f"A learned Δ has its own features, and {unlearned[0]!r} is not among them.")
 
@@ -71,7 +71,7 @@ class LearnedDelta:
         distance = np.sum(
             [weight * np.log(evidence[kind] + FLOOR) for kind, weight in weights.items()], axis=0
         )
-        terms = standing(distance, ~same_blocks(examples, candidates))
+        terms = calibration_terms(distance, ~same_blocks(examples, candidates))
         used = listed([f"{kind} {weight:.0%}" for kind, weight in weights.items()])
         delta = np.clip((np.exp(distance) - FLOOR).round(12), 0, 1)
         return Comparison(
@@ -79,10 +79,17 @@ class LearnedDelta:
         )
 
 
+def calibration_terms(distance: FloatArray, eligible: BoolArray) -> FloatArray:
+    """(examples, candidates, terms), in the order and with the signs of `LearnedModel.calibration`."""
+    terms = np.broadcast_arrays(*standing_of_logs(distance, eligible).values())
+    found: FloatArray = np.stack(terms, axis=-1) * CALIBRATION_SIGNS
+    return found
+
+
 def evidence_kinds(features: Sequence[str]) -> list[str]:
     """What a Δ can be learned from, the default Δ first."""
-    own = [*_FROM_SIGNATURE, "graph matching", "block model"]
-    return [*_FROM_DEFAULT, "role", *own, *(_FEATURE + name for name in dict.fromkeys(features))]
+    parts = [each.name for each in DefaultDelta.evidence if each.name not in _NOT_LEARNED]
+    return ["default", *parts, *SIGNATURE_PARTS, *(_FEATURE + name for name in dict.fromkeys(features))]
 
 
 def gather_evidence(
@@ -92,33 +99,17 @@ def gather_evidence(
     settings: DeltaSettings,
 ) -> dict[str, FloatArray]:
     """Each of `kinds` as a Δ. One that the data does not offer is 1 throughout, and so changes no order."""
-    from ..describe.signature import SIGNATURE_PARTS, signature_distances
-    from .own_edges import Descriptions
-
-    found: dict[str, FloatArray] = {}
-    if set(kinds) & set(_FROM_DEFAULT):
-        plain = DeltaSettings(settings.seed, use_coordinates=settings.use_coordinates)
-        comparison = DefaultDelta(plain).compare(examples, candidates)
-        found = {kind: comparison.evidence[kind] for kind in _FROM_DEFAULT if kind in comparison.evidence}
-        found["default"] = comparison.delta
-    described = Descriptions(examples, candidates)
+    blocks = Blocks(examples, candidates, replace(settings, features=()))
+    costly = any(each.name in kinds for each in COSTLY)
+    readings = DefaultDelta(blocks.settings).read(blocks, spare_costly=not costly)
+    found = {
+        kind: np.where(np.reshape(r.applies, (-1, 1)), r.delta, 1) for kind, r in readings.by_kind.items()
+    }
+    found["default"] = readings.delta(readings.shares(NUMBERS))
     for kind in kinds:
-        if kind in _FROM_SIGNATURE:
-            distance = signature_distances(*(side[:, SIGNATURE_PARTS[kind]] for side in described.signatures))
-            found[kind] = distance / (1 + distance)
-        elif kind == "role":
-            found[kind] = role_delta(examples, candidates)
-        elif kind == "graph matching":
-            found[kind] = described.disagreement(settings.seed)
-        elif kind == "block model":
-            found[kind] = described.motif_delta(np.arange(len(examples)))
+        if kind in SIGNATURE_PARTS:
+            parts = (side[:, SIGNATURE_PARTS[kind]] for side in blocks.signatures)
+            found[kind] = squashed(signature_distances(*parts))
         elif kind.startswith(_FEATURE):
-            features = Features(
-                [kind.removeprefix(_FEATURE)], (block.host for block in (*examples, *candidates))
-            )
-            found[kind] = features.delta(examples, candidates)
-    return {kind: found.get(kind, np.ones((len(examples), len(candidates)))) for kind in kinds}
-
-
-def open_learned(data: bytes, settings: DeltaSettings) -> LearnedDelta:
-    return LearnedDelta(LearnedModel.from_bytes(data), settings)
+            found[kind] = feature_delta([kind.removeprefix(_FEATURE)], examples, candidates)
+    return {kind: found.get(kind, np.ones(blocks.shape)) for kind in kinds}

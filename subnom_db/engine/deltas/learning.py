@@ -9,9 +9,15 @@ from ...model.arrays import BoolArray, FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.progress import progress
-from ..calibration.fitting import fit_contests
-from ..calibration.logistic import fit_standing, standing
-from .learned import FLOOR, LearnedModel, evidence_kinds, gather_evidence
+from ..calibration.fitting import Bounds, fit_contests, fit_logistic
+from .learned import (
+    CALIBRATION_SIGNS,
+    FLOOR,
+    LearnedModel,
+    calibration_terms,
+    evidence_kinds,
+    gather_evidence,
+)
 from .protocol import DeltaSettings, same_blocks
 
 MIN_EXAMPLES = 3
@@ -114,8 +120,11 @@ def _calibration(held_out: Sequence[tuple[_Query, FloatArray]]) -> tuple[float, 
             (np.ones_like(query.matches), 1 - _ABSENT_SHARE),
             (~query.matches, _ABSENT_SHARE),
         ):
-            terms.append(standing(distance, eligible[None])[0, eligible])
+            terms.append(calibration_terms(distance, eligible[None])[0, eligible])
             outcomes.append(query.matches[eligible])
             shares.append(np.full(eligible.sum(), share))
-    fitted = fit_standing(np.concatenate(terms), np.concatenate(outcomes), np.concatenate(shares))
+    # Closer is never less likely.
+    bounds: Bounds = [(None, None), *((0, None) if sign > 0 else (None, 0) for sign in CALIBRATION_SIGNS[1:])]
+    weights = np.concatenate(shares)
+    fitted = fit_logistic(np.concatenate(terms), np.concatenate(outcomes), weights=weights, bounds=bounds)
     return tuple(fitted.tolist())

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
+from ..matrices import clipped_weights, inverse
 from .embedding import leading_spectrum
 
 MAX_GROUPS = 6
@@ -58,6 +59,29 @@ def fit_block_model(graph: Graph) -> BlockFit:
             members, score = fits.members[best], float(fits.evidence[best])
     final = _Fits(links, members[None], graph.directed)
     return BlockFit(members.argmax(axis=1), final.sizes[0], final.edges[0], final.pairs[0], graph.directed)
+
+
+def block_model_misfit(graph: Graph, fit: BlockFit) -> float:
+    """The norm of what the model leaves unexplained, over what chance leaves: near 1 for a true model."""
+    links = clipped_weights(graph.adjacency).astype(bool).astype(np.float64)
+    members = np.eye(len(fit.sizes))[fit.labels]
+    sizes = members.sum(axis=0)
+    chance = members.T @ (links @ members) * inverse(np.outer(sizes, sizes))
+    variance = chance * (1 - chance)
+    scale = (members @ (variance @ sizes + variance.T @ sizes) / 2 + 0.5) ** -0.25
+
+    def residual(matrix: Sparse, cells: FloatArray, vector: FloatArray) -> FloatArray:
+        vector = scale * vector
+        found: FloatArray = scale * (matrix @ vector - members @ (cells @ (vector @ members)))
+        return found
+
+    vector, norm = np.sin(links @ np.sqrt(links.sum(axis=0)) + 1), 0.0
+    for _ in range(15):
+        vector = residual(
+            links.T, chance.T, residual(links, chance, vector * inverse(np.linalg.norm(vector)))
+        )
+        norm = float(np.linalg.norm(vector))
+    return float(np.sqrt(norm) / 2)
 
 
 def _links(graph: Graph) -> Sparse | FloatArray:

@@ -95,14 +95,6 @@ def nearest(distances: FloatArray, count: int) -> IntArray:
     return np.union1d(np.flatnonzero(distances < limit), np.flatnonzero(distances == limit)[: 20 * count])
 
 
-def shortlist(example_signatures: FloatArray, candidate_signatures: FloatArray, count: int) -> IntArray:
-    """The ascending positions of the `count` candidates that are nearest to any example."""
-    if count >= len(candidate_signatures):
-        return np.arange(len(candidate_signatures))
-    nearest = signature_distances(example_signatures, candidate_signatures).min(axis=0)
-    return np.sort(np.argpartition(nearest, count)[:count])
-
-
 @dataclass(frozen=True)
 class _Stack:
     """Blocks along the diagonal of one matrix."""

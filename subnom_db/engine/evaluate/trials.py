@@ -110,15 +110,10 @@ def _estimated(scope: Subgraph, settings: EvaluationSettings) -> list[Subgraph]:
 
 
 def _grown(task: Task, settings: EvaluationSettings) -> Iterator[tuple[Task, list[Subgraph]]]:
-    from ..grow.propose import propose_candidates
+    from ..patterns.search import propose
 
-    scope = task.scope
-    seeds = [
-        members for path, members in estimate_hierarchy(scope, seed=settings.seed).blocks.items() if path
-    ]
     for case in task.cases:
-        grown = propose_candidates([case.example], scope, _delta_settings(settings), seeds)
-        yield replace(task, cases=[case]), [Subgraph(scope.host, members, scope) for members in grown]
+        yield replace(task, cases=[case]), [*propose([case.example], task.scope, _delta_settings(settings))]
 
 
 def _block_trial(

@@ -9,8 +9,9 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
-from ..calibration.logistic import ANY_DELTA, probability_from_delta
+from ..calibration.probability import ANY_DELTA, probability_from_delta
 from ..deltas.protocol import Comparison, Delta, same_blocks
+from ..deltas.weighed import Weighed
 
 # Δs that agree this far differ only by the order in which floats were summed.
 _TIE_DECIMALS = 9
@@ -95,13 +96,14 @@ class _Scores:
         order, closest = kept[by_rank], closest[by_rank]
         delta = self.comparison.delta[closest, order].astype(np.float64)
         _, group, counts = np.unique(delta.round(_EQUAL_DECIMALS), return_inverse=True, return_counts=True)
+        own = self.comparison.for_examples(rows) if isinstance(self.comparison, Weighed) else self.comparison
         return Ranking(
             order,
             delta,
             self.probability[closest, order].astype(np.float64),
             np.searchsorted(rows, closest),
-            {name: values[closest, order] for name, values in self.comparison.evidence.items()},
-            self.comparison.used,
+            {name: values[closest, order] for name, values in own.evidence.items()},
+            own.used,
             counts[group],
         )
 

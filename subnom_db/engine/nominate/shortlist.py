@@ -9,20 +9,22 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray, groups
 from ...model.graph import Subgraph
 from ..context.alignment import alignment_cost
-from ..context.features import chosen_features
-from ..context.locate import survey
+from ..context.locate import overlaps
 from ..context.sides import Surroundings
+from ..deltas.default import CHEAP, DefaultDelta
 from ..deltas.protocol import Delta, DeltaSettings
 from ..describe.signature import nearest, signature_distances, signatures_of_blocks
 
 AFFORDABLE = 2_000
 """Up to this many candidates are all compared, unless the Δ sets an `affordable` of its own."""
 LENGTH = 300
-"""Of more, each kind of cheap evidence keeps at most this many, or as many as the query asks for."""
+"""Of more, the cheap evidence and each alignment keep at most this many, or as many as the query asks for."""
 ALIGNMENT_BUDGET = 50_000_000
 """An example is aligned with the surroundings most like its own in size, up to this many vertex pairs."""
 
 _MOST_PARENTS = 1_000
+# For each place on the shortlist, this many of the nearest by signature are pulled and looked at.
+_PULLED = 10
 
 
 @dataclass(frozen=True)
@@ -53,27 +55,28 @@ def shortlist(
 ) -> IntArray:
     """The ascending positions of the candidates that `delta` should compare, to find the first `top`.
 
-    They are the nearest to any example by signature, by the chosen features, and by where the surroundings
-    put it. With few candidates, or `settings.exhaustive`, they are all.
+    They are those where the surroundings put an example, and the nearest by all the evidence that is cheap.
+    With few candidates, or `settings.exhaustive`, they are all.
     """
     affordable = getattr(delta, "affordable", AFFORDABLE)
     length = max(min(LENGTH, affordable // 2), top + len(examples))
     if settings.exhaustive or pool.count <= max(affordable, length):
         return np.arange(pool.count)
-    kept = [
-        nearest(signature_distances(signatures_of_blocks(examples), pool.signatures()).min(axis=0), length)
-    ]
-    if settings.features:
-        blocks = pool.pull(np.arange(pool.count))
-        features = chosen_features(settings, [*examples, *blocks])
-        assert features is not None
-        kept.append(nearest(features.delta(examples, blocks).min(axis=0), length))
+    positions: IntArray = np.arange(pool.count)
+    if not (
+        settings.features or settings.key or any(e.host.vertex_types or e.host.edge_types for e in examples)
+    ):
+        # The stored signatures know nothing of types and properties, and can otherwise stand in for the rest.
+        distances = signature_distances(signatures_of_blocks(examples), pool.signatures())
+        positions = nearest(distances.min(axis=0), _PULLED * length)
+    cheap = DefaultDelta(settings, CHEAP).compare(examples, pool.pull(positions))
+    kept = [positions[nearest(cheap.delta.min(axis=0).round(9), length)]]
     for example in examples:
-        if len(positions := np.concatenate([kept[0][:0], *_alignable(example, pool, settings)])):
-            blocks = pool.pull(positions)
-            found = survey([example], blocks, settings, chosen_features(settings, [example, *blocks]))
-            best = nearest(-found.overlap[0], length)
-            kept.append(positions[best[found.overlap[0, best] > 0]])
+        if families := list(_alignable(example, pool, settings)):
+            positions = np.concatenate(families)
+            for overlap in overlaps([example], pool.pull(positions), settings).values():
+                best = nearest(-overlap.covered[0], length)
+                kept.append(positions[best[overlap.covered[0, best] > 0]])
     union: IntArray = np.unique(np.concatenate(kept))
     return union
 

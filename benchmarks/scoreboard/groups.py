@@ -1,0 +1,86 @@
+"""A few communities as examples, and the others to be found."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import networkx as nx
+import numpy as np
+
+from subnom_db.model.graph import Graph, Subgraph
+
+from ..harness import DATA
+from .tasks import (
+    Case,
+    Task,
+    against,
+    blocks_of,
+    by_label,
+    graph_of,
+    modules,
+    sample,
+    searched,
+    table,
+    unmatched,
+)
+
+
+@cache
+def communities(name: str) -> list[Subgraph]:
+    graph = graph_of(table(f"groups/{name}/edges.csv"), directed=name == "email")
+    known = set(graph.ids)
+    members = table(f"groups/{name}/truth.csv").group_by("group", maintain_order=True).agg("vertex")["vertex"]
+    sets = (graph.positions(vertex for vertex in each if vertex in known) for each in members)
+    return blocks_of(graph, dict.fromkeys(frozenset(each.tolist()) for each in sets if len(each) > 3))
+
+
+@cache
+def football() -> list[Subgraph]:
+    text = (DATA / "graphs" / "football.gml").read_text().replace("graph\n[", "graph\n[\n multigraph 1", 1)
+    network = nx.Graph(nx.parse_gml(text, label="id"))
+    graph = Graph.from_adjacency(nx.to_scipy_sparse_array(network, weight=None))
+    return blocks_of(graph, by_label(np.array([value for _, value in network.nodes(data="value")])))
+
+
+def more_of(known: list[Subgraph], count: int, seeds, resolutions, top: int = 0) -> Iterator[Case]:
+    """Among Louvain's communities, or with `top` among that many found candidates."""
+    host = known[0].host
+    for seed in seeds:
+        examples = sample(known, count, seed)
+        given = np.concatenate([example.members for example in examples])
+        others, candidates = (
+            [block for block in blocks if np.isin(block.members, given).mean() < 0.5]
+            for blocks in (known, modules(host, *resolutions))
+        )
+        truths = [block.members for block in others]
+        if top:
+            yield searched(examples, Subgraph.whole(host), truths, candidates, top=top)
+        else:
+            yield against(examples, candidates, [truths] * count, together=True)
+
+
+def _unrelated(found: bool) -> Iterator[Case]:
+    amazon, email = communities("amazon"), communities("email")
+    for ours, theirs in (amazon, email), (football(), amazon), (email, amazon), (amazon, football()):
+        examples = sample([block for block in ours if 8 <= block.size <= 40], 3 if found else 10)
+        if found:
+            yield from (searched([each], theirs[0].parent, [], theirs[:1]) for each in examples)
+        else:
+            yield unmatched(examples, sample(theirs, 100))
+
+
+TASKS = [
+    Task("Amazon, 10 examples", lambda: more_of(communities("amazon"), 10, range(5), [10]), "F1 at 50"),
+    Task("Amazon, found", lambda: more_of(communities("amazon"), 10, range(3), [10], 100), "F1 at 50"),
+    Task(
+        "E-mail departments, 5 examples",
+        lambda: more_of(communities("email"), 5, range(10), [1, 4]),
+        "F1 at 5",
+    ),
+    Task(
+        "Football conferences, 3 examples",
+        lambda: more_of(football(), 3, range(10), [0.5, 1, 3, 8]),
+        "F1 at 5",
+    ),
+    Task("Communities in an unrelated graph", lambda: _unrelated(False), "no match"),
+    Task("Communities in an unrelated graph, found", lambda: _unrelated(True), "no match"),
+]

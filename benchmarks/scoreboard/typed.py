@@ -1,0 +1,127 @@
+"""Graphs with types and amounts: molecules, proteins, transfers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from subnom_db.model.graph import Graph, Subgraph
+
+from ..planted import rewired
+from .tasks import (
+    Case,
+    Task,
+    against,
+    blocks_of,
+    by_label,
+    connected_set,
+    graph_of,
+    sample,
+    searched,
+    table,
+    unmatched,
+)
+
+
+@cache
+def molecules() -> Case:
+    graph = graph_of(table("typed/mutag/edges.csv"), table("typed/mutag/nodes.csv"), types=("atom", "bond"))
+    blocks = blocks_of(graph, by_label(graph.properties["molecule"]))
+    classes = np.array([graph.properties["mutagenic"][block.members[0]] for block in blocks])
+    return Case(blocks, blocks, classes[:, None] == classes)
+
+
+@cache
+def proteins() -> Graph:
+    return graph_of(table("typed/hprd/edges.csv"), table("typed/hprd/nodes.csv"), types=("kind", None))
+
+
+def noisy(graph: Graph, share: float, rng: np.random.Generator) -> Subgraph:
+    """With that share of the edges moved and of the vertices' types wrong."""
+    edges = rewired(np.c_[graph.sources, graph.targets], share, rng)
+    codes = graph.vertex_types.codes.copy()
+    wrong = rng.permutation(len(codes))[: round(share * len(codes))]
+    codes[wrong] = rng.integers(len(graph.vertex_types.labels), size=len(wrong))
+    types = replace(graph.vertex_types, codes=codes)
+    return Subgraph.whole(Graph(graph.ids, *edges.T, np.ones(len(edges)), vertex_types=types))
+
+
+def _protein_sets(count: int, rng: np.random.Generator) -> list[Subgraph]:
+    return blocks_of(
+        proteins(), (connected_set(proteins(), rng.choice([8, 16, 30]), rng) for _ in range(count))
+    )
+
+
+def _proteins_among_blocks() -> Iterator[Case]:
+    rng = np.random.default_rng(0)
+    blocks = _protein_sets(60, rng)
+    yield Case([noisy(block.graph, 0.3, rng) for block in blocks[:30]], blocks, np.eye(30, 60))
+
+
+def _proteins_found(present: bool) -> Iterator[Case]:
+    rng = np.random.default_rng(1)
+    simple = _protein_sets(300, rng)
+    for number, block in enumerate(_protein_sets(30, rng)):
+        scope = Subgraph.whole(proteins())
+        if not present:
+            scope = Subgraph.whole(proteins().induced(np.setdiff1d(scope.members, block.members)))
+        example = noisy(block.graph, [0.1, 0.2][number % 2], rng)
+        yield searched([example], scope, [block.members] * present, simple if present else simple[:1])
+
+
+@cache
+def transfers() -> tuple[Graph, list[Subgraph]]:
+    """The accounts, without the columns that give the answer away, and the laundering groups."""
+    nodes, edges = table("typed/amlsim/nodes.csv.gz"), table("typed/amlsim/transactions.csv.gz")
+    graph = graph_of(edges, nodes, directed=True, weight="value")
+    fraud = graph.properties["isFraud"] == "1"
+    times = {"time": edges["time"].cast(float).to_numpy()}
+    graph = replace(graph, properties={}, edge_properties=times, time_name="time")
+    return graph, linked_by(graph, (graph.weights <= 20) & fraud[graph.sources] & fraud[graph.targets])
+
+
+def linked_by(graph: Graph, edges: np.ndarray) -> list[Subgraph]:
+    """The sets of three vertices or more that these edges connect."""
+    ends = graph.sources[edges], graph.targets[edges]
+    links = sparse.coo_array((np.ones(edges.sum()), ends), shape=(graph.n_vertices,) * 2)
+    labels = connected_components(links, directed=False)[1]
+    return blocks_of(graph, (np.flatnonzero(labels == n) for n in np.flatnonzero(np.bincount(labels) > 2)))
+
+
+def _laundering_among_blocks() -> Iterator[Case]:
+    (graph, rings), rng = transfers(), np.random.default_rng(0)
+    rings = sample(rings, 50)
+    decoys = blocks_of(graph, (connected_set(graph, ring.size, rng) for ring in rings * 3))
+    yield against(rings[:20], rings[20:] + decoys, [[ring.members for ring in rings]] * 20)
+
+
+def _laundering_found() -> Iterator[Case]:
+    graph, rings = transfers()
+    for example in sample(rings, 16, seed=1):
+        like_amounts = linked_by(graph, graph.weights <= 2 * np.median(example.graph.weights))
+        simple = [block for block in like_amounts if not np.isin(block.members, example.members).any()]
+        yield searched(
+            [example], Subgraph.whole(graph), [ring.members for ring in rings], simple or rings[:1]
+        )
+
+
+def _unrelated() -> Iterator[Case]:
+    rng = np.random.default_rng(2)
+    yield unmatched(sample(molecules().examples, 10), _protein_sets(50, rng))
+    graph, rings = transfers()
+    decoys = blocks_of(graph, (connected_set(graph, ring.size, rng) for ring in sample(rings, 100, seed=3)))
+    yield unmatched(sample(rings, 20, seed=2), decoys)
+
+
+TASKS = [
+    Task("MUTAG, a molecule of the same class", lambda: [molecules()]),
+    Task("HPRD, 30% noise", _proteins_among_blocks, also_without=True),
+    Task("HPRD, 10 to 20% noise, found", lambda: _proteins_found(True)),
+    Task("amlsim, laundering groups", _laundering_among_blocks),
+    Task("amlsim, found", _laundering_found),
+    Task("Molecules among proteins, laundering among honest accounts", _unrelated, "no match"),
+    Task("HPRD with the place cut out, found", lambda: _proteins_found(False), "no match"),
+]

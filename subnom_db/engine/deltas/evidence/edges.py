@@ -1,0 +1,62 @@
+"""Evidence from the blocks' own edges: their statistics, their neighbourhoods and their block models."""
+
+import numpy as np
+
+from ....model.arrays import BoolArray
+from ....parallel import parallel_map
+from ...describe.blockfit import block_model_misfit, fit_block_model
+from ...describe.signature import signature_distances
+from ..blockmodel import motif_gaps
+from .reading import Blocks, Reading, squashed
+
+_ROUNDS = 2
+# A block model needs enough vertices to be seen, and must account for the edges.
+_FITTED_SIZES = range(16, 20_001)
+_WORST_MISFIT = 1.25
+
+
+class Signature:
+    """Statistics of size, density, degrees, shape, weights and direction. It always applies."""
+
+    name = "signature"
+
+    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading:
+        return Reading(squashed(signature_distances(*blocks.signatures)), "signatures")
+
+
+class Neighbourhoods:
+    """The share of vertices with the same typed neighbourhood. It applies where there are types or signs."""
+
+    name = "neighbourhoods"
+
+    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+        labelled = blocks.labelled
+        if not any(len(each) and np.ptp(each) for each in (labelled.vertex_labels, labelled.edge_labels)):
+            return None
+        rounds = [labelled.vertex_labels, *labelled.neighbourhoods(_ROUNDS)]
+        shared = np.mean([labelled.shared(colours, len(blocks.examples)) for colours in rounds], axis=0)
+        return Reading(1 - shared, "typed neighbourhoods")
+
+
+class BlockModel:
+    """The gap between fitted block models, whatever the sizes. It applies where one describes the example."""
+
+    name = "block model"
+
+    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+        fits, misfit = {}, np.full((len(wanted), 1), _WORST_MISFIT)
+        degree = np.array([[2 * example.graph.n_edges / example.size] for example in blocks.examples])
+        for row, example in enumerate(blocks.examples):
+            if wanted[row] and example.size in _FITTED_SIZES and (degree[row] > 4 or example.size > 100):
+                fits[example] = fit_block_model(example.graph)
+                misfit[row] = min(block_model_misfit(example.graph, fits[example]), _WORST_MISFIT)
+        if not len(rows := np.flatnonzero(misfit < _WORST_MISFIT)):
+            return None
+        columns = [n for n, block in enumerate(blocks.candidates) if block.size < 2 * _FITTED_SIZES.stop]
+        new = [blocks.candidates[n] for n in columns if blocks.candidates[n] not in fits]
+        fits.update(zip(new, parallel_map(fit_block_model, (block.graph for block in new)), strict=True))
+        delta = np.ones(blocks.shape)
+        ours, theirs = [fits[blocks.examples[n]] for n in rows], [fits[blocks.candidates[n]] for n in columns]
+        delta[np.ix_(rows, np.array(columns, dtype=int))] = squashed(motif_gaps(ours, theirs))
+        signs = {"fits": 4 * (_WORST_MISFIT - np.maximum(misfit, 1)), "size": blocks.example_size}
+        return Reading(delta, "fitted block models", signs, misfit[:, 0] < _WORST_MISFIT)

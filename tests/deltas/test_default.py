@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.scoreboard import fit, records, simulations
+from benchmarks.scoreboard.tasks import Task
+from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.deltas.registry import make_delta
+from subnom_db.engine.nominate.ranking import rank, rank_each
+from subnom_db.model.arrays import object_array
+from subnom_db.model.errors import NotFoundError
+from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.types import Types
+
+
+def random_graph(seed, size=30, density=0.25):
+    upper = np.triu(np.random.default_rng(seed).random((size, size)) < density, 1)
+    return Graph.from_adjacency(upper | upper.T)
+
+
+def ranked(example, candidates, delta="default", **settings):
+    blocks = list(map(Subgraph.whole, [example, *candidates]))
+    return rank(blocks[:1], blocks[1:], make_delta(delta, DeltaSettings(**settings)))
+
+
+def test_a_copy_with_half_its_vertices_anticorrelated_is_no_match():
+    graph, flip = random_graph(0), np.tile([1, -1], 15)
+    flipped = replace(graph, weights=graph.weights * flip[graph.sources] * flip[graph.targets])
+    others = list(map(random_graph, range(1, 6)))
+    assert ranked(graph, [flipped, *others]).probability.max() < 0.5
+    both = ranked(graph, [flipped, replace(graph), *others])
+    assert both.order[0] == 1 and both.probability[0] > 0.8 > 0.2 > both.probability[1]
+
+
+@pytest.mark.parametrize("field", ["vertex_types", "edge_types"])
+def test_every_kind_of_evidence_sees_other_types(field):
+    graph = random_graph(0)
+    count = graph.n_vertices if field == "vertex_types" else graph.n_edges
+    ours, theirs = (replace(graph, **{field: Types.of([[name]] * count)}) for name in ("A", "B"))
+    ranking = ranked(ours, [theirs, replace(ours)])
+    assert ranking.order.tolist() == [1, 0] and ranking.probability[1] < 0.05
+    assert all(values.tolist() == [0, 1] for values in ranking.evidence.values())
+
+
+def test_the_same_types_in_other_places_are_told_apart():
+    graph, kinds = random_graph(0), Types.of([["A"], ["B"]] * 15)
+    typed, shuffled = (replace(graph, vertex_types=kinds.take(np.roll(np.arange(30), n))) for n in (0, 1))
+    ranking = ranked(typed, [shuffled, replace(typed)])
+    assert ranking.order.tolist() == [1, 0] and ranking.delta[0] == 0 < ranking.delta[1]
+
+
+def test_a_property_of_edges_can_be_a_feature():
+    graph = random_graph(0)
+    example, *candidates = (
+        replace(graph, edge_properties={"channel": object_array([name] * graph.n_edges)})
+        for name in ("cash", "card", "cash", "wire")
+    )
+    ranking = ranked(example, candidates, features=("channel",))
+    assert ranking.order[0] == 1 and ranking.evidence["features"].tolist() == [0, 1, 1]
+
+
+def test_a_declared_key_finds_the_scan_whose_edges_join_the_same_vertices():
+    graph, rng = random_graph(0), np.random.default_rng(0)
+    rescan = replace(graph, weights=graph.weights * rng.lognormal(0, 0.3, graph.n_edges))
+    scrambled = replace(graph, ids=rng.permutation(graph.ids))
+    assert ranked(graph, [scrambled, rescan]).order[0] == 0
+    keyed = ranked(graph, [scrambled, rescan], key="id")
+    assert keyed.order[0] == 1 and "the same vertices by id" in keyed.used
+    with pytest.raises(NotFoundError, match="atlas"):
+        ranked(graph, [rescan], key="atlas")
+
+
+def test_each_example_has_its_own_note_and_evidence():
+    brain = simulations.brains(0)
+    alone = Subgraph.whole(brain.examples[1].graph)
+    placed, bare = rank_each([brain.examples[0], alone], brain.candidates, make_delta("default"))
+    assert "coordinates" in placed.used and "positions" in placed.evidence
+    assert "coordinates" not in bare.used and "positions" not in bare.evidence
+
+
+@pytest.mark.parametrize("delta", ["default", "matching"])
+def test_a_lone_candidate_is_judged_on_its_merits(delta):
+    graph = random_graph(0)
+    path, complete = (Graph.from_adjacency(m) for m in (np.eye(30, k=1) + np.eye(30, k=-1), 1 - np.eye(30)))
+    copy, *others = (ranked(graph, [each], delta).probability[0] for each in (replace(graph), path, complete))
+    assert copy > 0.7 and max(others) < 0.4
+
+
+def test_regions_of_another_brain_are_unlikely():
+    ours, theirs = simulations.brains(1), simulations.brains(3)
+    rankings = rank_each(ours.examples, theirs.candidates, make_delta("default", ours.settings))
+    assert np.mean([ranking.probability[0] > 0.5 for ranking in rankings]) <= 0.1
+
+
+def test_refitting_learns_which_evidence_to_believe():
+    def copies(seeds):
+        task = Task("copies", lambda: (simulations.marked_copy(n, "types") for n in seeds), also_without=True)
+        return records.records_of("simulations", task)
+
+    numbers = fit.fit(copies(range(15)))
+    found = [outcome for record in copies(range(15, 25)) for outcome in fit.outcomes(record, numbers)]
+    present, absent = ([o.probability[0] for o in found if o.has_match == each] for each in (True, False))
+    assert np.mean([outcome.score for outcome in found if outcome.has_match]) >= 0.8
+    assert np.median(present) > 0.6 > 0.3 > np.median(absent)
