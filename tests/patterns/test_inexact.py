@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import typed_cases
+from benchmarks.planted import as_graph
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.patterns.notation import parse_pattern
 from subnom_db.engine.patterns.search import find_occurrences
@@ -15,6 +16,7 @@ from subnom_db.engine.review.differences import taught_odds
 from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.simulate.bank import bank, known_case
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.types import Types
 from tests.patterns.graphs import exact, random_multigraph, sets_of
 
 
@@ -171,3 +173,21 @@ def test_one_laundering_group_gives_the_others(data):
     groups, cycles, fans = typed_cases.laundering_groups(host)
     for members in cycles[0], fans[0]:
         assert typed_cases.groups_found(search(Subgraph(host, members), host, top=100).members, groups) >= 90
+
+
+def test_an_edge_is_seen_among_hundreds_of_parallel_ones():
+    def pair(name, count, *more):
+        return [f"({name}1:A)-[:PAID]->({name}2:B)"] * count + [f"({name}2){each}({name}1)" for each in more]
+
+    host = graph(*pair("a", 300), *pair("b", 200, "-[:SUED]->"))
+    found = search(graph(*pair("e", 250, "-[:SUED]->")), host)
+    assert initials(host, found) == ["b", "a"] and not found.exact.any()
+    assert found.differences(0) == ("It has fewer parallel edges than the example.",)
+
+
+def test_a_hub_brings_no_crowd():
+    leaves = np.arange(2, 100_006)
+    types = Types(np.r_[0, 0, leaves * 0 + 1], (("Hub",), ("Leaf",)))
+    host = replace(as_graph(np.column_stack([leaves > 5, leaves]), 100_006, True), vertex_types=types)
+    found = search(Subgraph(host, np.array([0, 2, 3, 4, 5])), host)
+    assert len(found.members[0]) == 17 and "It has 100,000 Leaf vertices" in found.differences(0)[0]

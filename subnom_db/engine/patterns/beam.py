@@ -13,7 +13,7 @@ from ..compiled import compiled
 from .adjacency import Adjacency, compiled_inner, degree, mix, run_end, seek
 from .hints import Hints, shortfall
 from .shape import Rules
-from .worth import MAX_PARALLEL, TIME, Worth, entries_between, pair_gain, vertex_gain
+from .worth import TIME, Worth, entries_between, pair_gain, vertex_gain
 
 # A state has these rows, with a column for each vertex of the example: its image; how many of its neighbours
 # had places when it was last passed over; and an edge of it whose time counts, with the edge matched to that.
@@ -226,7 +226,7 @@ def _gather(
                 count += 1
             if offers[image] > 0 and linked and scanned:
                 offers[image] += _edge_gain(problem, state, other, vertex, entry, end, partners)
-                work += 2 * (end - entry) ** 2
+                work += 2 * (end - entry) * min(end - entry, 16)
             entry = end
     # A hub's edges were not all read, so those to the images offered are looked up.
     for other in range(len(images)):
@@ -253,7 +253,6 @@ def _edge_gain(
         edge = example.edges[ours]
         if (
             worth.edges[edge, 2] == worth.edges[edge, 2]
-            and ours - first < MAX_PARALLEL[0]
             and partners[ours] >= 0
         ):
             theirs, compared, reversed_ = host.edges[partners[ours]], 0, 0

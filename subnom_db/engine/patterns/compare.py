@@ -210,8 +210,6 @@ def _pair_up(
                     extra[row, 0] += end > start
                     continue
                 stop = run_end(example, vertex, first, other)
-                for ours in range(first, stop):
-                    partners[ours] = -1
                 pair_gain(host, example, worth, vertex, other, start, end, partners)
                 if other >= vertex:
                     extra[row, 1] += min(max(end - start - (stop - first), 0), 3)

@@ -214,7 +214,7 @@ class Fitter:
         compared, shape = Compared(self.shape, self.worth, images), self.shape
         ends = np.zeros((len(shape.edges), shape.size))
         ends[np.arange(len(ends)), shape.sources] = ends[np.arange(len(ends)), shape.targets] = 1
-        edges = np.where(compared.matched, 1.0, -0.5 * compared.joined) @ ends
+        edges = np.where(compared.matched, 1.0, -0.5 * compared.joined * (self.worth.edges[:, 0] > 0)) @ ends
         return np.where(compared.present, edges - 2.5 * compared.wrong_type, -np.inf)
 
     def _cores(self, images: IntArray) -> IntArray:

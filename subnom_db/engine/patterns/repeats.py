@@ -1,6 +1,7 @@
 """Repeated parts of an example, such as a supplier's products: more or fewer is a small difference."""
 
 from collections import Counter
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,7 @@ class Repeats:
         siblings = Counter((vertex, self.roles[other]) for other, (vertex, _) in entry_to.items())
         repeated = {(v, self.roles[other]): entry for other, (v, entry) in entry_to.items()}
         self.whole = self._taken_whole([(key[0], e) for key, e in repeated.items() if siblings[key] > 1])
+        self._like = cache(partial(like_neighbours, shape))
         self.trails = Trails.of(shape)
 
     def discounts(self, worth: Worth) -> FloatArray:
@@ -81,12 +83,13 @@ class Repeats:
         for vertex, entry, wanted in self.whole:
             if images[vertex] < 0:
                 continue
-            more = like_neighbours(shape, entry, images[vertex])
-            more = more[shape.rules.permitted[0, more] & np.isin(more, used, invert=True, kind="sort")]
-            if len(more):
-                part, heads = int(shape.adjacency.neighbours[entry]), more[: _MOST_ADDED * wanted]
-                added = np.setdiff1d([*heads, *self._tails(part, heads)], used)
-                found.append(Surplus(entry, wanted, len(more), added))
+            like = self._like(entry, int(images[vertex]))
+            # A hub's neighbours are counted without being gone through.
+            heads = np.setdiff1d(like[: _MOST_ADDED * wanted + len(used)], used)[: _MOST_ADDED * wanted]
+            if len(heads):
+                more = len(like) - np.count_nonzero(like[np.searchsorted(like, used) % len(like)] == used)
+                added = np.setdiff1d([*heads, *self._tails(int(shape.adjacency.neighbours[entry]), heads)], used)
+                found.append(Surplus(entry, wanted, more, added))
                 used = np.r_[used, added]
         if self.trails and self.trails.closed:
             added = np.setdiff1d(self.trails.through(images[images >= 0]), used)
@@ -98,9 +101,7 @@ class Repeats:
         shape, tails = self.shape, []
         for entry in self._entries(part):
             if self.depths[shape.adjacency.neighbours[entry]] > self.depths[part]:
-                for head in heads.tolist():
-                    like = like_neighbours(shape, entry, head)
-                    tails += like[shape.rules.permitted[0, like]][:1].tolist()
+                tails += [tail for head in heads.tolist() for tail in self._like(entry, head)[:1].tolist()]
         return tails
 
     def _entries(self, vertex: int) -> range:
@@ -108,11 +109,11 @@ class Repeats:
 
 
 def like_neighbours(shape: Shape, entry: int, image: int) -> IntArray:
-    """The host vertices that `image` leads to as an entry of the example does."""
+    """The permitted host vertices that `image` leads to as an entry of the example does."""
     host, example, rules = shape.index.adjacency, shape.adjacency, shape.rules
     entries = slice(host.starts[image], host.starts[image + 1])
     others = host.neighbours[entries]
     like = rules.accepts_kind[example.kinds[entry], host.kinds[entries]]
     like &= rules.accepts_type[example.types[example.neighbours[entry]], host.types[others]]
-    found: IntArray = np.unique(others[like])
+    found: IntArray = np.unique(others[like & rules.permitted[0, others]])
     return found

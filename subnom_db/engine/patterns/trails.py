@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import BoolArray, FloatArray, IntArray, ranges
+from ...model.arrays import BoolArray, FloatArray, IntArray
 from .shape import Shape
 from .values import amounts
 
@@ -23,11 +23,12 @@ class Trails:
         self.kinds = shape.rules.accepts_kind.any(axis=0)
         self.marked = np.isin(np.arange(shape.size), [shape.sources[rare], shape.targets[rare]])
         """The example's vertices that have a rare amount."""
+        self._known: dict[int, list[int]] = {}
         self.closed = True
         """Whether the example is a whole trail, so that a result should be one too."""
         if shape.subgraph.host is shape.host:
-            own = shape.index.vertex_at[shape.subgraph.members]
-            self.closed = not len(np.setdiff1d(self._next_to(own), own))
+            own = shape.index.vertex_at[shape.subgraph.members].tolist()
+            self.closed = all(set(self._next_to(vertex)) <= set(own) for vertex in own)
 
     @classmethod
     def of(cls, shape: Shape) -> "Trails | None":
@@ -48,14 +49,14 @@ class Trails:
 
     def through(self, vertices: IntArray) -> IntArray:
         """These host vertices, and the others on their trails unless those are too many."""
-        reached = latest = np.unique(vertices)
-        while len(latest):
-            if len(reached) > _LONGEST * self.shape.size:
-                return np.unique(vertices)
-            others = self._next_to(latest)
-            latest = np.setdiff1d(others[self.shape.rules.permitted[0, others]], reached)
-            reached = np.r_[reached, latest]
-        return reached
+        reached = vertices.tolist()
+        seen, permitted = set(reached), self.shape.rules.permitted[0]
+        for vertex in reached:
+            if len(reached) + len(others := self._next_to(vertex)) > (_LONGEST + 1) * self.shape.size:
+                return vertices
+            reached += [other for other in others if other not in seen and permitted[other]]
+            seen.update(others)
+        return np.array(reached, dtype=np.int64)
 
     def trimmed(self, images: IntArray) -> IntArray:
         """A mapping without the marked vertices that are off its main trail."""
@@ -65,10 +66,11 @@ class Trails:
             main, left = max(main, left[on], key=len), left[~on]
         return images if len(main) < 2 else np.where(self.marked & ~np.isin(images, main), -1, images)
 
-    def _next_to(self, vertices: IntArray) -> IntArray:
-        host = self.shape.index.adjacency
-        entries = ranges(host.starts[vertices], host.starts[vertices + 1])
-        found = self.amounts[host.edges[entries]]
-        like = ((self.lows < found) & (found < self.highs)).any(axis=1) & self.kinds[host.kinds[entries]]
-        others: IntArray = host.neighbours[entries[like]]
-        return others
+    def _next_to(self, vertex: int) -> list[int]:
+        if vertex not in self._known:
+            host = self.shape.index.adjacency
+            entries = slice(host.starts[vertex], host.starts[vertex + 1])
+            found = self.amounts[host.edges[entries]]
+            like = ((self.lows < found) & (found < self.highs)).any(axis=1) & self.kinds[host.kinds[entries]]
+            self._known[vertex] = np.unique(host.neighbours[entries][like]).tolist()
+        return self._known[vertex]

@@ -19,6 +19,8 @@ def differences(compared: Compared, row: int, features: tuple[str, ...] = ()) ->
     """The weightier kinds first. Vertices go by their names in the result, unless it lacks them."""
     wording = _Wording(compared, row)
     sentences = [*wording.vertices(), *wording.edges(), *wording.values(features), *wording.extras()]
+    if not sentences and not compared.holds[row]:
+        return ("It has fewer parallel edges than the example.",)
     if len(sentences) > MAX_SENTENCES:
         left = len(sentences) - MAX_SENTENCES + 1
         sentences[MAX_SENTENCES - 1 :] = [f"There are {left:,} more differences."]
@@ -54,7 +56,8 @@ class _Wording:
         compared, row = self.compared, self.row
         if compared.holds[row]:
             return
-        missing = np.flatnonzero(compared.joined[row] & ~compared.matched[row])
+        compared_edges = compared.worth.edges[:, 0] > 0
+        missing = np.flatnonzero(compared.joined[row] & ~compared.matched[row] & compared_edges)
         for edge, count in Counter(map(self._edge, missing)).items():
             yield (
                 f"It lacks the {edge[0]} {edge[1]}."

@@ -31,8 +31,8 @@ CROWD, SURROUNDINGS = 0.5, 0.4
 """For each edge of a hub, which has edges by chance; and for a degree unlike the example's own."""
 MAX_FITTED_VERTICES = 150
 """A larger example is not fitted vertex by vertex."""
-MAX_PARALLEL = 16, 62
-"""The edges between two vertices that are compared one by one, in the example and in the host."""
+_OUR_PARALLEL, _THEIR_PARALLEL = 8, 2_000
+"""The edges between two vertices that are compared: of each kind in the example, and in the host."""
 
 
 class Importance(NamedTuple):
@@ -95,11 +95,11 @@ def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importanc
     ends, pair_of = shape.pairs
     order = np.lexsort((-rare_amounts, -rare_kinds[shape.kinds], pair_of))
     leads = order[np.unique(pair_of[order], return_index=True)[1]]
-    kinds = np.column_stack([pair_of, shape.kinds, shape.sources])[order]
     weights = importance.edges * _incidental(shape, rare_amounts + rare_kinds[shape.kinds], leads)
-    factors = REPEAT * weights
-    firsts = order[np.unique(kinds, axis=0, return_index=True)[1]]
-    factors[firsts] = weights[firsts]
+    alike = np.unique([pair_of, shape.kinds, shape.sources], axis=1, return_inverse=True)[1].ravel()
+    order = np.lexsort((-rare_amounts, alike))
+    turn = (np.arange(n_edges) - np.searchsorted(alike[order], alike[order]))[np.argsort(order)]
+    factors = weights * np.where(turn, REPEAT * (turn < _OUR_PARALLEL), 1)
     links = np.zeros((size, size))
     gains = (LINK - WRONG - (AMOUNT - 1) * rare_amounts[leads]) * weights[leads]
     links[ends[:, 0], ends[:, 1]] = links[ends[:, 1], ends[:, 0]] = gains
@@ -221,25 +221,27 @@ def pair_gain(
     They are paired greedily. `partners` gets the host's entry for each of the example's entries, or -1.
     """
     first = worth.entries[vertex, other]
-    stop = min(run_end(example, vertex, first, other), first + MAX_PARALLEL[0])
-    end = min(end, start + MAX_PARALLEL[1])
+    stop, end = run_end(example, vertex, first, other), min(end, start + _THEIR_PARALLEL)
     for ours in range(first, stop):
         partners[ours] = -1
-    total, taken = worth.links[vertex, other] if end > start else 0.0, 0
+    total = worth.links[vertex, other] if end > start else 0.0
     for _ in range(min(stop - first, end - start)):
-        best, our_best, their_best = -np.inf, 0, 0
+        best, our_best, their_best = -np.inf, -1, -1
         for ours in range(first, stop):
             edge = example.edges[ours]
-            for theirs in range(start, end if partners[ours] < 0 else start):
-                if not taken >> (theirs - start) & 1:
-                    gain = worth.kinds[example.kinds[ours], host.kinds[theirs]] + worth.edges[edge, 1]
-                    if worth.edges[edge, 1] or worth.edge_values.ours.shape[1]:
-                        gain -= amount_cost(worth, edge, host.edges[theirs])
-                        gain -= property_cost(worth.edge_values, edge, host.edges[theirs])
-                    if gain * worth.edges[edge, 0] > best:
-                        best, our_best, their_best = gain * worth.edges[edge, 0], ours, theirs
-        partners[our_best] = their_best
-        total, taken = total + best, taken | 1 << (their_best - start)
+            for theirs in range(start, end if partners[ours] < 0 and worth.edges[edge, 0] else start):
+                gain = worth.kinds[example.kinds[ours], host.kinds[theirs]] + worth.edges[edge, 1]
+                if worth.edges[edge, 1] or worth.edge_values.ours.shape[1]:
+                    gain -= amount_cost(worth, edge, host.edges[theirs])
+                    gain -= property_cost(worth.edge_values, edge, host.edges[theirs])
+                better = gain * worth.edges[edge, 0] > best
+                for rival in range(first, stop if better else first):
+                    better &= partners[rival] != theirs
+                if better:
+                    best, our_best, their_best = gain * worth.edges[edge, 0], ours, theirs
+        if our_best < 0:
+            break
+        partners[our_best], total = their_best, total + best
     return total
 
 
@@ -247,6 +249,6 @@ def pair_gain(
 def entries_between(host: Adjacency, vertex: int, other: int) -> tuple[int, int]:
     """The entries of `vertex` that lead to `other`, as far as `pair_gain` reads them."""
     start = end = seek(host, vertex, other)
-    while end < min(host.starts[vertex + 1], start + MAX_PARALLEL[1]) and host.neighbours[end] == other:
+    while end < min(host.starts[vertex + 1], start + _THEIR_PARALLEL) and host.neighbours[end] == other:
         end += 1
     return start, end
