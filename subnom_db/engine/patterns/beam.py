@@ -251,10 +251,7 @@ def _edge_gain(
     first = worth.entries[other, vertex]
     for ours in range(first, run_end(example, other, first, vertex) if len(worth.times) else first):
         edge = example.edges[ours]
-        if (
-            worth.edges[edge, 2] == worth.edges[edge, 2]
-            and partners[ours] >= 0
-        ):
+        if worth.edges[edge, 2] == worth.edges[edge, 2] and partners[ours] >= 0:
             theirs, compared, reversed_ = host.edges[partners[ours]], 0, 0
             for third in range(state.shape[1]):
                 if state[_IMAGE, third] >= 0 and state[_OUR_EDGE, third] >= 0:

@@ -88,7 +88,9 @@ class Repeats:
             heads = np.setdiff1d(like[: _MOST_ADDED * wanted + len(used)], used)[: _MOST_ADDED * wanted]
             if len(heads):
                 more = len(like) - np.count_nonzero(like[np.searchsorted(like, used) % len(like)] == used)
-                added = np.setdiff1d([*heads, *self._tails(int(shape.adjacency.neighbours[entry]), heads)], used)
+                added = np.setdiff1d(
+                    [*heads, *self._tails(int(shape.adjacency.neighbours[entry]), heads)], used
+                )
                 found.append(Surplus(entry, wanted, more, added))
                 used = np.r_[used, added]
         if self.trails and self.trails.closed:
