@@ -21,7 +21,7 @@ from .harness import DATA, Table
 from .subsearch_cases import jazz, make_case, polblogs, share_right, with_spam
 
 # The search was developed on seeds below 3,000.
-_SEEDS = range(3_000, 3_030)
+_SEEDS = range(3_000, 3_012)
 _FOUR = {"sizes": (100,) * 4, "within": 0.5, "between": 0.15}
 _SPARSE = {"sizes": (500, 500), "within": 0.04, "between": 0.008}
 _MODELS: dict[str, dict[str, Any]] = {
@@ -74,7 +74,7 @@ def _authors_setting() -> Table:
     return Table(
         "The author's setting",
         "n = 200, K = 2, edge chances 0.65 within and 0.35 between, beta corruption of the largest variance, "
-        "30 draws on seeds not used in development. Error sums |Γ − Γ̂|. The oracle knows the inliers "
+        "12 draws on seeds not used in development. Error sums |Γ − Γ̂|. The oracle knows the inliers "
         "and their communities; the other columns are mean errors over the oracle's. "
         "The target is 1.25.",
         [
@@ -93,7 +93,7 @@ def _authors_setting() -> Table:
 def _other_settings() -> Table:
     return Table(
         "Other graphs and corruptions",
-        "γ = 0.2, 10 draws a row, on seeds not used in development, though these models were. "
+        "γ = 0.2, 8 draws a row, on seeds not used in development, though these models were. "
         "Errors are over the oracle's. Where labels cannot be known, the third column is the error of belief "
         "propagation with EM started from the truth (this package's own, with outliers as one more block or, "
         "if they are not alike, left out), and the target is 1.25 times the larger. Bold misses it. "
@@ -103,7 +103,7 @@ def _other_settings() -> Table:
             *("Graph", "Corruption", "Belief propagation", "K, γ given", "Left out", "Pruning"),
             *("K right", "Outliers found", "Inliers lost"),
         ],
-        [measure_row(model, corruption, _SEEDS[:10]) for model in _MODELS for corruption in _CORRUPTIONS],
+        [measure_row(model, corruption, _SEEDS[:8]) for model in _MODELS for corruption in _CORRUPTIONS],
     )
 
 

@@ -10,6 +10,7 @@ from ...model.arrays import FloatArray
 from .merging import block_price, joining
 from .misfit import mixed_share
 from .mixture import Mixture
+from .roles import indifferent
 
 # How many times the mean degree the members of a new background block are first taken to have.
 _ACTIVITY = (0.02, 0.3, 0.6, 1.0, 1.7, 3.0, 6.0)
@@ -32,15 +33,21 @@ def with_background(model: Mixture, share: float | None) -> Mixture:
             break
         larger = _with_block(model, beliefs).fitted(share=expected)
         minority = larger.sizes[larger.background].sum() < larger.sizes.sum() / 2
-        if not minority or larger.likelihood < model.likelihood + (-2 if expected else price):
+        if minority and larger.likelihood > model.likelihood + (-2 if expected else price):
+            model = larger
+        else:
+            model = _freed(larger, larger.count - 1, model.likelihood + block_price(model)) or model
             break
-        model = larger
     for block in np.flatnonzero(model.background):
-        # A weak community is first caught by its unusual degree.
         if _is_doubtful(model, block):
-            freed = replace(model, background=model.background & (np.arange(model.count) != block)).fitted()
-            model = freed if freed.likelihood > model.likelihood + block_price(model) / 2 else model
+            model = _freed(model, block, model.likelihood + block_price(model) / 2) or model
     return model
+
+
+def _freed(model: Mixture, block: int, bar: float) -> Mixture | None:
+    """With `block` as a community, if the likelihood passes `bar`. A weak one first shows by its degree."""
+    freed = replace(model, background=model.background & (np.arange(model.count) != block)).fitted()
+    return freed if freed.likelihood > bar and not indifferent(freed)[block] else None
 
 
 def _is_doubtful(model: Mixture, block: int) -> bool:

@@ -11,6 +11,8 @@ _PLAINLY_UNEVEN = 3
 _UNEVEN = 1.15
 _ALL_LINKED = 0.9
 _GLARING = 12
+# Below this mean degree, uneven degrees can show only as a tail of hubs.
+_FEW_LINKS = 15
 
 
 def are_uneven(rough: Mixture) -> bool:
@@ -35,7 +37,9 @@ def correction_explains(plain: Mixture, misfit: FloatArray) -> bool:
         degrees**2 @ beliefs - 2 * means[ordinary] * (degrees @ beliefs) + (means**2 * plain.sizes)[ordinary]
     )
     size = plain.sizes[ordinary].sum()
-    if squares.sum() > (_UNEVEN + 4 / np.sqrt(size)) * ((variances + 0.1) * plain.sizes)[ordinary].sum():
+    # The more links there are, the more a few mild outliers add, and the more true unevenness would.
+    slack = 4 / np.sqrt(size) + min(degrees.mean() / 200, 0.5)
+    if squares.sum() > (_UNEVEN + slack) * ((variances + 0.1) * plain.sizes)[ordinary].sum():
         return True
     if _has_natural_hubs(plain, misfit, degrees):
         return True
@@ -56,7 +60,7 @@ def _has_natural_hubs(plain: Mixture, misfit: FloatArray, degrees: FloatArray) -
     """Whether most of the outliers differ from their communities only by having more links."""
     mean = degrees[plain.kept].mean()
     hubs = (misfit > 0) & (degrees > mean + 2 * np.sqrt(mean))
-    if hubs.sum() < max(0.005 * len(hubs), 4):
+    if mean > _FEW_LINKS or hubs.sum() < max(0.005 * len(hubs), 4):
         return False
     proportions = measure_misfit(Mixture.of(plain.links, plain.labels, corrected=True)).log_odds
     natural = hubs & (proportions < 0)

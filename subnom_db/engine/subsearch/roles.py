@@ -9,11 +9,15 @@ from .mixture import Mixture
 
 _SMALLEST_COMMUNITY = 4
 _INDIFFERENT = 0.12
+_IDLE = 0.15
 _APART = 1.3
 
 
 def indifferent(model: Mixture) -> BoolArray:
     """The blocks that link to all others of a type alike, where most vertices have clear favourites."""
+    degrees = model.counts[1:].sum(axis=(0, 2)) / model.sizes
+    # A block with next to no links favours nobody either, whatever its few links say.
+    idle = (degrees < _IDLE * _typical(model, degrees)) & (not model.corrected)
     judges = ~model.background
     # Outliers that link alike would make each other look choosy, so the second pass leaves them out.
     for _ in range(2):
@@ -24,7 +28,7 @@ def indifferent(model: Mixture) -> BoolArray:
         divergence = special.kl_div(model.counts, pooled + 1e-12)[..., judges].sum(axis=(0, 2))
         preference = divergence / np.maximum(model.counts[1:, :, judges].sum(axis=(0, 2)), 1)
         unwanted = _minority(
-            model, model.background | (preference < _INDIFFERENT * _typical(model, preference))
+            model, model.background | idle | (preference < _INDIFFERENT * _typical(model, preference))
         )
         judges = ~unwanted
     return unwanted
@@ -33,7 +37,9 @@ def indifferent(model: Mixture) -> BoolArray:
 def implausible(model: Mixture) -> BoolArray:
     """The blocks that are tiny, or that are small and lack the bond to their own that the large ones have."""
     sizes, typical = model.sizes, _typical(model, model.sizes)
-    tiny = sizes < np.minimum(np.maximum(_SMALLEST_COMMUNITY, 0.01 * typical), typical)
+    # Where there are outliers, some of them resemble each other by chance.
+    share = 0.1 if model.kept.mean() < 0.95 and not model.corrected else 0.01
+    tiny = sizes < np.minimum(np.maximum(_SMALLEST_COMMUNITY, share * typical), typical)
     major = (2 * sizes >= typical) & ~model.background
     bonds = model.bonds / model.possible_links
     others, own = major & ~np.eye(model.count, dtype=bool), bonds.diagonal()

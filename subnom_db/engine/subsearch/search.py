@@ -22,6 +22,7 @@ MAX_CHOSEN_COMMUNITIES = 64
 _FEW_BLOCKS = 12
 _TRIM_STEPS = 6
 _SURE = 7
+_MILD_SHARE = 0.02
 _UNSURE = 0.05
 _FAR_WORSE = 4
 _SUSPECT = -3
@@ -114,6 +115,8 @@ class Search:
         labels = np.where(left_out & ~left_out.all(), -1, rough.labels)
         model = Mixture.of(rough.links, labels, self.corrected, background & ~aside)
         model = self._trim(model)
+        if not self.corrected and (unwanted := roles.implausible(model) & ~model.background).any():
+            model = self._trim(model.relabelled(np.where(unwanted[model.labels], -1, model.labels)))
         if not self.problem.late:
             model = self._with_background(self._fewer(model.fitted()))
         surplus = self._surplus(model)
@@ -170,7 +173,17 @@ class Search:
             return model
         if ((background := roles.indifferent(model)) != model.background).any():
             model = replace(model, background=background).fitted()
-        return with_background(model, self._unexplained_share(model))
+        model = with_background(model, self._unexplained_share(model))
+        mild = (
+            ~model.kept & (self.log_odds[: Cause.RING].max(axis=0) < _SURE) & (self.log_odds[Cause.RING] < 0)
+        )
+        if mild.sum() < _MILD_SHARE * len(mild):
+            return model
+        # Leaving these out one by one takes the inliers that resemble them too. A block weighs both fairly.
+        likeliest = measure_misfit(model).labels
+        fuller = with_background(model.relabelled(np.where(mild, likeliest, model.labels)).fitted(), None)
+        explained = (fuller.beliefs[mild] @ fuller.background).mean() > 0.7
+        return fuller if explained else model
 
     def _unexplained_share(self, model: Mixture) -> float | None:
         """The share of the kept vertices that are outliers too, if the user expects many more."""

@@ -66,9 +66,12 @@ def run_starts(problem: Problem, triangles: Triangles, starts: int | None) -> li
 def _run_start(problem: Problem, triangles: Triangles, number: int) -> Judged:
     links, rng = problem.links, np.random.default_rng([problem.seed, number])
     search, kept, trace = Search(problem, triangles, rng), np.ones(links.size, dtype=bool), []
+    fits, count = False, 0
     for _ in range(_ROUNDS):
         search.run(kept)
-        outcome = _conclude(search)
+        if fits and (~search.model.background).sum() <= count:
+            break
+        count, outcome = (~search.model.background).sum(), _conclude(search)
         residual = Residual(outcome.blocks(links), rng)
         trace.append(residual.cost)
         before, kept = kept, outcome.kept | (outcome.log_odds <= 0)
