@@ -20,6 +20,7 @@ from .service_load import client
 
 SCALES = (1, 10, 100)
 BLOCKS, BLOCK_SIZE = 10, 50
+TRIANGLE = "(a)--(b)--(c)--(a)"
 
 
 @dataclass
@@ -74,6 +75,40 @@ def graph_features(db, folder, scale):
             "pull the edges by Cypher, and compare nothing",
             pull_edges,
         )
+    few = db.graph(example).ids[:5].tolist()
+    (folder / "few.txt").write_text("\n".join(few))
+    yield Feature(
+        "expand",
+        ["expand", "--vertex-ids", folder / "few.txt", "--in", g],
+        lambda: db.expand(few, g),
+        ("POST", "/api/queries/expand", {"vertex_ids": few, "scope": g}),
+        "pull the edges by Cypher, then igraph's personalised PageRank",
+        lambda: (pull_edges(), peer.personalized_pagerank(reset_vertices=graph.positions(few).tolist())),
+    )
+    yield Feature(
+        "align",
+        ["align", f"{g}:a", scope],
+        lambda: db.align(f"{g}:a", scope),
+        ("POST", "/api/queries/align", {"first": f"{g}:a", "second": scope}),
+        "pull the edges by Cypher, and compare nothing",
+        pull_edges,
+    )
+
+    def match_triangles():
+        with db.session() as session:
+            triangle = "MATCH (a:SubnomVertex {graph: $g})-[:EDGE]-(b)-[:EDGE]-(c)-[:EDGE]-(a) "
+            return session.run(
+                triangle + "WHERE a.id < b.id < c.id RETURN a.id, b.id, c.id LIMIT 100", g=g
+            ).values()
+
+    yield Feature(
+        "nominate --exact",
+        ["nominate", "--pattern", TRIANGLE, "--in", g, "--exact"],
+        lambda: db.nominate(TRIANGLE, g, exact=True),
+        ("POST", "/api/queries", {"pattern": TRIANGLE, "scope": g, "exact": True}),
+        "the same 100 triangles by Cypher, which stores nothing",
+        match_triangles,
+    )
     result = db.nominate(example, scope)
     query, best = result.id, result.nominations[0].block
     pair = [db.graph(block).adjacency.toarray() for block in (example, best)]
@@ -218,8 +253,8 @@ def run():
     yield Table(
         "Features",
         "Seconds for one run with defaults, storing the result included. Size 1 is 500 vertices and 5,000 "
-        "edges in 10 blocks, or 12,000 dump lines. Memory is the command's peak. The service takes no files "
-        "and does not partition, so those rows have no HTTP time. Each area's own page compares it with its "
+        "edges in 10 blocks, or 12,000 dump lines. Memory is the command's peak. Loading, "
+        "partitioning and export are not timed over HTTP. Each area's own page compares it with its "
         "best peer. A verdict here is the first on its query in that process, which also pulls the blocks.",
         ["Feature", "Size", "Command", "Python", "HTTP", "Baseline", "Peak MB"],
         sorted(rows, key=lambda row: list(baselines).index(row[0])),

@@ -5,7 +5,7 @@ import numpy as np
 from subnom_db import Graph, Subgraph, connect
 from subnom_db.api.sources.stored import open_source
 from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.nominate.ranking import rank, rank_each
+from subnom_db.engine.nominate.ranking import rank
 from subnom_db.model.address import GIVEN
 from subnom_db.model.arrays import object_array
 from subnom_db.store.blocks import block_key
@@ -35,21 +35,13 @@ def pull_and_compare(db, example, key):
 def candidates_row(db, name, blocks):
     chosen = np.random.default_rng(1).choice(blocks, QUERIES + SAMPLED_BLOCKS, replace=False).tolist()
     examples = [f"{name}:{block}" for block in chosen[:QUERIES]]
-    found = [db.nominate(example, name, top=10) for example in examples]
     query = float(np.median([seconds(lambda e=example: db.nominate(e, name)) for example in examples]))
 
     source = open_source(db, name)
-    every = source.blocks(GIVEN, [(str(block),) for block in range(blocks)])
-    exhaustive = rank_each([every[block] for block in chosen[:QUERIES]], every, make_delta("default"))
-    recall = np.mean(
-        [
-            np.mean([int(row.block.split(":")[1]) in ranking.order[:10] for row in result.nominations])
-            for result, ranking in zip(found, exhaustive, strict=True)
-        ]
-    )
+    (example,) = source.blocks(GIVEN, [(str(chosen[0]),)], surroundings=False)
     keys = [block_key(source.record.key, (str(block),)) for block in chosen[QUERIES:]]
-    each = seconds(lambda: [pull_and_compare(db, every[chosen[0]], key) for key in keys]) / len(keys) * blocks
-    return [blocks, query, each, each / query, float(recall)]
+    each = seconds(lambda: [pull_and_compare(db, example, key) for key in keys]) / len(keys) * blocks
+    return [blocks, query, each, each / query]
 
 
 def run():
@@ -76,8 +68,9 @@ def run():
     yield Table(
         "A default query over many stored blocks",
         f"The same graphs, with blocks of about {BLOCK_SIZE} vertices. The median of {QUERIES} queries in "
-        "Python, stored ranking included. The baseline pulls each block by Cypher and compares it, "
-        f"extrapolated from {SAMPLED_BLOCKS}. Recall is the share of the exhaustive top 10 that it returns.",
-        ["Candidates", "Query, s", "Pulling each, s", "Times faster", "Recall"],
+        "Python, stored ranking included, of which only the first pulls the graph. "
+        "The baseline pulls each block by Cypher and compares it, "
+        f"extrapolated from {SAMPLED_BLOCKS}.",
+        ["Candidates", "Query, s", "Pulling each, s", "Times faster"],
         candidates,
     )

@@ -4,7 +4,7 @@ import pytest
 
 import subnom_db
 from subnom_db.api.query.explain import explain_query
-from subnom_db.api.query.nominate import nominate
+from subnom_db.api.query.nominate import align, expand, nominate
 from subnom_db.api.query.recording import show
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.reading import Reading
@@ -44,3 +44,20 @@ def test_the_same_answers_everywhere(store, service, brain, question):
     assert answer(sent["nominations"]["items"]) == expected
     assert in_memory.used == stored.used == sent["query"]["used"]
     assert subnom_db.explain(in_memory).pairs == explain_query(store, stored.id).pairs
+
+
+def test_the_same_group_everywhere(store, service, brain):
+    in_memory = subnom_db.expand(READING, IDS[:4], top=30)
+    sent = service.post("/api/queries/expand", vertex_ids=IDS[:4], scope=brain, top=30)["result"]
+    expected = [(row.vertex, pytest.approx(row.probability)) for row in in_memory]
+    for rows in expand(store, IDS[:4], brain, top=30).rows(), sent["nominations"]["items"]:
+        assert [(row["vertex"], row["probability"]) for row in rows] == expected
+
+
+def test_the_same_pairs_everywhere(store, service, brain):
+    in_memory = subnom_db.align(*(READING.hierarchy.subgraph(READING.graph, (s,)) for s in ("left", "right")))
+    first, second = f"{brain}:left", f"{brain}:right"
+    sent = service.post("/api/queries/align", first=first, second=second)["result"]
+    expected = [(row.vertex, row.partner, pytest.approx(row.confidence)) for row in in_memory]
+    for rows in align(store, first, second).rows(), sent["nominations"]["items"]:
+        assert [(row["vertex"], row["partner"], row["confidence"]) for row in rows] == expected
