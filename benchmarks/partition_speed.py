@@ -108,6 +108,8 @@ def _beside_plm() -> Table:
     import networkit
 
     networkit.setNumberOfThreads(1)
+    # Large enough to reach, and so to load, every compiled loop.
+    estimate_hierarchy(Subgraph.whole(draw(planted([100] * 200, 0.16, 0.0002), seed=SEED).graph))
     rows = []
     for size in (20_000, 200_000):
         drawn = draw(planted([100] * (size // 100), 0.16, 4 / size), seed=SEED + 1)
