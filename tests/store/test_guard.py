@@ -108,6 +108,7 @@ def test_those_forms_run_around_a_harmless_clause(store):
         "WITH 1 AS `a``'` RETURN COLLECT { call db . labels yield label RETURN label } // '",
         "RETURN 1 /* CALL",
         "RETURN apoc . /**/ version ()",
+        "RETURN plug.in$name()",
         "RETURN date.of.my.own()",
     ],
 )

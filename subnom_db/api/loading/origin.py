@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ...model.address import GIVEN
-from ...model.errors import InputError
+from ...model.errors import ChangedError, DatabaseError, InputError
 from ...model.origin import CypherOrigin, FileOrigin, FileState, Origin
-from ...model.progress import quietly
+from ...model.progress import log, quietly
 from ...model.reading import Reading, as_paths
 from ...model.records import GraphRecord
 from ...model.results import QueryResult
@@ -89,6 +89,9 @@ def is_behind(store: Store, name: str) -> bool:
         return refresh(store, name, dry_run=True).changed
     except InputError:
         return True
+    except (ChangedError, DatabaseError) as error:
+        log.debug("Cannot compare %s with its source: %s", name, error)
+        return counts != origin.counts
 
 
 def noting_if_behind(store: Store, results: Sequence[QueryResult]) -> list[QueryResult]:

@@ -82,8 +82,10 @@ def refresh(store: Store, name: str, source: Any = None, *, dry_run: bool = Fals
     -------
     The `Changes`. Queries, verdicts and hierarchies stay, and follow their vertices.
 
-    >>> _ = db.load_graph("pals", {"from": ["ann"], "to": ["bo"]}, replace=True)  # doctest: +SKIP
-    >>> print(db.refresh("pals", {"from": ["ann", "bo"], "to": ["bo", "cy"]}))  # doctest: +SKIP
+    >>> import subnom_db
+    >>> with subnom_db.connect() as db:
+    ...     _ = db.load_graph("pals", {"from": ["ann"], "to": ["bo"]}, replace=True)
+    ...     print(db.refresh("pals", {"from": ["ann", "bo"], "to": ["bo", "cy"]}))
     pals: 1 vertex added and 1 edge added.
     """
     record, before = find_graph(store, name), find_origin(store, name)
