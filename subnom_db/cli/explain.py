@@ -17,7 +17,9 @@ _PAIRS_IN_TABLE = 40
 @click.command()
 @query_argument
 @click.argument("which", metavar="[RANK or BLOCK]", required=False)
-@click.option("--vertex", metavar="ID", help="The vertex to explain, when QUERY ranked vertices.")
+@click.option(
+    "--vertex", metavar="ID", help="The vertex to explain, when QUERY ranked vertices, members or pairs."
+)
 @click.option(
     "--picture",
     type=click.Path(dir_okay=False, path_type=Path),

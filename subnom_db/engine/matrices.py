@@ -41,6 +41,13 @@ def normal_scores(values: FloatArray) -> FloatArray:
     return found
 
 
+def z_scores(columns: FloatArray) -> FloatArray:
+    """Each column with mean 0 and deviation 1, or all 0 if it is constant."""
+    centred = columns - columns.mean(axis=0)
+    found: FloatArray = (centred * inverse(centred.std(axis=0).round(6))).astype(np.float32)
+    return found
+
+
 def scaled(matrix: Sparse, rows: Any = 1, columns: Any = 1) -> Sparse:
     """A CSR matrix with each row and each column multiplied by its own factor."""
     matrix = sparse.csr_array(matrix)

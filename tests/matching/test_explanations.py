@@ -15,10 +15,11 @@ from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.explain import explain_query as explain
 from subnom_db.api.query.nominate import nominate
 from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.explain import pairing as pairing_module
+from subnom_db.engine.explain.differences import differences
 from subnom_db.engine.explain.evidence import contributions
+from subnom_db.engine.explain.explanation import Explanation
 from subnom_db.engine.explain.layout import lay_out
-from subnom_db.engine.explain.pairing import pair_vertices
+from subnom_db.engine.explain.pairing import Pairing, pair_vertices
 from subnom_db.engine.explain.picture import draw_pairing
 from subnom_db.engine.figures import figure_svg, new_figure, save_figure
 from subnom_db.engine.simulate.brain import mirrored_brain
@@ -27,6 +28,7 @@ from subnom_db.model.errors import ConflictError, InputError, NotFoundError
 from subnom_db.model.graph import Subgraph
 from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.records import Example
+from subnom_db.model.types import Types
 
 SETTINGS = DeltaSettings()
 small_edges = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=12)
@@ -60,7 +62,8 @@ def test_graph_matching_pairs_a_noisy_copy_and_counts_its_edges():
 @given(small_edges, small_edges, st.integers(1, 6), st.integers(1, 6), st.booleans(), st.booleans())
 def test_any_small_pair_is_paired_and_laid_out(ours, theirs, size, other_size, directed, other_directed):
     pairing = pair_vertices(whole(ours, size, directed), whole(theirs, other_size, other_directed), SETTINGS)
-    assert len(set(pairing.partner.tolist()) - {-1}) == min(size, other_size)
+    assert len(set(pairing.partner.tolist()) - {-1}) == np.count_nonzero(pairing.partner >= 0)
+    assert all(sentence.endswith(".") for sentence in differences(pairing))
     assert pairing.shared[0].sum() == pairing.shared[1].sum()
     assert ((pairing.agreement >= 0) & (pairing.agreement <= 1)).all()
     left, right = (panel.points for panel in lay_out(pairing))
@@ -68,13 +71,40 @@ def test_any_small_pair_is_paired_and_laid_out(ours, theirs, size, other_size, d
     np.testing.assert_array_equal(left[pairing.partner >= 0], right[pairing.partner[pairing.partner >= 0]])
 
 
-def test_only_the_best_connected_of_a_large_block_are_paired(monkeypatch):
-    monkeypatch.setattr(pairing_module, "MAX_PAIRED_VERTICES", 10)
-    block = whole(nx.barabasi_albert_graph(60, 2, seed=0).edges, 60)
-    pairing = pair_vertices(block, whole(nx.barabasi_albert_graph(70, 2, seed=1).edges, 70), SETTINGS)
-    degree = block.graph.adjacency.sum(axis=0)
-    assert np.count_nonzero(pairing.partner >= 0) == 10 and "10 best-connected" in pairing.method
-    assert degree[pairing.partner >= 0].min() >= degree[pairing.partner < 0].max()
+def test_every_vertex_of_a_large_block_is_paired():
+    edges = np.array(nx.barabasi_albert_graph(850, 3, seed=0).edges)
+    truth = np.random.default_rng(0).permutation(850)
+    pairing = pair_vertices(whole(edges, 850), whole(truth[edges], 850), SETTINGS)
+    assert pairing.shared[0].all() and np.mean(pairing.partner == truth) > 0.99
+
+
+def test_types_signs_and_captions_are_respected():
+    def typed(kinds, relations, weights):
+        graph = whole([(0, 1), (1, 2), (2, 0), (2, 3)], 4, directed=True).host
+        types = {"vertex_types": Types.of([k] for k in kinds), "edge_types": Types.of([r] for r in relations)}
+        names = {"properties": {"name": object_array(["Ann", "Bo", "Cy", "Di"])}, "caption_name": "name"}
+        return Subgraph.whole(replace(graph, weights=np.array(weights, dtype=float), **types, **names))
+
+    ours = typed(["Person"] * 4, ["KNOWS"] * 4, [1, 1, 1, 1])
+    theirs = typed(["Person", "Firm", "Person", "Person"], ["KNOWS", "PAYS", "KNOWS", "KNOWS"], [1, 1, -1, 1])
+    pairing = Pairing.given(ours, theirs, {"0": "0", "1": "1", "2": "2"}, "hand")
+    assert list(differences(pairing)) == [
+        "Nothing stands for the example's Di (Person).",
+        "The candidate also has Di (Person).",
+        "Types differ in 1 pair: Bo (Firm) stands for Bo (Person).",
+        "It lacks the KNOWS edge from Cy to Di.",
+        "It has another type or sign for the KNOWS edge from Bo to Cy and the KNOWS edge from Cy to Ann.",
+        "It adds the KNOWS edge from Cy to Di.",
+    ]
+    texts = svg_texts(figure_svg(draw_pairing(pairing, ("a", "b"))))
+    assert {"Ann", "Firm", "Person", "PAYS", "negative edge"} <= set(texts)
+
+
+def test_pairs_with_no_edges_come_last():
+    block = whole([(2, 3), (3, 4), (4, 2), (4, 5)], 6)
+    pairing = Pairing(block, block, np.arange(6), "hand")
+    found = Explanation("q", "e", 1, "b", None, 0, 1, "", (), None, pairing)
+    assert [pair.example for pair in found.pairs] == list("234501")
 
 
 def test_shares_follow_the_weight_and_the_side_of_each_kind():

@@ -1,6 +1,6 @@
 """Say why a nomination matches."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ...model.errors import NotFoundError
 from ...model.graph import Subgraph
 from ...model.records import Example
 from ...model.results import Nomination, QueryResult
+from ...model.text import counted
 from ...store.connection import Store
 from ..sources.stored import again_if_replaced
 from .recording import show
@@ -46,32 +47,97 @@ def explain(result: QueryResult, which: int | str | Address = 1, *, p_value: boo
     >>> subnom_db.explain(found).edges.missing
     0
     """
-    from ...engine.context.overlay import CONNECTIONS, POSITIONS
-    from ...engine.deltas.registry import ALIASES
     from ...engine.deltas.spectral import SpectralDelta
     from ...engine.explain.explanation import Explanation
-    from ...engine.explain.pairing import pair_vertices
 
     query, chosen = result.query, _choose(result, which)
     settings = delta_settings(query.settings)
-    candidate = chosen.subgraph if chosen.block is not None else _top_vertices(result, chosen)
-    example, pulled = _closest_example(result, chosen, candidate)
-    aligned = query.settings.vertices or bool({POSITIONS, CONNECTIONS} & set(query.evidence_names))
-    is_method_2 = ALIASES.get(query.settings.delta, query.settings.delta) == "matching"
+    fields: dict[str, Any] = {"example": chosen.example, "evidence": ()}
+    fields |= {"members": _about_member, "pairs": _about_pair}.get(query.ranks, _about_block)(result, chosen)
+    blocks = fields["pairing"].example, fields["pairing"].candidate
     return Explanation(
         query=query.id,
-        example=example.label,
         rank=chosen.rank,
         block=chosen.block,
         vertex=chosen.vertex,
         delta=chosen.delta,
         probability=chosen.probability,
         used=query.used,
-        evidence=_contributions(result, chosen),
-        p_value=SpectralDelta(settings).p_value(pulled, candidate) if p_value else None,
-        pairing=pair_vertices(pulled, candidate, settings, aligned=aligned, raw_weights=is_method_2),
+        p_value=SpectralDelta(settings).p_value(*blocks) if p_value else None,
         use_coordinates=settings.use_coordinates,
+        **fields,
     )
+
+
+def _about_block(result: QueryResult, chosen: Nomination) -> dict[str, Any]:
+    from ...engine.context.alignment import CONNECTIONS, POSITIONS
+    from ...engine.deltas.registry import ALIASES
+    from ...engine.explain.differences import differences
+    from ...engine.explain.pairing import Pairing, pair_as_method_2, pair_vertices
+
+    query, settings = result.query, delta_settings(result.query.settings)
+    candidate = chosen.subgraph if chosen.block is not None else _top_vertices(result, chosen)
+    example, pulled = _closest_example(result, chosen, candidate)
+    if chosen.mapping is not None:
+        pairing = Pairing.given(pulled, candidate, chosen.mapping, "the search")
+    elif ALIASES.get(query.settings.delta, query.settings.delta) == "matching":
+        pairing = pair_as_method_2(pulled, candidate, settings)
+    else:
+        aligned = query.settings.vertices or bool({POSITIONS, CONNECTIONS} & set(query.evidence_names))
+        pairing = pair_vertices(pulled, candidate, settings, aligned=aligned)
+    searched = chosen.mapping is not None and chosen.differences is not None
+    return {
+        "example": example.label,
+        "evidence": _contributions(result, chosen),
+        "pairing": pairing,
+        "differences": chosen.differences if searched else tuple(differences(pairing)),
+    }
+
+
+def _about_member(result: QueryResult, chosen: Nomination) -> dict[str, Any]:
+    from ...engine.expand.expand import evidence_for
+    from ...engine.explain.evidence import from_scores
+    from ...engine.explain.vertices import among_members
+
+    host, vertex = chosen.subgraph.host, int(chosen.subgraph.members[0])
+    others = [row for row in result if row is not chosen and row.vertex in host.position_of]
+    yes, no = (host.positions(str(row.vertex) for row in others if row.answer == a) for a in ("yes", "no"))
+    given = [result.pull_example(example).members for example in result.query.examples]
+    members = np.unique(np.concatenate([yes, *given]))
+    probable = host.positions(str(row.vertex) for row in others if (row.probability or 0) >= 0.5)
+    pairing, remarks = among_members(Subgraph(host, members), vertex, probable)
+    scores = evidence_for(host, vertex, members, delta_settings(result.query.settings), no)
+    titles = "the known members", f"with {host.caption(vertex)}"
+    return {
+        "pairing": pairing,
+        "remarks": tuple(remarks),
+        "evidence": from_scores(scores, 0),
+        "titles": titles,
+    }
+
+
+def _about_pair(result: QueryResult, chosen: Nomination) -> dict[str, Any]:
+    from ...engine.explain.differences import differences
+    from ...engine.explain.vertices import around_pair
+
+    query = result.query
+    first, second = map(result.pull_example, (query.examples[0], Example(query.scope)))
+    rows = [row for row in result if row.partner in second.host.position_of]
+    partners = {str(row.vertex): str(row.partner) for row in rows}
+    confidence = {str(row.vertex): row.probability or 0 for row in rows}
+    pairing = around_pair(first, second, str(chosen.vertex), partners, confidence)
+    remarks = (
+        f"Its partner is {chosen.partner}." if chosen.partner is not None else "It has no partner.",
+        f"Among it and its neighbours, the alignment keeps {pairing.shared[0].sum():,} of "
+        f"{counted(len(pairing.shared[0]), 'edge')}.",
+    )
+    return {
+        "pairing": pairing,
+        "partner": chosen.partner,
+        "remarks": remarks,
+        "differences": tuple(differences(pairing)),
+        "titles": (f"around {chosen.vertex}", f"around {chosen.partner or 'the partners of its neighbours'}"),
+    }
 
 
 def _choose(result: QueryResult, which: int | str | Address) -> Nomination:

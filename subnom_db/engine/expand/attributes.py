@@ -17,20 +17,16 @@ _LOG_PRIOR = np.log([0.2, 0.15, 0.15, 0.5])
 _encoded: WeakKeyDictionary[Graph, tuple[tuple[str, ...], Attributes]] = WeakKeyDictionary()
 
 
-def attribute_evidence(host: Graph, members: IntArray, features: tuple[str, ...]) -> FloatArray:
-    """For each vertex, the log of how much likelier its attributes are in the group than in the graph.
+def attribute_evidence(host: Graph, members: IntArray, features: tuple[str, ...]) -> dict[str, FloatArray]:
+    """For each vertex, the log of how much likelier each attribute is in the group than in the graph.
 
     An attribute on which the members agree no more than chance would have it counts for nothing.
     """
     if host not in _encoded or _encoded[host][0] != features:
         _encoded[host] = features, attributes_of([Subgraph.whole(host)], features)
-    categories, numbers = _encoded[host][1]
-    found = np.zeros(host.n_vertices, dtype=np.float32)
-    for codes in categories.T:
-        found += _by_category(codes, members)
-    for scores in numbers.T:
-        found += _by_number(scores, members)
-    return found
+    categories, numbers, names = _encoded[host][1]
+    found = [_by_category(codes, members) for codes in categories.T]
+    return dict(zip(names, [*found, *(_by_number(scores, members) for scores in numbers.T)], strict=True))
 
 
 def _by_category(codes: IntArray, members: IntArray) -> FloatArray:

@@ -1,47 +1,57 @@
 """Where the group ends: from scores to the chance that each vertex belongs."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import softmax
 
 from ...model.arrays import BoolArray, FloatArray
 from ..calibration.fitting import logistic
 
-B = {"ceil": 0.5, "stray": 0.1, "size": 0.0, "steep": 0.0, "lo": 0.7, "hi": 6, "temper": 1}
-_STEPS = 400
+_KNOTS, _ENDS = 400, 80
+_SLOPES = np.geomspace(0.5, 8, 7)[:, None, None]
 
 
-def membership(scores: FloatArray, drawn: FloatArray, asked: FloatArray, answers: BoolArray) -> FloatArray:
+class Boundary(NamedTuple):
+    """The prior over curves. `python -m benchmarks.refit_expansion` fits it."""
+
+    size: float = -0.6
+    """How much larger groups are favoured."""
+    gap: float = 1.5
+    """How much an end is favoured where the scores fall away."""
+    steepness: float = 0.5
+    ceiling: float = -2.25
+    """How far a gentle curve stays below 1."""
+    strays: float = -0.75
+    """The log odds that a member is nowhere near the rest."""
+
+
+_FITTED = Boundary()
+
+
+def membership(
+    scores: FloatArray, drawn: FloatArray, asked: FloatArray, answers: BoolArray, prior: Boundary = _FITTED
+) -> FloatArray:
     """For descending `scores` of the unanswered vertices, the chance that each is a member.
 
     The chance is a logistic curve in the score, averaged over curves by how well they explain the scores of
     the examples, which are `drawn` at random from the group, and of the vertices that were `asked` about.
     """
-    knots = np.unique(np.geomspace(1, len(scores), _STEPS).astype(np.int64)) - 1
-    counts = np.diff(np.r_[-1, knots])
-    middles = np.r_[scores[0] + 1, (scores[knots[:-1]] + scores[knots[:-1] + 1]) / 2][
-        :: max(1, len(knots) // 60)
-    ]
-    places = np.r_[0, knots[:-1] + 1][:: max(1, len(knots) // 60)] + len(drawn)
-    # Every scale of size is as likely as any other, and the end is likelier where scores fall away.
-    prior = np.log(np.diff(np.log(np.r_[places, len(scores) + len(drawn)] + 1))) + B["size"] * np.log(
-        places + 1
-    )
-    slopes = np.geomspace(B["lo"], B["hi"], 6)[:, None, None]
+    knots = np.unique(np.geomspace(1, len(scores), _KNOTS).round().astype(np.int64)) - 1
+    ends = np.unique(np.geomspace(1, len(scores), _ENDS).round().astype(np.int64))
+    edges = np.r_[scores[0] + 2, scores[ends - 1], scores[-1] - 2]
+    middles, gaps = (edges[:-1] + edges[1:]) / 2, -np.diff(edges)
+    sizes = np.log(np.r_[0, ends, 1.2 * len(scores)] + len(drawn) + 1)
+    widths = np.diff(sizes)
+    odds = np.log(widths) + prior.size * sizes[1:] + prior.gap * np.log(gaps / widths + 0.1)
+    odds = odds + prior.steepness * np.log(_SLOPES[..., 0])
 
     def chance(values: FloatArray) -> FloatArray:
-        found: FloatArray = (
-            logistic(slopes * (values - middles[:, None])) * slopes / (slopes + B["ceil"] / slopes)
-        )
-        return found
+        return logistic(_SLOPES * (values - middles[:, None])) * logistic(2 * np.log(_SLOPES) - prior.ceiling)
 
-    curves = chance(scores[knots])
-    sizes = (curves @ counts + chance(drawn).sum(axis=2) + 1e-9)[..., None]
-    # Some members are nowhere near the rest.
-    fit = np.log((1 - B["stray"]) * chance(drawn) / sizes + B["stray"] / (len(scores) + len(drawn))).sum(
-        axis=2
-    )
-    fit += np.log(0.03 + np.where(answers, chance(asked), 1 - chance(asked))).sum(axis=2)
-    mean = np.einsum(
-        "ab,abk->k", softmax(B["temper"] * fit + prior + B["steep"] * np.log(slopes[..., 0])), curves
-    )
-    return np.interp(-scores, -scores[knots], mean)
+    curves, strays = chance(scores[knots]), logistic(np.array(prior.strays))
+    members = curves @ np.diff(np.r_[-1, knots]) + chance(drawn).sum(axis=2) + 1e-9
+    drawing = (1 - strays) * chance(drawn) / members[..., None] + strays / (len(scores) + len(drawn))
+    odds += np.log(drawing).sum(axis=2)
+    odds += np.log(0.03 + np.where(answers, chance(asked), 1 - chance(asked))).sum(axis=2)
+    return np.interp(-scores, -scores[knots], np.einsum("ab,abk->k", softmax(odds), curves))

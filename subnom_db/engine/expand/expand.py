@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from .region import region_around
 from .weighing import Folds, edge_evidence, fitted_weights
 
 _NAMED_SHARE = 0.1
+# Just past the end of the group, a yes finds a member that would have been missed.
+_BEST_TO_ASK = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class Expansion:
     def next_question(self, skip: Iterable[int] = ()) -> int | None:
         """The vertex that is best to ask about, or None if none is left."""
         left = self.order[~np.isin(self.order, list(skip))]
-        return int(left[np.argmin(np.abs(self.probability[left] - 0.5))]) if len(left) else None
+        return int(left[np.argmin(np.abs(self.probability[left] - _BEST_TO_ASK))]) if len(left) else None
 
 
 def expand(
@@ -64,7 +67,8 @@ def expand(
     if len(both := np.intersect1d(yes, ruled_out)):
         raise InputError(f"The vertex {host.ids[both[0]]!r} is given as a member and as no member.")
     folds = Folds.of(yes, ruled_out)
-    scores, tested, used = _scores(host, folds, settings)
+    scored = score_vertices(host, folds, settings)
+    scores, tested = scored.scores, scored.tested
     unanswered = np.ones(host.n_vertices, dtype=bool)
     unanswered[folds.vertices] = False
     order = np.flatnonzero(unanswered)[np.argsort(-scores[unanswered], kind="stable")]
@@ -79,30 +83,54 @@ def expand(
     place = np.full(host.n_vertices, -1)
     place[scope.members] = np.arange(scope.size)
     probability, order = probability[scope.members], place[order]
-    return Expansion(probability, order[order >= 0], round(probability.sum()), used)
+    return Expansion(probability, order[order >= 0], round(probability.sum()), scored.used())
 
 
-def _scores(host: Graph, folds: Folds, settings: DeltaSettings) -> tuple[FloatArray, FloatArray, str]:
-    """Every vertex's score, each answered one's in the fold that is blind to it, and what they drew on."""
-    members = folds.vertices[folds.is_member]
-    region, nearness = region_around(host, members, settings.seed)
+def evidence_for(
+    host: Graph, vertex: int, members: IntArray, settings: DeltaSettings, non_members: IntArray
+) -> dict[str, FloatArray]:
+    """What each kind of evidence adds to the scores of `vertex`, and then of those around the members."""
+    scored = score_vertices(host, Folds.of(np.setdiff1d(members, vertex), non_members), settings)
+    others = np.setdiff1d(scored.region, np.r_[members, non_members, vertex])
+    return {kind: values[np.r_[vertex, others]] for kind, values in scored.by_kind().items()}
+
+
+class Scores(NamedTuple):
+    scores: FloatArray
+    tested: FloatArray
+    """Each answered vertex's score in the fold that is blind to it."""
+    region: IntArray
+    by_edges: dict[str, FloatArray]
+    by_attributes: dict[str, FloatArray]
+
+    def by_kind(self) -> dict[str, FloatArray]:
+        spread = {kind: np.zeros(len(self.scores), dtype=np.float32) for kind in self.by_edges}
+        for kind, values in self.by_edges.items():
+            spread[kind][self.region] = values
+        return {**spread, **self.by_attributes}
+
+    def used(self) -> str:
+        """The kinds that do most to set the first vertices apart."""
+        first = self.region[np.argsort(-self.scores[self.region])[: 2 * len(self.tested) + 10]]
+        leads = {kind: float(x[first].mean() - x[self.region].mean()) for kind, x in self.by_kind().items()}
+        least = _NAMED_SHARE * sum(max(lead, 0) for lead in leads.values())
+        return listed(
+            [kind for kind in sorted(leads, key=lambda k: -leads[k]) if leads[kind] > least] or ["nearness"]
+        )
+
+
+def score_vertices(host: Graph, folds: Folds, settings: DeltaSettings) -> Scores:
+    region, nearness = region_around(host, folds.vertices[folds.is_member], settings.seed)
     evidence = edge_evidence(region, folds)
     weights = fitted_weights(evidence, region, folds, host.n_vertices - len(region.vertices))
     by_edges = np.tensordot(weights, list(evidence.values()), 1)
     tested = np.zeros(len(folds.vertices))
+    # Fold 0 comes last, and its scores are the result.
     for fold, seen in reversed(list(enumerate(folds.seen.T))):
         by_attributes = attribute_evidence(host, folds.vertices[seen & folds.is_member], settings.features)
         # Beyond the region, nearness only breaks ties.
-        scores = 1e-3 * nearness + by_attributes
+        scores = 1e-3 * nearness + sum(by_attributes.values())
         scores[region.vertices] += by_edges[:, fold]
         tested[folds.hidden_in == fold] = scores[folds.vertices[folds.hidden_in == fold]]
-    spreads = {
-        kind: w * values[:, 0].std() for (kind, values), w in zip(evidence.items(), weights, strict=True)
-    }
-    attributes = ["vertex types"] * (host.vertex_types is not None) + [
-        f"the feature {f}" for f in settings.features
-    ]
-    spreads[", ".join(attributes)] = by_attributes[region.vertices].std()
-    least = _NAMED_SHARE * sum(max(spread, 0) for spread in spreads.values())
-    used = [kind for kind in sorted(spreads, key=lambda kind: -spreads[kind]) if spreads[kind] > least]
-    return scores, tested, listed(used or ["nearness"])
+    weighted = {kind: weight * evidence[kind][:, 0] for kind, weight in zip(evidence, weights, strict=True)}
+    return Scores(scores, tested, region.vertices, weighted, by_attributes)

@@ -11,15 +11,16 @@ from .region import Region
 PRIOR = {
     "nearness": (0.3, 0.15),
     "degree": (-0.3, 0.2),
-    "embedding": (3.0, 0.8),
+    "embedding": (4.6, 0.8),
     "broad embedding": (1.0, 0.8),
-    "communities": (2.0, 0.8),
+    "communities": (4.0, 0.8),
     "shared neighbours": (0.5, 0.8),
-    "role": (4.0, 0.8),
+    "role": (5.6, 0.8),
 }
 """The mean and deviation of each kind's weight. `python -m benchmarks.refit_expansion` fits the means."""
-_OTHER = (0.0, 1.5)
-E = {"against": 0.5, "soft": 5, "sd": 1, "feed": 0.0, "contest": 1}
+_EDGE_TYPE = (0.0, 5.0)
+# One or two vertices that do not belong say little about what else does not.
+_NON_MEMBERS_PRIOR = 2
 _MAX_FOLDS = 8
 
 
@@ -54,7 +55,7 @@ def edge_evidence(region: Region, folds: Folds) -> dict[str, FloatArray]:
     np.add.at(yes, rows[folds.is_member], seen[folds.is_member])
     np.add.at(no, rows[~folds.is_member], seen[~folds.is_member])
     yes /= yes.sum(axis=0)
-    contrast = yes - E["against"] * no / (no.sum(axis=0) + E["soft"])
+    contrast = yes - no / (no.sum(axis=0) + _NON_MEMBERS_PRIOR)
     found = {
         "nearness": np.log1p(region.walks(yes) * len(yes) / region.share),
         "degree": np.log1p(region.degree / 10)[:, None] * np.ones_like(yes),
@@ -67,8 +68,7 @@ def fitted_weights(evidence: dict[str, FloatArray], region: Region, folds: Folds
 
     It is a conditional logit with a normal prior. `outside` vertices have no evidence.
     """
-    mean, deviation = np.array([PRIOR.get(kind, _OTHER) for kind in evidence]).T
-    deviation = deviation * E["sd"] + 1e-6
+    mean, deviation = np.array([PRIOR.get(kind, _EDGE_TYPE) for kind in evidence]).T
     weights: FloatArray = mean.copy()
     terms = np.stack(list(evidence.values())).T
     terms = np.concatenate([terms, np.zeros_like(terms[:, :1])], axis=1)[1:].astype(np.float64)

@@ -8,7 +8,7 @@ import numpy as np
 from ...model.arrays import FloatArray
 
 # Δs combine by about a geometric mean above a floor, which is a sum on this scale.
-_FLOOR = 0.07
+_FLOOR = 0.03
 _RIDGE = 1e-3
 _LEAST_FIT = 0.85
 
@@ -39,6 +39,17 @@ def contributions(delta: FloatArray, evidence: Mapping[str, FloatArray], chosen:
         rank = 1 + int(np.count_nonzero(others < values[chosen]))
         found.append(Contribution(kind, float(values[chosen]), typical, rank, shares.get(kind)))
     return sorted(found, key=lambda each: (-abs(each.share or 0), each.rank))
+
+
+def from_scores(scores: Mapping[str, FloatArray], chosen: int) -> tuple[Contribution, ...]:
+    """For kinds whose scores add up. A kind's Δ is the share of the candidates that it puts ahead."""
+    leads = {kind: float(values[chosen] - np.median(values)) for kind, values in scores.items()}
+    total = sum(map(abs, leads.values())) or 1
+    ahead = {kind: int(np.count_nonzero(values > values[chosen])) for kind, values in scores.items()}
+    return tuple(
+        Contribution(kind, ahead[kind] / len(scores[kind]), 0.5, 1 + ahead[kind], leads[kind] / total)
+        for kind in sorted(scores, key=lambda kind: -abs(leads[kind]))
+    )
 
 
 def _shares(delta: FloatArray, evidence: Mapping[str, FloatArray], chosen: int) -> dict[str, float]:

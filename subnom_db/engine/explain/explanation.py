@@ -1,5 +1,6 @@
 """Everything that there is to say about one nomination."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, fields
 from os import PathLike
 from pathlib import Path
@@ -23,7 +24,7 @@ class VertexPair:
     agreement: float
     """Of the two vertices' edges within their blocks, the share that both have."""
     confidence: float | None
-    """How much of the example's vertex an alignment sends to this one. Graph matching gives none."""
+    """How sure the pairing is of this pair. Method 2 and the search for occurrences give none."""
 
 
 @dataclass(frozen=True)
@@ -43,18 +44,25 @@ class Explanation:
     rank: int
     block: str | None
     vertex: str | None
-    """Set instead of `block` when the query ranked vertices. The candidate is then its top vertices."""
+    """Set instead of `block` when the query ranked vertices, members or pairs."""
     delta: float | None
     probability: float | None
     used: str
     evidence: tuple[Contribution, ...]
     p_value: float | None
     pairing: Pairing = field(repr=False)
+    differences: tuple[str, ...] = ()
+    """What is missing, extra or different, in sentences."""
+    partner: str | None = None
+    """The vertex's partner, in an alignment."""
+    remarks: tuple[str, ...] = field(default=(), repr=False)
+    """What to say about a member or a pair, in place of the account of two blocks."""
+    titles: tuple[str, str] | None = field(default=None, repr=False)
     use_coordinates: bool = field(default=True, repr=False)
 
     @property
     def pairs(self) -> list[VertexPair]:
-        """The surest first."""
+        """The surest first, and last those with no edge in common."""
         pairing = self.pairing
         ours, theirs = pairing.example.ids, pairing.candidate.ids
         found = [
@@ -67,7 +75,10 @@ class Explanation:
             for vertex, partner in enumerate(pairing.partner.tolist())
             if partner >= 0
         ]
-        return sorted(found, key=lambda pair: (-(pair.confidence or 0), -pair.agreement, pair.example))
+        return sorted(
+            found,
+            key=lambda pair: (not pair.agreement, -(pair.confidence or 0), -pair.agreement, pair.example),
+        )
 
     @property
     def edges(self) -> EdgeCounts:
@@ -77,7 +88,6 @@ class Explanation:
     @property
     def sentences(self) -> list[str]:
         """The explanation in words."""
-        pairing, edges, pairs = self.pairing, self.edges, self.pairs
         said = [
             f"{self.block or self.vertex} is {self._standing} for {self.example}.",
             f"Compared by {self.used}.",
@@ -85,17 +95,7 @@ class Explanation:
         said += [
             _about(contribution) for contribution in self.evidence if abs(contribution.share or 0) >= 0.2
         ]
-        if self.vertex is not None:
-            own = [pair.example for pair in pairs if pair.candidate == self.vertex]
-            said.append(f"It corresponds to {own[0] if own else 'no single vertex'} of the example.")
-        said.append(
-            f"{len(pairs):,} of the example's {counted(pairing.example.size, 'vertex', 'vertices')} found a "
-            f"partner among {pairing.candidate.size:,}, by {pairing.method}."
-        )
-        said.append(
-            f"That keeps {edges.kept:,} of the example's {counted(edges.kept + edges.missing, 'edge')}, "
-            f"and the candidate has {edges.extra:,} more."
-        )
+        said += [*(self.remarks or self._about_blocks()), *self.differences]
         if self.p_value is not None:
             said.append(f"Method 1's p-value is {self.p_value:.3f}; a small one says that they differ.")
         return said
@@ -114,7 +114,7 @@ class Explanation:
         """The two side by side, as a matplotlib figure."""
         from .picture import draw_pairing
 
-        titles = self.example, self.block or "the top vertices"
+        titles = self.titles or (self.example, self.block or "the top vertices")
         heading = self._standing[0].upper() + self._standing[1:]
         return draw_pairing(self.pairing, titles, heading, use_coordinates=self.use_coordinates)
 
@@ -129,10 +129,26 @@ class Explanation:
 
         save_figure(self.figure(), Path(path))
 
+    def _about_blocks(self) -> Iterator[str]:
+        pairing, edges, pairs = self.pairing, self.edges, self.pairs
+        if self.vertex is not None:
+            own = [pair.example for pair in pairs if pair.candidate == self.vertex]
+            yield f"It corresponds to {own[0] if own else 'no single vertex'} of the example."
+        yield (
+            f"{len(pairs):,} of the example's {counted(pairing.example.size, 'vertex', 'vertices')} found a "
+            f"partner among {pairing.candidate.size:,}, by {pairing.method}."
+        )
+        yield (
+            f"That keeps {edges.kept:,} of the example's {counted(edges.kept + edges.missing, 'edge')}, "
+            f"and the candidate has {edges.extra:,} more."
+        )
+
     @property
     def _standing(self) -> str:
         if self.delta is None:
-            return f"rank {self.rank}"
+            return f"rank {self.rank}" + (
+                "" if self.probability is None else f" (probability {self.probability:.2f})"
+            )
         return f"rank {self.rank} (Δ {self.delta:.3f}, probability {self.probability:.2f})"
 
     def _repr_html_(self) -> str:

@@ -32,7 +32,7 @@ def lay_out(pairing: Pairing, use_coordinates: bool = True) -> tuple[Panel, Pane
     ours = np.arange(pairing.example.size)
     theirs = len(ours) + np.arange(pairing.candidate.size)
     theirs[pairing.partner[pairing.partner >= 0]] = ours[pairing.partner >= 0]
-    edges = np.vstack([ours[pairing.edges[0]], theirs[pairing.edges[1]]])
+    edges = np.vstack([ours[pairing.edges[0].ends], theirs[pairing.edges[1].ends]])
     count = len(ours) + len(theirs)
     paired = np.r_[pairing.partner >= 0, np.zeros(len(theirs), dtype=bool)]
     nodes = np.union1d(ours, theirs)
@@ -40,7 +40,7 @@ def lay_out(pairing: Pairing, use_coordinates: bool = True) -> tuple[Panel, Pane
     drawn = nodes[np.argsort(-standing[nodes], kind="stable")[:MAX_DRAWN_VERTICES]]
     points = np.full((count, 2), np.nan)
     # The example keeps its shape: the candidate's edges only place the vertices that it leaves loose.
-    own = len(pairing.edges[0])
+    own = len(pairing.edges[0].ends)
     loose = np.bincount(edges[:own].ravel(), minlength=count) == 0
     points[drawn] = by_edges(drawn, edges[(np.arange(len(edges)) < own) | loose[edges].any(axis=1)], count)
     return Panel(points[ours], np.empty((0, 2))), Panel(points[theirs], np.empty((0, 2)))
@@ -55,7 +55,7 @@ def flattened(coordinates: FloatArray) -> FloatArray:
 
 def _is_located(block: Subgraph) -> bool:
     coordinates = block.graph.coordinates
-    if coordinates is None or coordinates.shape[1] < 2:
+    if coordinates is None or coordinates.shape[1] < 2 or not block.size:
         return False
     return bool(np.isfinite(coordinates[:, :3]).all(axis=1).mean() > 0.5)
 

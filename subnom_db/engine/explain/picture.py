@@ -1,10 +1,12 @@
-"""An example and a candidate side by side. Partners share a colour."""
+"""An example and a candidate side by side. Partners share a colour, and vertices of one type a shape."""
 
-from typing import TYPE_CHECKING
+from collections import Counter, defaultdict
+from itertools import product
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...model.arrays import FloatArray
+from ...model.arrays import Column, FloatArray, object_array
 from ..figures import new_figure
 from .layout import Panel, lay_out
 from .pairing import Pairing
@@ -17,7 +19,9 @@ _MAX_LINES = 1_500
 _MAX_ARROWS = 150
 _MAX_LABELLED = 40
 _LABEL_LENGTH, _TITLE_LENGTH = 14, 56
-_SHARED, _UNSHARED, _BACKDROP = "#44505c", "#e08214", "#dde1e6"
+_SHARED, _UNSHARED, _NEGATIVE, _BACKDROP = "#44505c", "#e08214", "#c51b7d", "#dde1e6"
+_HALO = {"boxstyle": "round,pad=0.1", "facecolor": "white", "edgecolor": "none", "alpha": 0.7}
+_MARKERS = "sD^vPXph"
 
 
 def draw_pairing(
@@ -29,17 +33,25 @@ def draw_pairing(
     figure = new_figure(11, 6.4)
     both = figure.subplots(1, 2)
     colours = _colours(pairing, panels[0].points)
+    names, markers = _shapes(pairing)
     for side, axes in enumerate(both):
         block, points = (pairing.example, pairing.candidate)[side], panels[side].points
         drawn = np.flatnonzero(np.isfinite(points[:, 0]))
         axes.scatter(*panels[side].backdrop.T, s=9, color=_BACKDROP, linewidths=0, zorder=0)
         _draw_edges(axes, pairing, side, points)
         area = float(np.clip(5_000 / max(pairing.example.size, pairing.candidate.size), 16, 130))
-        axes.scatter(
-            *points[drawn].T, s=area, c=colours[side][drawn], edgecolors=_SHARED, linewidths=0.6, zorder=3
-        )
+        for name, marker in markers.items():
+            own = drawn[names[side][drawn] == name]
+            style: dict[str, Any] = {
+                "s": area,
+                "marker": marker,
+                "edgecolors": _SHARED,
+                "linewidths": 0.6,
+                "zorder": 3,
+            }
+            axes.scatter(*points[own].T, c=colours[side][own], **style)
         if len(drawn) <= _MAX_LABELLED:
-            _draw_labels(axes, block.ids[drawn].tolist(), points[drawn])
+            _draw_labels(axes, list(map(block.graph.caption, drawn)), points[drawn])
         count = f"{block.size:,}" if len(drawn) == block.size else f"{len(drawn):,} of {block.size:,}"
         noun = "vertex" if block.size == 1 else "vertices"
         axes.set_title(f"{_shortened(titles[side], _TITLE_LENGTH)}\n{count} {noun}", fontsize=10)
@@ -50,9 +62,26 @@ def draw_pairing(
         Line2D([], [], color=_SHARED, marker="o", mfc="#4eb3d3", ls="", label="partners share a colour"),
         Line2D([], [], color=_SHARED, marker="o", mfc="white", ls="", label="no partner"),
     ]
-    figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False, fontsize=9)
+    if any(edges.negative.any() for edges in pairing.edges):
+        key.append(Line2D([], [], color=_NEGATIVE, label="negative edge"))
+    for name, marker in markers.items():
+        if name:
+            label = _shortened(name, _LABEL_LENGTH)
+            key.append(Line2D([], [], color=_SHARED, marker=marker, mfc=_BACKDROP, ls="", label=label))
+    figure.legend(handles=key, loc="outside lower center", ncols=min(len(key), 6), frameon=False, fontsize=9)
     figure.suptitle(heading, fontsize=12)
     return figure
+
+
+def _shapes(pairing: Pairing) -> tuple[list[Column], dict[str, str]]:
+    """Each side's vertex types, and a marker for each type. The rarest share one, under no name."""
+    names = [
+        [types.name(vertex) if (types := block.graph.vertex_types) else "" for vertex in range(block.size)]
+        for block in (pairing.example, pairing.candidate)
+    ]
+    commonest = Counter(filter(None, names[0] + names[1])).most_common(len(_MARKERS))
+    markers = dict(zip((name for name, _ in commonest), _MARKERS, strict=False)) | {"": "o"}
+    return [object_array([name if name in markers else "" for name in side]) for side in names], markers
 
 
 def _colours(pairing: Pairing, points: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -77,12 +106,17 @@ def _draw_edges(axes: "Axes", pairing: Pairing, side: int, points: FloatArray) -
     from matplotlib.patches import FancyArrowPatch
 
     edges, shared = pairing.edges[side], pairing.shared[side]
-    visible = np.flatnonzero(np.isfinite(points[edges]).all(axis=(1, 2)) & (edges[:, 0] != edges[:, 1]))
+    ends, most = edges.ends, max(len(each.ends) for each in pairing.edges)
+    visible = np.flatnonzero(np.isfinite(points[ends]).all(axis=(1, 2)) & (ends[:, 0] != ends[:, 1]))
     visible = np.random.default_rng(0).permutation(visible)[:_MAX_LINES]
-    for is_shared, colour, dashes in (False, _UNSHARED, "--"), (True, _SHARED, "-"):
+    for is_shared, is_negative in product((False, True), repeat=2):
+        colour = _NEGATIVE if is_negative else _SHARED if is_shared else _UNSHARED
+        dashes = "-" if is_shared else "--"
         opacity = float(np.clip(9 / np.sqrt(len(visible) + 1), 0.2, 0.9)) * (1 if is_shared else 0.65)
-        lines = list(points[edges[visible[shared[visible] == is_shared]]])
-        if pairing.directed and max(map(len, pairing.edges)) <= _MAX_ARROWS:
+        lines = list(
+            points[ends[visible[(shared[visible] == is_shared) & (edges.negative[visible] == is_negative)]]]
+        )
+        if pairing.directed and most <= _MAX_ARROWS:
             for start, end in lines:
                 arrow = FancyArrowPatch(start, end, arrowstyle="-|>", mutation_scale=9, shrinkA=6, shrinkB=6)
                 arrow.set(color=colour, linestyle=dashes, alpha=opacity, linewidth=1)
@@ -91,14 +125,21 @@ def _draw_edges(axes: "Axes", pairing: Pairing, side: int, points: FloatArray) -
             axes.add_collection(
                 LineCollection(lines, colors=colour, linestyles=dashes, alpha=opacity, linewidths=1, zorder=1)
             )
+    if most <= _MAX_LABELLED:
+        types_between = defaultdict(list)
+        for edge in filter(edges.name, np.sort(visible)):
+            types_between[tuple(sorted(ends[edge]))].append(_shortened(edges.name(edge), _LABEL_LENGTH))
+        for pair, names in types_between.items():
+            x, y = points[list(pair)].mean(axis=0)
+            label = ", ".join(dict.fromkeys(names))
+            axes.text(x, y, label, ha="center", va="center", fontsize=6, color=_SHARED, bbox=_HALO, zorder=2)
 
 
 def _draw_labels(axes: "Axes", names: list[str], points: FloatArray) -> None:
-    halo = {"boxstyle": "round,pad=0.1", "facecolor": "white", "edgecolor": "none", "alpha": 0.7}
     for name, (x, y) in zip(names, points, strict=True):
         label = _shortened(name, _LABEL_LENGTH)
         axes.annotate(
-            label, (x, y), (0, 8), textcoords="offset points", ha="center", fontsize=7, bbox=halo, zorder=4
+            label, (x, y), (0, 8), textcoords="offset points", ha="center", fontsize=7, bbox=_HALO, zorder=4
         )
 
 

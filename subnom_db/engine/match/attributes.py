@@ -19,23 +19,30 @@ class Attributes(NamedTuple):
     """Codes that mean the same in every block, or -1 where the value is missing."""
     numbers: FloatArray
     """Normal scores, or NaN."""
+    names: list[str]
+    """Of the categories, then of the numbers."""
 
 
 def attributes_of(blocks: Sequence[Subgraph], features: Sequence[str]) -> Attributes:
     """The vertices' types, where every block has types, and the properties named in `features`."""
     count = sum(block.size for block in blocks)
-    categories, numbers = [], []
+    categories, numbers = {}, {}
     if (types := shared_codes([block.host.vertex_types for block in blocks])) is not None:
-        categories.append(np.concatenate([own[b.members] for own, b in zip(types, blocks, strict=True)]))
+        categories["vertex types"] = np.concatenate(
+            [t[b.members] for t, b in zip(types, blocks, strict=True)]
+        )
     for name in dict.fromkeys(features):
         columns = [_column(block, name) for block in blocks]
         if all(column.dtype.kind in "iuf" for column in columns):
-            numbers.append(normal_scores(np.concatenate(columns).astype(np.float64)))
+            numbers[f"the feature {name}"] = normal_scores(np.concatenate(columns).astype(np.float64))
         else:
-            categories.append(_codes([value for column in columns for value in column.tolist()]))
+            categories[f"the feature {name}"] = _codes(
+                [value for column in columns for value in column.tolist()]
+            )
     return Attributes(
-        np.array(categories, dtype=np.int32).reshape(len(categories), count).T,
-        np.array(numbers, dtype=np.float32).reshape(len(numbers), count).T,
+        np.array([*categories.values()], dtype=np.int32).reshape(len(categories), count).T,
+        np.array([*numbers.values()], dtype=np.float32).reshape(len(numbers), count).T,
+        [*categories, *numbers],
     )
 
 

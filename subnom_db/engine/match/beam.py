@@ -1,12 +1,14 @@
 """Beam search that places one vertex after another. It finds sparse matches that annealing misses."""
 
+from functools import partial
+
 import numpy as np
-from numba import njit
 
 from ...model.arrays import FloatArray, IntArray
+from ..compiled import compiled
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def tight_order(links: FloatArray, start: int) -> IntArray:
     """From `start` on, each time the vertex most tied to those before, so that cycles close early."""
     size = len(links)
@@ -31,7 +33,7 @@ def tight_order(links: FloatArray, start: int) -> IntArray:
     return order
 
 
-@njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@partial(compiled, fastmath=True)
 def beam_search(
     first: FloatArray, second: FloatArray, affinity: FloatArray, order: IntArray, width: int
 ) -> IntArray:
@@ -82,7 +84,7 @@ def beam_search(
     return partner
 
 
-@njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@partial(compiled, fastmath=True)
 def _select_largest(values: FloatArray, chosen: IntArray) -> None:
     """Fill `chosen` with the positions of the largest values. Bisection vectorises where a heap would not."""
     high, low = np.float32(-1e30), np.float32(1e30)

@@ -1,30 +1,26 @@
-"""Draws pairings from their posterior, in several chains that start from the soft pairing."""
-
-from typing import Any
+"""Draws pairings from their posterior, in several chains that start from first guesses."""
 
 import numpy as np
 from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray
-from ..describe.colours import scramble
 from .gibbs import Problem, sample
 from .joint import JointGraph
 from .likelihood import Likelihood, Model
-from .soft import soft_pairing
+from .soft import MAX_DENSE_VERTICES
+from .starts import MAX_SOUGHT_VERTICES, first_guesses, look_alikes
 
-C: dict[str, Any] = {
-    "load": 0.5,
-    "gload": 0.5,
-    "eager": 4,
-    "T": 1.5,
-    "hot": 2,
-    "gens": 6,
-    "work": 6e7,
-    "chains": 4,
-    "offers": 8,
-    "gT": 1.0,
-    "least": 8,
-}
+# Vertices lose edges in bunches, so each lost edge counts for less than it would alone.
+_LOSS_SHARE = 0.45
+# Added to the log odds of any pair. Whether a vertex has a partner at all is judged afterwards.
+_EAGERNESS = 3.5
+_GROWING_EAGERNESS = (0, 0, 1, 2, 3, 4)
+_MAX_GROWING_ROUNDS = 60
+# A warm chain refines its start. A hot one also loosens what that start has frozen, as inside a near-clique.
+_TEMPERATURE, _WARM, _HOT = 1.2, 2.0, 5.0
+_CHAINS, _SWEEPS = 4, 14
+# Chains that end this far below the best, in log-likelihood or as a share of it, are dropped.
+_MARGIN, _MARGIN_SHARE = 6, 0.1
 
 
 class Sampler:
@@ -32,86 +28,48 @@ class Sampler:
 
     def __init__(self, joint: JointGraph, known: IntArray, rejected: IntArray, seed: int) -> None:
         self.joint, self.known, self.rejected, self.model = joint, known, rejected, Model(joint)
-        self.first = joint.spans[0].stop
+        self.first = joint.blocks[0].size
         self.rng = np.random.default_rng(seed)
-        arcs = joint.arcs
         self.banned = sparse.csr_array((np.ones(len(rejected)), rejected.T), (self.first, joint.size))
+        self.look_alikes = look_alikes(joint, self.rng)
         self.problem = Problem(
-            arcs.starts,
-            arcs.heads.astype(np.int64),
-            arcs.layers,
+            joint.arcs.starts,
+            joint.arcs.heads.astype(np.int64),
+            joint.arcs.layers,
             int(joint.directed),
             joint.sides,
-            self._look_alikes(),
+            self.look_alikes.nearest,
             np.isin(np.arange(joint.size), known),
             self.banned.indptr.astype(np.int64),
             self.banned.indices.astype(np.int64),
         )
 
     def draw(self) -> IntArray:
-        """(draws, vertices of the first side): their partners, or -1."""
-        start = self._from_soft_pairing()
-        agreed = self._grown(start)
-        start = self.mates(np.vstack([self._pairs(agreed), self._pairs(start)]))
-        cost = (
-            float(np.minimum(np.diff(self.joint.arcs.starts), 256) @ np.diff(self.joint.arcs.starts))
-            + 100 * self.first
-        )
-        sweeps = int(np.clip(C["work"] / cost / C["chains"], C["least"], 60))
-        terms = self._eased(self.model.fit(start), start, C["eager"], C["load"])
-        draws = []
-        for _ in range(C["chains"]):
-            mate = start.copy()
-            self._sweep(terms, mate, np.linspace(C["hot"], C["T"], sweeps // 2))
-            terms = self._eased(self.model.fit(mate), mate, C["eager"], C["load"])
-            draws.append(self._sweep(terms, mate, np.full(sweeps, float(C["T"]))))
-        return np.vstack(draws)
+        """(draws, vertices of the first side): their partners, or -1. The last is the likeliest."""
+        starts = [
+            self.mates(guess) for guess in first_guesses(self.joint, self.known, self.look_alikes, self.rng)
+        ]
+        heats = [_WARM] * len(starts) + [_HOT] * _CHAINS
+        sizes = sorted(block.size for block in self.joint.blocks)
+        if sizes[1] > MAX_DENSE_VERTICES and sizes[0] > MAX_SOUGHT_VERTICES:
+            # What had to be grown would not form again once it had melted.
+            starts, heats = [self._grown(starts)], [_WARM] * (1 + _CHAINS)
+        first_terms = list(map(self.model.fit, starts))
+        draws, fits = [], []
+        for chain, heat in enumerate(heats):
+            mate, terms = starts[chain % len(starts)].copy(), first_terms[chain % len(starts)]
+            self._sweep(terms, mate, np.linspace(heat, _TEMPERATURE, _SWEEPS // 2), _EAGERNESS)
+            terms = self.model.fit(mate)
+            draws.append(
+                self._sweep(terms, mate, np.r_[np.full(_SWEEPS, _TEMPERATURE), 0.0, 0.0], _EAGERNESS)
+            )
+            fits.append(self.evidence(mate, terms).sum())
+        least = max(fits) - max(_MARGIN, _MARGIN_SHARE * abs(max(fits)))
+        return np.vstack([draws[chain] for chain in np.argsort(fits) if fits[chain] >= least])
 
-    def evidence(self, mate: IntArray) -> FloatArray:
+    def evidence(self, mate: IntArray, terms: Likelihood | None = None) -> FloatArray:
         """For each vertex of the first side, the log-likelihood ratio of its pair."""
-        return sample(self.problem, self.model.fit(mate), mate.copy(), np.zeros(0), 0)[1]
-
-    def _grown(self, mate: IntArray) -> IntArray:
-        """Pairs spread from the sure ones. What two chains agree on is kept, and spreads again."""
-        count = 0
-        for _ in range(C["gens"]):
-            ours, theirs = self._spread(mate), self._spread(mate)
-            mate = np.where(ours == theirs, ours, -1)
-            count, before = np.count_nonzero(mate >= 0), count
-            if count < 1.01 * before or count > 0.7 * self.joint.size:
-                break
-        return mate
-
-    def _spread(self, start: IntArray) -> IntArray:
-        mate = start.copy()
-        for _ in range(30):
-            before = np.count_nonzero(mate >= 0)
-            self._sweep(self._eased(self.model.fit(mate), mate, 0, C["gload"]), mate, np.full(2, C["gT"]))
-            if np.count_nonzero(mate >= 0) <= 1.02 * before:
-                break
-        return mate
-
-    def _eased(self, terms: Likelihood, mate: IntArray, eagerness: float, load: float) -> Likelihood:
-        count = np.count_nonzero(mate[: self.first] >= 0)
-        # The odds of one more pair, if every number of pairs is as likely as any other.
-        odds = (count + 1) / np.prod([block.size - count + 1.0 for block in self.joint.blocks])
-        return terms._replace(lost=terms.lost * load, base=terms.base + float(np.log(odds) + eagerness) / 2)
-
-    def _sweep(self, terms: Likelihood, mate: IntArray, temperatures: FloatArray) -> IntArray:
-        return sample(self.problem, terms, mate, temperatures, int(self.rng.integers(2**32)))[0]
-
-    def _from_soft_pairing(self) -> IntArray:
-        plan, cells = soft_pairing(self.joint, self.known)
-        single = [np.flatnonzero(np.diff(each.indptr) == 1) for each in cells]
-        ours, theirs = (each.indices[each.indptr[rows]] for each, rows in zip(cells, single, strict=True))
-        plan = plan[np.ix_(*single)]
-        rows, columns = np.nonzero(plan >= np.minimum(0.01, 0.5 * plan.max(axis=1, keepdims=True)))
-        order = np.argsort(-plan[rows, columns] * self.rng.uniform(1, 1.01, len(rows)))
-        return self.mates(np.column_stack([ours[rows], theirs[columns] + self.first])[order])
-
-    def _pairs(self, mate: IntArray) -> IntArray:
-        ours = np.flatnonzero(mate[: self.first] >= 0)
-        return np.column_stack([ours, mate[ours]])
+        return sample(self.problem, terms or self.model.fit(mate), mate.copy(), np.zeros(0), 0)[1]
 
     def mates(self, pairs: IntArray) -> IntArray:
         """The known pairs, and then each of `pairs` whose vertices are still free."""
@@ -123,15 +81,32 @@ class Sampler:
                 mate[ours], mate[theirs] = theirs, ours
         return np.array(mate)
 
-    def _look_alikes(self) -> IntArray:
-        """For each vertex of the first side, those nearest to it in categories, numbers and statistics."""
-        from scipy.spatial import KDTree
+    def _grown(self, starts: list[IntArray]) -> IntArray:
+        """Pairs spread outward from the sure ones. What two chains agree on is kept, and spreads again."""
+        spread = [self._spread(start, 0) for start in starts]
+        partners = np.concatenate([mate[: self.first] for mate in spread])
+        order = np.argsort(-np.concatenate([self.evidence(mate) for mate in spread]), kind="stable")
+        mate = self.mates(np.column_stack([order % self.first, partners[order]])[partners[order] >= 0])
+        for eagerness in _GROWING_EAGERNESS:
+            ours, theirs = self._spread(mate, eagerness), self._spread(mate, eagerness)
+            mate = np.where(ours == theirs, ours, -1)
+        return mate
 
-        categories = (scramble(self.joint.categories) >> np.uint64(40)).astype(np.float64)
-        points = np.hstack([np.nan_to_num(self.model.numbers) * self.model.trust, categories])
-        # Without this, vertices that look the same would all be offered the same few.
-        points += self.rng.normal(0, 0.003, points.shape)
-        count = min(C["offers"], self.joint.blocks[1].size)
-        nearest = KDTree(points[self.first :]).query(points[: self.first], range(1, count + 1), eps=0.5)[1]
-        found: IntArray = nearest + self.first
-        return found
+    def _spread(self, start: IntArray, eagerness: float) -> IntArray:
+        mate = start.copy()
+        for _ in range(_MAX_GROWING_ROUNDS):
+            before = np.count_nonzero(mate >= 0)
+            self._sweep(self.model.fit(mate), mate, np.ones(2), eagerness)
+            if abs(np.count_nonzero(mate >= 0) - before) <= 0.02 * before:
+                break
+        return mate
+
+    def _sweep(
+        self, terms: Likelihood, mate: IntArray, temperatures: FloatArray, eagerness: float
+    ) -> IntArray:
+        count = np.count_nonzero(mate[: self.first] >= 0)
+        # The odds of one more pair, if every number of pairs is as likely as any other.
+        odds = (count + 1) / np.prod([block.size - count + 1.0 for block in self.joint.blocks])
+        base = terms.base + np.float32(np.log(odds) + eagerness) / np.float32(2)
+        terms = terms._replace(lost=terms.lost * _LOSS_SHARE, base=base)
+        return sample(self.problem, terms, mate, temperatures, int(self.rng.integers(2**32)))[0]

@@ -14,9 +14,10 @@ from ..calibration.fitting import logistic
 from ..matrices import inverse
 from .chains import Sampler
 
-RIGHT = (-0.5, 0.7, 0.0, 0.0, 0.0, 0.0, 1.0)
-HAS_PARTNER = (2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 2.0)
-_LEAST_CHANCE = 0.3
+RIGHT = (-4.8, 0.54, -0.66, 0.61, 0.63, 0.12, -0.4, -0.38, 5.69, 2.84, -0.35, 0.32)
+HAS_PARTNER = (-4.12, 0.23, -2.72, 0.6, -0.25, 2.07, -0.4, -0.08, 10.54, 0.99, 2.75, 1.26)
+# A pair that is probably wrong is dropped if its edges speak against it, or there may be no partner.
+_LEAST_RIGHT, _LEAST_HAS_PARTNER, _LEAST_SURPLUS = 0.2, 0.8, -5
 
 
 class Judged(NamedTuple):
@@ -49,36 +50,51 @@ def judge(sampler: Sampler) -> Judged:
 
     partner, own = mate[:first], classes[:first]
     paired, rivals = partner >= 0, np.maximum(sizes[own], sizes[classes[partner]])
-    terms = _terms(sampler, mate, soft[np.arange(first), partner] * rivals * paired)
+    # Picking a partner out of many must be paid for.
+    surplus = (sampler.evidence(mate) - np.log(max(block.size for block in joint.blocks))) * paired
+    terms = _terms(sampler, mate, soft[np.arange(first), partner] * rivals * paired, surplus)
     right = logistic(terms @ RIGHT)
-    has_partner = paired & (np.maximum(right, logistic(terms @ HAS_PARTNER)) >= _LEAST_CHANCE)
+    plausible = (logistic(terms @ HAS_PARTNER) >= _LEAST_HAS_PARTNER) & (surplus >= _LEAST_SURPLUS)
+    has_partner = paired & ((right >= _LEAST_RIGHT) | plausible)
     shared = np.bincount(own, has_partner * right / rivals) * inverse(np.bincount(own, has_partner))
     confidence = shared[own]
     has_partner[sampler.known[:, 0]], confidence[sampler.known[:, 0]] = True, 1
     return Judged(partner, has_partner, confidence, soft, terms, classes)
 
 
-def _terms(sampler: Sampler, mate: IntArray, share: FloatArray) -> FloatArray:
-    """`share` is how often each pair, or one that is interchangeable with it, was drawn."""
+def _terms(sampler: Sampler, mate: IntArray, share: FloatArray, surplus: FloatArray) -> FloatArray:
+    """`share` is how often each pair, or one that is interchangeable with it, was drawn.
+
+    `surplus` is its log-likelihood ratio, less the cost of the search.
+    """
     joint, first = sampler.joint, sampler.first
     partner = mate[:first]
     degree = np.diff(joint.arcs.starts)
     kept = np.bincount(joint.arcs.tails, sampler.model.images(mate)[1] >= 0, joint.size)[:first]
-    # Picking a partner out of many must be paid for.
-    surplus = (sampler.evidence(mate) - np.log(max(block.size for block in joint.blocks))) * (partner >= 0)
+    count = np.count_nonzero(partner >= 0)
+    paired = (partner >= 0) / max(count, 1)
     links = joint.links[:first, :first]
 
     def nearby(values: FloatArray) -> FloatArray:
         found: FloatArray = (links @ values + values) / (np.diff(links.indptr) + 1)
         return found
 
-    columns = [
+    overlap = (2 * kept + 0.5) / (degree[:first] + degree[partner] + 1)
+    of_pair = [
         np.ones(first),
         np.log((share + 0.02) / (1.02 - np.minimum(share, 1))),
-        (2 * kept + 0.5) / (degree[:first] + degree[partner] + 1),
-        np.arcsinh(surplus),
         nearby(share),
+        np.arcsinh(surplus),
         nearby(np.arcsinh(surplus)),
-        np.full(first, np.arcsinh(surplus.sum() / max((partner >= 0).sum(), 1))),
+        overlap,
+        np.log1p(kept),
     ]
-    return np.column_stack(columns)
+    all_paired = first == count == joint.blocks[1].size
+    of_all = [
+        np.arcsinh(surplus @ paired),
+        overlap @ paired,
+        share @ paired,
+        np.log(count / first + 0.02),
+        all_paired,
+    ]
+    return np.column_stack([*of_pair, np.tile(np.array(of_all), (first, 1))])

@@ -8,16 +8,19 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..compiled import compiled
 from .likelihood import Likelihood
 
 # One wild weight or value must not outweigh everything else.
 _WORST_GAP = 9.0
 # Of a hub's neighbours, only this many are offered at a time.
 _WINDOW = 256
-_NEGLIGIBLE = 7.0
+# In log odds behind the best option.
+_NEGLIGIBLE, _CLOSE = 6.0, 4.0
+# A vertex whose partner has no close rival sits out this many sweeps.
+_WAIT = 6
 
 
 class Problem(NamedTuple):
@@ -41,6 +44,7 @@ class _State(NamedTuple):
     load: FloatArray
     """What a vertex loses by its edges to paired vertices, if none of them corresponds."""
     support: FloatArray
+    """Scratch space: what the vertex in hand would earn with each of the `seen`, which `touched` lists."""
     seen: BoolArray
     touched: IntArray
 
@@ -55,23 +59,26 @@ def sample(
     size, first = len(mate), len(problem.offers)
     held, load, support = np.zeros((3, size), dtype=np.float32)
     state = _State(mate, held, load, support, np.zeros(size, dtype=bool), np.empty(size + 1, dtype=np.int64))
+    waits = np.zeros(first, dtype=np.int64)
     history, ratios = np.empty((len(temperatures) + 1, first), dtype=np.int64), np.zeros(first)
     history[0] = mate[:first]
     ceiling = terms.base + terms.base.max() + terms.agreement.sum(axis=1)
-    _run(problem, terms, state, ceiling, temperatures, seed % 2**32, history, ratios)
+    _run(problem, terms, state, ceiling, waits, temperatures, seed % 2**32, history, ratios)
     return history[1:], ratios
 
 
 # These allocate nothing. Counting references to their many arrays would take most of their time.
-_compiled = partial(njit, error_model="numpy", _nrt=False)
+_compiled = partial(compiled, _nrt=False)
+_inlined = partial(_compiled, forceinline=True)
 
 
-@_compiled(cache=True, nogil=True)
+@_compiled
 def _run(
     problem: Problem,
     terms: Likelihood,
     state: _State,
     ceiling: FloatArray,
+    waits: IntArray,
     temperatures: FloatArray,
     seed: int,
     history: IntArray,
@@ -88,8 +95,11 @@ def _run(
         _set_pair(problem, terms, state, vertex, history[0, vertex], 1.0)
     for sweep in range(len(temperatures)):
         for vertex in range(first):
-            if not problem.fixed[vertex]:
-                _resample(problem, terms, state, ceiling, vertex, temperatures[sweep])
+            if waits[vertex] > 0:
+                waits[vertex] -= 1
+            elif not problem.fixed[vertex]:
+                contested = _resample(problem, terms, state, ceiling, vertex, temperatures[sweep])
+                waits[vertex] = 0 if contested or mate[vertex] < 0 else _WAIT
         for vertex in range(first):
             history[sweep + 1, vertex] = mate[vertex]
     for vertex in range(first):
@@ -100,11 +110,14 @@ def _run(
             ratios[vertex] = (edges + _affinity(terms, vertex, partner)) / 2
 
 
-@_compiled()
+@_compiled
 def _resample(
     problem: Problem, terms: Likelihood, state: _State, ceiling: FloatArray, vertex: int, temperature: float
-) -> None:
-    """Draw a partner for `vertex`, or none. Whoever had that partner gets the old one, or none."""
+) -> bool:
+    """Draw a partner for `vertex`, or none. Whoever had that partner gets the old one, or none.
+
+    Returns whether anything but the old partner had a chance.
+    """
     mate, held, load, support, seen, touched = state
     old = mate[vertex]
     _set_pair(problem, terms, state, vertex, old, -1.0)
@@ -119,6 +132,7 @@ def _resample(
         count = _gather(problem, terms, state, old, count)
         _credit_exchange(problem, terms, mate, vertex, old, support, seen)
     best, chosen, exchanged = temperature * np.random.gumbel(0.0, 1.0), -1, False
+    contested = False
     for place in range(options):
         option = touched[place]
         owner = mate[option]
@@ -136,6 +150,7 @@ def _resample(
             moves = back > 0 and not _is_rejected(problem, owner, old)
             score += back * moves
         if score >= best - _NEGLIGIBLE * temperature:
+            contested |= option != old and score >= best - _CLOSE * temperature
             score += temperature * np.random.gumbel(0.0, 1.0)
             if score > best + 1e-3 and not _is_rejected(problem, vertex, option):
                 best, chosen, exchanged = score, option, moves
@@ -146,9 +161,10 @@ def _resample(
         _set_pair(problem, terms, state, owner, chosen, -1.0)
         _set_pair(problem, terms, state, owner, old if exchanged else -1, 1.0)
     _set_pair(problem, terms, state, vertex, chosen, 1.0)
+    return contested or chosen != old
 
 
-@_compiled()
+@_compiled
 def _gather(problem: Problem, terms: Likelihood, state: _State, vertex: int, count: int) -> int:
     """Add to `support` what `vertex` would earn by its edges with each partner, and list those partners."""
     mate, _, _, support, seen, touched = state
@@ -176,7 +192,7 @@ def _gather(problem: Problem, terms: Likelihood, state: _State, vertex: int, cou
     return count
 
 
-@_compiled(forceinline=True)
+@_inlined
 def _credit_exchange(
     problem: Problem,
     terms: Likelihood,
@@ -195,7 +211,7 @@ def _credit_exchange(
                 support[image] += _gain(terms, arc, other)
 
 
-@_compiled()
+@_compiled
 def _set_pair(
     problem: Problem, terms: Likelihood, state: _State, vertex: int, partner: int, sign: float
 ) -> None:
@@ -222,19 +238,19 @@ def _set_pair(
         mate[vertex], mate[partner], held[vertex] = partner, vertex, earned
 
 
-@_compiled(forceinline=True)
+@_inlined
 def _charge(problem: Problem, terms: Likelihood, load: FloatArray, vertex: int, sign: float) -> None:
     for arc in range(problem.starts[vertex], problem.starts[vertex + 1]):
         load[problem.heads[arc]] += sign * terms.lost[arc]
 
 
-@_compiled(forceinline=True)
+@_inlined
 def _gain(terms: Likelihood, arc: int, other: int) -> float:
     gap = terms.strength[arc] - terms.strength[other]
     return terms.kept[arc] + terms.kept[other] - min(gap * gap, np.float32(_WORST_GAP))
 
 
-@_compiled(forceinline=True)
+@_inlined
 def _affinity(terms: Likelihood, vertex: int, partner: int) -> float:
     found = terms.base[vertex] + terms.base[partner]
     for column in range(terms.values.shape[1]):
@@ -247,7 +263,7 @@ def _affinity(terms: Likelihood, vertex: int, partner: int) -> float:
     return found
 
 
-@_compiled(forceinline=True)
+@_inlined
 def _bisect(problem: Problem, vertex: int, layer: int, head: int) -> int:
     """The first of the arcs of `vertex` that does not come before this layer and head."""
     low, high = problem.starts[vertex], problem.starts[vertex + 1]
@@ -261,14 +277,14 @@ def _bisect(problem: Problem, vertex: int, layer: int, head: int) -> int:
     return low
 
 
-@_compiled(forceinline=True)
+@_inlined
 def _find(problem: Problem, vertex: int, layer: int, head: int) -> int:
     arc = _bisect(problem, vertex, layer, head)
     there = arc < problem.starts[vertex + 1] and problem.layers[arc] == layer and problem.heads[arc] == head
     return arc if there else -1
 
 
-@_compiled(forceinline=True)
+@_inlined
 def _is_rejected(problem: Problem, vertex: int, partner: int) -> bool:
     for place in range(problem.rejected_starts[vertex], problem.rejected_starts[vertex + 1]):
         if problem.rejected[place] == partner:

@@ -63,12 +63,10 @@ class JointGraph:
         self.sides = np.searchsorted([first.size, self.paired], np.arange(self.size), side="right")
         edges = _edges(parts, self.directed)
         given = _arcs(edges, self.sides, self.directed)
-        categories, numbers = attributes_of(self.blocks, features)
-        tails, heads = edges[:2]
-        if len(loops := tails[(tails == heads) & (tails < self.paired)]):
-            categories = np.column_stack([categories, np.isin(np.arange(self.paired), loops)])
+        categories, numbers, _ = attributes_of(self.blocks, features)
+        looped = np.isin(np.arange(self.paired), edges[0][edges[0] == edges[1]])
         colours = scramble(self.sides)
-        for column in np.column_stack([categories, numbers.view(np.int32)]).T:
+        for column in np.column_stack([looped, categories, numbers.view(np.int32)]).T:
             colours[: self.paired] = scramble(colours[: self.paired] + scramble(column))
         colours = _refined(given, colours)
 
@@ -78,6 +76,7 @@ class JointGraph:
         self._colours = colours[self.order]
         self.arcs = _sorted(self.place[given.tails], self.place[given.heads], *given[3:], self.size)
         self.categories = np.ascontiguousarray(categories[self.order[: self.paired]], dtype=np.int32)
+        self.looped = looped[self.order[: self.paired]]
         self.numbers = numbers[self.order[: self.paired]]
 
     def matrix(self, chosen: IntArray | slice = slice(None), values: FloatArray | None = None) -> Sparse:
@@ -98,12 +97,19 @@ class JointGraph:
 
     @cached_property
     def statistics(self) -> FloatArray:
-        """For each vertex of the sides: log degree, clustering, and its neighbours' means of both."""
-        degree = np.diff(self.links.indptr)
-        clustering = self.common_neighbours.sum(axis=1) * inverse(degree * (degree - 1.0))
-        own = np.column_stack([np.log1p(degree), clustering])
-        found: FloatArray = np.hstack([own, self.links @ own * inverse(degree)[:, None]])[: self.paired]
-        return found
+        """For each vertex of the sides: log degree and clustering, then summaries of ever wider rings."""
+        links, degree = self.links, np.diff(self.links.indptr)
+        own = np.log1p(degree), self.common_neighbours.sum(axis=1) * inverse(degree * (degree - 1.0))
+
+        def around(values: FloatArray) -> FloatArray:
+            found: FloatArray = links @ values * inverse(degree)
+            return found
+
+        near = [around(values) for values in own]
+        spread = np.sqrt(np.maximum(around(own[0] ** 2) - near[0] ** 2, 0))
+        extremes = [np.log(around((1.0 + degree) ** power) + (degree == 0)) for power in (4, -4)]
+        far = [around(values) for values in (*near, spread, around(near[0]))]
+        return np.column_stack([*own, *near, *extremes, *far])[: self.paired]
 
     def classes(self, singled_out: IntArray) -> IntArray:
         """Labels under which vertices are interchangeable, once some have been told from the rest."""

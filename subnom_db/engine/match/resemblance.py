@@ -1,6 +1,5 @@
 """How alike two vertices look before any others are paired."""
 
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,14 +7,17 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, Sparse
 from ...model.graph import Graph, Subgraph
-from ..matrices import clipped_weights, inverse, scaled, unit_rows
+from ..matrices import clipped_weights, inverse, scaled, unit_rows, z_scores
 from .joint import BETWEEN, JointGraph
+
+# Against degrees, which count 1.
+_OUTWARD, _FEATURES = 0.5, 2
 
 # A graph of many scans is aligned many times.
 _host_arcs: WeakKeyDictionary[Graph, tuple[Sparse, Sparse]] = WeakKeyDictionary()
 
 
-def resemblance(joint: JointGraph, merge: Sparse, spans: tuple[slice, slice], schedule: Any) -> FloatArray:
+def resemblance(joint: JointGraph, merge: Sparse, spans: tuple[slice, slice]) -> FloatArray:
     """A score for each pair of cells. `merge` is (cells, vertices), and `spans` are each side's cells."""
     means = scaled(merge, 1 / np.diff(merge.indptr))[:, : joint.paired]
 
@@ -24,19 +26,19 @@ def resemblance(joint: JointGraph, merge: Sparse, spans: tuple[slice, slice], sc
 
     ties = np.vstack([_ties(block, joint.directed) for block in joint.blocks])[joint.order[: joint.paired]]
     ours, theirs = by_side(ties[:, 1:])
-    found: FloatArray = schedule.degrees * standardised(ours @ theirs.T)
+    found: FloatArray = standardised(ours @ theirs.T)
     if not (joint.mirror or (joint.arcs.reach == BETWEEN).any()):
         # With no edges between the sides to go by, this tells which way round they lie.
         ours, theirs = by_side(ties[:, :1])
-        found += schedule.outward * standardised(ours @ theirs.T)
+        found += _OUTWARD * standardised(ours @ theirs.T)
     for column in joint.categories.T:
         has = np.flatnonzero(column >= 0)
         codes = sparse.csr_array((np.ones(len(has)), (has, column[has])), (len(column), column.max() + 2))
         shares = unit_rows(means @ codes)
-        found += schedule.features * standardised((shares[spans[0]] @ shares[spans[1]].T).toarray())
+        found += _FEATURES * standardised((shares[spans[0]] @ shares[spans[1]].T).toarray())
     if joint.numbers.size:
         values = means @ np.nan_to_num(joint.numbers)
-        found -= schedule.features * standardised(_distances(values[spans[0]], values[spans[1]]))
+        found -= _FEATURES * standardised(_distances(values[spans[0]], values[spans[1]]))
     return found
 
 
@@ -50,12 +52,6 @@ def standardised(scores: FloatArray) -> FloatArray:
     return found
 
 
-def z_scores(columns: FloatArray) -> FloatArray:
-    centred = columns - columns.mean(axis=0)
-    found: FloatArray = (centred * inverse(centred.std(axis=0).round(6))).astype(np.float32)
-    return found
-
-
 def _distances(ours: FloatArray, theirs: FloatArray) -> FloatArray:
     squares = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
     found: FloatArray = np.sqrt(np.maximum(squares, 1e-4))
@@ -63,8 +59,10 @@ def _distances(ours: FloatArray, theirs: FloatArray) -> FloatArray:
 
 
 def _ties(block: Subgraph, directed: bool) -> FloatArray:
-    """How each vertex sits in the whole graph: the share of its edges that leave the block, and then its log
-    strength and degree, out and in. Strength counts twice."""
+    """The share of each vertex's edges that leave the block, then its log strength, twice, and degree.
+
+    All are of the whole graph, and out and in if it is directed.
+    """
     host = block.host
     if host not in _host_arcs:
         arcs = clipped_weights(host.adjacency)

@@ -4,7 +4,6 @@ Two vertices correspond when their neighbours do. Early steps compare walks of s
 overall layout; late steps compare single edges, which sharpens it.
 """
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,26 +20,15 @@ MAX_DENSE_VERTICES = 1_800
 """The plan is a dense matrix, so a larger side is merged into `CELLS` cells."""
 CELLS = 1_200
 _MAX_KINDS = 4
-
-
-@dataclass(frozen=True)
-class Schedule:
-    weight_power: float = 0.7
-    walk_length: int = 4
-    coarse_steps: int = 8
-    fine_steps: int = 14
-    sharpness: tuple[float, float] = (2, 6)
-    crosswise: float = 2
-    """The weight of edges between the sides, against those within."""
-    direct: float = 3
-    """How much a vertex is drawn, at first, to those that it is linked to on the other side."""
-    degrees: float = 1
-    outward: float = 0.5
-    features: float = 2
-    hubs: float = 0.5
-
-
-_SCHEDULE = Schedule()
+_WEIGHT_POWER = 0.7
+_WALK_LENGTH = 4
+_COARSE_STEPS, _FINE_STEPS = 8, 14
+_SHARPNESS = (2, 6)
+# The weight of edges between the sides, against those within.
+_CROSSWISE = 2
+# How much a vertex is drawn, at first, to those that it is linked to on the other side.
+_DIRECT = 3
+_KNOWN = 100
 
 
 class SoftPairing(NamedTuple):
@@ -50,27 +38,27 @@ class SoftPairing(NamedTuple):
     """Each side's (cells, vertices), 0/1. In a small side, each vertex is a cell."""
 
 
-def soft_pairing(joint: JointGraph, known: IntArray, schedule: Schedule = _SCHEDULE) -> SoftPairing:
+def soft_pairing(joint: JointGraph, known: IntArray) -> SoftPairing:
     """The mean plan over the fine steps, which keeps a trace of what stayed uncertain.
 
     `known` is (k, 2) vertices of `joint`.
     """
-    cells = [_cells(joint, span, schedule) for span in joint.spans[: len(joint.blocks)]]
+    cells = [_cells(joint, span) for span in joint.spans[: len(joint.blocks)]]
     merge = sparse.csr_array(sparse.block_diag(cells))
     merge.resize(merge.shape[0], joint.size)
     rows, columns = cells[0].shape[0], cells[-1].shape[0]
     spans = slice(0, rows), slice(merge.shape[0] - columns, None)
-    likeness = resemblance(joint, merge, spans, schedule)
+    likeness = resemblance(joint, merge, spans)
     if len(known):
         pinned = (merge[spans[0]][:, known[:, 0]] @ merge[spans[1]][:, known[:, 1]].T).nonzero()
-        likeness[pinned] += 100
-    coarse, fine = _kernels(joint, merge, spans, schedule)
+        likeness[pinned] += _KNOWN
+    coarse, fine = _kernels(joint, merge, spans)
     anchors = _shared_neighbours(joint, merge, spans)
     direct = sum(unit_rows(ours) + unit_rows(theirs).T for ours, theirs in coarse.between)
-    direct = direct * (schedule.direct / max(1, len(coarse.between)))
+    direct = direct * (_DIRECT / max(1, len(coarse.between)))
     # Large sides hold more evidence, and settle in fewer steps.
-    haste = 1 if rows * columns < 1_500_000 else 2
-    coarse_steps, fine_steps = schedule.coarse_steps // haste, schedule.fine_steps // haste
+    haste = 1 if rows * columns < 1_000_000 else 2
+    coarse_steps, fine_steps = _COARSE_STEPS // haste, _FINE_STEPS // haste
     steps = coarse_steps + fine_steps
     plan = (
         sinkhorn(likeness.copy())
@@ -78,9 +66,9 @@ def soft_pairing(joint: JointGraph, known: IntArray, schedule: Schedule = _SCHED
         else np.full((rows, columns), (rows * columns) ** -0.5, dtype=np.float32)
     )
     mean = np.zeros_like(plan)
-    for step, sharpness in enumerate(np.geomspace(*schedule.sharpness, steps).tolist()):
+    for step, sharpness in enumerate(np.geomspace(*_SHARPNESS, steps).tolist()):
         kernel = coarse if step < coarse_steps else fine
-        score = standardised(kernel.support(plan, schedule.crosswise) + anchors)
+        score = standardised(kernel.support(plan) + anchors)
         score += likeness
         if coarse.between:
             score += direct * (1 - step / (steps - 1))
@@ -95,14 +83,14 @@ def soft_pairing(joint: JointGraph, known: IntArray, schedule: Schedule = _SCHED
     return SoftPairing(mean / fine_steps, (cells[0], cells[-1]))
 
 
-def _cells(joint: JointGraph, span: slice, schedule: Schedule) -> Sparse:
+def _cells(joint: JointGraph, span: slice) -> Sparse:
     """The best-connected vertices are the easiest to recognise, so each of them stays a cell of its own."""
     size = span.stop - span.start
     alone = sparse.eye_array(size, format="csr", dtype=np.float32)
     if size <= MAX_DENSE_VERTICES:
         return alone
     by_degree = np.argsort(-np.diff(joint.arcs.starts)[span], kind="stable")
-    hubs, rest = np.split(by_degree, [int(CELLS * schedule.hubs)])
+    hubs, rest = np.split(by_degree, [CELLS // 2])
     rest = np.sort(rest)
     merged = cells_of(joint.matrix()[span, span][rest][:, rest], CELLS - len(hubs))
     return sparse.csr_array(sparse.vstack([alone[hubs], merged @ alone[rest]]))
@@ -120,24 +108,22 @@ class _Kernel:
                 if crossed:
                     self.between.append((matrix[source, target], matrix[target, source]))
 
-    def support(self, plan: FloatArray, crosswise: float) -> FloatArray:
+    def support(self, plan: FloatArray) -> FloatArray:
         """For each pair of vertices, how much of what they reach corresponds under `plan`."""
         found = sum(theirs @ (ours @ plan).T for ours, theirs in self.within)
         for ours, theirs in self.between:
-            found += crosswise * (theirs @ (ours @ plan.T).T)
+            found += _CROSSWISE * (theirs @ (ours @ plan.T).T)
         return np.ascontiguousarray(np.transpose(found))
 
 
-def _kernels(
-    joint: JointGraph, merge: Sparse, spans: tuple[slice, slice], schedule: Schedule
-) -> tuple[_Kernel, _Kernel]:
+def _kernels(joint: JointGraph, merge: Sparse, spans: tuple[slice, slice]) -> tuple[_Kernel, _Kernel]:
     """For walks of any edges, and for single edges of one type and sign. Rare kinds are pooled."""
     arcs = joint.arcs
     forward = np.flatnonzero((arcs.layers % 2 == 0) & (arcs.reach != OUTSIDE))
     _, kind, counts = np.unique(arcs.kinds[forward], return_inverse=True, return_counts=True)
     kind = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _MAX_KINDS - 1)[kind]
     layers = [
-        without_loops(merge @ joint.matrix(forward[kind == each]) @ merge.T).power(schedule.weight_power)
+        without_loops(merge @ joint.matrix(forward[kind == each]) @ merge.T).power(_WEIGHT_POWER)
         for each in range(kind.max(initial=0) + 1)
     ]
     every: Sparse = sum(layers)
@@ -146,7 +132,7 @@ def _kernels(
     step = scaled(every, *factors)
     walks = step.toarray()
     reach = walks * inverse(np.linalg.norm(walks))
-    for _ in range(schedule.walk_length - 1):
+    for _ in range(_WALK_LENGTH - 1):
         walks = step @ walks
         reach += walks * inverse(np.linalg.norm(walks))
     np.fill_diagonal(reach, 0)

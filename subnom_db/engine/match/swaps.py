@@ -1,12 +1,14 @@
 """The compiled steps of graph matching: rounding, and annealing over swaps of two partners."""
 
+from functools import partial
+
 import numpy as np
-from numba import njit
 
 from ...model.arrays import FloatArray, IntArray
+from ..compiled import compiled
 
 
-@njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@partial(compiled, fastmath=True)
 def anneal(
     first: FloatArray,
     second: FloatArray,
@@ -75,7 +77,7 @@ def anneal(
         partner[i] = best[i]
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def round_greedily(preference: FloatArray) -> IntArray:
     """A permutation, made by pairing rows and columns that prefer each other among those still free."""
     size = len(preference)
@@ -100,7 +102,7 @@ def round_greedily(preference: FloatArray) -> IntArray:
     return partner
 
 
-@njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@partial(compiled, fastmath=True)
 def _shift(
     gain: FloatArray,
     to_i: FloatArray,

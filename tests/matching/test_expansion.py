@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.expansion_cases import Baselines, found_share, known_groups
+from benchmarks.planted import as_graph
+from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.expand import region
+from subnom_db.engine.expand.expand import expand
+from subnom_db.model.arrays import object_array
+from subnom_db.model.errors import InputError
+from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.types import Types
+
+
+def planted(groups, size, inside, between, directed=False):
+    network = nx.planted_partition_graph(groups, size, inside, between, seed=0, directed=directed)
+    return as_graph(np.array(network.edges), groups * size, directed)
+
+
+def share(graph, group, given=5, **options):
+    return found_share(expand(Subgraph.whole(graph), group[:given], **options).order, group, group[:given])
+
+
+@pytest.mark.parametrize(("groups", "size"), [(20, 20), (4, 100)])
+def test_a_community_is_found_with_its_size(groups, size):
+    found = expand(Subgraph.whole(planted(groups, size, 10 / size, 0.003)), range(5))
+    assert set(found.order[: size - 5]) == set(range(5, size))
+    assert 0.75 * size <= found.size <= 1.25 * size
+    assert np.median(found.probability[5:size]) > 0.7 and found.probability[size:].mean() < 0.03
+
+
+def test_a_graph_larger_than_the_region_gives_the_same_group(monkeypatch):
+    monkeypatch.setattr(region, "REGION_VERTICES", 150)
+    assert share(planted(30, 30, 0.3, 0.002), np.arange(30)) == 1
+
+
+def test_a_role_is_found_among_vertices_that_are_never_linked():
+    chances = np.kron(np.eye(5, k=1), np.full((40, 40), 0.2))
+    graph = Graph.from_adjacency(np.random.default_rng(0).random((200, 200)) < chances, directed=True)
+    assert share(graph, np.arange(80, 120)) > 0.95
+
+
+@pytest.mark.parametrize("clue", ["weights", "signs", "edge types", "vertex types", "words", "numbers"])
+def test_each_clue_finds_a_group_in_a_random_graph(clue):
+    rng, graph, group = np.random.default_rng(0), planted(1, 200, 0.2, 0), np.arange(40)
+    inside, kinds = graph.sources // 40 == graph.targets // 40, np.arange(200) // 40
+    changes = {
+        "weights": {"weights": 1 + 50.0 * inside},
+        "signs": {"weights": 2.0 * inside - 1},
+        "edge types": {"edge_types": Types.of([str(each)] for each in inside)},
+        "vertex types": {"vertex_types": Types.of([str(kind)] for kind in kinds)},
+        "words": {"properties": {"clue": object_array(list(map(str, kinds)))}},
+        "numbers": {"properties": {"clue": (kinds == 0) * 5 + rng.normal(size=200)}},
+    }[clue]
+    chosen = DeltaSettings(features=tuple(changes.get("properties", ())))
+    assert share(graph, group, 8) < 0.4
+    assert share(replace(graph, **changes), group, 8, settings=chosen) > 0.7
+
+
+def test_a_feature_that_tells_nothing_does_no_harm():
+    graph = replace(planted(10, 30, 0.3, 0.01), properties={"noise": np.random.default_rng(0).random(300)})
+    assert share(graph, np.arange(30), settings=DeltaSettings(features=("noise",))) == 1
+
+
+def test_a_no_moves_its_whole_community_down():
+    scope = Subgraph.whole(planted(10, 30, 0.3, 0.01))
+    before, after = (expand(scope, [0, 1, 2, 30], non_members=no).probability for no in ([], [31, 32, 33]))
+    assert after[34:60].mean() < 0.5 * before[34:60].mean() and after[31] == 0
+    with pytest.raises(InputError, match="no member"):
+        expand(scope, [0], non_members=[0])
+
+
+@settings(max_examples=30, deadline=None)
+@given(
+    st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=16), st.integers(1, 8), st.booleans()
+)
+def test_any_graph_gets_an_order_and_chances(edges, count, directed):
+    scope = Subgraph(as_graph(np.array(edges, dtype=int).reshape(-1, 2), 8, directed), np.arange(2, 8))
+    found = expand(scope, range(count), non_members=range(max(count, 7), 8))
+    assert sorted(scope.members[found.order]) == list(range(max(count, 2), 7))
+    assert ((found.probability >= 0) & (found.probability <= 1)).all()
+    assert (np.diff(found.probability[found.order]) <= 1e-9).all()
+
+
+def test_real_blogs_beat_every_baseline(data):
+    known = known_groups("polblogs")
+    baselines, shares = Baselines(known.graph), []
+    for group, members in known.queries(6, seed=0):
+        orders = [expand(Subgraph.whole(known.graph), members).order, *baselines.orders(members)]
+        shares.append([found_share(order, group, members) for order in orders])
+    ours, *theirs = np.mean(shares, axis=0)
+    assert ours > max(0.92, *theirs)
