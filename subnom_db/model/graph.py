@@ -133,8 +133,12 @@ class Graph:
 
     @cached_property
     def _edges_by_source(self) -> tuple[IntArray, IntArray]:
-        counts = np.bincount(self.sources, minlength=self.n_vertices)
-        return np.argsort(self.sources, kind="stable"), np.r_[0, np.cumsum(counts)]
+        from scipy import sparse
+
+        # A counting sort, in less than half the time of a stable argsort.
+        entries = np.ones(self.n_edges, dtype=bool), (self.sources, np.arange(self.n_edges))
+        by_source = sparse.csr_array(entries, shape=(self.n_vertices, self.n_edges))
+        return by_source.indices, by_source.indptr
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
