@@ -159,5 +159,13 @@ def varied_cases(seeds: range) -> Iterator[tuple[str, Case]]:
             yield "copy", noisy_copies(graph, seed, lost)
 
 
+def sparse_overlaps(seeds: range) -> Iterator[tuple[str, Case]]:
+    """Copies that each lack some vertices of a graph with few cliques, where a stray fit is easy to find."""
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        graph, absent = with_hubs(int(rng.integers(50, 300)), seed), tuple(rng.choice([0.05, 0.1, 0.2], 2))
+        yield "overlap", noisy_copies(graph, seed, rng.choice([0, 0.02, 0.05, 0.1]), absent)
+
+
 def _rewired(graph: Graph, rng: np.random.Generator) -> Graph:
     return replace(graph, targets=rng.permutation(graph.targets))

@@ -3,6 +3,8 @@
 It prints the two lines to put in `subnom_db/engine/match/confidence.py`. None of the public pairs is used.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from subnom_db.engine.calibration.fitting import fit_logistic
@@ -10,7 +12,7 @@ from subnom_db.engine.match.chains import Sampler
 from subnom_db.engine.match.confidence import judge
 from subnom_db.engine.match.joint import JointGraph
 
-from .alignment_cases import Case, varied_cases
+from .alignment_cases import Case, sparse_overlaps, varied_cases
 
 SEEDS = range(240)
 
@@ -30,7 +32,7 @@ def outcomes(case: Case) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    found = [outcomes(case) for _, case in varied_cases(SEEDS)]
+    found = [outcomes(case) for _, case in chain(varied_cases(SEEDS), sparse_overlaps(SEEDS[10:40]))]
     terms, right, has_partner = map(np.concatenate, zip(*found, strict=True))
     # Large cases count for more, but not in proportion.
     weights = np.concatenate([np.full(len(each[1]), (1 + len(each[1])) ** -0.5) for each in found])

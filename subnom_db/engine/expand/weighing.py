@@ -18,7 +18,7 @@ PRIOR = {
     "role": (5.6, 0.8),
 }
 """The mean and deviation of each kind's weight. `python -m benchmarks.refit_expansion` fits the means."""
-_EDGE_TYPE = (0.0, 5.0)
+_EDGE_TYPE = (0.0, 10.0)
 # One or two vertices that do not belong say little about what else does not.
 _NON_MEMBERS_PRIOR = 2
 _MAX_FOLDS = 8

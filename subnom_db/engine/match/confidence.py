@@ -14,8 +14,8 @@ from ..calibration.fitting import logistic
 from ..matrices import inverse
 from .chains import Sampler
 
-RIGHT = (-4.8, 0.54, -0.66, 0.61, 0.63, 0.12, -0.4, -0.38, 5.69, 2.84, -0.35, 0.32)
-HAS_PARTNER = (-4.12, 0.23, -2.72, 0.6, -0.25, 2.07, -0.4, -0.08, 10.54, 0.99, 2.75, 1.26)
+RIGHT = (-3.62, 0.56, -0.93, 0.47, 0.64, -2.43, -0.28, 1.33, -0.22, 7.01, 3.04, -0.18, 0.18)
+HAS_PARTNER = (-1.35, 0.31, -3.87, 0.52, -0.11, 0.19, -0.52, 0.99, 0.0, 10.15, 0.98, 1.82, 0.95)
 # A pair that is probably wrong is dropped if its edges speak against it, or there may be no partner.
 _LEAST_RIGHT, _LEAST_HAS_PARTNER, _LEAST_SURPLUS = 0.2, 0.8, -5
 
@@ -79,7 +79,9 @@ def _terms(sampler: Sampler, mate: IntArray, share: FloatArray, surplus: FloatAr
         found: FloatArray = (links @ values + values) / (np.diff(links.indptr) + 1)
         return found
 
-    overlap = (2 * kept + 0.5) / (degree[:first] + degree[partner] + 1)
+    edges = degree[:first] + degree[partner] + 1
+    overlap = (2 * kept + 0.5) / edges
+    usual = overlap @ paired
     of_pair = [
         np.ones(first),
         np.log((share + 0.02) / (1.02 - np.minimum(share, 1))),
@@ -88,11 +90,13 @@ def _terms(sampler: Sampler, mate: IntArray, share: FloatArray, surplus: FloatAr
         nearby(np.arcsinh(surplus)),
         overlap,
         np.log1p(kept),
+        # How far its edges agree less than those of the other pairs do, in standard errors.
+        np.minimum(overlap - usual, 0) / np.sqrt(2 * usual * (1 - usual) / edges + 0.005),
     ]
     all_paired = first == count == joint.blocks[1].size
     of_all = [
         np.arcsinh(surplus @ paired),
-        overlap @ paired,
+        usual,
         share @ paired,
         np.log(count / first + 0.02),
         all_paired,
