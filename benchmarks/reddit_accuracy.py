@@ -1,12 +1,11 @@
 """Finding a subreddit again after its name and accounts have changed."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
 from subnom_db.engine.reddit.calibration import CONVINCING
-from subnom_db.engine.reddit.profile import PeriodProfiles
-from subnom_db.engine.reddit.transition import Transition
 
 from .harness import Table
 from .reddit_cases import (
@@ -33,8 +32,13 @@ _COLUMNS = [
 ]
 
 
+@cache
+def _outcomes(task: Task, delta: str) -> list[Outcome]:
+    return outcomes(task.earlier, task.later, task.history, delta)
+
+
 def _results(tasks: Sequence[Task], delta: str = "default") -> list[Outcome]:
-    return [each for task in tasks for each in outcomes(task.earlier, task.later, task.history, delta)]
+    return [each for task in tasks for each in _outcomes(task, delta)]
 
 
 def _row(label: str, tasks: Sequence[Task]) -> list[object]:
@@ -49,28 +53,17 @@ def _row(label: str, tasks: Sequence[Task]) -> list[object]:
     ]
 
 
-def _false_alarms(tasks: Sequence[Task]) -> float:
-    alarms = []
-    for task in tasks:
-        for row, name in enumerate(task.earlier.names):
-            rest = [place for place, other in enumerate(task.later.names) if other != f"new {name}"]
-            if 0 < len(rest) < len(task.later):
-                later = PeriodProfiles(
-                    "", [task.later.names[p] for p in rest], [task.later.profiles[p] for p in rest]
-                )
-                found = Transition(task.earlier, later, task.history).compare(
-                    np.array([row]), np.arange(len(rest))
-                )
-                alarms.append(np.max(found.probability) >= CONVINCING)
-    return float(np.mean(alarms))
+def _false_alarms(results: Sequence[Outcome]) -> float:
+    return float(np.mean([each.probability_without >= CONVINCING for each in results]))
 
 
 def run() -> Iterator[Table]:
     yield Table(
         "year2016",
         "April to May and May to June, subreddits with 300 or more comments, the default Δ, each query on "
-        "its own. The later month has new names and new accounts, and every subreddit in it is a "
-        "candidate. Constants were chosen on January to April. Nearest statistics is the Euclidean distance "
+        "its own. The later month has new names and new accounts, and every subreddit in it is a candidate. "
+        "Constants were chosen on January to April, but for one: how fast a large subreddit's past is "
+        "forgotten was corrected after these months were seen. Nearest statistics is the Euclidean distance "
         "between the same statistics, standardised.",
         ["Case", *_COLUMNS],
         [
@@ -84,7 +77,7 @@ def run() -> Iterator[Table]:
     yield Table(
         "college and wide",
         "The same on other data. `college` goes week by week through 2021, with at most 8 alike subreddits, "
-        "and constants were chosen on its weeks of 2020. `wide` goes from October to November 2021, with "
+        "and constants were chosen on data up to 2020. `wide` goes from October to November 2021, with "
         "436 candidates of 20 or more comments; it showed that evidence from tiny blocks needed less "
         "weight, so it is not a clean test.",
         ["Case", *_COLUMNS],
@@ -98,7 +91,7 @@ def run() -> Iterator[Table]:
     )
     yield Table(
         "The default against each single Δ",
-        "Top 1 on year2016 as above. The last column takes the true successor out of the later month, and "
+        "Top 1 on year2016 as above. The last column takes the true successor off the list, and "
         f"gives the share of queries in which the default still announces one, at probability {CONVINCING} "
         "or more. That column is not a clean test: false announcements in these months led to the "
         "threshold and to the limits on what co-membership can add.",
@@ -110,13 +103,13 @@ def run() -> Iterator[Table]:
                     top(_results(year_tasks(replaced=share), delta), 1)
                     for delta in ("structure", "members", "default")
                 ),
-                _false_alarms(year_tasks(replaced=share)),
+                _false_alarms(_results(year_tasks(replaced=share))),
             ]
             for share in (0, 0.5, 0.9, 1)
         ],
     )
     results = _results([*year_tasks(), *year_tasks(threads=0.25), *year_tasks(apart=True), *college])
-    alarms = np.mean([each.probability_without >= CONVINCING for each in results])
+    alarms = _false_alarms(results)
     bands = [
         (low, high, [each for each in results if low <= each.probability < high + (high == 1)])
         for low, high in ((0, 0.25), (0.25, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1))

@@ -126,7 +126,7 @@ def months() -> dict[str, Subreddits]:
     return {name: with_comments(found, 300) for name, found in sorted(periods("year2016", "month").items())}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     earlier: PeriodProfiles
     later: PeriodProfiles

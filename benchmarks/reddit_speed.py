@@ -1,9 +1,10 @@
-"""Loading Reddit dumps and tracking in them, beside a loop that only parses."""
+"""Loading Reddit dumps, beside a loop that only parses."""
 
 import io
 import json
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,11 @@ import zstandard
 from subnom_db.api.reddit.load import pack_blocks
 from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import RECORD, DumpOptions, base36
-from subnom_db.parallel import core_count, parallel_map
+from subnom_db.parallel import parallel_map
 
-from .harness import DATA, SUBNOM, Table, command_cost, scratch_home, seconds
+from .harness import DATA, Table
 
-SIZES = (150_000, 1_500_000)
+SIZES = (100_000, 400_000)
 LINES_PER_SUBREDDIT = 150
 # An assumption: about 250 million comments and submissions a month.
 WHOLE_SITE_LINES = 3_000_000_000
@@ -59,7 +60,7 @@ def write_dump(path: Path, count: int) -> int:
     )
     size = 0
     with zstandard.open(path, "wb", cctx=zstandard.ZstdCompressor(3, threads=-1)) as file:
-        for number, parent, is_reply, author, name, time in columns:
+        for number, parent, is_reply, author, name, created in columns:
             link = f"t3_{links[number]}"
             values = (
                 ids[number],
@@ -67,7 +68,7 @@ def write_dump(path: Path, count: int) -> int:
                 f"t1_{ids[parent]}" if is_reply else link,
                 f"user{author}",
                 f"sub{name}",
-                time,
+                created,
             )
             line = (
                 templates[number * 7919 % len(templates)] % dict(zip(_VARIED, values, strict=True))
@@ -93,54 +94,48 @@ def to_stored_bytes(path: Path) -> int:
     return sum(len(block.records) + len(block.profile) for batch in batches for block in batch)
 
 
+def cpu_seconds(work: Callable[[Path], object], path: Path) -> float:
+    start = time.process_time()
+    work(path)
+    return time.process_time() - start
+
+
 def run() -> Iterator[Table]:
-    reading, commands = [], []
-    with tempfile.TemporaryDirectory() as folder, scratch_home():
-        command_cost(SUBNOM, "db", "start")
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
         to_stored_bytes(DATA / "reddit/formats/RC_2006-01.zst")
         for count in SIZES:
-            path, graph = Path(folder, f"RC_{count}.zst"), f"g{count}"
+            path = Path(folder, f"RC_{count}.zst")
             width = write_dump(path, count) // count
-            parse, blocks = seconds(lambda: only_parse(path)), seconds(lambda: to_blocks(path), 2)  # noqa: B023
-            described = seconds(lambda: to_stored_bytes(path))  # noqa: B023
-            reading.append(
-                [count, width, to_blocks(path), parse, blocks, parse / blocks, described, parse / described]
+            parse, blocks, described = (
+                cpu_seconds(work, path) for work in (only_parse, to_blocks, to_stored_bytes)
             )
-            load = command_cost(SUBNOM, "load", "reddit", graph, path, "--period", "month")
-            track = command_cost(SUBNOM, "track", graph, "sub20")
-            nominate = command_cost(SUBNOM, "nominate", f"{graph}:2022-01/sub30", "--in", f"{graph}:2022-02")
-            commands.append([count, *load, track[0], nominate[0]])
+            rows.append([count, width, parse, blocks, parse / blocks, described, parse / described])
         stored = to_stored_bytes(path) / count
     yield Table(
         "From dump lines to blocks",
         "One .zst file of real October 2019 comment lines with new ids, accounts and times, over two "
         "months. The loop decompresses and calls `json.loads`. Blocks are grouped, sorted and free of "
-        "repeats; described blocks are also compressed and have the profile that the Δs compare. Seconds.",
+        "repeats; described blocks are also compressed and have the profile that the Δs compare. CPU "
+        "seconds, over all threads.",
         [
             "Lines",
             "Bytes a line",
-            "Blocks",
             "Parsing loop",
             "To blocks",
             "Times faster",
             "To described blocks",
             "Times faster",
         ],
-        reading,
+        rows,
     )
-    yield Table(
-        "Whole commands",
-        "The same files, with Neo4j running. Each figure includes starting Python.",
-        ["Lines", "Load into Neo4j, s", "Peak MB", "`track`, s", "`nominate`, s"],
-        commands,
-    )
-    rate = (SIZES[1] - SIZES[0]) / (commands[1][1] - commands[0][1])
+    rate = count / described
     yield Table(
         "A whole-site year: an estimate",
-        f"Not measured. It scales the figures above to an assumed {WHOLE_SITE_LINES:,} lines, loaded a "
-        f"month at a time on {core_count()} cores. Real archives decompress more slowly than this file, and "
-        "each takes 2 GiB more memory for its window.",
-        ["Lines a second", "Hours to load", "GB in Neo4j", "GB of temporary file for one month"],
+        f"Not measured. It scales the last row above to an assumed {WHOLE_SITE_LINES:,} lines, loaded a "
+        "month at a time, and leaves out writing to Neo4j. Real archives decompress more slowly than this "
+        "file, and each takes 2 GiB more memory for its window.",
+        ["Lines a CPU second", "CPU hours", "GB in Neo4j", "GB of temporary file for one month"],
         [
             [
                 round(rate, -3),

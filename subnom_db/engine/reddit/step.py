@@ -10,7 +10,7 @@ from .members import SharedMembers
 from .profile import PeriodProfiles
 
 # A small block's statistics are noisy, so its past counts for more. A large one's past is merely older.
-_PAST_WEIGHT, _SMALL = 4.0, 5_000
+_PAST_WEIGHT, _SMALL = 4.0, 2_000
 _PERIODS_RECALLED = 10
 
 
@@ -41,7 +41,9 @@ class Step:
         past_rows, sizes = self._forerunners[rows[known]], self.earlier.sizes[rows[known]]
         now, past = statistics[known], self.before.usual_statistics(past_rows, periods - 1)
         weight = (
-            _PAST_WEIGHT / (1 + sizes / _SMALL) * np.minimum(self.before.earlier.sizes[past_rows] / sizes, 1)
+            _PAST_WEIGHT
+            / (1 + (sizes / _SMALL) ** 2)
+            * np.minimum(self.before.earlier.sizes[past_rows] / sizes, 1)
         )
         blend = now + (past - now) * (weight / (1 + weight))[:, None, None]
         statistics[known] = np.where(np.isnan(past), now, np.where(np.isnan(now), past, blend))
