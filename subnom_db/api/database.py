@@ -12,8 +12,8 @@ from .catalog import finding
 from .catalog import listing as catalog
 from .jobs import clean as _clean
 from .jobs import runner as _jobs
+from .loading import behind, saving, snapshot
 from .loading import files as load
-from .loading import origin, saving, snapshot
 from .loading import partition as _partition
 from .loading import refresh as _refresh
 from .measure import evaluate as _evaluate
@@ -44,7 +44,7 @@ class Database(Store):
     load_cypher = snapshot.load_cypher
     load_reddit = reddit_load.load_reddit
     refresh = _refresh.refresh
-    is_behind = origin.is_behind
+    is_behind = behind.is_behind
     browse = own_nodes.browse
     write_back = _write_back.write_back
     take_back = _write_back.take_back

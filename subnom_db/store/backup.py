@@ -16,8 +16,8 @@ from neo4j import Record
 from ..model.errors import ChangedError, ConflictError
 from ..model.progress import Advance
 from .backup_file import Links, Nodes, Properties, encode
-from .connection import Store
 from .drafts import confirm_published
+from .driver import Connection
 from .statements import filled, statement
 
 CONTENT_LABELS = frozenset({"SubnomVertex", "SubnomBlock", "SubnomBlob"})
@@ -50,7 +50,7 @@ class Catalog:
         return [part["key"] for part in self.labelled("SubnomPart")]
 
 
-def read_store(store: Store, advance: Advance) -> tuple[Catalog, Iterator[bytes]]:
+def read_store(store: Connection, advance: Advance) -> tuple[Catalog, Iterator[bytes]]:
     """The catalog, and the encoded chunks of everything. They end in ChangedError if a graph changed."""
     catalog, links = _steady_catalog(store)
     numbers: dict[str, int] = defaultdict(count().__next__)
@@ -75,17 +75,17 @@ def read_store(store: Store, advance: Advance) -> tuple[Catalog, Iterator[bytes]
     return catalog, chunks()
 
 
-def read_catalog(store: Store) -> Catalog:
+def read_catalog(store: Connection) -> Catalog:
     labels = {row["label"] for row in store.read("backup/labels")} - CONTENT_LABELS - UNSAVED_LABELS
     nodes = {node.handle: node for label in sorted(labels) for node in _labelled(store, label)}
     return Catalog([nodes[handle] for handle in sorted(nodes)])
 
 
-def content_nodes(store: Store, parts: Sequence[str]) -> Iterator[Node]:
+def content_nodes(store: Connection, parts: Sequence[str]) -> Iterator[Node]:
     return map(_node, _stream(store, statement("backup/content_nodes"), parts=list(parts)))
 
 
-def content_links(store: Store, parts: Sequence[str]) -> Iterator[tuple[str, str, str, Properties]]:
+def content_links(store: Connection, parts: Sequence[str]) -> Iterator[tuple[str, str, str, Properties]]:
     for source, links in _stream(store, statement("backup/content_links"), parts=list(parts)):
         for kind, target, properties in links:
             yield kind, source, target, properties
@@ -117,7 +117,7 @@ def _link_chunks(links: Iterable[Sequence[Any]], numbers: Mapping[str, int]) -> 
     yield from open_chunks.values()
 
 
-def _steady_catalog(store: Store) -> tuple[Catalog, list[Record]]:
+def _steady_catalog(store: Connection) -> tuple[Catalog, list[Record]]:
     """Whatever changes a relationship of the catalog also changes one of its nodes."""
     catalog = read_catalog(store)
     for attempt in range(_CATALOG_ATTEMPTS):
@@ -138,7 +138,7 @@ def _state(catalog: Catalog) -> list[tuple[str, tuple[str, ...], bytes]]:
     ]
 
 
-def _labelled(store: Store, label: str) -> Iterator[Node]:
+def _labelled(store: Connection, label: str) -> Iterator[Node]:
     return map(_node, _stream(store, filled("backup/catalog_nodes", label=label)))
 
 
@@ -147,6 +147,6 @@ def _node(record: Record) -> Node:
     return Node(handle, tuple(sorted(label for label in labels if label.startswith("Subnom"))), properties)
 
 
-def _stream(store: Store, text: str, **parameters: Any) -> Iterator[Record]:
+def _stream(store: Connection, text: str, **parameters: Any) -> Iterator[Record]:
     with store.session() as session:
         yield from session.run(text, parameters)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..model.errors import ChangedError
-from .connection import Reader
 from .drafts import Writer
+from .driver import Reader
 
 _PIECE_BYTES = 4 * 2**20
 _BLOBS_AT_ONCE = 32

@@ -8,8 +8,8 @@ import msgspec
 
 from ..model.address import Address, BlockPath, natural_order
 from ..model.errors import ChangedError, NotFoundError
-from .connection import Reader
 from .drafts import confirm_published
+from .driver import Reader
 
 
 class BlockRow(NamedTuple):

@@ -17,7 +17,7 @@ from neo4j import Record
 
 from ..model.errors import ChangedError, DatabaseError
 from ..model.progress import log, progress
-from .connection import Reader, Store, Transaction
+from .driver import Connection, Reader, Transaction
 
 Result = TypeVar("Result")
 
@@ -45,7 +45,7 @@ class InPlace(NamedTuple):
 
 
 class Draft:
-    def __init__(self, store: Store, graph_key: str | None) -> None:
+    def __init__(self, store: Connection, graph_key: str | None) -> None:
         self.store = store
         self.key = secrets.token_hex(6)
         self.graph_key = graph_key or self.key
@@ -84,7 +84,7 @@ class Draft:
 
 
 @contextmanager
-def draft(store: Store, graph_key: str | None = None) -> Iterator[Draft]:
+def draft(store: Connection, graph_key: str | None = None) -> Iterator[Draft]:
     """A new part of the graph with that key, or the first part of a new graph, whose key it then is.
 
     Unless it gets published, it is cleared away: at once, or after an interruption by a later write.
@@ -129,7 +129,7 @@ def retire(transaction: Transaction, keys: Sequence[str]) -> None:
     transaction.run("drafts/retire", keys=list(keys))
 
 
-def sweep(store: Store) -> None:
+def sweep(store: Connection) -> None:
     """Delete retired parts, and drafts whose writer is gone. What fails here is left for the next sweep."""
     try:
         for row in store.read("drafts/list"):
@@ -159,7 +159,7 @@ def writer_is_gone(row: Record) -> bool:
         return True
 
 
-def _delete(store: Store, key: str) -> None:
+def _delete(store: Connection, key: str) -> None:
     # Edges go first, in bounded batches, because a hub can have millions.
     after = ""
     while True:

@@ -13,8 +13,8 @@ from ..model.packed import pack_graph, unpack_graph
 from ..model.records import GraphRecord, HierarchyRecord
 from .blobs import read_blob, write_blob
 from .blocks import block_key
-from .connection import Reader, Store, Transaction
 from .drafts import Writer, hold, retire
+from .driver import Connection, Reader, Transaction
 from .queries import Loss, check_verdicts, delete_queries
 
 
@@ -137,7 +137,7 @@ def remove_hierarchies(
     return loss
 
 
-def check_graph_name(store: Store, name: str, *, replace: bool, discard_verdicts: bool) -> None:
+def check_graph_name(store: Connection, name: str, *, replace: bool, discard_verdicts: bool) -> None:
     """Raise now what `publish_graph` would raise after a long load."""
     for old in list_graphs(store, name):
         keys = [hierarchy.key for hierarchy in old.hierarchies.values()]
@@ -145,7 +145,12 @@ def check_graph_name(store: Store, name: str, *, replace: bool, discard_verdicts
 
 
 def check_replaceable(
-    store: Store, kind: str, name: str, hierarchy_keys: Sequence[str], replace: bool, discard_verdicts: bool
+    store: Connection,
+    kind: str,
+    name: str,
+    hierarchy_keys: Sequence[str],
+    replace: bool,
+    discard_verdicts: bool,
 ) -> None:
     if not replace:
         raise name_taken(kind, name)

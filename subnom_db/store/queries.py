@@ -14,8 +14,8 @@ from ..model.errors import ChangedError, ConflictError, NotFoundError
 from ..model.graph import Subgraph
 from ..model.records import QueryRecord
 from ..model.results import Nomination, QueryResult
-from .connection import Reader, Store, Transaction
 from .drafts import hold
+from .driver import Connection, Reader, Transaction
 
 Pull = Callable[[str, str | None, str | None], Subgraph]
 """Fetches a nomination by its graph, block and vertex."""
@@ -93,7 +93,7 @@ def list_queries(
 
 
 def read_nominations(
-    store: Store, query: QueryRecord, top: int, pull: Pull, reviewed: bool = True
+    store: Connection, query: QueryRecord, top: int, pull: Pull, reviewed: bool = True
 ) -> tuple[Nomination, ...]:
     """The `top` ones in their current order, or unless `reviewed` as they first were."""
     found = store.transact(

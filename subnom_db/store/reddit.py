@@ -16,7 +16,7 @@ from ..model.errors import ChangedError, InputError
 from ..model.records import GraphRecord
 from ..model.reddit import Period
 from .blobs import read_blobs
-from .connection import Reader
+from .driver import Reader
 
 KIND = "reddit"
 Contents: TypeAlias = Literal["records", "profiles"]

@@ -9,8 +9,8 @@ from ..model.lineage import Rename
 from ..model.records import GraphRecord
 from ..model.text import counted
 from .blocks import block_key
-from .connection import Reader, Store, Transaction
 from .drafts import hold
+from .driver import Connection, Reader, Transaction
 from .reddit import read_state
 
 
@@ -47,7 +47,7 @@ def check_renames(reader: Reader, graph: GraphRecord, *, discard: bool) -> None:
 
 
 def change_watchlist(
-    store: Store, graph: GraphRecord, change: Callable[[Sequence[str]], list[str]]
+    store: Connection, graph: GraphRecord, change: Callable[[Sequence[str]], list[str]]
 ) -> list[str]:
     def write(transaction: Transaction) -> list[str]:
         hold(transaction, graph.key)

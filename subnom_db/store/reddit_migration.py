@@ -13,7 +13,7 @@ import msgspec
 from ..model.records import GraphRecord
 from ..model.reddit import PROFILE_PREFIX
 from .blocks import block_key
-from .connection import Store
+from .driver import Connection
 from .graphs import list_graphs
 from .reddit import KIND, Entry, read_named_blobs, read_state
 
@@ -23,7 +23,7 @@ _PAGE = re.compile(rf"(?<![\w-]){PROFILE_PREFIX}[\w-]+")
 _ROWS_AT_ONCE = 2_000
 
 
-def hide_profile_names(store: Store) -> None:
+def hide_profile_names(store: Connection) -> None:
     for graph in list_graphs(store):
         if graph.kind == KIND:
             state = read_state(store, graph)
@@ -31,7 +31,7 @@ def hide_profile_names(store: Store) -> None:
                 _hide_in_period(store, graph, state.hash_key, period, blob)
 
 
-def _hide_in_period(store: Store, graph: GraphRecord, key: bytes, period: str, blob: str) -> None:
+def _hide_in_period(store: Connection, graph: GraphRecord, key: bytes, period: str, blob: str) -> None:
     # An index of a later format is a list, and has such blocks only because a load asked for them.
     index = msgspec.msgpack.decode(next(read_named_blobs(store, [blob])), type=dict[str, Entry] | list[Any])
     if not isinstance(index, dict):
@@ -64,7 +64,7 @@ def _hide_in_period(store: Store, graph: GraphRecord, key: bytes, period: str, b
 
 
 def _hide_in_texts(
-    store: Store, found: list[Any], aliases: Mapping[str, str], keys: Mapping[str, str]
+    store: Connection, found: list[Any], aliases: Mapping[str, str], keys: Mapping[str, str]
 ) -> None:
     """`found` has nodes or nominations with their properties, and `keys` the blocks' new keys."""
 

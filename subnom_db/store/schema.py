@@ -1,13 +1,13 @@
 """The stored format's version, its constraints and indexes, and the way up from earlier versions."""
 
 from ..model.errors import DatabaseError
-from .connection import Store
+from .driver import Connection
 from .statements import statements_in
 
 SCHEMA_VERSION = 2
 
 
-def ensure_schema(store: Store) -> None:
+def ensure_schema(store: Connection) -> None:
     """Refuse a store from a newer release untouched; otherwise bring it up to date."""
     version, applied = next(iter(store.read("store/version")), (SCHEMA_VERSION, []))
     if version > SCHEMA_VERSION:
@@ -24,7 +24,7 @@ def ensure_schema(store: Store) -> None:
         store.write("store/record_version", version=SCHEMA_VERSION, rules=rules)
 
 
-def _migrate_to_2(store: Store) -> None:
+def _migrate_to_2(store: Connection) -> None:
     """Each step can be repeated, and leaves what is already in the new format alone."""
     from .reddit_migration import hide_profile_names
 

@@ -126,7 +126,7 @@ def test_a_restart_with_a_stale_pid_file_and_a_taken_port(subnom, server, own):
 
 
 def test_a_server_that_stalls_is_waited_for(server, monkeypatch):
-    monkeypatch.setattr("subnom_db.store.connection._CONNECT_SECONDS", 0.25)
+    monkeypatch.setattr("subnom_db.store.driver._CONNECT_SECONDS", 0.25)
     with Store(lambda: replace(server.start(), home=None)) as external:
         before = catalog.graphs(external)
         external.close()

@@ -8,7 +8,7 @@ import pytest
 
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean
-from subnom_db.api.loading.origin import is_behind
+from subnom_db.api.loading.behind import is_behind
 from subnom_db.api.loading.refresh import refresh
 from subnom_db.api.loading.snapshot import load_cypher
 from subnom_db.api.own.keys import find_vertices, name_vertices

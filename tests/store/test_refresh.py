@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean
+from subnom_db.api.loading.behind import is_behind
 from subnom_db.api.loading.files import load_graph
-from subnom_db.api.loading.origin import is_behind
 from subnom_db.api.loading.partition import partition
 from subnom_db.api.loading.refresh import refresh
 from subnom_db.api.query.nominate import nominate, rerun

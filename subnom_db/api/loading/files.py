@@ -57,7 +57,7 @@ def load_graph(
     **options: Any,
 ) -> GraphRecord:
     """Store what `read_graph(source, **options)` reads under `name`."""
-    origin = file_origin(source, options)
+    origin = file_origin(source, options) if are_paths(source) else None
     reading = read_graph(source, **options)
     replacing = {"replace": replace, "discard_verdicts": discard_verdicts}
     return save_graph(store, name, reading.graph, reading.hierarchy, origin=origin, **replacing)

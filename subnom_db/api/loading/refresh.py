@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from ...model.arrays import IntArray
 from ...model.difference import Difference, difference
 from ...model.errors import InputError, LimitError
 from ...model.hierarchy import Hierarchy
-from ...model.origin import CypherOrigin, Origin
+from ...model.origin import CypherOrigin, FileOrigin, Origin
 from ...model.packed import pack_graph
-from ...model.progress import log, progress
-from ...model.reading import Reading
+from ...model.progress import log, progress, quietly
+from ...model.reading import Reading, as_paths
 from ...model.records import Example, GraphRecord
 from ...model.text import counted, listed
 from ...store import refresh as stored
@@ -26,7 +27,8 @@ from ...store.graphs import confirm_current, find_graph, find_origin, set_origin
 from ...store.queries import find_query
 from ..query.recording import FOUND
 from ..sources.stored import again_if_replaced, open_source
-from .origin import read_files_again, same_source
+from .files import are_paths, read_graph
+from .origin import file_origin, same_source
 from .saving import check_ids, index_levels
 
 # They are written in one transaction, which Neo4j holds in memory.
@@ -134,12 +136,31 @@ def _read_again(
     if record.kind != "graph":
         raise InputError(f"{record.name} is a Reddit graph. Load newer dumps under the same name.")
     if not isinstance(origin, CypherOrigin):
-        return read_files_again(record, origin, source, options)
+        return _read_files_again(record, origin, source, options)
     if source is not None or options:
         raise InputError(f"{record.name} comes from your data in Neo4j, and is refreshed from there.")
     from .snapshot import read_cypher
 
     return read_cypher(store, origin, record)
+
+
+def _read_files_again(
+    record: GraphRecord, origin: FileOrigin | None, source: Any, options: Mapping[str, Any]
+) -> tuple[Reading, FileOrigin | None]:
+    if origin is None:
+        if source is None:
+            raise InputError(f"Where {record.name} came from is not recorded. Give the files to read.")
+        levels = record.hierarchy(GIVEN).level_names or None
+        origin = FileOrigin((), {"levels": levels, "directed": record.directed or None})
+    options = {**origin.options, **options}
+    if source is None:
+        source = list(origin.paths)
+        for path in [*source, *as_paths(options.get("nodes"))]:
+            if not Path(path).exists():
+                raise InputError(f"{record.name} came from {path}, which is gone. Give the files to read.")
+    again = file_origin(source, options) if are_paths(source) else None
+    with quietly():
+        return read_graph(source, **options | {"nodes": options.get("nodes") or None}), again
 
 
 def _update_hierarchies(

@@ -62,7 +62,10 @@ def load_cypher(
     -------
     The stored graph's record. `refresh` brings it up to date later.
 
-    >>> db.load_cypher("crimes", labels=["Person", "Crime"])  # doctest: +SKIP
+    >>> import subnom_db
+    >>> with subnom_db.connect() as db:
+    ...     db.load_cypher("pair", "RETURN 'ann' AS source, 'bo' AS target", replace=True).edges
+    1
     """
     if edges is not None and (labels or types):
         raise InputError("Choose the data either with Cypher or with `labels` and `types`, not both.")

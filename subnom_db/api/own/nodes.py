@@ -44,8 +44,7 @@ def browse(store: Store, result: QueryResult) -> list[str]:
     """For each row of a result, Cypher that shows its vertices and their relationships in Neo4j Browser.
 
     For a graph that was loaded from your own nodes, the statements find those, by their keys.
-
-    >>> print(db.browse(db.show(query, top=1))[0])  # doctest: +SKIP
+    docs/own-data.md has an example.
     """
     statements = {
         graph: iter(browser_statements(store, graph, [row.members for row in result if row.graph == graph]))

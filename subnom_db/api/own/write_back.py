@@ -39,9 +39,7 @@ def write_back(store: Store, source: str, name: str, *, top: int | None = None) 
     -------
     The properties, and how many nodes have them. ConflictError is raised rather than change a value that
     this function did not write.
-
-    >>> db.write_back(result.id, "ring").properties  # doctest: +SKIP
-    ('ring_rank', 'ring_probability', 'ring_verdict')
+    docs/own-data.md has an example.
     """
     if not re.fullmatch(r"[^\W\d_]\w{0,99}", name):
         raise InputError("The name of a write-back is a letter, then letters, digits or underscores.")
@@ -89,9 +87,6 @@ def take_back(store: Store, name: str) -> WriteBack:
     """Remove what `write_back` set under `name`. A value that has been edited since is yours, and stays.
 
     Returns the properties, and how many nodes lost them.
-
-    >>> db.take_back("ring").nodes  # doctest: +SKIP
-    12
     """
 
     def remove(transaction: Transaction) -> tuple[WriteBack, int]:

@@ -10,7 +10,7 @@ from ...model.records import Example, QueryKind, QueryRecord
 from ...model.results import QueryResult
 from ...store.connection import Store
 from ...store.queries import find_query
-from ..loading.origin import noting_if_behind
+from ..loading.behind import noting_if_behind
 from ..sources.outliers import cleaned_sources
 from ..sources.stored import again_if_replaced
 from .examples import as_examples
