@@ -146,7 +146,7 @@ def test_replace_is_asked_for_and_rolls_a_graph_back(own, tmp_path):
     now = contents(own)
     with pytest.raises(ConflictError, match=r"graph 'brain'.*replace"):
         restore(own, path)
-    with pytest.raises(ConflictError, match="--discard-verdicts"):
+    with pytest.raises(ConflictError, match="discard_verdicts"):
         restore(own, path, replace=True)
     assert contents(own) == now
     restore(own, path, replace=True, discard_verdicts=True)
