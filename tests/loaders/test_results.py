@@ -55,12 +55,11 @@ def test_control_codes_reach_a_pipe_but_not_a_terminal(monkeypatch, capsys):
     print_rows([{"id": name}], ["id"], "csv")
     assert capsys.readouterr().out == f"id\n{name}\n"
     screen, terminal = pty.openpty()
-    with os.fdopen(terminal, "w") as stream, monkeypatch.context() as patch:
+    with os.fdopen(screen) as shown, os.fdopen(terminal, "w") as stream, monkeypatch.context() as patch:
         patch.setattr("sys.stdout", stream)
         print_rows([{"id": name}], ["id"], "csv")
         stream.flush()
-        assert os.read(screen, 100).decode().split() == ["id", r"a\x1b[2J\x9b\u202e"]
-    os.close(screen)
+        assert [shown.readline().strip() for _ in range(2)] == ["id", r"a\x1b[2J\x9b\u202e"]
     print_json(name)
     assert (printed := capsys.readouterr().out.strip()).isprintable() and json.loads(printed) == name
 
