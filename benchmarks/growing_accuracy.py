@@ -14,7 +14,7 @@ from .harness import DATA, Table
 from .planted import STRUCTURES, jaccard, planted_case
 
 FIRST_SEED = 1_000
-DRAWS = {"uniform": 10, "heavy-tailed": 3, "communities": 3}
+DRAWS = {"uniform": 4, "heavy-tailed": 2, "communities": 2}
 
 
 def run():

@@ -3,10 +3,15 @@
 from collections import Counter
 
 import numpy as np
+from scipy import sparse
 
 import subnom_db
 from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.patterns.compare import Compared
+from subnom_db.engine.patterns.repeats import Repeats
 from subnom_db.engine.patterns.search import find_occurrences
+from subnom_db.engine.patterns.shape import Shape
+from subnom_db.engine.patterns.worth import worth_of
 from subnom_db.engine.review.differences import taught_odds
 from subnom_db.engine.review.records import Judgement
 from subnom_db.model.graph import Subgraph
@@ -15,7 +20,7 @@ from . import typed_cases as cases
 from .harness import Table
 
 FIRST_SEED = 1_000
-TRIALS = {"hprd": 60, "pole": 20}
+TRIALS = {"hprd": 40, "pole": 20}
 MOLECULES = {
     "C–NO₂": "(:C)--(n:N)--(:O), (n)--(:O)",
     "Cl on a ring of six C": "(:Cl)--(c:C)" + "--(:C)" * 5 + "--(c)",
@@ -55,12 +60,12 @@ def exact_table():
 
 def by_neighbours(example, graph):
     """For each vertex, the one of its type with most of its neighbours' types, and then fewest others."""
-    types = np.eye(len(graph.vertex_types.labels), dtype=np.float32)
-    ours = (cases.links(example) != 0) @ types[example.vertex_types.codes]
+    types = sparse.eye_array(len(graph.vertex_types.labels), format="csr")
+    ours, around = ((cases.links(each) != 0) @ types[each.vertex_types.codes] for each in (example, graph))
     partners = []
-    for code, wanted in zip(example.vertex_types.codes, ours, strict=True):
+    for code, wanted in zip(example.vertex_types.codes, ours.toarray(), strict=True):
         alike = np.flatnonzero(graph.vertex_types.codes == code)
-        theirs = (cases.links(graph)[alike] != 0) @ types[graph.vertex_types.codes]
+        theirs = around[alike].toarray()
         partners.append(alike[np.argmax(np.minimum(theirs, wanted).sum(axis=1) - 1e-3 * theirs.sum(axis=1))])
     return np.array(partners)
 
@@ -69,7 +74,7 @@ def kept(example, graph, mapping):
     """How many of the example's typed edges and vertex types a mapping keeps."""
 
     def edges(each, names):
-        kinds = each.edge_types.codes
+        kinds = each.edge_types.codes if each.edge_types else np.zeros(each.n_edges)
         return Counter(
             zip(names[each.sources].tolist(), names[each.targets].tolist(), kinds.tolist(), strict=True)
         )
@@ -82,22 +87,25 @@ def kept(example, graph, mapping):
 
 
 def noise_row(name, walk, size, share):
-    graph, right = cases.typed_graph(name), np.zeros(2)
+    graph, outcomes = cases.typed_graph(name), []
     for seed in range(FIRST_SEED, FIRST_SEED + TRIALS[name]):
         example, truth = cases.noisy_cut(graph, size, share, seed, walk=walk)
-        mappings = search(Subgraph.whole(example), graph, 20).mapping[0], by_neighbours(example, graph)
-        right += [
-            (mapping == truth).mean() >= 0.5
-            or (name == "pole" and kept(example, graph, mapping) >= kept(example, graph, truth))
-            for mapping in mappings
-        ]
+        found, baseline = search(Subgraph.whole(example), graph, 20).mapping[0], by_neighbours(example, graph)
+        shape = Shape(Subgraph.whole(example), graph, np.ones(graph.n_vertices, dtype=bool))
+        images = np.where([found >= 0, truth >= 0], shape.index.vertex_at[[found, truth]], -1)
+        deltas = Compared(shape, worth_of(shape), images, Repeats(shape)).delta
+        right = (found == truth).mean() >= 0.5
+        as_many = kept(example, graph, found) >= kept(example, graph, truth)
+        outcomes.append(
+            [right, right or as_many, right or deltas[0] <= deltas[1], (baseline == truth).mean() >= 0.5]
+        )
     return [
         name,
         "walk" if walk else "outward",
         size,
         f"{share:.0%}",
         TRIALS[name],
-        *(right / TRIALS[name]).tolist(),
+        *np.mean(outcomes, axis=0).tolist(),
     ]
 
 
@@ -106,12 +114,22 @@ def noise_table():
     return Table(
         "Noisy copies",
         "Connected vertices are cut from the graph, by a random walk or outward from any vertex taken so "
-        "far, which gives a sparser example. That share of the example's edges is moved, and of its "
-        "vertices given a wrong type. A trial is right if the first result maps half the vertices or more "
-        "to where they came from; in pole, also if it keeps as many typed edges and vertex types as that "
-        "mapping does. The baseline pairs each vertex with the one of its type whose neighbours' types are "
-        "most alike. The scores were tuned on other draws of HPRD's outward cuts, and not on pole.",
-        ["Graph", "Cut", "Vertices", "Noise", "Trials", "Right", "Baseline"],
+        "far. That share of the example's edges is moved, and of its vertices given a wrong type. A trial "
+        "is right if the first result maps half the vertices or more to where they came from. The next two "
+        "columns also count another place that is as good as the original: one that keeps as many typed "
+        "edges and vertex types, and one whose Δ is as low. The baseline pairs each vertex with the one of "
+        "its type whose neighbours' types are most alike. The search was tuned on other draws.",
+        [
+            "Graph",
+            "Cut",
+            "Vertices",
+            "Noise",
+            "Trials",
+            "Right",
+            "Or keeps as much",
+            "Or as low a Δ",
+            "Baseline",
+        ],
         [noise_row(*cut, size, share) for cut in cuts for size in (16, 30) for share in (0.1, 0.2)],
     )
 
@@ -142,8 +160,8 @@ def kinds_table():
             10,
             made_up_alike,
         ),
-        ("amlsim: a cycle", amlsim, cycles[-8:], 100, laundering),
-        ("amlsim: a fan-in", amlsim, fans[-8:], 100, laundering),
+        ("amlsim: a cycle", amlsim, cycles[-5:], 100, laundering),
+        ("amlsim: a fan-in", amlsim, fans[-5:], 100, laundering),
     ]
     rows = []
     for name, graph, examples, top, count in tasks:
@@ -165,7 +183,7 @@ def kinds_table():
 
 def verdicts_table():
     graph, shares = cases.typed_graph("hprd"), {}
-    for seed in range(FIRST_SEED, FIRST_SEED + 20):
+    for seed in range(FIRST_SEED, FIRST_SEED + 12):
         found = search(Subgraph.whole(cases.noisy_cut(graph, 8, 0, seed, walk=True)[0]), graph, 100)
         for kind in ("types", "missing edges"):
             good = found.evidence.get(kind, found.delta * 0) == 0

@@ -1,7 +1,7 @@
 """The public typed graphs, and the queries that are put to them."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import polars as pl
@@ -59,7 +59,7 @@ def lad_mappings(graph):
     return mappings
 
 
-@cache
+@lru_cache(4)
 def links(graph):
     return sparse.csr_array(graph.adjacency + graph.adjacency.T)
 

@@ -11,14 +11,11 @@ from ...model.arrays import BoolArray, IntArray, groups
 from ...model.graph import Graph, Subgraph
 from ..context.locate import locate
 from ..deltas.protocol import DeltaSettings
-from ..describe.signature import nearest, signature_distances, signatures, signatures_of_graphs
+from ..describe.signature import signature_distances, signatures, signatures_of_graphs
 from ..matrices import without_loops
 from .grower import Grower
 from .merge import distinct
 from .search_graph import SearchGraph
-
-MAX_BLOCKS = 100
-"""Of more blocks than this for each example, only the nearest by signature are kept."""
 
 
 def aligned_place(
@@ -43,12 +40,6 @@ def like_blocks(
     blocks = [*blocks, *_small_communities(examples, scope, seed)]
     # What is left of the block that held an example is its rim, and no match.
     kept = [block[free[block]] for block in blocks if 2 * np.count_nonzero(free[block]) > len(block)]
-    if len(kept) > MAX_BLOCKS:
-        wanted = signatures_of_graphs([example.graph for example in examples])
-        distances = signature_distances(wanted, signatures(scope.host, kept))
-        kept = [
-            kept[row] for row in np.unique(np.concatenate([nearest(each, MAX_BLOCKS) for each in distances]))
-        ]
     sizes = np.array([example.size for example in examples])
     return sorted(kept, key=lambda block: np.abs(np.log(len(block) / sizes)).min())
 

@@ -21,7 +21,8 @@ _IMAGE, _PASSED, _OUR_EDGE, _THEIR_EDGE = range(4)
 # Its tally: the gain, the missing and the extra edges, and what its latest images seem to lack.
 _GAIN, _MISSING, _EXTRA, _DOUBT = range(4)
 _FORESIGHT, _FADING = 0.7, 0.5
-_RARE = 1.0
+# The most that placing a vertex may lose, for its type alone to be a reason to try it.
+_RARE = 2.6
 
 
 class Problem(NamedTuple):

@@ -10,11 +10,13 @@ import numpy as np
 from ...model.arrays import BoolArray, IntArray, ranges
 from ...model.graph import Subgraph
 from ...model.progress import progress
+from ..deltas.default import DefaultDelta
 from ..deltas.found import Found
 from ..deltas.protocol import DeltaSettings
 from ..grow.merge import distinct
 from ..grow.regions import CohesiveSets, aligned_place, like_blocks
 from ..grow.search_graph import SearchGraph
+from ..nominate.shortlist import Pool, shortlist
 from .chance import surprise
 from .compare import Compared
 from .exact import MAX_EXACT_VERTICES, exact_occurrences
@@ -203,7 +205,9 @@ class Proposal:
         if not wanting or not self.free.any():
             return []
         like = like_blocks(wanting, self.scope, blocks, self.free, self.settings.seed)
-        return [self._candidate(members, Tier.BLOCK) for members in like]
+        regions, settings = [self._candidate(members, Tier.BLOCK) for members in like], self.vertex_settings
+        kept = shortlist(wanting, Pool.of(regions), DefaultDelta(settings), settings, self.top)
+        return [regions[place] for place in kept.tolist()]
 
     def _varied(self, candidates: list[Candidate]) -> list[Candidate]:
         """One candidate for each place. Exact variations fill the room that is left."""
@@ -216,6 +220,11 @@ class Proposal:
             if candidate.mapping is None or candidate.compared is None:
                 kept.append(candidate)
             elif places.count >= 2 * self.top + _SPARE + len(self.examples):
+                continue
+            elif (self.of_a_kind or candidate.tier == Tier.LOOSE) and places.count >= _REGIONS * len(
+                self.examples
+            ):
+                # The default Δ will compare these, which takes far longer than finding them.
                 continue
             elif not places.has(candidate.mapping.tolist(), candidate.compared.shape.vertex_weights):
                 places.add(candidate.members.tolist())
