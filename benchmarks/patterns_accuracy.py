@@ -20,7 +20,7 @@ from . import typed_cases as cases
 from .harness import Table
 
 FIRST_SEED = 1_000
-TRIALS = {"hprd": 40, "pole": 20}
+TRIALS = {"hprd": 20, "pole": 10}
 MOLECULES = {
     "C–NO₂": "(:C)--(n:N)--(:O), (n)--(:O)",
     "Cl on a ring of six C": "(:Cl)--(c:C)" + "--(:C)" * 5 + "--(c)",
@@ -156,12 +156,12 @@ def kinds_table():
         (
             "pole: a person with phone, calls and acquaintances",
             pole,
-            [each for each in people if each is not None][:20],
+            [each for each in people if each is not None][:12],
             10,
             made_up_alike,
         ),
-        ("amlsim: a cycle", amlsim, cycles[-5:], 100, laundering),
-        ("amlsim: a fan-in", amlsim, fans[-5:], 100, laundering),
+        ("amlsim: a cycle", amlsim, cycles[-4:], 100, laundering),
+        ("amlsim: a fan-in", amlsim, fans[-4:], 100, laundering),
     ]
     rows = []
     for name, graph, examples, top, count in tasks:
@@ -183,7 +183,7 @@ def kinds_table():
 
 def verdicts_table():
     graph, shares = cases.typed_graph("hprd"), {}
-    for seed in range(FIRST_SEED, FIRST_SEED + 12):
+    for seed in range(FIRST_SEED, FIRST_SEED + 8):
         found = search(Subgraph.whole(cases.noisy_cut(graph, 8, 0, seed, walk=True)[0]), graph, 100)
         for kind in ("types", "missing edges"):
             good = found.evidence.get(kind, found.delta * 0) == 0

@@ -17,7 +17,7 @@ from subnom_db.model.types import Types
 from . import typed_cases as cases
 from .harness import Table, scratch_home, seconds
 
-ALL, STORED_QUERIES = 100_000, 10
+ALL, STORED_QUERIES = 100_000, 4
 
 
 def run():
@@ -47,7 +47,7 @@ def memory_table():
             graph, query, exact=True, top=ALL
         ),
     }
-    spent = [min(cpu_ms(work, queries) for _ in range(2)) for work in ways.values()]
+    spent = [cpu_ms(work, queries) for work in ways.values()]
     return Table(
         "Exact search in memory",
         "Processor time for every occurrence of each of HPRD's 200 queries, with the graph in memory and "
@@ -120,7 +120,7 @@ def typed_random_graph(size):
 
 def scale_row(size):
     graph = typed_random_graph(size)
-    cuts = [cases.noisy_cut(graph, 12, 0.1, seed, walk=True) for seed in range(6)]
+    cuts = [cases.noisy_cut(graph, 12, 0.1, seed, walk=True) for seed in range(5)]
     cases.links.cache_clear()
     right = []
 

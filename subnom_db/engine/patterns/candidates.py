@@ -66,7 +66,10 @@ class Proposal:
     ) -> None:
         self.examples, self.scope, self.settings, self.top = examples, scope, settings, top
         self.exact_sets: set[bytes] = set()
-        self.all_exact_known = True
+        # Those that overlap an example in its own graph are not looked for.
+        self.all_exact_known = not any(
+            each.host is scope.host and free[each.members].any() for each in examples
+        )
         self.typed = any(Shape(each, scope.host, free, lenient=True).typed for each in examples)
         self.free = free.copy()
         for example in examples:
@@ -116,12 +119,8 @@ class Proposal:
                 example=number,
                 mapping=images,
             )
-        yield from (
-            self._candidate(members, Tier.LOOSE, number)
-            for members in CohesiveSets(
-                example, self._search_graph, self.scope.host, self.settings.seed
-            ).best(_REGIONS)
-        )
+        for members in self._cohesive_sets(example).best(_REGIONS):
+            yield self._candidate(members, Tier.LOOSE, number)
 
     def _exact(self, shape: Shape) -> IntArray:
         """All the exact occurrences if they are few, and otherwise some around each of many vertices."""
@@ -146,36 +145,21 @@ class Proposal:
         # A copy is only the second guess where the example has a counterpart, or is a community.
         effort = (_BRIEF if aligned or self.of_a_kind else 1) / max(len(self.examples) / 3, 1)
         fitter = Fitter(shape, worth, self.settings.seed, _EXHAUSTIVE if self.settings.exhaustive else effort)
-        if not (aligned or self.typed or fitter.repeats.trails) and _SMALL < shape.size <= len(
-            shape.pairs[0]
-        ):
-            index, sets = (
-                shape.index,
-                CohesiveSets(shape.subgraph, self._search_graph, self.scope.host, self.settings.seed),
-            )
-            pooled = fitter.within(
-                (
-                    index.vertex_at[sets.around(each)]
-                    for each in sets.best(max(_POOLS // len(self.examples), 5))
-                ),
-                lambda vertices: index.vertex_at[sets.around(index.positions[vertices], reach=2)],
-            )
-            images = fitter.without_guesses(fitter.search(self.top, np.vstack([pooled, exact])))
+        marked = self.typed or bool(fitter.repeats.trails)
+        has_cycles = shape.size <= len(shape.pairs[0])
+        if has_cycles and shape.size > _SMALL and not (aligned or marked):
+            starts = np.vstack([self._in_pools(fitter), exact])
+            images = np.vstack([fitter.without_guesses(fitter.search(self.top, starts)), exact])
         else:
-            images = fitter.search(self.top, exact)
-        images = np.vstack([images, exact])
+            images = np.vstack([fitter.search(self.top, exact), exact])
         # A pattern's conditions must be met, and a single vertex is no likeness of several.
+        placed = images >= 0
         images = images[
-            (images[:, shape.rules.rows > 0] >= 0).all(axis=1)
-            & ((images >= 0).sum(axis=1) >= min(shape.size, 2))
+            placed[:, shape.rules.rows > 0].all(axis=1) & (placed.sum(axis=1) >= min(shape.size, 2))
         ]
         compared = Compared(shape, worth, images, fitter.repeats)
         surprises, mappings = surprise(compared), shape.index.in_graph(images)
-        close = (
-            self.typed
-            | bool(fitter.repeats.trails)
-            | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
-        )
+        close = marked | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
         for row in range(len(images)):
             yield Candidate(
                 self.scope.host,
@@ -190,6 +174,18 @@ class Proposal:
                 compared=compared,
                 row=row,
             )
+
+    def _in_pools(self, fitter: Fitter) -> IntArray:
+        """Fits where short cycles suggest a copy. Without types, little else says where to start."""
+        index, sets = fitter.shape.index, self._cohesive_sets(fitter.shape.subgraph)
+        best = sets.best(max(_POOLS // len(self.examples), 5))
+        return fitter.within(
+            (index.vertex_at[sets.around(members)] for members in best),
+            lambda vertices: index.vertex_at[sets.around(index.positions[vertices], reach=2)],
+        )
+
+    def _cohesive_sets(self, example: Subgraph) -> CohesiveSets:
+        return CohesiveSets(example, self._search_graph, self.scope.host, self.settings.seed)
 
     def _blocks(
         self, shapes: list[Shape], found: list[Candidate], blocks: Sequence[IntArray]
@@ -212,6 +208,8 @@ class Proposal:
     def _varied(self, candidates: list[Candidate]) -> list[Candidate]:
         """One candidate for each place. Exact variations fill the room that is left."""
         places, kept = Places(), []
+        # The default Δ takes far longer to compare a fit than the search does to find it.
+        few = _REGIONS * len(self.examples)
         variations: dict[bytes, Candidate] = {}
         for example in self.examples:
             if example.host is self.scope.host:
@@ -219,12 +217,7 @@ class Proposal:
         for candidate in candidates:
             if candidate.mapping is None or candidate.compared is None:
                 kept.append(candidate)
-            elif places.count >= 2 * self.top + _SPARE + len(self.examples):
-                continue
-            elif (self.of_a_kind or candidate.tier == Tier.LOOSE) and places.count >= _REGIONS * len(
-                self.examples
-            ):
-                # The default Δ will compare these, which takes far longer than finding them.
+            elif places.count >= 2 * self.top + _SPARE + len(self.examples) or (places.count >= few and (self.of_a_kind or candidate.tier == Tier.LOOSE)):
                 continue
             elif not places.has(candidate.mapping.tolist(), candidate.compared.shape.vertex_weights):
                 places.add(candidate.members.tolist())
@@ -233,6 +226,7 @@ class Proposal:
                 variations.setdefault(candidate.members.tobytes(), candidate)
         if any(candidate.compared is None for candidate in kept):
             if self.of_a_kind:
+                # A block is likelier to be the whole community than a near miss inside it is.
                 kept.sort(key=lambda each: each.tier if each.tier != Tier.BLOCK else Tier.EXACT + 0.5)
             by_members = {id(candidate.members): candidate for candidate in kept}
             kept = [by_members[id(members)] for members in distinct(each.members for each in kept)]
