@@ -191,3 +191,11 @@ def test_a_hub_brings_no_crowd():
     host = replace(as_graph(np.column_stack([leaves > 5, leaves]), 100_006, True), vertex_types=types)
     found = search(Subgraph(host, np.array([0, 2, 3, 4, 5])), host)
     assert len(found.members[0]) == 17 and "It has 100,000 Leaf vertices" in found.differences(0)[0]
+
+
+def test_an_occurrence_where_the_surroundings_point_keeps_its_mapping():
+    host = triangles("abc")
+    whole = Subgraph.whole(host)
+    for scope in whole, Subgraph(host, np.arange(3, 9), whole):
+        found = find_occurrences([replace(part(host, "a"), parent=whole)], scope, DeltaSettings())
+        assert found.exact.tolist() == [True, True] and all(each is not None for each in found.mapping)

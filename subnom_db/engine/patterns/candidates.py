@@ -10,6 +10,7 @@ import numpy as np
 from ...model.arrays import BoolArray, IntArray, ranges
 from ...model.graph import Subgraph
 from ...model.progress import progress
+from ..context.matrices import places as places_in
 from ..deltas.default import DefaultDelta
 from ..deltas.found import Found
 from ..deltas.protocol import DeltaSettings
@@ -99,14 +100,20 @@ class Proposal:
         return shareable
 
     def _for_example(self, number: int, shape: Shape) -> Iterator[Candidate]:
-        example, aligned = shape.subgraph, []
-        # Types say more than an alignment of a graph with itself.
-        if shape.embedded and not (self.typed and example.host is self.scope.host and example.parent is None):
+        example, exact, aligned = shape.subgraph, self._exact(shape), []
+        # Types say more than an alignment does, if they find an occurrence or the graph would meet itself.
+        inside = example.host is self.scope.host and places_in(self.scope, example.members).min() >= 0
+        if shape.embedded and not (self.typed and (inside or len(exact))):
             aligned = aligned_place(example, self.scope, self.vertex_settings, self.free)
-        yield from (self._candidate(members, Tier.ALIGNED, number) for members in aligned)
-        exact = self._exact(shape)
+        fitted = []
         if shape.size <= MAX_FITTED_VERTICES:
-            yield from self._fitted(number, shape, exact, aligned=bool(aligned))
+            fitted = list(self._fitted(number, shape, exact, aligned=bool(aligned)))
+        for members in aligned:
+            same = (each for each in fitted if np.array_equal(each.members, members))
+            best = min(same, key=lambda each: each.misfit or 0, default=None)
+            yield replace(best, tier=Tier.ALIGNED) if best else self._candidate(members, Tier.ALIGNED, number)
+        if shape.size <= MAX_FITTED_VERTICES:
+            yield from fitted
             return
         for images in shape.index.positions[exact]:
             yield Candidate(
@@ -209,7 +216,7 @@ class Proposal:
         """One candidate for each place. Exact variations fill the room that is left."""
         places, kept = Places(), []
         # The default Δ takes far longer to compare a fit than the search does to find it.
-        few = _REGIONS * len(self.examples)
+        few, many = _REGIONS * len(self.examples), 2 * self.top + _SPARE + len(self.examples)
         variations: dict[bytes, Candidate] = {}
         for example in self.examples:
             if example.host is self.scope.host:
@@ -217,7 +224,7 @@ class Proposal:
         for candidate in candidates:
             if candidate.mapping is None or candidate.compared is None:
                 kept.append(candidate)
-            elif places.count >= 2 * self.top + _SPARE + len(self.examples) or (places.count >= few and (self.of_a_kind or candidate.tier == Tier.LOOSE)):
+            elif places.count >= (few if self.of_a_kind or candidate.tier == Tier.LOOSE else many):
                 continue
             elif not places.has(candidate.mapping.tolist(), candidate.compared.shape.vertex_weights):
                 places.add(candidate.members.tolist())
