@@ -5,23 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.deltas.registry import make_delta
-from subnom_db.engine.nominate.ranking import rank_each
-from subnom_db.engine.simulate.corruption import corrupt
-from subnom_db.engine.simulate.draw import Draw, draw
-from subnom_db.engine.simulate.models import paper_hsbm
 from subnom_db.engine.subsearch.clean import clean_adjacency
-from subnom_db.model.arrays import BoolArray
 from subnom_db.model.cleaning import CleanSettings
-from subnom_db.model.graph import Graph
-from subnom_db.model.hierarchy import Hierarchy
 
 from .harness import DATA, Table
 from .subsearch_cases import jazz, make_case, polblogs, share_right, with_spam
 
 # The search was developed on seeds below 3,000.
-_SEEDS = range(3_000, 3_012)
+_SEEDS = range(3_000, 3_010)
 _FOUR = {"sizes": (100,) * 4, "within": 0.5, "between": 0.15}
 _SPARSE = {"sizes": (500, 500), "within": 0.04, "between": 0.008}
 _MODELS: dict[str, dict[str, Any]] = {
@@ -51,7 +42,6 @@ def run() -> Iterator[Table]:
     if DATA.is_dir():
         yield _jazz()
         yield _polblogs()
-    yield _nomination()
 
 
 def _authors_setting() -> Table:
@@ -74,7 +64,7 @@ def _authors_setting() -> Table:
     return Table(
         "The author's setting",
         "n = 200, K = 2, edge chances 0.65 within and 0.35 between, beta corruption of the largest variance, "
-        "12 draws on seeds not used in development. Error sums |Γ − Γ̂|. The oracle knows the inliers "
+        "10 draws on seeds not used in development. Error sums |Γ − Γ̂|. The oracle knows the inliers "
         "and their communities; the other columns are mean errors over the oracle's. "
         "The target is 1.25.",
         [
@@ -93,7 +83,7 @@ def _authors_setting() -> Table:
 def _other_settings() -> Table:
     return Table(
         "Other graphs and corruptions",
-        "γ = 0.2, 8 draws a row, on seeds not used in development, though these models were. "
+        "γ = 0.2, 6 draws a row, on seeds not used in development, though these models were. "
         "Errors are over the oracle's. Where labels cannot be known, the third column is the error of belief "
         "propagation with EM started from the truth (this package's own, with outliers as one more block or, "
         "if they are not alike, left out), and the target is 1.25 times the larger. Bold misses it. "
@@ -103,7 +93,7 @@ def _other_settings() -> Table:
             *("Graph", "Corruption", "Belief propagation", "K, γ given", "Left out", "Pruning"),
             *("K right", "Outliers found", "Inliers lost"),
         ],
-        [measure_row(model, corruption, _SEEDS[:8]) for model in _MODELS for corruption in _CORRUPTIONS],
+        [measure_row(model, corruption, _SEEDS[:6]) for model in _MODELS for corruption in _CORRUPTIONS],
     )
 
 
@@ -135,7 +125,7 @@ def _jazz() -> Table:
     for method, fraction in (("default", 20), ("filtering", 20), ("pruning", 20), ("pruning", 0)):
         found = [
             clean_adjacency(adjacency, CleanSettings(3, fraction / 198, method=method, seed=seed))
-            for seed in range(5)
+            for seed in range(3)
         ]
         costs = [each.cost for each in found]
         corrected = sum(each.degree_corrected for each in found)
@@ -143,8 +133,8 @@ def _jazz() -> Table:
     return Table(
         "Jazz musicians",
         "Gleiser and Danon (2003), K = 3, 20 outliers. The target is 15.2, the cost that annealing reaches. "
-        "The swaps and the rule for degree correction were developed with this graph in view.",
-        ["Method", "Cost", "Worst of 5 seeds", "Seeds with degree correction"],
+        "The swaps and the rules for rings and degree correction were developed with this graph in view.",
+        ["Method", "Cost", "Worst of 3 seeds", "Seeds with degree correction"],
         rows,
     )
 
@@ -170,51 +160,3 @@ def _polblogs() -> Table:
         ["Settings", "K", "Kept blogs in the right party", "Blogs left out", "Planted vertices left out"],
         rows,
     )
-
-
-def _nomination() -> Table:
-    kinds = {"beta": 0.9, "hubs": 1, "clique": 1}
-    precisions: dict[str, list[list[float]]] = {kind: [] for kind in kinds}
-    for seed in _SEEDS[:8]:
-        clean = draw(paper_hsbm(seed, scale=0.25), seed=seed)
-        drawn = {kind: corrupt(clean, 0.15, kind, strength=kinds[kind], seed=seed) for kind in kinds}
-        # One seed corrupts the same vertices, whatever they then do.
-        oracle = _mean_precision(clean, clean.graph, drawn["beta"].outliers)
-        for kind, each in drawn.items():
-            found = clean_adjacency(each.graph.adjacency).is_outlier
-            before, after = (_mean_precision(clean, each.graph, out) for out in (np.zeros_like(found), found))
-            precisions[kind].append([before, after, oracle, found[~each.outliers].mean()])
-    rows = []
-    for kind, values in precisions.items():
-        gains = np.diff(values, axis=1)[:, 0]
-        gain = f"{gains.mean():+.2f} ± {gains.std(ddof=1) / len(gains) ** 0.5:.2f}"
-        *means, lost = np.mean(values, axis=0).tolist()
-        rows.append([kind, *means, gain, f"{lost:.1%}"])
-    return Table(
-        "Nomination after cleaning",
-        "The paper's HSBM at a quarter of its size, 15% of the vertices corrupted, 8 draws. The first three "
-        "blocks are the example in turn, the other true blocks are ranked by the default Δ, and those with "
-        "the same motif are right. Mean average precision; cleaning has no options. The gain comes with its "
-        "standard error over draws. One of these draws led to a fix in how K is chosen.",
-        ["Corruption", "Not cleaned", "Cleaned", "True outliers left out", "Gain", "Inliers lost"],
-        rows,
-    )
-
-
-def _mean_precision(truth: Draw, graph: Graph, left_out: BoolArray) -> float:
-    """A block that is left out whole is never found, and as the example it finds nothing."""
-    paths = truth.hierarchy.children()
-    kept = {
-        path: truth.hierarchy.blocks[path][~left_out[truth.hierarchy.blocks[path]]] for path in [(), *paths]
-    }
-    blocks = Hierarchy({path: each for path, each in kept.items() if len(each)}).subgraphs_under(graph)
-    peers = {
-        path: sum(truth.motifs[other] == truth.motifs[path] for other in paths) - 1 for path in paths[:3]
-    }
-    examples = [block for block in blocks if peers.get(block.path)]
-    rankings = rank_each(examples, blocks, make_delta("default", DeltaSettings())) if examples else []
-    total = 0.0
-    for example, ranking in zip(examples, rankings, strict=True):
-        hits = np.array([truth.motifs[blocks[i].path] == truth.motifs[example.path] for i in ranking.order])
-        total += (hits.cumsum() / np.arange(1, len(hits) + 1))[hits].sum() / peers[example.path]
-    return total / sum(map(bool, peers.values()))

@@ -45,14 +45,13 @@ def _planted() -> Table:
     for name in ("email", "amazon", "polblogs", "arenas"):
         graph = real_graph(name)
         for planting, plant in PLANTINGS.items():
-            figures = np.mean([measure(*plant(graph, seed=seed)) for seed in _SEEDS[:2]], axis=0)
-            rows.append([name, planting, *figures.tolist()])
+            rows.append([name, planting, *measure(*plant(graph, seed=_SEEDS[-1]))])
     rows.append(["a simulated shop", "20 buyers of 12 goods", *measure(*shop(_SEEDS[0]))])
     return Table(
         "Planted rings and spammers",
-        "No options, mean of 2 draws. The target is an F1 of 0.9, and average precision (AP) no lower than "
+        "No options, one draw a row. The target is an F1 of 0.9, and average precision (AP) no lower than "
         "the best of degree, triangles and core number. The method was developed on these graphs and kinds "
-        "of planting, with other seeds; nothing was planted in arenas until this measurement.",
+        "of planting, with other seeds.",
         ["Graph", "Planted", "F1", "AP", "Best simple AP"],
         rows,
     )

@@ -7,9 +7,9 @@ from ...model.arrays import FloatArray, groups
 from .misfit import measure_misfit
 from .mixture import Mixture
 
+# Variances of degrees, over what a plain block model allows.
 _PLAINLY_UNEVEN = 3
 _UNEVEN = 1.15
-_ALL_LINKED = 0.9
 _GLARING = 12
 # Below this mean degree, uneven degrees can show only as a tail of hubs.
 _FEW_LINKS = 15
@@ -26,7 +26,7 @@ def are_uneven(rough: Mixture) -> bool:
 
 def correction_explains(plain: Mixture, misfit: FloatArray) -> bool:
     """Whether degree correction suits the graph better than this plain fit, with its outliers."""
-    if plain.links.density > _ALL_LINKED:
+    if plain.links.is_all_linked:
         return False
     degrees, ordinary = plain.links.degrees_to(plain.kept), ~plain.background
     chances = plain.counts[1:].sum(axis=0) / np.maximum(plain.exposures, 1e-9)

@@ -1,7 +1,7 @@
 """A graph as linked pairs of vertices, each of a kind: its direction, its level of weight and its type.
 
-A block model gives each kind a chance between each two communities (Heimlicher, Lelarge and Massoulié's
-labelled block model), so one method serves counts, signed weights, arcs and types.
+A block model gives each kind a chance between each two communities (a labelled block model), so one
+method serves counts, signed weights, arcs and types.
 """
 
 from dataclasses import dataclass, field
@@ -102,6 +102,11 @@ class Links:
     @property
     def density(self) -> float:
         return float(self.matrix.nnz / max(self.size * (self.size - 1), 1))
+
+    @property
+    def is_all_linked(self) -> bool:
+        """Or nearly, as in a correlation matrix. Only the kinds of links then tell vertices apart."""
+        return self.density > 0.9
 
     @cached_property
     def degrees(self) -> IntArray:

@@ -89,12 +89,12 @@ def _losses(counts: FloatArray, exposures: FloatArray, types: IntArray) -> Float
     cells = likelihood(counts, exposures)
     losses = (both(cells) - likelihood(both(counts), both(exposures))) / 2
     for a in range(len(types)):
+        partners = np.flatnonzero(types[:a] == types[a])
+        # Vertices of one type have few of all the kinds of link.
+        used = counts[np.ix_(counts[:, types == types[a]].any(axis=(1, 2)), [a, *partners])]
+        joined = likelihood(used[:, :1] + used[:, 1:], exposures[a] + exposures[partners])
         # [b, c] is the loss in the links from a and b to c.
-        towards = (
-            cells[a]
-            + cells[:a]
-            - likelihood(counts[:, a, None] + counts[:, :a], exposures[a] + exposures[:a])
-        )
-        losses[a, :a] += towards.sum(axis=1) - towards[:, a] - towards.diagonal()
-        losses[:a, a] = losses[a, :a]
+        towards = cells[a] + cells[partners] - joined
+        losses[a, partners] += towards.sum(axis=1) - towards[:, a] - towards[:, partners].diagonal()
+        losses[partners, a] = losses[a, partners]
     return np.where((types[:, None] == types) & ~np.eye(len(types), dtype=bool), losses, np.inf)

@@ -14,6 +14,7 @@ from .propagation import LEFT_OUT, UNSURE, Pairs, Rates, State, by_cell, count_l
 # Above this density a missing link says much, so each is modelled. Below it, counts are nearly Poisson.
 # A small graph can afford that sooner.
 _DENSE, _SMALL = 0.12, 700
+# Over the number of sweeps allowed, the standard errors by which a count may still move at the end.
 _TOLERANCE = 5
 _CERTAIN = 0.998
 # Half a link of prior keeps every rate above 0.

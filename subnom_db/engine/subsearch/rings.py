@@ -27,7 +27,7 @@ _MOST_IN_RINGS = 1 / 3
 # A set is measured against those this many places looser, and must be tighter by a factor within bounds.
 _NEAR, _FAR, _GAPS = 3, 12, (1.3, 2.5)
 # A tightness that chance reaches.
-_LOOSE = 1.6
+_LOOSE = 2.0
 
 
 class Ring(NamedTuple):
@@ -82,13 +82,14 @@ def _strangers(links: Links, dense: DenseSet, kept: BoolArray) -> Ring | None:
     targets = np.concatenate([indices[start : start + n] for start, n in zip(starts, degrees, strict=True)])
     outside = ~np.isin(targets, members) & kept[targets]
     sources, targets = np.repeat(np.arange(size), degrees)[outside], targets[outside]
-    _, places, hits = np.unique(targets, return_inverse=True, return_counts=True)
-    own = np.bincount(sources, minlength=size)
-    shared = (hits[places] - 1) / np.maximum(len(targets) - own[sources], 1)
+    places, own = np.unique(targets, return_inverse=True)[1], np.bincount(sources, minlength=size)
+    # Two hubs that happen to be alike must not speak for the whole set.
+    votes = np.minimum(max(np.median(own), 2) / np.maximum(own, 1), 1)[sources]
+    shared = (np.bincount(places, votes)[places] - votes) / np.maximum(votes.sum() - own[sources] * votes, 1)
     ratios = shared * (links.matrix.nnz - degrees.sum()) / links.degrees[targets]
     sharing = np.interp(dense.log_odds / size, *_COMMUNITY_SHARING)
-    as_ring, as_community = (np.log1p(each * (ratios - 1)).sum() for each in (_RING_SHARING, sharing))
-    if as_community > as_ring + _SLIGHT * len(targets):
+    as_ring, as_community = (votes @ np.log1p(each * (ratios - 1)) for each in (_RING_SHARING, sharing))
+    if as_community > as_ring + _SLIGHT * votes.sum():
         return None
     chance = min(degrees.mean() ** 2 / links.matrix.nnz, 1)
     return Ring(*dense, float(chance), bool((own > 0).mean() > 0.7 and own.mean() >= 2))

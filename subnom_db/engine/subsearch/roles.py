@@ -8,8 +8,10 @@ from .misfit import weighted_median
 from .mixture import Mixture
 
 _SMALLEST_COMMUNITY = 4
+# Shares of the typical block's preference, and of its degree.
 _INDIFFERENT = 0.12
 _IDLE = 0.15
+# How many times a community's bond to itself differs from those to others.
 _APART = 1.3
 
 

@@ -19,13 +19,15 @@ from .spam import spam_log_odds
 from .triangles import Triangles
 
 MAX_CHOSEN_COMMUNITIES = 64
-_FEW_BLOCKS = 12
 _TRIM_STEPS = 6
-_SURE = 7
+# Log odds past which a vertex is surely an outlier, and past which it may be spam.
+_SURE, _SUSPECT = 7, -3
+# With this share of the vertices left out on mild evidence, they are tried as one block.
 _MILD_SHARE = 0.02
-_UNSURE = 0.05
+# Where no model fits, an outlier's misfit must pass this many times the spread of the others'.
 _FAR_WORSE = 4
-_SUSPECT = -3
+# The share of wrong labels at which a plain clustering is tried too, if there are only a few blocks.
+_UNSURE, _FEW_BLOCKS = 0.05, 12
 _DOUBTFUL_JOINS = 4
 # Beliefs take a number for each link and community, so a huge graph gets fewer communities.
 _MOST_MESSAGES = 5e8
@@ -41,6 +43,7 @@ class Search:
         self.corrected = bool(problem.corrected)
         self.dispersion = 1.0
         self.model: Mixture
+        self.embedding: Embedding
 
     def run(self, kept: BoolArray) -> None:
         """Find the blocks of the `kept` vertices, and judge every vertex by them."""
@@ -66,10 +69,11 @@ class Search:
             self.log_odds[Cause.MISFIT] = -np.inf
             model = model.relabelled(np.where(self._keepable(), measure_misfit(model).labels, -1))
             self._settle(self._with_background(model.fitted()))
-        # Many vertices fit such a model badly, and only one that is far worse than those is an outlier.
+        # Many vertices fit such a model badly, so only one that is far worse than those is an outlier.
+        # Where degrees vary too, ordinary vertices stray without limit, and misfit merely ranks them.
         misfit = self.log_odds[Cause.MISFIT]
-        low, high = np.quantile(misfit[self.model.kept], [0.5, 0.99 if self.corrected else 0.9])
-        misfit -= _FAR_WORSE * max(high - low, _SURE if self.corrected else 1)
+        low, high = np.quantile(misfit[self.model.kept], [0.5, 0.9])
+        misfit -= max(misfit.max() + 1, 0) if self.corrected else _FAR_WORSE * max(high - low, 1)
 
     def _rough_blocks(self, kept: BoolArray) -> Mixture:
         """Split too finely, then join what is alike. Degrees are left aside, so that they split nothing."""
@@ -101,12 +105,12 @@ class Search:
         return labels
 
     def _fit(self, rough: Mixture, first: bool) -> None:
+        """From rough blocks to the final ones. Rings are sought only the `first` time."""
         aside, background = roles.implausible(rough), roles.indifferent(rough)
+        self.log_odds[: Cause.RING] = -np.inf
         if self.corrected:
             # Real graphs have vertices between their communities, so these are judged one by one.
             aside, background = aside | background, np.zeros_like(background)
-        self.log_odds[: Cause.RING] = -np.inf
-        if self.corrected:
             self.log_odds[Cause.SPAM] = spam_log_odds(rough.links, self.triangles, rough)
         left_out = rough.kept & (aside & ~background)[rough.labels]
         if first:
@@ -126,7 +130,7 @@ class Search:
         self.rings = find_rings(rough, self.triangles.counts, among)
         self.log_odds[Cause.RING] = -np.inf
         for ring in self.rings:
-            self.log_odds[Cause.RING, ring.members] = max(ring.tightness, _SURE)
+            self.log_odds[Cause.RING, ring.members] = ring.log_odds
 
     def _trim(self, model: Mixture) -> Mixture:
         """Alternate between fitting the kept vertices and keeping those that fit."""
@@ -193,6 +197,7 @@ class Search:
         return float(missing / model.kept.sum()) if missing > wanted / 2 and not surplus else None
 
     def _as_many_as_wanted(self, model: Mixture) -> Mixture:
+        """Cluster anew, or join, to reach the user's K."""
         wanted = self.problem.communities
         communities = np.flatnonzero(~model.background)
         if wanted is None or wanted == len(communities):

@@ -24,10 +24,14 @@ _STARTS, _MANY_LINKS = 3, 1_000_000
 _ROUNDS = 3
 # The search is repeated without the outliers if they hold this share of the links.
 _MUCH = 0.03
+# Below this mean degree, the cost cannot show a community that outliers hid.
 _SPARSE = 20
+# The dispersion past which blocks are taken for mere shades of weight.
 _SHADED = 1.3
+# Log odds past which no swap lets an outlier back in.
 _PROVEN = 8
 _ANOTHER_DEGREE = 1.3
+# With this share of the labels wrong, counting links by them would bias Γ̂.
 _DOUBT = 0.002
 # Past this standard deviation of θ, the plain cost could only call the hubs outliers.
 _HEAVY_TAIL = 0.8
@@ -77,7 +81,6 @@ def _run_start(problem: Problem, triangles: Triangles, number: int) -> Judged:
         before, kept = kept, outcome.kept | (outcome.log_odds <= 0)
         changed = links.degrees[before != kept].sum() > _MUCH * links.matrix.nnz
         fits = residual.fit(triangles.counts) == "good"
-        # In a sparse graph the cost cannot show a community that the outliers hid.
         telling = residual.blocks.degrees[outcome.kept].mean() > _SPARSE
         if (fits and telling) or problem.late or not changed:
             break

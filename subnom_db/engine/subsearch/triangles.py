@@ -19,6 +19,9 @@ class Triangles(NamedTuple):
 
 def count_triangles(links: Links) -> Triangles:
     matrix = links.matrix
+    if links.is_all_linked:
+        # There they say nothing, and would take cubic time.
+        return Triangles(*np.zeros((2, matrix.nnz), dtype=np.float32))
     return Triangles(*_count(matrix.indptr, matrix.indices))
 
 
