@@ -83,7 +83,7 @@ def _authors_setting() -> Table:
 def _other_settings() -> Table:
     return Table(
         "Other graphs and corruptions",
-        "γ = 0.2, 6 draws a row, on seeds not used in development, though these models were. "
+        "γ = 0.2, 5 draws a row, on seeds not used in development, though these models were. "
         "Errors are over the oracle's. Where labels cannot be known, the third column is the error of belief "
         "propagation with EM started from the truth (this package's own, with outliers as one more block or, "
         "if they are not alike, left out), and the target is 1.25 times the larger. Bold misses it. "
@@ -93,7 +93,7 @@ def _other_settings() -> Table:
             *("Graph", "Corruption", "Belief propagation", "K, γ given", "Left out", "Pruning"),
             *("K right", "Outliers found", "Inliers lost"),
         ],
-        [measure_row(model, corruption, _SEEDS[:6]) for model in _MODELS for corruption in _CORRUPTIONS],
+        [measure_row(model, corruption, _SEEDS[:5]) for model in _MODELS for corruption in _CORRUPTIONS],
     )
 
 

@@ -17,7 +17,7 @@ from . import subsearch_cases as cases
 from .harness import DATA, Table
 from .subsearch_planting import FILES, cora_outliers, f1, real_graph, shop, with_rings, with_spammers
 
-# The method was developed on seeds below 3,000.
+# The method was developed on seeds below 3,000. Of these, the first ten led to fixes for weights and rings.
 _SEEDS = range(3_000, 3_020)
 PLANTINGS: dict[str, Callable[..., tuple[Graph, BoolArray]]] = {
     "3 cliques of 10": partial(with_rings, count=3, size=10),
@@ -104,7 +104,7 @@ def _weighted() -> Table:
     rows = []
     for name, make in makers.items():
         measures = []
-        for matrix, labels in map(make, _SEEDS[:10]):
+        for matrix, labels in map(make, _SEEDS[10:]):
             found, inliers = clean_adjacency(matrix), labels >= 0
             right = cases.share_right(found.labels[inliers], labels[inliers])
             measures.append(

@@ -15,6 +15,7 @@ from .roles import indifferent
 # How many times the mean degree the members of a new background block are first taken to have.
 _ACTIVITY = (0.02, 0.3, 0.6, 1.0, 1.7, 3.0, 6.0)
 _MOST_BLOCKS = 3
+_LEAST_SHARE = 0.08
 _WORTH_TRYING = 1.5
 
 
@@ -47,7 +48,8 @@ def with_background(model: Mixture, share: float | None) -> Mixture:
 def _freed(model: Mixture, block: int, bar: float) -> Mixture | None:
     """With `block` as a community, if the likelihood passes `bar`. A weak one first shows by its degree."""
     freed = replace(model, background=model.background & (np.arange(model.count) != block)).fitted()
-    return freed if freed.likelihood > bar and not indifferent(freed)[block] else None
+    sizeable = freed.sizes[block] > _LEAST_SHARE * freed.sizes.sum()
+    return freed if freed.likelihood > bar and sizeable and not indifferent(freed)[block] else None
 
 
 def _is_doubtful(model: Mixture, block: int) -> bool:

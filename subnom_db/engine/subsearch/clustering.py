@@ -36,7 +36,9 @@ class Embedding:
         for number, (values, skew) in enumerate(links.contrasts()):
             entries = values.astype(np.float32)[links.kinds] if number else np.float32(1)
             matrix = links.valued(normalised * entries / np.sqrt(np.mean(entries**2)))
-            edge = float(np.sqrt((1 if number else max(1 - density, 0.1)) / excess))
+            # Entries of uneven size push the edge of the noise outwards.
+            uneven = 1.02 + (np.mean(entries**4) / np.mean(entries**2) ** 2 - 1) / (2 * excess)
+            edge = float((uneven if number else np.sqrt(max(1 - density, 0.1))) / np.sqrt(excess))
             sizes, vectors = _leading(matrix, skew, edge, least, most, rng)
             if not kept.all():
                 # One more product places the vertices that are left out too.

@@ -24,7 +24,9 @@ def merge_alike(model: Mixture, least: int) -> Mixture:
     numbers: IntArray = np.arange(model.count)
     while len(sizes) > least:
         joined, apart = sizes[:, None] + sizes, sizes * np.log(sizes)
-        losses = _losses(counts, exposures, types) - block_price(model)
+        # Each rate that a block has of its own gains half a unit by chance.
+        chance_gain = (counts[1:] > 0.5).sum() / len(sizes) / 2
+        losses = _losses(counts, exposures, types) - block_price(model) - chance_gain
         losses -= joined * np.log(joined) - apart[:, None] - apart
         own, partners, lowest = np.arange(len(sizes)), losses.argmin(axis=1), losses.min(axis=1)
         joining = np.flatnonzero((partners[partners] == own) & (partners < own) & (lowest < 0))
