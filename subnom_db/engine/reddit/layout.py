@@ -53,8 +53,10 @@ class Layout:
 
     @cached_property
     def members(self) -> tuple[IntArray, IntArray]:
-        """Each record's member, and one record of each member."""
-        return number_within(self.block, self.account)
+        """Each record's member, and the first record of each member."""
+        member, first = number_within(self.block, self.account)
+        np.minimum.at(first, member, np.arange(len(member)))
+        return member, first
 
     @cached_property
     def parent(self) -> IntArray:
