@@ -1,5 +1,6 @@
 """Queries and answers in words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import fields
 
@@ -11,6 +12,8 @@ from ...model.verdicts import Place, Verdict
 from ...store.verdicts import subject_key
 
 _NAMED = 3
+# A query or a cleaning run names its hierarchy after its own id.
+_MADE_BY = re.compile(r"([qr])[2-9b-df-hj-np-tv-z]{9}")
 _OPENINGS = {
     "blocks": "More like",
     "vertices": "Counterparts of",
@@ -26,7 +29,9 @@ def block_name(address: str) -> str:
     parsed = _parsed(address)
     if parsed is None or not parsed.path:
         return address
-    return f"Block {parsed.path[-1]}" if parsed.path[-1].isdigit() else parsed.path[-1]
+    made_by = _MADE_BY.fullmatch(parsed.hierarchy)
+    noun = {"q": "Candidate", "r": "Community"}[made_by[1]] if made_by else "Block"
+    return f"{noun} {parsed.path[-1]}" if parsed.path[-1].isdigit() else parsed.path[-1]
 
 
 def block_place(address: str) -> str:

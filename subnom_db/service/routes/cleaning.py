@@ -34,12 +34,22 @@ class NewCleaning(CleanOptions):
 
 
 @dataclass(frozen=True)
+class Group:
+    members: list[str]
+    reason: str
+
+
+@dataclass(frozen=True)
 class Cleaning:
     run: RunRecord
     connectivity: list[list[float]]
     sizes: list[int]
     uncleaned_cost: float
     noise: float
+    summary: str
+    groups: list[Group]
+    weights: list[list[float]] | None
+    community_types: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,7 @@ def list_cleanings(store: Database, window: Paging, graph: Text | None = None) -
 
 @router.get("/{cleaning}")
 def read_cleaning(store: Database, cleaning: Text) -> Cleaning:
-    """A cleaning run's Γ̂, community sizes and costs."""
+    """A cleaning run's summary, groups of outliers, Γ̂, community sizes and costs."""
     return _summary(clean.show_run(store, cleaning))
 
 
@@ -79,5 +89,13 @@ def list_assessments(store: Database, window: Paging, cleaning: Text) -> Page[As
 def _summary(result: RunResult) -> Cleaning:
     found = result.cleaning
     return Cleaning(
-        result.run, found.connectivity.tolist(), found.sizes.tolist(), found.uncleaned_cost, found.noise
+        run=result.run,
+        connectivity=found.connectivity.tolist(),
+        sizes=found.sizes.tolist(),
+        uncleaned_cost=found.uncleaned_cost,
+        noise=found.noise,
+        summary=found.summary,
+        groups=[Group(**group) for group in result.groups],
+        weights=None if found.weights is None else found.weights.tolist(),
+        community_types=found.community_types,
     )

@@ -174,6 +174,13 @@ def test_a_neuroscientist_finds_the_counterpart_of_a_region(page, tmp_path):
     shows(page, "the same as")
     page.keyboard.press("y")
     expect(page.locator("main")).to_contain_text("You said Yes")
+    for name, text in (("History", "Download the history"), ("Queries", "is kept"), ("HTTP API", "openapi")):
+        follow(page, name)
+        shows(page, text)
+    page.goto("/block?address=brian")
+    shows(page, "Did you mean brain")
+    click(page, "Sign out")
+    shows(page, "Open your sign-in link")
 
 
 def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
@@ -233,7 +240,11 @@ def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
 def test_a_moderator_is_invited_and_follows_a_community(page, sign_in, tmp_path):
     follow(page, "Data")
     shows(page, "Bring data")
-    upload(page, "Reddit", write_invented_dumps(tmp_path))
+    dumps = write_invented_dumps(tmp_path)
+    for dump in dumps:
+        # The people keep their accounts when they move.
+        dump.write_text(dump.read_text().replace('"new_', '"'))
+    upload(page, "Reddit", dumps)
     shows(page, "Compare periods of")
     page.get_by_label("Compare periods of").select_option("month")
     click(page, "Load")
