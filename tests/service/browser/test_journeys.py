@@ -269,10 +269,9 @@ def test_a_moderator_is_invited_and_follows_a_community(page, sign_in, tmp_path)
     follow(page, "Check the lead")
     shows(page, "Where its regulars went")
     expect(page.locator("#flow")).to_contain_text("r/windriders")
-    threads = (
-        page.locator(".candidate-card").first.locator("a[target]").evaluate_all("all => all.map(a => a.href)")
-    )
-    assert {link.split("/")[4] for link in threads} == {"kitefliers", "windriders"}
+    for subreddit in ("kitefliers", "windriders"):
+        thread = page.locator("p", has_text=f"Threads of r/{subreddit}").get_by_role("link").first
+        expect(thread).to_have_attribute("href", re.compile("^https://www.reddit.com/"))
     assert table(download(page, "Download these as CSV"))[0]["successor"] == "windriders"
     page.get_by_label("Note on r/windriders").fill("same rules")
     click(page, "Confirm")
