@@ -28,10 +28,10 @@ def run() -> Iterator[Table]:
         columns = [_steps(store, save_graph(store, f"g{size}", made_up(size)).name) for size in SIZES]
     yield Table(
         "What each step costs the service",
-        "A typed graph with two edges a vertex, a caption, and a hub that touches a twentieth of the vertices. "
-        f"Milliseconds of the service's processor time, without Neo4j's: the median of {ROUNDS} requests, "
-        "but for the first search, which fetches and indexes the graph. The browser draws at most 300 vertices "
-        "whatever the size.",
+        "A typed graph with two edges a vertex, captions, and a hub that touches a twentieth of the "
+        "vertices. Milliseconds of the service's processor time, without Neo4j's: the median of "
+        f"{ROUNDS} requests, but for the first search, which fetches and indexes the graph. The browser "
+        "draws at most 300 vertices whatever the size.",
         ["Step", *(f"{size:,} vertices" for size in SIZES)],
         [[step, *(column[step] for column in columns)] for step in columns[0]],
     )

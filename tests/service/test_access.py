@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.jobs.planning import plan_job, store_job
 from subnom_db.api.query import nominate
 from subnom_db.api.review import verdicts as review
 from subnom_db.api.upkeep import tokens
@@ -170,6 +171,8 @@ def test_no_cypher_runs_unless_the_operator_allows_it(store, service, start_serv
         (f"/api/queries/{stored.id}/rerun", {}),
         (f"/api/queries/{stored.id}/widen", {}),
     ]
+    standing = {"name": stored.id, "query": stored.id, "every": "day"}
+    assert service.http.post("/api/jobs", json=standing).json()["error"] == "cypher_off"
     before = len(catalog.queries(store, brain))
     for path, body in requests:
         assert service.http.post(path, json=body, params={"wait": 60}).json()["error"] == "cypher_off"
@@ -222,3 +225,19 @@ def test_serve_prints_a_link_listens_on_loopback_and_stops_cleanly(store, subnom
         output = "".join(process.communicate(timeout=60))
         assert process.returncode == 0
     assert link.rpartition("=")[2] not in output and "Traceback" not in output
+
+
+def test_no_request_sets_a_webhook_and_only_an_owner_changes_a_job_that_has_one(
+    store, service, reviewer, corrupted, brain, name
+):
+    job = {"name": name, "address": corrupted[0], "cron": "0 0 29 2 *"}
+    hook = f"{service.url}/a-secret"
+    assert service.http.post("/api/jobs", json=job | {"webhook": hook}).status_code == 422
+    assert reviewer.http.post("/api/jobs", json=job | {"refresh": True}).status_code == 403
+    store_job(store, plan_job(store, **job), replace=False, webhook=hook)
+    for path, more in (("/api/jobs", {"replace": True}), ("/api/jobs/change", {})):
+        assert reviewer.http.post(path, json=job | {"address": brain} | more).status_code == 403
+    changed = service.post("/api/jobs/change", name=name, timezone="Asia/Tokyo")
+    assert changed["has_webhook"] and changed["address"] == corrupted[0]
+    assert "a-secret" not in str(changed) + service.http.get("/jobs/job", params={"name": name}).text
+    service.post("/api/jobs/remove", name=name)

@@ -13,6 +13,7 @@ from ...model.runs import Job, JobRun, Status
 from ...store.connection import Store
 from ..context import Database, Reviewer, SameVisit, Text, Window
 from ..schedule import Schedule
+from .origins import can_refresh
 from .render import Skip, page
 
 _RUNS_SHOWN = 30
@@ -37,21 +38,31 @@ def new(
 ) -> Response:
     wanted = "reddit" if kind == "watch" else "graph"
     addresses = [str(Address(graph.name)) for graph in catalog.graphs(store) if graph.kind == wanted]
+    record = None if query is None else catalog.show(store, query, top=1).query
+    graphs = record.graphs if record else [Address.parse(each).graph for each in addresses]
     return page(
         request,
         "job_form.html",
         job=None,
         kind=kind,
         addresses=list(dict.fromkeys([address, *addresses] if address else addresses)),
-        query=query and catalog.show(store, query, top=1).query,
+        query=record,
         schedule=Schedule(),
+        can_refresh=any(can_refresh(store, graph) for graph in graphs),
     )
 
 
 @router.get("/change")
 def change(request: Request, store: Database, name: Text) -> Response:
     found = jobs.job(store, name)
-    return page(request, "job_form.html", job=found, kind=found.kind, schedule=Schedule.of(found.cron))
+    return page(
+        request,
+        "job_form.html",
+        job=found,
+        kind=found.kind,
+        schedule=Schedule.of(found.cron),
+        can_refresh=found.refresh or can_refresh(store, Address.parse(found.address).graph),
+    )
 
 
 @router.get("/job")
@@ -89,10 +100,4 @@ def _subject(job: Job) -> str:
 
 
 def _with_news(history: list[JobRun]) -> list[str]:
-    return [
-        run.id
-        for run in history
-        if run.matches
-        or run.new_outliers
-        or any(row["new"] and row["status"] != "active" for row in run.findings)
-    ]
+    return [run.id for run in history if run.has_news]

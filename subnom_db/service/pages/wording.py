@@ -60,7 +60,7 @@ def setting_of(query: QueryRecord) -> str:
         and (value := getattr(query.settings, each.name)) != getattr(usual, each.name)
     }
     settings = [_setting(name, value) for name, value in chosen.items()]
-    place = f"From {origin}, in" if origin else "In"
+    place = f"From {origin}, in" if origin and (origin,) != query.scopes else "In"
     return " · ".join([f"{place} {_some(query.scopes)}", *settings, query.id])
 
 

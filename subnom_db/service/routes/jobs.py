@@ -6,16 +6,21 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from ...api.catalog import listing as catalog
 from ...api.jobs import runner as jobs
 from ...api.reddit.track import MAX_WATCHED
 from ...model.address import Address
 from ...model.errors import ConflictError, InputError
 from ...model.runs import Job, JobRun, Status
+from ...store.connection import Store
 from ...store.graphs import find_graph
-from ..context import STILL_RUNNING, Body, Database, Page, Paging, Start, Text
+from ...store.tokens import Person
+from ..access import check_cypher, check_owner
+from ..context import STILL_RUNNING, Body, Caller, Database, Page, Paging, Settings, Start, Text
 from ..limits import MAX_CLEANING_SECONDS
 from ..runs import Run
 from ..schedule import Every, Schedule
+from ..settings import ServiceSettings
 from .cleaning import CleanOptions
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -29,6 +34,10 @@ class JobSettings(JobName, CleanOptions):
     address: Text | None = None
     watch: list[Text] = Field(
         default=[], max_length=MAX_WATCHED, description="Track these subreddits instead of cleaning."
+    )
+    query: Text | None = Field(default=None, description="In place of `address`: report its new matches.")
+    refresh: bool = Field(
+        default=False, description="Only an owner can ask to first refresh the graph from its source."
     )
     cron: Text | None = Field(default=None, examples=["0 3 * * *"])
     every: Every | None = Field(default=None, description="With `at` and `weekday`, in place of `cron`.")
@@ -57,21 +66,21 @@ def list_jobs(store: Database, window: Paging) -> Page[Job]:
 
 
 @router.post("")
-def add_job(store: Database, body: NewJob) -> Job:
+def add_job(store: Database, settings: Settings, caller: Caller, body: NewJob) -> Job:
     """Schedule a job."""
+    _check_rights(store, settings, caller, body)
     fields = body.given()
     if "cron" not in fields:
         raise InputError("A job needs a schedule: set `every` or `cron`.")
-    if body.address is None:
-        raise InputError("`address` is needed.")
-    if find_graph(store, Address.parse(body.address).graph).kind == "graph":
+    if body.address is not None and find_graph(store, Address.parse(body.address).graph).kind == "graph":
         fields.setdefault("time_limit", MAX_CLEANING_SECONDS)
     return jobs.add_job(store, **fields)
 
 
 @router.post("/change")
-def change_job(store: Database, body: JobSettings) -> Job:
+def change_job(store: Database, settings: Settings, caller: Caller, body: JobSettings) -> Job:
     """Change the settings that are given. The others, and the history, stay."""
+    _check_rights(store, settings, caller, body)
     return jobs.change_job(store, **body.given())
 
 
@@ -102,3 +111,13 @@ def list_job_runs(
 ) -> Page[JobRun]:
     """What one job did, or all, newest first, with what changed from run to run."""
     return window.of(jobs.job_history(store, name, limit=window.end + 1, statuses=status or ()))
+
+
+def _check_rights(store: Store, settings: ServiceSettings, caller: Person, body: JobSettings) -> None:
+    """A refresh changes a graph, and a webhook would carry the news of whatever its job is pointed at."""
+    if body.refresh or any(
+        job.name == body.name and (job.refresh or job.has_webhook) for job in jobs.jobs(store)
+    ):
+        check_owner(caller)
+    if body.query is not None:
+        check_cypher(settings, catalog.show(store, body.query, top=1).query.settings.where)

@@ -227,6 +227,11 @@ def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
     shows(page, "Occurrences of")
     expect(page.locator(".candidate-card")).to_have_count(4)
 
+    follow(page, "Keep looking for new matches")
+    page.get_by_label("Name of the job").fill("rings")
+    click(page, "Save the job")
+    expect(page.locator("main")).to_contain_text("Looks for new matches in bank")
+    job = page.url
     page.goto("/block?address=bank")
     follow(page, "Upload newer files")
     page.locator("[type=file]").set_input_files(write_bank(tmp_path, rings=5))
@@ -235,6 +240,10 @@ def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
     shows(page, "Nothing is stored yet. bank: 4 vertices added")
     click(page, "Update the graph")
     expect(page.locator("#notes")).to_contain_text("4 vertices added")
+    page.goto(job)
+    click(page, "Run now")
+    shows(page, "New since your last visit")
+    assert set(page.locator(".log a.id").all_inner_texts()) == {"shared4", "r4.0", "r4.1", "r4.2"}
 
 
 def test_a_moderator_is_invited_and_follows_a_community(page, sign_in, tmp_path):
