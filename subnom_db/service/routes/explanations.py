@@ -20,10 +20,12 @@ class Explanation(BaseModel):
     rank: int
     block: str | None
     vertex: str | None
+    partner: str | None
     delta: float | None
     probability: float | None
     used: str
     sentences: list[str]
+    differences: list[str]
     evidence: list[Contribution]
     paired_by: str
     edges: EdgeCounts

@@ -207,7 +207,17 @@ def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
 
     page.goto("/explore?address=bank&vertex=r1.0")
     expect(page.locator("#picked")).to_contain_text("Suspect 1a")
-    page.locator("#picture").get_by_role("button", name="Suspect 1b").click()
+    second = page.locator("#picture .vertices g", has_text="Suspect 1b")
+    before = second.get_attribute("transform")
+    click(page, "Zoom out")
+    expect(second).not_to_have_attribute("transform", before)
+    second.click()
+    page.keyboard.press("ArrowRight")
+    expect(second).not_to_be_focused()
+    page.keyboard.press("ArrowLeft")
+    for count in (1, 2):
+        page.keyboard.press("Enter")
+        expect(page.locator("#picked li")).to_have_count(count)
     page.get_by_role("radio", name="Who else belongs").check()
     click(page, "Find them")
     shows(page, "Who belongs with r1.0, r1.1")
