@@ -104,8 +104,8 @@ def edge_correlation(case):
 
 
 def method_2(case):
-    pairs = len(case.examples) * sum(max(block.size, case.examples[0].size) for block in case.candidates)
-    if pairs > 15_000 or max(block.size for block in (*case.examples, *case.candidates)) > 100:
+    sizes = [block.size for block in (*case.examples, *case.candidates)]
+    if max(*sizes, len(case.candidates)) > 100 or case.examples[0].host.vertex_types:
         return None
     return compare_blocks(case.examples, case.candidates, make_delta("matching")).delta
 

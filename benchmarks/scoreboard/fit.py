@@ -25,7 +25,7 @@ SHARE_DOUBT, PROBABILITY_DOUBT = 2.0, 2.0
 SIGN_PRIOR = 1.0
 CHOSEN_PRIOR = {"features": 3.0, "same vertices": 3.0}
 UNLISTED_WEIGHT = 1.0
-NO_MATCH_WEIGHT = 2.0
+NO_MATCH_WEIGHT = 4.0
 
 
 def fit(records: Sequence[Record]) -> dict[str, dict[str, float]]:

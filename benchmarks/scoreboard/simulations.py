@@ -101,6 +101,18 @@ def brains(seed: int) -> Case:
     return Case(left, right, np.eye(len(left))).using(use_coordinates=seed % 2 == 0)
 
 
+def _blurred_brains() -> Iterator[Case]:
+    """The candidates are in another scan, with fewer edges and rough coordinates."""
+    for seed in _seeds(8):
+        case, rng = brains(seed), np.random.default_rng(seed)
+        graph, hierarchy = mirrored_brain(seed=seed)
+        kept = rng.random(graph.n_edges) < 0.25
+        edges = {name: getattr(graph, name)[kept] for name in ("sources", "targets", "weights")}
+        points = dict(zip("xyz", rng.normal(graph.coordinates, 7).T, strict=True))
+        scan = replace(graph, properties=points, **edges)
+        yield replace(case, candidates=hierarchy.subgraphs_under(scan, ("right",)))
+
+
 def _meaningless_coordinates() -> Iterator[Case]:
     for seed in _seeds(4):
         graph, hierarchy = mirrored_brain(seed=seed)
@@ -207,7 +219,8 @@ TASKS = [
         lambda: (marked_copy(seed, ["feature", "weights"][seed % 2]) for seed in _seeds(30)),
     ),
     Task("Mirrored brains", lambda: map(brains, _seeds(6)), also_without=True),
-    Task("The same, with meaningless coordinates", _meaningless_coordinates, also_without=True),
+    Task("Mirrored brains, in a poorer scan", _blurred_brains, also_without=True),
+    Task("Mirrored brains, with meaningless coordinates", _meaningless_coordinates, also_without=True),
     Task("Planted communities, 4 examples", _communities, "F1 at 10"),
     Task("Cycles of small amounts", lambda: _cycles(False), also_without=True),
     Task("Cycles of small amounts, found", lambda: _cycles(True)),

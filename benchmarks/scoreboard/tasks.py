@@ -106,17 +106,15 @@ def modules(graph: Graph, *resolutions: float) -> list[Subgraph]:
     return blocks_of(graph, dict.fromkeys(frozenset(part) for part in parts if len(part) > 2))
 
 
-def connected_set(graph: Graph, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Grown along random edges from a random one."""
+def connected_set(graph: Graph, size: int, rng: np.random.Generator, walk: bool = False) -> np.ndarray:
+    """Grown along random edges from any of its vertices, or by a random `walk`, which keeps it denser."""
     links = _links(graph)
     while True:
-        members = [int(graph.sources[rng.integers(graph.n_edges)])]
+        members = [step := int(graph.sources[rng.integers(graph.n_edges)])]
         for _ in range(50 * size):
-            at = members[rng.integers(len(members))]
-            if (
-                step := int(rng.choice(links.indices[links.indptr[at] : links.indptr[at + 1]]))
-            ) not in members:
-                members.append(step)
+            at = step if walk else members[rng.integers(len(members))]
+            step = int(rng.choice(links.indices[links.indptr[at] : links.indptr[at + 1]]))
+            members += [step] * (step not in members)
             if len(members) == size:
                 return np.sort(members)
 

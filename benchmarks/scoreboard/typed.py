@@ -51,7 +51,7 @@ def noisy(graph: Graph, share: float, rng: np.random.Generator) -> Subgraph:
 
 def _protein_sets(count: int, rng: np.random.Generator) -> list[Subgraph]:
     return blocks_of(
-        proteins(), (connected_set(proteins(), rng.choice([8, 16, 30]), rng) for _ in range(count))
+        proteins(), (connected_set(proteins(), rng.choice([16, 30]), rng, walk=True) for _ in range(count))
     )
 
 

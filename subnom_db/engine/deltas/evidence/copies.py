@@ -8,9 +8,9 @@ from scipy import sparse
 from ....model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ....model.graph import Subgraph
 from ....parallel import parallel_map
-from ...describe.colours import in_canonical_order
+from ...describe.colours import canonical_order
 from ...match.padded import pair_disagreement
-from ...matrices import clipped_weights
+from ...matrices import in_median_units
 from ..found import Found
 from .reading import Blocks, Reading
 
@@ -88,9 +88,13 @@ def _degrees(block: Subgraph) -> IntArray:
 
 def _signed_matrix(block: Subgraph) -> Sparse:
     """Weights without their unit, and with their signs."""
-    adjacency = block.graph.adjacency
-    signed = sparse.csr_array(clipped_weights(adjacency).sqrt().multiply(adjacency.sign()), dtype=np.float32)
-    return in_canonical_order(signed)[0]
+    # Dense, because each sparse operation costs more than all of these on a small block.
+    matrix = block.graph.adjacency.toarray()
+    np.fill_diagonal(matrix, 0)
+    weights = matrix[matrix != 0]
+    matrix[matrix != 0] = np.sign(weights) * np.sqrt(in_median_units(weights))
+    order = canonical_order(sparse.csr_array(matrix))
+    return sparse.csr_array(matrix[np.ix_(order, order)])
 
 
 def _surprise(example: Subgraph, correlation: FloatArray) -> FloatArray:

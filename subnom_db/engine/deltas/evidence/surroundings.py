@@ -47,13 +47,23 @@ class Role:
         if not (applies := _surrounded(blocks)).any():
             return None
         distance = signature_distances(_ties(blocks.examples)[:, 1:], _ties(blocks.candidates)[:, 1:])
-        return Reading(squashed(distance), "the blocks' parts in their graphs", {}, applies)
+        # Counterparts on two sides are alike in this, while siblings of one kind need not be.
+        ours, theirs = (np.array(list(map(_parent, each))) for each in (blocks.examples, blocks.candidates))
+        apart = 1.0 * (ours[:, None] != theirs).any(axis=2)
+        return Reading(squashed(distance), "the blocks' parts in their graphs", {"two sides": apart}, applies)
 
 
 def _surrounded(blocks: Blocks) -> BoolArray:
     """The examples that are part of a graph, unless the candidates are all separate graphs."""
     tied = any(b.size < b.host.n_vertices and _ends(b).sum() > 2 * b.graph.n_edges for b in blocks.candidates)
     return np.array([tied and example.size < example.host.n_vertices for example in blocks.examples])
+
+
+def _parent(block: Subgraph) -> tuple[int, int, int]:
+    """The same numbers for siblings, even if each was given a parent object of its own."""
+    if block.parent is None:
+        return id(block.host), block.host.n_vertices, 0
+    return id(block.host), block.parent.size, int(block.parent.members[0])
 
 
 def _ties(blocks: Sequence[Subgraph]) -> FloatArray:
