@@ -27,8 +27,6 @@ class Registration:
     mirrored: bool
     misfit: float
     """The typical distance from a moved vertex to the nearest on the other side, over their spacing."""
-    clarity: float
-    """How many times worse the best clearly different motion fits."""
 
 
 @dataclass(frozen=True)
@@ -86,10 +84,8 @@ def align_positions(sides: Sides, source: SideEdges, target: SideEdges) -> Regis
             (0.05 + fit) / (misfit / spacing + 0.1) for fit, (misfit, _) in zip(fits, close, strict=True)
         ]
         chosen = int(np.argmax(np.round(merits, 4)))
-    (misfit, motion), (transport, gap) = close[chosen], plans[chosen]
-    rivals = (other for other, rival in tried if np.linalg.norm(rival.matrix - motion.matrix) > 1)
-    clarity = next(rivals, misfit) / (misfit + 1e-6 * spacing)
-    return Registration(transport, bool(np.linalg.det(motion.matrix) < 0), gap / spacing, clarity)
+    (_, motion), (transport, gap) = close[chosen], plans[chosen]
+    return Registration(transport, bool(np.linalg.det(motion.matrix) < 0), gap / spacing)
 
 
 def compactness(side: Subgraph, sets: FloatArray) -> FloatArray:

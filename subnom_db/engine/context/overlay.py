@@ -1,3 +1,0 @@
-from .alignment import CONNECTIONS, POSITIONS
-
-__all__ = ["CONNECTIONS", "POSITIONS"]
