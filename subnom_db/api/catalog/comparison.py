@@ -7,11 +7,11 @@ import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
 from ...model.graph import Graph
-from .picture import Incidence, Picture
+from .picture import Edge, Incidence, Picture
 
 if TYPE_CHECKING:
     from ...engine.explain.layout import Panel
-    from ...engine.explain.pairing import Pairing
+    from ...engine.explain.pairing import Edges, Pairing
 
 Difference: TypeAlias = Literal["", "missing", "extra", "changed"]
 
@@ -49,9 +49,12 @@ def compare(pairing: "Pairing", use_coordinates: bool) -> tuple[Side, Side]:
     )
 
 
-def _unshared(edges: IntArray, shared: BoolArray, directed: bool) -> set[tuple[int, int]]:
-    ends = edges[~shared]
-    return set(map(tuple, (ends if directed else np.vstack([ends, ends[:, ::-1]])).tolist()))
+def _unshared(edges: "Edges", shared: BoolArray, directed: bool) -> set[tuple[int, int, str]]:
+    """The ends and type of each edge that the other side lacks."""
+    names = [":".join(labels) for labels in edges.labels]
+    lacking = np.column_stack([edges.ends, edges.types])[~shared].tolist()
+    found = {(source, target, names[code]) for source, target, code in lacking}
+    return found if directed else found | {(target, source, kind) for source, target, kind in found}
 
 
 def _side(
@@ -59,7 +62,7 @@ def _side(
     other: Graph,
     partner: IntArray,
     panel: "Panel",
-    unshared: set[tuple[int, int]],
+    unshared: set[tuple[int, int, str]],
     alone: Difference,
 ) -> Side:
     drawn = np.flatnonzero(np.isfinite(panel.points).all(axis=1))
@@ -74,15 +77,16 @@ def _side(
             "changed" if ours and theirs and _unlike(ours.name(vertex), theirs.name(partner[vertex])) else ""
         )
 
+    def is_unshared(edge: Edge) -> bool:
+        return (places[edge.source], places[edge.target], edge.type) in unshared
+
     return Side(
         picture=picture,
         points=panel.points[drawn].round(4).tolist(),
         backdrop=backdrop[:: len(backdrop) // _MAX_BACKDROP + 1].round(4).tolist(),
         partners=[None if each < 0 else other.ids[each] for each in partner[drawn].tolist()],
         vertex_differences=list(map(difference, places)),
-        edge_differences=[
-            alone if (places[edge.source], places[edge.target]) in unshared else "" for edge in picture.edges
-        ],
+        edge_differences=[alone if is_unshared(edge) else "" for edge in picture.edges],
         size=own.n_vertices,
     )
 

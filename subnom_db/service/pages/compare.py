@@ -39,15 +39,16 @@ async def compare(
     reviewer: Reviewer,
     query: Text,
     block: Text | None = None,
+    rank: int | None = None,
     offset: Skip = 0,
 ) -> Response:
-    """With no `block`, the top of a ranking of vertices or pairs."""
+    """With no `block`, a row of a ranking of vertices, members or pairs: by default the first."""
 
     def work() -> Response:
         result, window = catalog.show(store, query, top=MAX_NOMINATIONS), Window(offset, _PAIRS_SHOWN)
-        row = next((each for each in result if each.block == block), None)
+        row = next((each for each in result if each.block == block and rank in (None, each.rank)), None)
         if row is None:
-            raise NotFoundError(f"Query {query} did not nominate {block!r}.")
+            raise NotFoundError(f"Query {query} did not nominate {block or rank!r}.")
         parts: dict[str, Any] = dict.fromkeys(_PARTS)
         try:
             # Which comment pairs with which tells a moderator less than reading a few threads.
@@ -69,7 +70,9 @@ async def compare(
             evidence=evidence_in_words([row], result[:MAX_PAGE_SIZE])[0],
             history=history,
             own=own_answer(history, reviewer, block),
-            candidate_graph=Address.parse(result.query.scope).graph if row.partner else row.graph,
+            candidate_graph=Address.parse(result.query.scope).graph
+            if result.query.ranks == "pairs"
+            else row.graph,
             window=window,
             pairs=window.of(parts["explanation"].pairs if parts["explanation"] else []),
             **parts,
