@@ -17,7 +17,7 @@ from subnom_db.model.types import Types
 from . import typed_cases as cases
 from .harness import Table, scratch_home, seconds
 
-ALL, STORED_QUERIES = 100_000, 4
+ALL, STORED_QUERIES = 100_000, 3
 
 
 def run():

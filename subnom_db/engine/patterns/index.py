@@ -34,14 +34,19 @@ class Labels:
     def __init__(self, types: Types) -> None:
         self.labels = types.labels
         self.counts = np.bincount(types.codes, minlength=len(types.labels))
-        self.known = {label for labels in types.labels for label in labels}
+        self.known: dict[str, list[int]] = {}
+        """The types that have each label."""
+        for code, labels in enumerate(types.labels):
+            for label in labels:
+                self.known.setdefault(label, []).append(code)
         self._having: dict[tuple[str, ...], BoolArray] = {}
 
     def having(self, wanted: tuple[str, ...]) -> BoolArray:
         """For each type, whether it has all the wanted labels. A graph with no labels rules nothing out."""
         if wanted not in self._having:
             needed = set(wanted) if self.known else set()
-            self._having[wanted] = np.array([needed.issubset(labels) for labels in self.labels], dtype=bool)
+            codes = np.array([code for label in needed for code in self.known.get(label, ())], dtype=np.int64)
+            self._having[wanted] = np.bincount(codes, minlength=len(self.labels)) == len(needed)
         return self._having[wanted]
 
 
