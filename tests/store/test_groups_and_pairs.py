@@ -9,8 +9,10 @@ from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.files import load_graph
 from subnom_db.api.query.explain import explain_query
 from subnom_db.api.query.nominate import align, expand, rerun
+from subnom_db.api.query.pairs import places_of
 from subnom_db.api.review import verdicts as review
 from subnom_db.model.errors import InputError, NotFoundError
+from subnom_db.model.graph import Graph, Subgraph
 
 GROUPS = networkx.planted_partition_graph(4, 25, 0.35, 0.04, seed=1)
 NETWORK = networkx.powerlaw_cluster_graph(60, 3, 0.4, seed=2)
@@ -71,6 +73,12 @@ def test_members_and_pairs_are_explained(store, pair):
     assert paired.partner == TRUTH["5"] and not paired.differences
     assert {each.example for each in paired.pairs} == {"5", *map(str, NETWORK[5])}
     assert "around 5" in paired.svg()
+
+
+def test_known_pairs_of_one_graph_can_be_written_either_way_round():
+    graph = Graph.from_adjacency(np.eye(4, k=1))
+    left, right = Subgraph(graph, np.arange(2)), Subgraph(graph, np.arange(2, 4))
+    assert places_of([("0", "3"), ("2", "1")], left, right).tolist() == [[0, 1], [1, 0]]
 
 
 def test_a_confirmed_pair_settles_the_rest(store, name):

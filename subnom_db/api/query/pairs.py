@@ -38,7 +38,13 @@ def rank_pairs(search: Search, examples: Sequence[Subgraph]) -> Ranked:
 
 
 def places_of(pairs: Iterable[tuple[str, str]], first: Subgraph, second: Subgraph) -> IntArray:
-    """Pairs of ids as (pairs, 2) places among the blocks' members, less those outside the blocks."""
+    """Pairs of ids as (pairs, 2) places among the blocks' members, less those outside the blocks.
+
+    Between disjoint blocks of one graph, a pair can be written either way round.
+    """
+    pairs = list(pairs)
+    if first.host is second.host and not np.isin(first.members, second.members).any():
+        pairs += [(theirs, ours) for ours, theirs in pairs]
     sides = list(zip(*pairs, strict=True)) or [(), ()]
     positions = [block.host.positions(ids) for block, ids in zip((first, second), sides, strict=True)]
     inside = np.isin(positions[0], first.members) & np.isin(positions[1], second.members)

@@ -77,9 +77,6 @@ class SideEdges:
         return scaled(self.links, columns=inverse(self.strength))
 
 
-Wiring = SideEdges
-
-
 def agreement(transport: Transport, source: SideEdges, target: SideEdges, examples: FloatArray) -> FloatArray:
     """For each 0/1 row: is its image attached to the images of what it is attached to? A correlation."""
     image = transport.push(examples)

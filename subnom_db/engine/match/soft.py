@@ -48,10 +48,10 @@ def soft_pairing(joint: JointGraph, known: IntArray) -> SoftPairing:
     merge.resize(merge.shape[0], joint.size)
     rows, columns = cells[0].shape[0], cells[-1].shape[0]
     spans = slice(0, rows), slice(merge.shape[0] - columns, None)
-    likeness = resemblance(joint, merge, spans)
+    alike = resemblance(joint, merge, spans)
     if len(known):
         pinned = (merge[spans[0]][:, known[:, 0]] @ merge[spans[1]][:, known[:, 1]].T).nonzero()
-        likeness[pinned] += _KNOWN
+        alike[pinned] += _KNOWN
     coarse, fine = _kernels(joint, merge, spans)
     anchors = _shared_neighbours(joint, merge, spans)
     direct = sum(unit_rows(ours) + unit_rows(theirs).T for ours, theirs in coarse.between)
@@ -61,7 +61,7 @@ def soft_pairing(joint: JointGraph, known: IntArray) -> SoftPairing:
     coarse_steps, fine_steps = _COARSE_STEPS // haste, _FINE_STEPS // haste
     steps = coarse_steps + fine_steps
     plan = (
-        sinkhorn(likeness.copy())
+        sinkhorn(alike.copy())
         if len(known)
         else np.full((rows, columns), (rows * columns) ** -0.5, dtype=np.float32)
     )
@@ -69,7 +69,7 @@ def soft_pairing(joint: JointGraph, known: IntArray) -> SoftPairing:
     for step, sharpness in enumerate(np.geomspace(*_SHARPNESS, steps).tolist()):
         kernel = coarse if step < coarse_steps else fine
         score = standardised(kernel.support(plan) + anchors)
-        score += likeness
+        score += alike
         if coarse.between:
             score += direct * (1 - step / (steps - 1))
         if joint.mirror:
