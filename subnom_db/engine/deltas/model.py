@@ -56,7 +56,8 @@ class Readings:
 
     def probability_terms(self, shares: Mapping[str, FloatArray]) -> Terms:
         # An alignment points to one counterpart, while the rest can find many of a kind.
-        aligned, terms = self.aligned(shares)[:, None], {}
+        aligned = self.aligned(shares)[:, None]
+        terms: dict[str, FloatArray] = {}
         for name, values in (standing(self.delta(shares), self.eligible) | self.facts).items():
             terms |= {f"{name}, aligned": aligned * values, name: (1 - aligned) * values}
         for kind, share in shares.items():
