@@ -50,9 +50,6 @@ def add_job(
     Returns
     -------
     The stored `Job`. Nothing runs until `run_jobs` is called.
-
-    >>> db.add_job("nightly", "shop", "0 3 * * *", refresh=True).kind  # doctest: +SKIP
-    'clean'
     """
     return store_job(store, plan_job(store, name, address, cron, **options), replace=replace)
 

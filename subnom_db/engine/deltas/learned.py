@@ -113,3 +113,7 @@ def gather_evidence(
         elif kind.startswith(_FEATURE):
             found[kind] = feature_delta([kind.removeprefix(_FEATURE)], examples, candidates)
     return {kind: found.get(kind, np.ones(blocks.shape)) for kind in kinds}
+
+
+def open_learned(data: bytes, settings: DeltaSettings) -> LearnedDelta:
+    return LearnedDelta(LearnedModel.from_bytes(data), settings)
