@@ -92,7 +92,9 @@ def print_results(results: Sequence[QueryResult], output_format: str, *, members
     if len(results) == 1:
         hidden |= {"query", "example"} if len(first.examples) == 1 else {"query"}
         examples = " + ".join(example.label for example in first.examples)
-        note(f"Query {first.id}: {examples} against {first.candidates:,} in {' and '.join(first.scopes)}.")
+        searched = "" if first.complete is None else " found"
+        scopes = " and ".join(first.scopes)
+        note(f"Query {first.id}: {examples} against {first.candidates:,}{searched} in {scopes}.")
     for used in dict.fromkeys(result.used for result in results):
         note(f"Compared by {used}.")
     for sentence in first.notes if len(results) == 1 else ():

@@ -42,6 +42,7 @@ def test_exact_occurrences_say_whether_they_are_all(store, subnom, phones):
 def test_near_misses_follow_and_read_back(store, phones):
     result = nominate(store, OWNS, phones)
     assert [row.exact for row in result[:PEOPLE]] == [True] * (PEOPLE - 1) + [False]
+    assert [row.probability == 1 for row in result] == [row.exact for row in result]
     assert "STOLE" in " ".join(result[PEOPLE - 1].differences)
     assert catalog.show(store, result.id) == result
     in_memory = subnom_db.nominate(catalog.graph(store, phones), pattern=OWNS)

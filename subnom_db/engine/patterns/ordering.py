@@ -7,6 +7,7 @@ from ..deltas.default import DefaultDelta
 from ..nominate.ranking import rank
 from .candidates import Candidate, Proposal, Tier
 from .compare import KINDS
+from .notation import Pattern
 from .occurrences import Occurrences
 from .words import differences
 
@@ -42,6 +43,8 @@ def in_order(proposal: Proposal) -> Occurrences:
     listed_sets = {each.members.tobytes() for each in results}
     unlisted = len(proposal.exact_sets - listed_sets)
     equal = _equal_places(proposal, results)
+    # A pattern says all that is wanted, where an example is only one case of it.
+    certain = [each.exact and isinstance(proposal.examples[each.example].host, Pattern) for each in results]
     return Occurrences(
         [each.members for each in results],
         np.where(
@@ -52,7 +55,7 @@ def in_order(proposal: Proposal) -> Occurrences:
         [each.mapping for each in results],
         np.array([each.exact for each in results], dtype=bool),
         delta,
-        ranking.probability[order],
+        np.where(certain, 1, ranking.probability[order]),
         evidence,
         lambda row: (
             differences(compared, results[row].row, features) if (compared := results[row].compared) else ()
