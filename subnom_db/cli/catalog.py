@@ -48,13 +48,12 @@ def blocks(address: str, members: bool, output_format: str) -> None:
 def queries(graph: str | None, output_format: str) -> None:
     """List queries, newest first."""
     rows = [
-        vars(query)
+        asdict(query)
         | {
             "query": query.id,
             "examples": [example.label for example in query.examples],
             "scope": " + ".join(query.scopes),
             "delta": query.settings.delta,
-            "settings": asdict(query.settings),
         }
         for query in catalog.queries(open_store(), graph)
     ]

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any, get_args
 
 import click
@@ -114,7 +114,7 @@ def lineage() -> None:
 def list_renames(graph: str, history: bool, output_format: str) -> None:
     """List the confirmed moves of GRAPH."""
     renames = decisions.lineage(open_store(), graph, history=history)
-    print_rows(map(vars, renames), [field.name for field in fields(Rename)], output_format)
+    print_rows(map(asdict, renames), [field.name for field in fields(Rename)], output_format)
 
 
 def _add_decision(name: str, confirmed: bool | None, summary: str) -> click.Command:

@@ -18,7 +18,7 @@ def run(db, text):
         return session.run(text).value()
 
 
-def test_version_1_as_a_home_and_as_a_backup(own_server, monkeypatch):
+def test_version_1_as_a_home_and_as_a_backup(own_server, monkeypatch, subnom):
     with subnom_db.connect(home=own_server.home) as db, monkeypatch.context() as patch:
         # Unmigrated and without the later indexes, the restored store is a home as that release left it.
         patch.setattr("subnom_db.store.restore.ensure_schema", lambda store: None)
@@ -30,6 +30,8 @@ def test_version_1_as_a_home_and_as_a_backup(own_server, monkeypatch):
     with subnom_db.connect(home=own_server.home) as db:
         assert "subnom_vertex_graph" in run(db, "SHOW INDEXES YIELD name")
         check_version_1(db)
+        for command in ["queries"], ["runs"], ["jobs", "list"], ["lineage", "list", "demo-reddit"]:
+            assert subnom.json(*command, env={"SUBNOM_HOME": own_server.home})
         db.restore(VERSION_1, replace=True, discard_verdicts=True)
         check_version_1(db)
 

@@ -226,7 +226,7 @@ def test_a_runner_outlives_a_database_restart(own_server, name, load, runner):
 def test_a_job_with_no_runner_says_that_it_is_overdue(store, name, load):
     load()
     assert not add_job(store, name, name, YEARLY, due_now=True).overdue
-    with store.session() as session:
+    with store.session("WRITE") as session:
         session.run("MATCH (j:SubnomJob {name: $name}) SET j.due = '2020-01-01T00:00:00+00:00'", name=name)
     assert stored_jobs.find_job(store, name).overdue
     claim = stored_jobs.claim_job(store, name, even_if_early=False)
