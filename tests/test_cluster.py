@@ -14,9 +14,6 @@ from subnom_db.engine.evaluate.trials import evaluate_hsbm
 from subnom_db.engine.nominate.ranking import rank_each
 from subnom_db.engine.reddit.invent import write_invented_dumps
 from subnom_db.engine.simulate.brain import mirrored_brain
-from subnom_db.engine.simulate.corruption import corrupt
-from subnom_db.engine.simulate.draw import draw
-from subnom_db.engine.simulate.models import planted
 from subnom_db.engine.subsearch.estimator import SubSearch
 from subnom_db.loaders.reddit import read_dumps
 from subnom_db.model.reddit import DumpOptions
@@ -46,8 +43,8 @@ def evaluate(folder):
 
 
 def clean(folder):
-    graph = corrupt(draw(planted([60, 60], 0.65, 0.35)), 0.2).graph
-    return SubSearch(starts=4).fit(graph.adjacency).labels_
+    """No block model fits a brain well, so the search goes on past its first start."""
+    return SubSearch(communities=2, starts=4).fit(BRAIN.adjacency > 0).labels_
 
 
 @pytest.fixture(scope="module")

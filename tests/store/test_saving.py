@@ -52,12 +52,15 @@ def test_every_edge_is_written_once_across_batches(store, cypher, name, monkeypa
 
 
 def test_deepest_hierarchy_with_long_awkward_names(store, name):
-    label = "a/b:c@d\\" + "é" * 300
+    label = "a/b:c@d\\" + "é" * 55
     levels = [object_array([label, None])] * MAX_HIERARCHY_DEPTH
     save_graph(store, name, isolated("in", "out"), Hierarchy.from_labels(np.arange(2), levels))
     deepest = Address(name, path=(label,) * MAX_HIERARCHY_DEPTH)
     (block,) = catalog.blocks(store, str(deepest.at(deepest.path[:-1])), members=True)
     assert (block.block, block.members) == (str(deepest), ("in",))
+    longer = [object_array([label * 2, None])] * MAX_HIERARCHY_DEPTH
+    with pytest.raises(LimitError, match="address"):
+        save_graph(store, name + "b", isolated("in", "out"), Hierarchy.from_labels(np.arange(2), longer))
 
 
 def test_vertex_id_limit(store, name):

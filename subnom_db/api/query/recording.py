@@ -99,7 +99,8 @@ class _Contents:
         return Subgraph(source.host, members, next(holding, None))
 
     def example(self, example: Example) -> Subgraph:
-        if (source := self._sources.of(example)) is not None:
+        # A scope can be asked for too, and needs no check: its query goes with it.
+        if example in self._query.examples and (source := self._sources.of(example)) is not None:
             address, query = Address.parse(example.address), self._query
             unchanged = source.record.key == query.example_graph_keys[query.examples.index(example)]
             if unchanged and example.vertex_ids is None:
