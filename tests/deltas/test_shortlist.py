@@ -50,7 +50,7 @@ def test_a_block_that_only_the_surroundings_favour_is_kept():
 
 
 def test_among_very_many_blocks_only_the_shortlist_is_read():
-    blocks = random_blocks(np.full(3_000, 8), np.full(3_000, 0.4), np.random.default_rng(2))
+    blocks = random_blocks(np.full(5_000, 8), np.full(5_000, 0.4), np.random.default_rng(2))
     pool, described, pulled = Pool.of(blocks), Pool.of(blocks).signatures(), []
     del blocks[0].host.__dict__["adjacency"]
     watched = replace(pool, signatures=lambda: described, pull=lambda at: pulled.extend(at) or pool.pull(at))
