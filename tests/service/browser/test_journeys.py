@@ -169,7 +169,8 @@ def test_a_neuroscientist_finds_the_counterpart_of_a_region(page, tmp_path):
     region = {graph.ids[vertex]: path[1] for vertex, path in place.items()}
     pairs = table(download(page, "Download the pairs as CSV"))
     assert len(pairs) == len(hierarchy.blocks["left",])
-    assert np.mean([region[row["vertex"]] == region.get(row["partner"]) for row in pairs]) > 0.8
+    # The two sides were drawn apart, so most vertices have no counterpart of their own.
+    assert np.mean([region[row["vertex"]] == region[row["partner"]] for row in pairs if row["partner"]]) > 0.8
     page.keyboard.press("r")
     shows(page, "the same as")
     page.keyboard.press("y")
