@@ -69,11 +69,11 @@ class EvaluationSettings:
         if not 0 <= self.seed < 2**32:
             raise InputError(f"A seed must be from 0 to {2**32 - 1}.")
         if self.vertices and (self.blocks != "given" or tuple(self.deltas) != ("default",)):
-            raise InputError("Vertices are ranked in a way of their own: leave out --delta and --blocks.")
+            raise InputError("Vertices are ranked in a way of their own: leave out `deltas` and `blocks`.")
         if self.blocks not in METHODS and (self.level != 1 or self.parts or self.append_coordinates):
-            raise InputError("--level, --parts and --append-coords need --blocks with a partition method.")
+            raise InputError("`level`, `parts` and `append_coordinates` need a partition method as `blocks`.")
         if not self.budgets and (self.reviewer or self.theta != 1 or self.gamma or self.repeats != 1):
-            raise InputError("A reviewer needs a budget of questions: add --budgets.")
+            raise InputError("A reviewer needs a budget of questions: set `budgets`.")
         self.review_rules()
 
     def review_rules(self) -> list[Rule]:

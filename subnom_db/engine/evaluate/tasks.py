@@ -82,6 +82,6 @@ def paired_task(
         large = f" with {min_size} or more vertices" if min_size > 1 else ""
         raise InputError(
             f"No example{large} has a true match in the scope, other than itself. "
-            "Matching blocks need equal names, or a row in the file given with --pairs."
+            "Matching blocks need equal names, or a row in `pairs`."
         )
     return Task([Case(example, truths[example]) for example in examples if example in truths], scope, blocks)

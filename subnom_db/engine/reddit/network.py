@@ -87,7 +87,7 @@ class NetworkDelta:
     def compare(self, examples: Sequence[Quotient], candidates: Sequence[Quotient]) -> Comparison:
         if len(examples) * len(candidates) > MAX_PAIRS:
             raise LimitError(
-                f"The network compares at most {MAX_PAIRS:,} pairs. Narrow the candidates with --where."
+                f"The network compares at most {MAX_PAIRS:,} pairs. Narrow the candidates with `where`."
             )
         delta = np.empty((len(examples), len(candidates)))
         by_length = np.argsort([len(candidate.counts) for candidate in candidates])
