@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+# Without cached bytecode, each command compiles numpy, scipy and the rest again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint benchmark
 
 demo: .venv/.core

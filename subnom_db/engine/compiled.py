@@ -17,6 +17,11 @@ def compiled(function: _Function, **options: Any) -> _Function:
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
+def inner(function: _Function) -> _Function:
+    """For a loop that only compiled code calls, and that allocates nothing, so counts no references."""
+    return compiled(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
 @cache
 def _announce() -> None:
     log.info("Compiling, which only the first use after an install has to wait for.")
