@@ -91,7 +91,7 @@ def print_results(results: Sequence[QueryResult], output_format: str, *, members
     if len(results) == 1:
         hidden |= {"query", "example"} if len(first.examples) == 1 else {"query"}
         examples = " + ".join(example.label for example in first.examples)
-        searched = "" if first.complete is None else " found"
+        searched = " found" if first.searched else ""
         scopes = " and ".join(first.scopes)
         note(f"Query {first.id}: {examples} against {first.candidates:,}{searched} in {scopes}.")
     for used in dict.fromkeys(result.used for result in results):

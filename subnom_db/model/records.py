@@ -160,6 +160,11 @@ class QueryRecord:
         return self.scope, *self.further_scopes
 
     @property
+    def searched(self) -> bool:
+        """Whether its candidates were found by search."""
+        return self.complete is not None
+
+    @property
     def ranks(self) -> Literal["blocks", "vertices", "members", "pairs"]:
         """What its rows are."""
         if self.kind == "nominate":

@@ -49,8 +49,17 @@ def test_near_misses_follow_and_read_back(store, phones):
     assert [row.members for row in in_memory] == [row.members for row in result]
 
 
-def test_no_occurrence_is_an_answer_too(store, phones):
-    result = nominate(store, "(:Phone)-[:OWNS]->(:Person)", phones, exact=True)
+@pytest.mark.parametrize("delta", ["default", "size"])
+def test_the_whole_list_holds_the_example_whatever_the_delta(store, phones, delta):
+    result = nominate(store, subnom_db.Example(phones, ["p0", "t0"]), phones, exact=True, delta=delta)
+    assert sorted(row.members[0] for row in result) == [f"p{n}" for n in range(PEOPLE - 1)]
+    assert result.query.complete and "whole" in result.query.notes[0]
+    assert catalog.show(store, result.id) == result
+
+
+@pytest.mark.parametrize("delta", ["default", "size"])
+def test_no_occurrence_is_an_answer_too(store, phones, delta):
+    result = nominate(store, "(:Phone)-[:OWNS]->(:Person)", phones, exact=True, delta=delta)
     assert not result and result.query.complete and not catalog.show(store, result.id)
     assert not [problem for problem in check(store) if result.id in problem]
 

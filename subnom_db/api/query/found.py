@@ -11,7 +11,7 @@ from ...model.arrays import BoolArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from .candidates import listings
-from .pipeline import Ranked, Row, Search, ranked_row
+from .pipeline import Ranked, Row, Search, ranked_fields
 from .settings import delta_settings
 
 if TYPE_CHECKING:
@@ -38,9 +38,8 @@ def rank_found(search: Search, address: Address, examples: Sequence[Subgraph]) -
             found.members, _fields(found, examples, scope), found.example.tolist(), strict=True
         )
     ]
-    if settings.delta != "default":
-        return _by_other_delta(search, address, examples, rows)
-    return Ranked(rows, found.used, len(rows), found.notes, found.complete)
+    ranked = Ranked(rows, found.used, len(rows), found.notes, found.complete)
+    return ranked if settings.delta == "default" else _by_other_delta(search, address, examples, ranked)
 
 
 def _fields(found: "Occurrences", examples: Sequence[Subgraph], scope: Subgraph) -> Iterator[dict[str, Any]]:
@@ -64,18 +63,19 @@ def _fields(found: "Occurrences", examples: Sequence[Subgraph], scope: Subgraph)
         }
 
 
-def _by_other_delta(
-    search: Search, address: Address, examples: Sequence[Subgraph], rows: list[Row]
-) -> Ranked:
-    delta = search.sources[address.graph].delta(search.settings.delta, delta_settings(search.settings))
+def _by_other_delta(search: Search, address: Address, examples: Sequence[Subgraph], found: Ranked) -> Ranked:
+    settings, rows = search.settings, list(found.rows)
+    delta = search.sources[address.graph].delta(settings.delta, delta_settings(settings))
     ranking = rank(examples, [row.subgraph for row in rows], delta)
+    # A ranking leaves an example out, but it is one of the exact occurrences.
+    own = [rows[at] for at in np.setdiff1d(np.arange(len(rows)), ranking.order).tolist()]
     reranked = [
-        rows[at]._replace(
-            fields={**rows[at].fields, **ranked_row(ranking, place, "", rows[at].subgraph).fields}
-        )
+        rows[at]._replace(fields={**rows[at].fields, **ranked_fields(ranking, place)})
         for place, at in enumerate(ranking.order.tolist())
     ]
-    return Ranked(reranked, ranking.used, len(reranked))
+    # What the search says of its near misses does not hold in another order.
+    notes = found.notes if settings.exact else ()
+    return found._replace(rows=own + reranked, used=ranking.used or found.used, notes=notes)
 
 
 def _allowed(search: Search, address: Address) -> BoolArray | None:

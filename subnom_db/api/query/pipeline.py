@@ -176,16 +176,13 @@ class _Held:
         return self.subgraph
 
 
-def ranked_row(
-    ranking: Ranking, place: int, graph: str, subgraph: Subgraph, block: Address | None = None
-) -> Row:
-    fields = {
+def ranked_fields(ranking: Ranking, place: int) -> dict[str, Any]:
+    return {
         "delta": float(ranking.delta[place]),
         "probability": float(ranking.probability[place]),
         "ties": int(ranking.ties[place]),
         "evidence": {name: float(values[place]) for name, values in ranking.evidence.items()},
     }
-    return Row(graph, subgraph, fields, block, int(ranking.closest_example[place]))
 
 
 def vertex_row(graph: str, scope: Subgraph, position: int, **fields: Any) -> Row:

@@ -14,7 +14,7 @@ from .candidates import listings
 from .found import rank_found
 from .members import rank_members
 from .pairs import rank_pairs
-from .pipeline import Ranked, Row, Search, ranked_row, vertex_row
+from .pipeline import Ranked, Row, Search, ranked_fields, vertex_row
 from .settings import delta_settings
 
 _KEPT_PER_EXAMPLE_VERTEX = 5
@@ -66,8 +66,15 @@ def _rank_blocks(search: Search, scopes: Sequence[Address], groups: Sequence[lis
         examples = [example for number in numbers for example in groups[number]]
         rankings = rank_each(examples, blocks, delta) if len(numbers) > 1 else [rank(examples, blocks, delta)]
         for number, ranking in zip(numbers, rankings, strict=True):
+            closest = ranking.closest_example.tolist()
             rows = [
-                ranked_row(ranking, place, addresses[at].graph, blocks[at], addresses[at])
+                Row(
+                    addresses[at].graph,
+                    blocks[at],
+                    ranked_fields(ranking, place),
+                    addresses[at],
+                    closest[place],
+                )
                 for place, at in enumerate(ranking.order[: search.kept].tolist())
             ]
             used = ranking.used + (f", on a shortlist of {len(blocks):,}" if left_out else "")

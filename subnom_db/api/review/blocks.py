@@ -50,7 +50,7 @@ class NominatedBlocks(Nominated):
 
     def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
         """Among found candidates, answers also teach which kinds of difference matter."""
-        if not judgements or self.query.complete is None:
+        if not judgements or not self.query.searched:
             return super().standing(judgements, rule)
         from ...engine.review.differences import taught_odds
 
