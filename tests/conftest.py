@@ -21,6 +21,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The manual compiles most of the loops, while the other worker runs what needs none.
+FIRST = ["test_manual.py", "test_private.py", "test_compose.py", "loaders", "reddit", "test_journeys.py"]
+# These kill the shared server, and a restarted one is slow for a while.
+LAST = ["test_jobs.py", "test_crash.py"]
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        first = (FIRST.index(part) - len(FIRST) for part in item.path.parts[-2:] if part in FIRST)
+        return next(first, item.path.name in LAST)
+
+    items.sort(key=place)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def test_home(tmp_path_factory):
@@ -39,23 +52,42 @@ def test_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def store(test_home):
-    """The database that tests share. Give graphs names of their own, and expect other graphs beside them."""
-    with Store(PrivateServer(test_home).start) as shared:
+def server(test_home):
+    """Each worker has one, since a start takes 10 s and warming up takes longer."""
+    return PrivateServer(test_home)
+
+
+@pytest.fixture(scope="session")
+def store(server):
+    """Give graphs names of their own, and expect others beside them. They last until the module ends."""
+    with Store(server.start) as shared:
         yield shared
+
+
+@pytest.fixture(scope="session")
+def empty(store):
+    """Call it to leave the database as a new one."""
+
+    def remove_everything():
+        with store.session("WRITE") as session:
+            session.run("MATCH (n:!SubnomStore) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
+            for rule in session.run("SHOW CONSTRAINTS WHERE NOT name STARTS WITH 'subnom_'").value("name"):
+                session.run("DROP CONSTRAINT $rule", rule=rule).consume()
+
+    return remove_everything
+
+
+@pytest.fixture(scope="module")
+def empty_store(store, empty):
+    """For a module that uses fixed names or the whole database."""
+    empty()
+    yield store
+    empty()
 
 
 @pytest.fixture
 def name():
     return f"g{secrets.token_hex(5)}"
-
-
-@pytest.fixture
-def own_server(tmp_path):
-    """A private server, not yet started, for a test that kills it or needs it empty. A start takes 10 s."""
-    server = PrivateServer(tmp_path / "home")
-    yield server
-    server.stop(patience=0)
 
 
 @pytest.fixture(scope="session")

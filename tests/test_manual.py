@@ -10,8 +10,6 @@ from pathlib import Path
 import pytest
 
 from subnom_db.api.query.nominate import nominate
-from subnom_db.store.connection import Store
-from subnom_db.store.private.server import PrivateServer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,15 +17,9 @@ EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture(scope="module")
-def demo_server(subnom, tmp_path_factory):
-    """Examples use fixed names, and back up the whole database, so they get one of their own."""
-    server = PrivateServer(tmp_path_factory.mktemp("demo"))
-    try:
-        rows = subnom.json("demo", env={"SUBNOM_HOME": server.home})
-        assert rows[0]["block"] == "demo-brain:right/region_03"
-        yield server
-    finally:
-        server.stop(patience=0)
+def demo(subnom, empty_store):
+    assert subnom.json("demo")[0]["block"] == "demo-brain:right/region_03"
+    return empty_store
 
 
 def as_one_program(examples):
@@ -39,14 +31,13 @@ def as_one_program(examples):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if EXAMPLE.search(p.read_text())], ids=lambda page: page.name
 )
-def test_examples_run(page, demo_server, subnom, tmp_path):
-    with Store(demo_server.start) as store:
-        query = nominate(store, "demo-brain:left/region_03", "demo-brain:right").id
+def test_examples_run(page, demo, subnom, tmp_path):
+    query = nominate(demo, "demo-brain:left/region_03", "demo-brain:right").id
     path = os.pathsep.join([str(Path(subnom.path).parent), os.environ["PATH"]])
     done = subprocess.run(
         [sys.executable, "-c", as_one_program(EXAMPLE.findall(page.read_text()))],
         cwd=tmp_path,
-        env=os.environ | {"SUBNOM_HOME": str(demo_server.home), "QUERY": query, "PATH": path},
+        env=os.environ | {"QUERY": query, "PATH": path},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -54,10 +45,10 @@ def test_examples_run(page, demo_server, subnom, tmp_path):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-def test_the_mouse_demo_finds_the_same_structure_on_the_other_side(demo_server, subnom):
+def test_the_mouse_demo_finds_the_same_structure_on_the_other_side(demo, subnom):
     if find_spec("graspologic") is None:
         pytest.skip("needs the graspologic extra")
-    rows = subnom.json("demo", "mouse", env={"SUBNOM_HOME": demo_server.home})
+    rows = subnom.json("demo", "mouse")
     assert rows[0]["block"] == rows[0]["example"].replace("left", "right")
 
 

@@ -18,8 +18,8 @@ def run(db, text):
         return session.run(text).value()
 
 
-def test_version_1_as_a_home_and_as_a_backup(own_server, monkeypatch, subnom):
-    with subnom_db.connect(home=own_server.home) as db, monkeypatch.context() as patch:
+def test_version_1_as_a_home_and_as_a_backup(empty_store, monkeypatch, subnom):
+    with subnom_db.connect() as db, monkeypatch.context() as patch:
         # Unmigrated and without the later indexes, the restored store is a home as that release left it.
         patch.setattr("subnom_db.store.restore.ensure_schema", lambda store: None)
         db.restore(VERSION_1)
@@ -27,11 +27,11 @@ def test_version_1_as_a_home_and_as_a_backup(own_server, monkeypatch, subnom):
         run(db, "MATCH (s:SubnomStore) SET s.rules = [rule IN s.rules WHERE rule <> 'schema/vertex_graph']")
         run(db, "MATCH (m:SubnomModel) SET m.created = datetime({datetime: m.created, timezone: 'UTC'})")
         assert run(db, "MATCH (s:SubnomStore) RETURN s.version") == [1]
-    with subnom_db.connect(home=own_server.home) as db:
+    with subnom_db.connect() as db:
         assert "subnom_vertex_graph" in run(db, "SHOW INDEXES YIELD name")
         check_version_1(db)
         for command in ["queries"], ["runs"], ["jobs", "list"], ["lineage", "list", "demo-reddit"]:
-            assert subnom.json(*command, env={"SUBNOM_HOME": own_server.home})
+            assert subnom.json(*command)
         db.restore(VERSION_1, replace=True, discard_verdicts=True)
         check_version_1(db)
 

@@ -25,35 +25,21 @@ from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address
 from subnom_db.model.errors import ConflictError, DatabaseError, InputError
 from subnom_db.store import backup as reading
-from subnom_db.store.connection import Store, Transaction
+from subnom_db.store.connection import Transaction
 from subnom_db.store.models import list_models, save_model
-from subnom_db.store.private.server import PrivateServer
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """A backup takes a whole database, so these tests have one to themselves."""
-    server = PrivateServer(tmp_path_factory.mktemp("backups"))
-    yield server
-    if (process := server.process()) is not None:
-        process.kill()
-    server.stop()
 
 
 @pytest.fixture
-def own(server):
-    with Store(server.start) as store:
-        yield store
-        empty(store)
+def own(store, empty):
+    """A backup takes the whole database."""
+    empty()
+    yield store
+    empty()
 
 
 def run(store, text):
     with store.session("WRITE") as session:
         return session.run(text).values()
-
-
-def empty(store):
-    run(store, "MATCH (n) WHERE NOT n:SubnomStore DETACH DELETE n")
 
 
 def contents(store):
@@ -74,7 +60,7 @@ def reviewed_brain(store, name="brain"):
     return result.id
 
 
-def test_everything_comes_back(own, tmp_path):
+def test_everything_comes_back(own, empty, tmp_path):
     query = reviewed_brain(own)
     clean(own, "brain:left", communities=2, outliers=0.1, starts=1)
     add_job(own, "nightly", "brain", "0 3 * * *")
@@ -87,7 +73,7 @@ def test_everything_comes_back(own, tmp_path):
     assert path.stat().st_mode & 0o077 == 0
     with pytest.raises(ConflictError, match="replace"):
         backup(own, path)
-    empty(own)
+    empty()
     assert restore(own, path) == saved
     assert contents(own) == before
     assert catalog.show(own, query) == ranking and [job.name for job in jobs(own)] == ["nightly"]
@@ -98,15 +84,16 @@ def test_everything_comes_back(own, tmp_path):
     assert contents(own) == before
 
 
-def test_between_a_private_and_an_external_server(own, store, name, subnom, tmp_path):
-    query = reviewed_brain(own, name)
+def test_between_a_private_and_an_external_server(own, empty, subnom, tmp_path):
+    query = reviewed_brain(own)
+    before = catalog.show(own, query), verdicts(own, query)
     run(own, "CREATE (:Mine {secret: 'not for backups'})")
     external = {"NEO4J_URI": own.endpoint.uri, "NEO4J_PASSWORD": own.endpoint.password}
     subnom("db", "backup", path := tmp_path / "b.subnom", env=external)
     assert b"not for backups" not in zstandard.open(path).read()
+    empty()
     assert "1 graph, 1 query, 1 verdict" in subnom("db", "restore", path).stderr
-    assert catalog.show(store, query) == catalog.show(own, query)
-    assert verdicts(store, query) == verdicts(own, query)
+    assert (catalog.show(own, query), verdicts(own, query)) == before
 
 
 @settings(max_examples=4, suppress_health_check=list(HealthCheck))
@@ -119,15 +106,15 @@ def test_between_a_private_and_an_external_server(own, store, name, subnom, tmp_
     ),
     st.data(),
 )
-def test_rankings_are_the_same_after_a_restore(own, tmp_path, ids, data):
+def test_rankings_are_the_same_after_a_restore(own, empty, tmp_path, ids, data):
     edges = data.draw(
         st.lists(st.tuples(st.sampled_from(ids), st.sampled_from(ids)), min_size=5, max_size=25)
     )
-    empty(own)
+    empty()
     load_graph(own, "g", edges, nodes={"id": ids, "part": ids[:3] * 3}, levels=["part"])
     before = nominate(own, str(Address("g", path=(ids[0],))), "g")
     backup(own, tmp_path / "b", replace=True)
-    empty(own)
+    empty()
     restore(own, tmp_path / "b")
     assert catalog.show(own, before.id) == before
     again = rerun(own, before.id)
@@ -167,11 +154,11 @@ def test_a_refresh_is_backed_up_and_can_be_rolled_back(own, tmp_path):
         assert contents(own) == expected and check(own) == []
 
 
-def test_a_damaged_backup_changes_nothing(own, tmp_path):
+def test_a_damaged_backup_changes_nothing(own, empty, tmp_path):
     reviewed_brain(own)
     backup(own, path := tmp_path / "b")
     data = path.read_bytes()
-    empty(own)
+    empty()
     nothing = contents(own)
     flipped = data[:-3] + bytes([data[-3] ^ 1]) + data[-2:]
     for damaged in (b"", b"source,target\n", data[: len(data) // 2], data[:-20], flipped):
@@ -206,11 +193,11 @@ def test_failing_each_write_of_a_restore_leaves_the_old_state(own, tmp_path, mon
     assert failing > 8 and list(catalog.graph(own, "g").ids) == ["a", "b"]
 
 
-def test_a_killed_restore_shows_nothing_and_can_be_repeated(own, tmp_path):
+def test_a_killed_restore_shows_nothing_and_can_be_repeated(own, empty, tmp_path):
     reviewed_brain(own)
     backup(own, path := tmp_path / "b")
     before = contents(own)
-    empty(own)
+    empty()
     killed_before_publishing = (
         "import os, sys, subnom_db, subnom_db.store.restore as restore\n"
         "restore._Restore.publish = lambda *_: os.kill(os.getpid(), 9)\n"
@@ -223,7 +210,7 @@ def test_a_killed_restore_shows_nothing_and_can_be_repeated(own, tmp_path):
     assert contents(own) == before
 
 
-def test_a_graph_replaced_during_a_backup_is_saved_whole(own, tmp_path, monkeypatch):
+def test_a_graph_replaced_during_a_backup_is_saved_whole(own, empty, tmp_path, monkeypatch):
     load_graph(own, "g", [("a", "b")])
     real_links = reading.content_links
 
@@ -235,12 +222,12 @@ def test_a_graph_replaced_during_a_backup_is_saved_whole(own, tmp_path, monkeypa
     monkeypatch.setattr(reading, "content_links", replace_first)
     backup(own, tmp_path / "b")
     latest = contents(own)
-    empty(own)
+    empty()
     restore(own, tmp_path / "b")
     assert contents(own) == latest
 
 
-def test_a_backup_taken_during_review_is_consistent(own, tmp_path):
+def test_a_backup_taken_during_review_is_consistent(own, empty, tmp_path):
     query = reviewed_brain(own)
 
     def review():
@@ -250,6 +237,6 @@ def test_a_backup_taken_during_review_is_consistent(own, tmp_path):
     (reviewer := threading.Thread(target=review)).start()
     saved = backup(own, tmp_path / "b")
     reviewer.join()
-    empty(own)
+    empty()
     restore(own, tmp_path / "b")
     assert len(verdicts(own, query)) == saved.verdicts and check(own) == []

@@ -18,6 +18,7 @@ from subnom_db.engine.deltas.twosample import best_rotation, kernel_statistic
 from subnom_db.engine.describe.colours import in_canonical_order
 from subnom_db.engine.match.padded import MAX_MATCHING_VERTICES, match_graphs, scaled_disagreement
 from subnom_db.engine.nominate.ranking import rank
+from subnom_db.engine.partition.estimate import estimate_hierarchy
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import sbm
 from subnom_db.model.errors import InputError, LimitError, MissingExtraError
@@ -135,6 +136,14 @@ def test_the_p_value_is_small_only_for_another_model():
     assert SPECTRAL.p_value(edgeless(5), edgeless(6)) > 0.05
     clique = Subgraph.whole(as_graph(np.array(nx.complete_graph(12).edges), 12))
     assert SPECTRAL.p_value(edgeless(10), clique) < 0.01
+
+
+def test_autogmm():
+    """It is here because importing graspologic takes many seconds in each worker."""
+    pytest.importorskip("graspologic")
+    drawn = draw(sbm([25, 25], [[0.7, 0.05], [0.05, 0.7]]), seed=7)
+    found = estimate_hierarchy(Subgraph.whole(drawn.graph), "autogmm", dimensions=2, parts=2, depth=1)
+    assert [np.ptp(drawn.labels()[found.blocks[name,]]) for name in "12"] == [0, 0]
 
 
 def test_a_p_value_that_cannot_be_had_says_why(monkeypatch):

@@ -29,7 +29,7 @@ def new_brain():
     return Brain
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def brain(store):
     return Brain(store)
 

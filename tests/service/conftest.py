@@ -64,7 +64,7 @@ def start_service(store):
     return start
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def service(start_service):
     with start_service() as running:
         yield running
@@ -88,12 +88,12 @@ def _new_name(kind):
     return f"{kind}{secrets.token_hex(4)}"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def brain(store):
     return save_graph(store, _new_name("brain"), *mirrored_brain(6)).name
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def reddit(store, tmp_path_factory):
     name = _new_name("reddit")
     dumps = write_invented_dumps(tmp_path_factory.mktemp("dumps"))
@@ -101,13 +101,13 @@ def reddit(store, tmp_path_factory):
     return name
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def corrupted(store):
     """A stored graph's name, and its true outliers."""
     made = corrupt(draw(planted([50, 50], 0.65, 0.2)), 0.1)
     return save_graph(store, _new_name("corrupted"), made.graph).name, set(made.graph.ids[made.outliers])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cleaning(store, corrupted):
     return clean.clean(store, corrupted[0], communities=2, starts=1).id

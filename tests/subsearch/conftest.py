@@ -11,10 +11,10 @@ from subnom_db.engine.simulate.models import planted
 def load(store, name):
     """Stores a small corrupted graph under `name`, in place of any other, and returns its outliers' ids."""
 
-    def load_corrupted(fraction=0.1, into=store):
+    def load_corrupted(fraction=0.1):
         clean = draw(planted([45, 35], 0.55, 0.08), seed=1)
         drawn = corrupt(clean, fraction, "hubs", seed=1)
-        save_graph(into, name, drawn.graph, clean.hierarchy, replace=True)
+        save_graph(store, name, drawn.graph, clean.hierarchy, replace=True)
         return set(drawn.graph.ids[drawn.outliers])
 
     yield load_corrupted

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import subprocess
 import time
@@ -19,7 +18,6 @@ from subnom_db.model.errors import ConflictError, InputError, NotFoundError, Sub
 from subnom_db.model.records import now
 from subnom_db.model.schedule import next_time
 from subnom_db.store import jobs as stored_jobs
-from subnom_db.store.connection import Store
 
 YEARLY = "0 0 1 1 *"
 # Annealing uses all the time that it is given, which keeps a job running while a test acts on its runner.
@@ -30,12 +28,9 @@ SLOW = {"communities": 2, "outliers": 0.4, "method": "annealing", "time_limit": 
 def runner(subnom):
     started = []
 
-    def start(*arguments, home=None):
-        env = os.environ | ({"SUBNOM_HOME": str(home)} if home else {})
+    def start(*arguments):
         command = [subnom.path, "jobs", "run", *arguments, "--format", "json"]
-        started.append(
-            subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        )
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
         return started[-1]
 
     yield start
@@ -206,23 +201,6 @@ def test_a_job_that_kills_its_runners_waits_for_its_next_turn(store, name, load,
     assert stored_jobs.find_job(store, name).due > now()
 
 
-def test_a_runner_outlives_a_database_restart(own_server, name, load, runner):
-    with Store(own_server.start) as own:
-        outliers = load(into=own)
-        add_job(own, name, name, YEARLY, **SLOW)
-        forever = runner("--forever", home=own_server.home)
-        wait_for(own, name, "running")
-        own_server.process().kill()
-        wait_for(own, name, "succeeded")
-        assert len(runs(own, name)) == 1
-
-        add_job(own, "later", name, YEARLY, due_now=True)
-        wait_for(own, "later", "succeeded")
-        assert set(job_history(own, "later")[0].new_outliers) == outliers
-        forever.terminate()
-        assert forever.wait() == 0
-
-
 def test_a_job_with_no_runner_says_that_it_is_overdue(store, name, load):
     load()
     assert not add_job(store, name, name, YEARLY, due_now=True).overdue
@@ -233,3 +211,19 @@ def test_a_job_with_no_runner_says_that_it_is_overdue(store, name, load):
     assert not stored_jobs.find_job(store, name).overdue, "a runner is at work on it"
     perform(store, claim)
     assert not stored_jobs.find_job(store, name).overdue
+
+
+def test_a_runner_outlives_a_database_restart(server, store, name, load, runner):
+    outliers, later = load(), f"{name}-later"
+    add_job(store, name, name, YEARLY, **SLOW)
+    forever = runner("--forever")
+    wait_for(store, name, "running")
+    server.process().kill()
+    wait_for(store, name, "succeeded")
+    assert len(runs(store, name)) == 1
+
+    add_job(store, later, name, YEARLY, due_now=True)
+    wait_for(store, later, "succeeded")
+    assert set(job_history(store, later)[0].new_outliers) == outliers
+    forever.terminate()
+    assert forever.wait() == 0

@@ -16,7 +16,6 @@ from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import planted
-from subnom_db.store.private.server import PrivateServer
 
 expect = pytest.importorskip("playwright.sync_api").expect
 Axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe
@@ -27,20 +26,16 @@ SCREENSHOTS = os.environ.get("SUBNOM_SCREENSHOTS")
 
 
 @pytest.fixture(scope="module")
-def link(subnom, tmp_path_factory):
+def link(subnom, empty_store):
     """The owner's sign-in link, as the service prints it."""
-    home = tmp_path_factory.mktemp("empty")
     environment = {name: value for name, value in os.environ.items() if name != "SUBNOM_TOKEN"}
     command = [subnom.path, "serve", "--port", "0", "--reviewer", "first"]
-    with subprocess.Popen(
-        command, env=environment | {"SUBNOM_HOME": str(home)}, stdout=subprocess.PIPE, text=True
-    ) as process:
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0]
         finally:
             process.send_signal(signal.SIGINT)
             process.wait(60)
-            PrivateServer(home).stop(patience=0)
 
 
 @pytest.fixture
