@@ -1,18 +1,26 @@
 """The quadratic assignment solver: beam search or annealed Sinkhorn steps, then annealed swaps."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from .sinkhorn import sinkhorn
 
-_SOFT_STEPS = 22
-_SHARPNESS = (3.0, 7.0)
+
+class _Schedule(NamedTuple):
+    soft_steps: int
+    sharpness: tuple[float, float]
+    balancing_steps: int
+    hottest: float
+    sweeps: int
+
+
+_SYMMETRIC = _Schedule(22, (3.0, 7.0), 8, 0.28, 130)
+# The gradient has two terms here, so it is larger, and each step costs twice as much.
+_DIRECTED = _Schedule(14, (1.0, 2.3), 16, 0.45, 90)
 _MEMORY = 0.45
-_BALANCING_STEPS = 8
-_HOTTEST, _HOTTEST_DIRECTED = 0.28, 0.47
-_SWEEPS = 130
 _QUENCH_SWEEPS = 20
 # Up to this many vertices, Sinkhorn steps add nothing to a beam search.
 _BEAM_SUFFICES = 14
@@ -47,10 +55,10 @@ def best_assignment(
     gain = first @ second[:, partner].T + linear
     if not symmetric:
         gain += first.T @ second[partner]
-    hottest = (_HOTTEST if symmetric else _HOTTEST_DIRECTED) * max(noise, 1)
-    temperatures = np.r_[np.linspace(hottest, hottest / 2, _SWEEPS), np.zeros(_QUENCH_SWEEPS)]
-    anneal(first, second, gain, partner, temperatures, symmetric, seed % 2**32)
-    return partner
+    schedule = _SYMMETRIC if symmetric else _DIRECTED
+    hottest = schedule.hottest * max(noise, 1)
+    temperatures = np.r_[np.linspace(hottest, hottest / 2, schedule.sweeps), np.zeros(_QUENCH_SWEEPS)]
+    return anneal(first, second, gain, partner, temperatures, symmetric, seed % 2**32)
 
 
 def beam_assignments(
@@ -89,20 +97,25 @@ def _soft_assignment(
     size = len(first)
     soft = np.full((size, size), 1 / size, dtype=np.float32)
     logits = np.zeros_like(soft)
-    if not symmetric:
-        # The gradient has two terms, and each step costs twice as much.
-        noise *= 2.4
-    for sharpness in np.geomspace(*_SHARPNESS, _SOFT_STEPS if symmetric else _SOFT_STEPS * 2 // 3):
-        gradient = first @ soft @ second.T
-        gradient += linear
+    schedule = _SYMMETRIC if symmetric else _DIRECTED
+    first, second = _unpadded(first), _unpadded(second)
+    real = np.s_[: len(first), : len(second)]
+    for sharpness in np.geomspace(*schedule.sharpness, schedule.soft_steps):
+        gradient = linear.copy()
+        gradient[real] += first @ soft[real] @ second.T
         if not symmetric:
-            gradient += first.T @ soft @ second
+            gradient[real] += first.T @ soft[real] @ second
         _remove_margins(gradient, soft)
         gradient *= np.float32(sharpness / noise)
         logits *= np.float32(_MEMORY)
         logits += gradient
-        soft = sinkhorn(logits, _BALANCING_STEPS)
+        soft = sinkhorn(logits, schedule.balancing_steps)
     return logits
+
+
+def _unpadded(matrix: FloatArray) -> FloatArray:
+    size = 1 + np.flatnonzero(matrix.any(axis=0) | matrix.any(axis=1)).max(initial=0)
+    return matrix[:size, :size]
 
 
 def _remove_margins(gradient: FloatArray, soft: FloatArray) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
@@ -30,6 +29,8 @@ class LookAlikes(NamedTuple):
 
 def look_alikes(joint: JointGraph, rng: np.random.Generator) -> LookAlikes:
     """For each vertex of the first side, the nearest in categories, numbers and statistics, and how far."""
+    from scipy.spatial import KDTree
+
     ours, theirs = joint.spans
     statistics = np.vstack([z_scores(joint.statistics[span]) for span in joint.spans])
     categories = (scramble(joint.categories) >> np.uint64(40)).astype(np.float64)

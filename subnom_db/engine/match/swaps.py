@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from ...model.arrays import FloatArray, IntArray
+from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..compiled import compiled
 
 
-@partial(compiled, fastmath=True)
 def anneal(
     first: FloatArray,
     second: FloatArray,
@@ -17,64 +16,81 @@ def anneal(
     temperatures: FloatArray,
     symmetric: bool,
     seed: int,
-) -> None:
-    """Raise Σ first[i, j] · second[partner[i], partner[j]] in place, trying every swap at each temperature.
+) -> IntArray:
+    """Raise Σ first[i, j] · second[partner[i], partner[j]], trying every swap at each temperature.
 
     Both matrices have zero diagonals. `gain[i, k]` is what vertex i would earn with partner k if nothing
     else moved, which prices a swap in constant time; it is kept up to date. A symmetric pair counts each
     edge once. A sweep at temperature 0 that changes nothing ends the search. The best permutation seen
     after any sweep is the result.
     """
-    size = len(partner)
-    state = np.uint64(seed)
-    change = np.empty(size, dtype=np.float32)
-    first_entering, second_entering = np.ascontiguousarray(first.T), np.ascontiguousarray(second.T)
-    earned = np.empty(size, dtype=np.float32)
-    first_isolated = np.abs(first).sum(axis=0) + np.abs(first).sum(axis=1) == 0
-    second_isolated = np.abs(second).sum(axis=0) + np.abs(second).sum(axis=1) == 0
-    score, best_score, best = 0.0, 0.0, partner.copy()
+    best = partner.astype(np.uint32)
+    sides = (*_prepared(first, symmetric), *_prepared(second, symmetric))
+    _sweep(*sides, gain, best.copy(), best, temperatures.astype(np.float32), np.uint64(seed))
+    return best.astype(np.int64)
+
+
+def _prepared(matrix: FloatArray, symmetric: bool) -> tuple[FloatArray, FloatArray, BoolArray]:
+    """A matrix for each direction, their sum for the edges between two that swap, and who is isolated."""
+    ways = np.array([matrix] if symmetric else [matrix.T, matrix], order="C")
+    both = matrix * np.float32(2**0.5) if symmetric else ways.sum(axis=0)
+    return ways, both, ~ways.any(axis=(0, 2))
+
+
+@partial(compiled, fastmath=True)
+def _sweep(
+    first: FloatArray,
+    first_both: FloatArray,
+    first_isolated: BoolArray,
+    second: FloatArray,
+    second_both: FloatArray,
+    second_isolated: BoolArray,
+    gain: FloatArray,
+    partner: IntArray,
+    best: IntArray,
+    temperatures: FloatArray,
+    state: np.uint64,
+) -> None:
+    # Unsigned positions spare every lookup a check for a negative one.
+    size = np.uint64(len(partner))
+    change, earned = np.empty(len(partner), dtype=np.float32), np.empty(len(partner), dtype=np.float32)
+    score, best_score = 0.0, 0.0
     for temperature in temperatures:
-        moved = False
+        moved, hopeless = False, np.float32(-7 * temperature if temperature else 1e-5)
         for i in range(size):
             earned[i] = gain[i, partner[i]]
         for i in range(size):
             for j in range(i):
                 p, q = partner[i], partner[j]
-                rise = gain[i, q] + gain[j, p] - earned[i] - earned[j]
-                if symmetric:
-                    rise += 2 * first[i, j] * second[p, q]
-                else:
-                    rise += (first[i, j] + first_entering[i, j]) * (second[p, q] + second_entering[p, q])
+                rise = gain[i, q] + gain[j, p] - earned[i] - earned[j] + first_both[i, j] * second_both[p, q]
+                if rise <= hopeless:
+                    continue
                 if rise <= 1e-5:
-                    if rise <= -7 * temperature:
-                        continue
                     if (first_isolated[i] and first_isolated[j]) or (
                         second_isolated[p] and second_isolated[q]
                     ):
                         continue
                     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                    if (state >> np.uint64(40)) * 2.0**-24 * (
-                        1 + np.exp(-rise / max(temperature, 1e-6))
-                    ) >= 1:
+                    if (state >> np.uint64(40)) * 2.0**-24 * (1 + np.exp(-rise / temperature)) >= 1:
                         continue
-                _shift(
-                    gain, first_entering[i], first_entering[j], second_entering[q], second_entering[p], change
-                )
-                if not symmetric:
-                    _shift(gain, first[i], first[j], second[q], second[p], change)
                 partner[i], partner[j] = q, p
-                for k in range(size):
-                    if first[i, k] != first[j, k] or first_entering[i, k] != first_entering[j, k]:
-                        earned[k] = gain[k, partner[k]]
+                for way in range(len(first)):
+                    for k in range(size):
+                        change[k] = second[way, q, k] - second[way, p, k]
+                    for row in range(size):
+                        factor = first[way, i, row] - first[way, j, row]
+                        if factor != 0:
+                            for k in range(size):
+                                gain[row, k] += factor * change[k]
+                            earned[row] = gain[row, partner[row]]
                 earned[i], earned[j] = gain[i, q], gain[j, p]
-                score += rise
-                moved = True
+                score, moved = score + rise, True
         if score > best_score:
-            best_score, best = score, partner.copy()
+            best_score = score
+            for i in range(size):
+                best[i] = partner[i]
         if temperature == 0 and not moved:
             break
-    for i in range(size):
-        partner[i] = best[i]
 
 
 @compiled
@@ -100,22 +116,3 @@ def round_greedily(preference: FloatArray) -> IntArray:
                 row = rival
             partner[row], taken[column] = column, True
     return partner
-
-
-@partial(compiled, fastmath=True)
-def _shift(
-    gain: FloatArray,
-    to_i: FloatArray,
-    to_j: FloatArray,
-    to_q: FloatArray,
-    to_p: FloatArray,
-    change: FloatArray,
-) -> None:
-    """Add the outer product of `to_i - to_j` and `to_q - to_p` to `gain`."""
-    for k in range(len(change)):
-        change[k] = to_q[k] - to_p[k]
-    for row in range(len(change)):
-        factor = to_i[row] - to_j[row]
-        if factor != 0:
-            for k in range(len(change)):
-                gain[row, k] += factor * change[k]
