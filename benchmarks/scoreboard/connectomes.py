@@ -107,6 +107,13 @@ def _lesions() -> Iterator[Case]:
         yield from (case.using(use_coordinates=name == "A2") for case in lesions(name, 18, source))
 
 
+def _lesions_found() -> Iterator[Case]:
+    for name, coordinates in ("B2", False), ("A1", True), ("witvliet7", False):
+        for case in lesions(name, 6):
+            settings = case.using(use_coordinates=coordinates).settings
+            yield searched(case.examples, case.candidates[0].parent, [], case.candidates[:1], settings)
+
+
 def _unrelated() -> Iterator[Case]:
     for source, target in ("witvliet8", "B1"), ("B2", "witvliet8"), ("cook", "A1"), ("hcp", "cook"):
         yield unmatched(regions(source, source).examples, regions(target, target).candidates)
@@ -132,7 +139,11 @@ TASKS = [
         "Worm to worm", _pairs("cook witvliet7", "witvliet7 witvliet8", "cook witvliet8"), also_without=True
     ),
     Task("Brains with no hemisphere blocks", _without_hemispheres),
-    Task("Regions cut out, between scans", lambda: [regions("A1", "A2", ("left", "left")).cut_out()]),
+    Task(
+        "Regions cut out, between scans",
+        lambda: [regions("A1", "A2", ("left", "left")).cut_out()],
+        also_without=True,
+    ),
     Task(
         "The same, with features",
         lambda: [regions("B1", "A2").cut_out().using(features=("y", "z"))],
@@ -145,5 +156,6 @@ TASKS = [
         _lesions,
         "no match",
     ),
+    Task("The region cut out of the brain, found", _lesions_found, "no match"),
     Task("Regions in another animal, or among football teams", _unrelated, "no match"),
 ]

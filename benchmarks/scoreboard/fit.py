@@ -9,10 +9,13 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from subnom_db.engine.calibration.fitting import fit_logistic
-from subnom_db.engine.calibration.probability import FLOOR, Numbers, Terms
+from subnom_db.engine.calibration.probability import Numbers, Terms
 from subnom_db.engine.context.alignment import CONNECTIONS, POSITIONS
+from subnom_db.engine.deltas.belief import probability, probability_terms
 from subnom_db.engine.deltas.default import COSTLY, DefaultDelta, unsettled
+from subnom_db.engine.deltas.found import FIT
 from subnom_db.engine.deltas.model import Readings
+from subnom_db.engine.patterns.ordering import merged_order
 
 from .records import Outcome, Record, queries, score
 from .tasks import RIGHT
@@ -20,15 +23,23 @@ from .tasks import RIGHT
 KINDS = [evidence.name for evidence in DefaultDelta.evidence]
 RIVALS = 40
 NOMINATIONS = 8
-SHARE_DOUBT, PROBABILITY_DOUBT = 2.0, 2.0
-# Before any data, a sign counts for its evidence, and what the user chose counts for much.
+SHARE_DOUBT, SIGN_DOUBT, PROBABILITY_DOUBT = 2.0, 1.0, 3.0
+# Before any data, a sign counts for its evidence, and what the user chose or loaded counts for much.
 SIGN_PRIOR = 1.0
-CHOSEN_PRIOR = {"features": 3.0, "same vertices": 3.0}
-UNLISTED_WEIGHT = 1.0
-NO_MATCH_WEIGHT = 4.0
+PRIORS = {
+    "features": 3,
+    "same vertices": 3,
+    "neighbourhoods": 3,
+    "amounts": 3,
+    "block model: fits a large block": 2,
+}
+# A query with no match weighs more, since being sure of a wrong answer is the worse mistake.
+UNLISTED_WEIGHT, NO_MATCH_WEIGHT, AMONG_FEW_WEIGHT = 1.5, 4.0, 0.5
+CONSTANTS = ("constant", "aligned", "searched", "copy", "alike", FIT)
 
 
 def fit(records: Sequence[Record]) -> dict[str, dict[str, float]]:
+    records = [part for record in records for part in record.parts]
     numbers = {f"trust {kind}": fit_trust(records, kind) for kind in (POSITIONS, CONNECTIONS)}
     numbers["share"] = fit_shares(records)
     return numbers | {"default": fit_probability(records, numbers)}
@@ -49,7 +60,7 @@ def fit_trust(records: Sequence[Record], kind: str) -> dict[str, float]:
     for record in records:
         reading = record.readings.by_kind.get(kind)
         unrelated = record.measure == "no match" and not record.readings.facts["same graph"].any()
-        if reading and (unrelated or (record.has_match and record.readings.facts["searched"].sum() == 0)):
+        if reading and (unrelated or (record.has_match and record.precedence is None)):
             for row in np.flatnonzero(reading.applies):
                 first = np.where(record.readings.eligible[row], reading.delta[row], 2).argmin()
                 rows.append(
@@ -70,7 +81,8 @@ def fit_shares(records: Sequence[Record]) -> dict[str, float]:
     absent = np.where(np.isnan(logs[:, :, 0]), -np.inf, 0)
     logs = np.nan_to_num(logs)
     is_sign = np.array([":" in name for name in names])
-    prior = np.r_[np.where(is_sign, SIGN_PRIOR, [CHOSEN_PRIOR.get(n, 0) for n in names]), np.ones(len(KINDS))]
+    prior = np.r_[[PRIORS.get(name, SIGN_PRIOR * (":" in name)) for name in names], np.ones(len(KINDS))]
+    doubt = np.r_[np.where(is_sign, SIGN_DOUBT, SHARE_DOUBT), np.full(len(KINDS), SHARE_DOUBT)]
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         shares = softmax(np.where(applies, (design * values[: len(names)]) @ owner, -np.inf), axis=1)
@@ -83,8 +95,8 @@ def fit_shares(records: Sequence[Record]) -> dict[str, float]:
         by_scale = -np.einsum("qc,qck->qk", by_score, logs) * strength
         by_gate = by_scale - shares * by_scale.sum(axis=1, keepdims=True)
         slope = np.r_[((by_gate @ owner.T) * design).sum(axis=0), by_scale.sum(axis=0)]
-        away = (values - prior) / SHARE_DOUBT
-        return weights @ misfit + away @ away / 2, slope + away / SHARE_DOUBT
+        away = (values - prior) / doubt
+        return weights @ misfit + away @ away / 2, slope + away / doubt
 
     bounds = [(0 if sign else None, None) for sign in is_sign] + [(None, None)] * len(KINDS)
     values = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
@@ -94,7 +106,7 @@ def fit_shares(records: Sequence[Record]) -> dict[str, float]:
 
 def _contests(records: Sequence[Record]) -> Iterator[tuple[dict, np.ndarray, np.ndarray, float]]:
     """Each example's matches and nearest rivals. Every task weighs the same."""
-    records = [record for record in records if record.has_match]
+    records = [record for record in records if record.has_match and FIT not in record.readings.by_kind]
     counts = Counter(record.task for record in records for _ in record.truth)
     for record in records:
         readings = record.readings
@@ -107,7 +119,7 @@ def _contests(records: Sequence[Record]) -> Iterator[tuple[dict, np.ndarray, np.
             ]
             logs = np.zeros((record.truth.shape[1], len(KINDS)))
             for kind in kinds:
-                logs[:, KINDS.index(kind)] = np.log(readings.by_kind[kind].delta[row] + FLOOR)
+                logs[:, KINDS.index(kind)] = readings.by_kind[kind].logs[row]
             ranks = logs[:, [KINDS.index(kind) for kind in kinds]].argsort(axis=0).argsort(axis=0).min(axis=1)
             order = np.argsort(ranks, kind="stable")
             order, right = order[readings.eligible[row, order]], record.right[row]
@@ -127,22 +139,24 @@ def _contests(records: Sequence[Record]) -> Iterator[tuple[dict, np.ndarray, np.
 
 
 def fit_probability(records: Sequence[Record], numbers: Numbers) -> dict[str, float]:
-    """On the first nominations of each query, and a few of the rest. Every task weighs the same."""
-    rows, outcomes, weights, records = [], [], [], [*records, *_among_few(records)]
-    counts = Counter((r.task, r.unlisted) for r in records for _ in range(1 if r.together else len(r.truth)))
-    for record in records:
+    """On the first nominations of each query, and a few of the rest. Tasks weigh the same, unless tiny."""
+    weighed = [(r, UNLISTED_WEIGHT if r.unlisted else 1 if r.has_match else NO_MATCH_WEIGHT) for r in records]
+    weighed += [(record, AMONG_FEW_WEIGHT) for record in _among_few(records)]
+    counts = Counter(
+        (r.task, r.unlisted) for r, _ in weighed for _ in range(1 if r.together else len(r.truth))
+    )
+    rows, outcomes, weights = [], [], []
+    for record, weight in weighed:
         readings = as_queried(record, numbers)
         shares = readings.shares(numbers)
-        terms = readings.probability_terms(shares)
-        weight = UNLISTED_WEIGHT if record.unlisted else 1 if record.has_match else NO_MATCH_WEIGHT
+        terms = probability_terms(readings, shares)
+        each = weight * 40 / max(counts[record.task, record.unlisted], 20)
         for at in queries(readings.delta(shares), readings.eligible, record.together):
             ranks = np.unique(np.geomspace(1, max(len(at[0]), 1), NOMINATIONS).astype(int))[: len(at[0])] - 1
             cells = at[0][ranks], at[1][ranks]
             rows += rows_at(terms, cells, record.truth.shape)
             outcomes += record.right[cells].tolist()
-            weights += (
-                40 * weight / counts[record.task, record.unlisted] * np.where(ranks, 0.25, 1)
-            ).tolist()
+            weights += (each * np.where(ranks, 0.25, 1)).tolist()
     return fit_named(rows, outcomes, np.array(weights), is_favourable)
 
 
@@ -174,18 +188,32 @@ def fit_named(rows, outcomes, weights, rises) -> dict[str, float]:
     names = sorted({name for row in rows for name in row})
     design = np.array([[row.get(name, 0.0) for name in names] for row in rows])
     bounds = [(0 if rises(name) else None, None) for name in names]
-    doubt = np.array([10 if name.startswith("constant") else PROBABILITY_DOUBT for name in names])
+    doubt = np.array([10 if name in CONSTANTS else PROBABILITY_DOUBT for name in names])
     fitted = fit_logistic(design, np.array(outcomes), weights=weights, doubt=doubt, bounds=bounds)
     return dict(zip(names, fitted.tolist(), strict=True))
 
 
 def outcomes(record: Record, numbers: Numbers) -> Iterator[Outcome]:
+    """For each query, its nominations in the order that `nominate` gives them."""
+    for parts in zip(*(_nominations(part, numbers) for part in record.parts), strict=True):
+        truth, chance, exact, precedence = np.hstack(parts)
+        order = np.arange(len(truth))
+        if record.precedence is not None:
+            order = merged_order(precedence, [part[1] for part in parts])
+        if len(order):
+            value = score(record.measure, truth[order]) if record.has_match else 0
+            right = truth[order] >= RIGHT
+            yield Outcome(record.task, record.has_match, value, right, chance[order], exact[order[0]] > 0)
+
+
+def _nominations(record: Record, numbers: Numbers) -> Iterator[np.ndarray]:
+    """For each query, four rows: the truth, the probability, whether it is exact, and the precedence."""
     readings = as_queried(record, numbers)
     shares = readings.shares(numbers)
-    probability = readings.probability(shares, numbers)
-    search = readings.by_kind.get("fit")
-    for at in queries(readings.delta(shares), readings.eligible, record.together):
-        if len(at[0]):
-            value = score(record.measure, record.truth[at]) if record.has_match else 0
-            exact = bool(search and search.signs["exact"][at][0])
-            yield Outcome(record.task, record.has_match, value, record.right[at], probability[at], exact)
+    exact = readings.by_kind[FIT].signs["exact"] if FIT in readings.by_kind else 0
+    precedence = 0 if record.precedence is None else record.precedence
+    table = np.array(
+        np.broadcast_arrays(record.truth, probability(readings, shares, numbers), exact, precedence)
+    )
+    for rows, columns in queries(readings.delta(shares), readings.eligible, record.together):
+        yield table[:, rows, columns]

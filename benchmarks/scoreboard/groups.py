@@ -9,12 +9,14 @@ import numpy as np
 from subnom_db.model.graph import Graph, Subgraph
 
 from ..harness import DATA
+from .pairs import pair
 from .tasks import (
     Case,
     Task,
     against,
     blocks_of,
     by_label,
+    connected_set,
     graph_of,
     modules,
     sample,
@@ -68,6 +70,33 @@ def _unrelated(found: bool) -> Iterator[Case]:
             yield unmatched(examples, sample(theirs, 100))
 
 
+def _among_other_sets() -> Iterator[Case]:
+    """The candidates are in the examples' own graph, and are grown along random edges."""
+    rng = np.random.default_rng(0)
+    for known in communities("email"), football():
+        host, examples = known[0].host, sample([block for block in known if 8 <= block.size <= 40], 10)
+        sets = blocks_of(host, (connected_set(host, example.size, rng) for example in examples * 5))
+        overlap = against(examples[:1], sets, [[block.members for block in known]]).truth[0]
+        yield unmatched(examples, [block for block, each in zip(sets, overlap, strict=True) if each < 0.4])
+
+
+def _samples() -> Iterator[Case]:
+    """Three disjoint random samples, of unequal sizes, of the vertices of each of several networks."""
+    networks = [communities("email")[0].host, *(pair(name)[0] for name in ("school", "voles", "yeast5"))]
+    brains = ("bnu1/subjA_scan1", "celegans/cook_herm", "hcp/100307")
+    networks += [graph_of(table(f"connectomes/{name}_edges.csv")) for name in brains]
+    rng = np.random.default_rng(0)
+    for _ in range(2):
+        blocks = []
+        for graph in networks:
+            simple = Graph.from_adjacency((graph.adjacency + graph.adjacency.T) != 0)
+            ends = np.cumsum(rng.uniform(0.2, 0.33, 3) * graph.n_vertices).astype(int)
+            parts = np.split(rng.permutation(graph.n_vertices), ends)[:3]
+            blocks += [Subgraph.whole(simple.induced(np.sort(members))) for members in parts]
+        source = np.arange(len(blocks)) // 3
+        yield Case(blocks, blocks, (source[:, None] == source) & ~np.eye(len(blocks), dtype=bool))
+
+
 TASKS = [
     Task("Amazon, 10 examples", lambda: more_of(communities("amazon"), 10, range(5), [10]), "F1 at 50"),
     Task("Amazon, found", lambda: more_of(communities("amazon"), 10, range(3), [10], 100), "F1 at 50"),
@@ -81,6 +110,8 @@ TASKS = [
         lambda: more_of(football(), 3, range(10), [0.5, 1, 3, 8]),
         "F1 at 5",
     ),
+    Task("Samples of one network", _samples, also_without=True),
+    Task("Communities among other sets of their graph", _among_other_sets, "no match"),
     Task("Communities in an unrelated graph", lambda: _unrelated(False), "no match"),
     Task("Communities in an unrelated graph, found", lambda: _unrelated(True), "no match"),
 ]

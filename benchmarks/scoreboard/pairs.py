@@ -61,7 +61,11 @@ def _unrelated_found() -> Iterator[Case]:
 TASKS = [
     Task("Yeast modules", lambda: among_modules("yeast5", "yeast25"), also_without=True),
     Task("Pupils, voles and e-mail", lambda: among_modules("school", "voles", "arenas"), also_without=True),
-    Task("Modules cut out", lambda: (case.cut_out() for case in among_modules("yeast25", "voles", "arenas"))),
+    Task(
+        "Modules cut out",
+        lambda: (case.cut_out() for case in among_modules("yeast25", "voles", "arenas")),
+        also_without=True,
+    ),
     Task(
         "Modules cut out, with a shared key",
         lambda: (case.cut_out().using(key="name") for case in among_modules("yeast25", "voles")),

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from subnom_db.engine.deltas.default import DefaultDelta
 from subnom_db.engine.deltas.evidence.reading import Blocks
 from subnom_db.engine.deltas.model import Readings
 from subnom_db.engine.deltas.protocol import same_blocks
@@ -38,8 +37,15 @@ class Record:
     readings: Readings
     truth: np.ndarray
     together: bool
+    precedence: np.ndarray | None = None
+    more: "Record | None" = None
+    """These two are as in `Case`."""
     unlisted: bool = False
     """Whether the matches were taken off the list."""
+
+    @property
+    def parts(self) -> list["Record"]:
+        return [self, self.more] if self.more else [self]
 
     @property
     def right(self) -> np.ndarray:
@@ -63,8 +69,10 @@ class Outcome:
 
 
 def records_of(family: str, task: Task) -> list[Record]:
-    cases = cached(f"evidence {task.name}", lambda: [_read(case) for case in task.cases() if case.candidates])
-    found = [Record(family, task.name, task.measure, *each) for each in cases]
+    found = cached(
+        f"evidence {task.name}",
+        lambda: [_read(family, task, case) for case in task.cases() if case.candidates],
+    )
     for record in found[:] if task.also_without else ():
         # What overlaps a match goes with it.
         readings = replace(record.readings, eligible=record.readings.eligible & (record.truth < RIGHT / 2))
@@ -72,11 +80,15 @@ def records_of(family: str, task: Task) -> list[Record]:
     return found
 
 
-def _read(case: Case) -> tuple[Readings, np.ndarray, bool]:
-    delta = DefaultDelta(case.settings)
-    kept = shortlist(case.examples, Pool.of(case.candidates), delta, case.settings, TOP)
+def _read(family: str, task: Task, case: Case) -> Record:
+    delta, kept = case.delta(case.settings), np.arange(len(case.candidates))
+    if case.precedence is None:
+        kept = shortlist(case.examples, Pool.of(case.candidates), delta, case.settings, TOP)
     blocks = Blocks(case.examples, [case.candidates[column] for column in kept], case.settings)
-    return delta.read(blocks, spare_costly=False), case.truth[:, kept], case.together
+    readings, more = delta.read(blocks, spare_costly=False), case.more and _read(family, task, case.more)
+    return Record(
+        family, task.name, task.measure, readings, case.truth[:, kept], case.together, case.precedence, more
+    )
 
 
 def all_records() -> list[Record]:

@@ -94,6 +94,35 @@ def _random_graph(rng: np.random.Generator, kind: int, size: int, degree: float)
     return matrix | matrix.T
 
 
+def many_copies(seed: int) -> Case:
+    """Two to ten faithful copies of a graph, among up to ten others. Every other graph has types."""
+    rng = np.random.default_rng(seed)
+    size, degree, kind = int(rng.integers(14, 40)), rng.uniform(3, 6), rng.integers(3)
+    copies, others, noise = rng.integers(2, 11), rng.integers(1, 11), rng.choice([0, 0.05])
+
+    def drawn(count: int) -> Iterator[Subgraph]:
+        matrix, types = (
+            _random_graph(rng, kind, size, degree),
+            Types.of([str(n)] for n in rng.integers(4, size=size)),
+        )
+        for _ in range(count):
+            kept = np.triu(matrix & (rng.random(matrix.shape) >= noise))
+            yield Subgraph.whole(
+                Graph.from_adjacency(kept | kept.T, vertex_types=types if seed % 2 else None)
+            )
+
+    example, *candidates = *drawn(1 + copies), *(next(drawn(1)) for _ in range(others))
+    return Case([example], candidates, np.arange(len(candidates))[None] < copies)
+
+
+def _alike_graphs() -> Iterator[Case]:
+    """Some of very many random graphs of one size are bound to be close to the example."""
+    for seed, size in enumerate((10, 14, 20, 30)):
+        rng = np.random.default_rng(SEED + seed)
+        blocks = [Subgraph.whole(Graph.from_adjacency(_random_graph(rng, 0, size, 3.5))) for _ in range(500)]
+        yield from (unmatched([example], blocks[3:]) for example in blocks[:3])
+
+
 def brains(seed: int) -> Case:
     """The regions of a made-up connectome."""
     graph, hierarchy = mirrored_brain(seed=seed)
@@ -218,6 +247,7 @@ TASKS = [
         "Copies told apart by a feature or a key",
         lambda: (marked_copy(seed, ["feature", "weights"][seed % 2]) for seed in _seeds(30)),
     ),
+    Task("Many copies", lambda: map(many_copies, _seeds(30)), "precision", also_without=True),
     Task("Mirrored brains", lambda: map(brains, _seeds(6)), also_without=True),
     Task("Mirrored brains, in a poorer scan", _blurred_brains, also_without=True),
     Task("Mirrored brains, with meaningless coordinates", _meaningless_coordinates, also_without=True),
@@ -226,5 +256,6 @@ TASKS = [
     Task("Cycles of small amounts, found", lambda: _cycles(True)),
     Task("Planted structures, found", lambda: _planted(True)),
     Task("Mirrored brains with no match", _brains_without_match, "no match"),
+    Task("Among 500 alike random graphs", _alike_graphs, "no match"),
     Task("Structures that were not planted, found", lambda: _planted(False), "no match"),
 ]

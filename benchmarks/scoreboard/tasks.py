@@ -9,8 +9,11 @@ import numpy as np
 import polars as pl
 
 from subnom_db.engine.context.matrices import indicators
+from subnom_db.engine.deltas.default import DefaultDelta
 from subnom_db.engine.deltas.found import Found
 from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.patterns.candidates import Proposal
+from subnom_db.engine.patterns.ordering import parts_of
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.types import Types
@@ -33,6 +36,11 @@ class Case:
     together: bool = False
     for_baselines: "Case | None" = None
     """Where the default searches for its candidates, those that a simple method would rank."""
+    delta: type[DefaultDelta] = DefaultDelta
+    precedence: np.ndarray | None = None
+    """For each candidate of a search, as in `ordering.Part`."""
+    more: "Case | None" = None
+    """The candidates of the same search that another Δ compares."""
 
     def only(self, rows) -> "Case":
         return replace(self, examples=[self.examples[row] for row in rows], truth=self.truth[rows])
@@ -79,16 +87,24 @@ def against(examples, candidates, truths, **more) -> Case:
 
 
 def searched(examples, scope, truths, simple, settings=None, top=20) -> Case:
-    """One query whose candidates are found as `nominate` finds them. The baselines rank `simple`."""
-    from subnom_db.engine.patterns.search import propose
+    """One query whose candidates are found as `nominate` finds them. The baselines rank `simple`.
 
-    settings, truths = settings or DeltaSettings(), [truths or [np.array([-1])]] * len(examples)
-    more = {"settings": settings, "together": len(examples) > 1}
-    found = [
-        Found(*(getattr(each, f.name) for f in fields(Found)))
-        for each in propose(examples, scope, settings, top)
-    ]
-    return against(examples, found, truths, for_baselines=against(examples, simple, truths, **more), **more)
+    `truths` lists the vertices of the true matches, or says of a candidate's vertices whether they are one.
+    """
+    settings = settings or DeltaSettings()
+
+    def judged(candidates, **more) -> Case:
+        more |= {"settings": settings, "together": len(examples) > 1}
+        if callable(truths):
+            return Case(examples, candidates, np.array([[truths(c.members) for c in candidates]]), **more)
+        return against(examples, candidates, [truths or [np.array([-1])]] * len(examples), **more)
+
+    free, case = np.isin(np.arange(scope.host.n_vertices), scope.members), None
+    for delta, found, precedence in parts_of(Proposal(examples, scope, settings, free, top))[::-1]:
+        if found:
+            plain = [Found(*(getattr(each, f.name) for f in fields(Found))) for each in found]
+            case = judged(plain, delta=delta, precedence=precedence, more=case)
+    return replace(case or unmatched(examples, []), for_baselines=judged(simple))
 
 
 def blocks_of(graph: Graph, sets: Iterable[Iterable[int]]) -> list[Subgraph]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from subnom_db.model.graph import Graph, Subgraph
 
 from ..planted import rewired
+from ..typed_cases import has_make_up, neighbours, person_with_ties, typed_graph
 from .tasks import (
     Case,
     Task,
@@ -108,18 +109,50 @@ def _laundering_found() -> Iterator[Case]:
         )
 
 
+@cache
+def _circles() -> list[Subgraph]:
+    """In the crime graph, each person with their acquaintances, their phone and its calls."""
+    pole = typed_graph("pole")
+    sets = (person_with_ties(pole, person) for person in np.flatnonzero(pole.vertex_types.having("Person")))
+    return blocks_of(pole, (members for members in sets if members is not None))
+
+
+def _circles_among_blocks() -> Iterator[Case]:
+    """Each example has lost a tenth of its edges."""
+    rng, examples = np.random.default_rng(0), []
+    blocks = sample([block for block in _circles() if block.size >= 12], 60)
+    for graph in (block.graph for block in blocks[:30]):
+        kept = np.flatnonzero(rng.random(graph.n_edges) > 0.1)
+        edges = graph.ids, graph.sources[kept], graph.targets[kept], graph.weights[kept], graph.directed
+        types = {"vertex_types": graph.vertex_types, "edge_types": graph.edge_types.take(kept)}
+        examples.append(Subgraph.whole(Graph(*edges, **types)))
+    yield Case(examples, blocks, np.eye(30, 60))
+
+
+def _circles_found() -> Iterator[Case]:
+    pole = typed_graph("pole")
+    people = np.flatnonzero(pole.vertex_types.having("Person"))
+    for example in sample(_circles(), 8, seed=1):
+        others = sample(np.setdiff1d(people, example.members), 100)
+        simple = blocks_of(pole, ({person, *neighbours(pole, person)} for person in others))
+        yield searched([example], Subgraph.whole(pole), partial(has_make_up, pole), simple)
+
+
 def _unrelated() -> Iterator[Case]:
     rng = np.random.default_rng(2)
     yield unmatched(sample(molecules().examples, 10), _protein_sets(50, rng))
     graph, rings = transfers()
     decoys = blocks_of(graph, (connected_set(graph, ring.size, rng) for ring in sample(rings, 100, seed=3)))
-    yield unmatched(sample(rings, 20, seed=2), decoys)
+    # A set that grew along a laundering transfer is part of a ring.
+    yield unmatched(sample(rings, 20, seed=2), [block for block in decoys if block.graph.weights.min() > 20])
 
 
 TASKS = [
     Task("MUTAG, a molecule of the same class", lambda: [molecules()]),
     Task("HPRD, 30% noise", _proteins_among_blocks, also_without=True),
     Task("HPRD, 10 to 20% noise, found", lambda: _proteins_found(True)),
+    Task("pole, a person's circle with edges lost", _circles_among_blocks, also_without=True),
+    Task("pole, other circles, found", _circles_found),
     Task("amlsim, laundering groups", _laundering_among_blocks),
     Task("amlsim, found", _laundering_found),
     Task("Molecules among proteins, laundering among honest accounts", _unrelated, "no match"),

@@ -26,14 +26,8 @@ def weighed(terms: Terms, coefficients: Mapping[str, float]) -> FloatArray:
     return np.asarray(sum(coefficients.get(name, 0.0) * values for name, values in terms.items()))
 
 
-def standing(delta: FloatArray, eligible: BoolArray) -> Terms:
-    """How close each candidate is, in itself and against its rivals."""
-    terms, few = standing_of_logs(np.log(delta + FLOOR), eligible), 1 - _crowd(eligible)
-    # With few rivals to stand out from, a candidate is judged more on its own.
-    return terms | {"few rivals": few, "closeness among few": few * terms["closeness"]}
-
-
 def standing_of_logs(distance: FloatArray, eligible: BoolArray) -> Terms:
+    """How close each candidate is, in itself and against its rivals."""
     rivals = np.where(eligible, distance, np.inf)
     best, second = np.partition(np.c_[rivals, np.full((len(rivals), 2), np.inf)], 1, axis=1).T[:2, :, None]
     # With no rival there is nothing to stand out from.
@@ -46,11 +40,12 @@ def standing_of_logs(distance: FloatArray, eligible: BoolArray) -> Terms:
         "closeness": -distance,
         "lead over the second": np.tanh(2 * np.maximum(lead, 0)),
         "nearness to the first": -np.tanh(2 * np.maximum(lag, 0)),
-        "lead over the median": np.tanh(median - distance) * _crowd(eligible),
+        "lead over the median": np.tanh(median - distance) * crowd(eligible),
     }
 
 
-def _crowd(eligible: BoolArray) -> FloatArray:
+def crowd(eligible: BoolArray) -> FloatArray:
+    """For each example, from 0 with no candidates to 1 with enough for one to stand out among."""
     found: FloatArray = np.minimum(1, eligible.sum(axis=1, keepdims=True) / 10)
     return found
 
@@ -70,7 +65,9 @@ def probability_of(
 
 def delta_terms(delta: FloatArray, eligible: BoolArray, sizes: IntArray) -> Terms:
     """For a Δ that gives no probability of its own. The larger the example, the more closeness proves."""
-    terms = standing(delta, eligible)
+    terms, few = standing_of_logs(np.log(delta + FLOOR), eligible), 1 - crowd(eligible)
+    # With few rivals to stand out from, a candidate is judged more on its own.
+    terms |= {"few rivals": few, "closeness among few": few * terms["closeness"]}
     return terms | {"closeness by size": terms["closeness"].clip(0) * np.log(sizes.clip(1, 100))[:, None]}
 
 

@@ -10,7 +10,8 @@ from ...model.graph import Subgraph
 from ..calibration.fitted import NUMBERS
 from ..calibration.probability import Numbers
 from ..context.alignment import CONNECTIONS, POSITIONS
-from .evidence.copies import GraphMatching, Search
+from .belief import probability
+from .evidence.copies import GraphMatching
 from .evidence.edges import BlockModel, Neighbourhoods, Signature
 from .evidence.reading import Blocks, Evidence, Reading
 from .evidence.surroundings import Aligned, Cut, Role
@@ -32,13 +33,13 @@ CHEAP: tuple[Evidence, ...] = (
 )
 COSTLY: tuple[Evidence, ...] = BlockModel(), GraphMatching()
 
-SETTLED = 0.9
+SETTLED = 0.7
 """Where the alignments have this share, the costly evidence is not read."""
 
 
 class DefaultDelta:
     affordable = 200
-    evidence: Sequence[Evidence] = (*ALIGNED, *CHEAP, Search(), *COSTLY)
+    evidence: Sequence[Evidence] = (*ALIGNED, *CHEAP, *COSTLY)
 
     def __init__(self, settings: DeltaSettings, evidence: Sequence[Evidence] | None = None) -> None:
         self.settings = settings
@@ -54,7 +55,7 @@ class DefaultDelta:
         return Weighed(
             readings.delta(shares),
             {kind: reading.delta for kind, reading in readings.by_kind.items()},
-            readings.probability(shares, NUMBERS),
+            probability(readings, shares, NUMBERS),
             shares=shares,
             phrases={kind: reading.phrase for kind, reading in readings.by_kind.items()},
         ).for_examples(np.arange(len(examples)))
@@ -69,12 +70,7 @@ class DefaultDelta:
         }
         readings = Readings(found, ~same_blocks(blocks.examples, blocks.candidates), facts)
         wanted = np.ones(len(blocks.examples), dtype=bool)
-        fitted = all(isinstance(block, Found) and block.misfit is not None for block in blocks.candidates)
-        if fitted and (reading := Search().read(blocks, wanted)):
-            # The search has weighed types, edges and amounts, on the very vertices that it paired.
-            return replace(readings, by_kind={Search.name: reading})
         gap = blocks.labelled.label_gap(len(blocks.examples))
-        facts["closeness of types and signs"] = -gap
         for evidence in self.evidence:
             if evidence is COSTLY[0] and spare_costly:
                 wanted = unsettled(readings, NUMBERS)

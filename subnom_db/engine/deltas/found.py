@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from ...model.graph import Subgraph
 
+FIT = "fit"
+"""The name of the search's own Δ as evidence."""
+
 
 @dataclass(frozen=True, eq=False)
 class Found(Subgraph):

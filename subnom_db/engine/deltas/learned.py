@@ -25,7 +25,7 @@ FLOOR = 0.05
 
 _VERSION = 1
 _FEATURE = "feature "
-_NOT_LEARNED = ("signature", "features", "fit")
+_NOT_LEARNED = ("signature", "features")
 
 
 @dataclass(frozen=True)

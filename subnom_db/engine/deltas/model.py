@@ -1,4 +1,4 @@
-"""The fitted model of the default Δ: how far each kind of evidence counts, and the chance of a match."""
+"""The default Δ from its evidence: how far each kind counts for each example."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
-from ..calibration.probability import FLOOR, Numbers, Terms, probability_of, standing, weighed
+from ..calibration.probability import Numbers, Terms, weighed
 from ..context.alignment import CONNECTIONS, POSITIONS
 from .evidence.reading import Reading
 
@@ -22,11 +22,12 @@ class Readings:
     """What bears on the probability whatever the evidence, such as whether a search fitted the candidate."""
 
     def share_terms(self, kind: str) -> Terms:
-        """What a kind's share depends on: its signs and its Δ, for the candidate that it puts first."""
-        first = np.where(self.eligible, self.by_kind[kind].delta, 2).argmin(axis=1)
-        return {
-            name: np.broadcast_to(values, self.eligible.shape)[np.arange(len(first)), first]
-            for name, values in self._terms(kind).items()
+        """What a kind's share depends on: its signs, for the candidate that it puts first."""
+        reading = self.by_kind[kind]
+        first = np.arange(len(self.eligible)), np.where(self.eligible, reading.delta, 2).argmin(axis=1)
+        return {kind: np.ones(len(self.eligible))} | {
+            f"{kind}: {name}": np.broadcast_to(values, self.eligible.shape)[first]
+            for name, values in reading.signs.items()
         }
 
     def shares(self, numbers: Numbers) -> dict[str, FloatArray]:
@@ -47,28 +48,9 @@ class Readings:
         )
 
     def delta(self, shares: Mapping[str, FloatArray]) -> FloatArray:
-        """The weighted geometric mean. The floor keeps one Δ of 0 from settling it."""
-        logs = sum(
-            share[:, None] * np.log(self.by_kind[kind].delta + FLOOR) for kind, share in shares.items()
-        )
-        found: FloatArray = np.clip((np.exp(logs) - FLOOR).round(12), 0, 1)
+        """The weighted geometric mean, with each kind's floor, scaled to run from 0 to 1."""
+        weighed = [(share[:, None], self.by_kind[kind]) for kind, share in shares.items()]
+        logs = sum(share * reading.logs for share, reading in weighed)
+        most = sum(share * np.log1p(1 / reading.floor) for share, reading in weighed)
+        found: FloatArray = np.clip((np.expm1(logs) / np.expm1(most)).round(12), 0, 1)
         return found
-
-    def probability_terms(self, shares: Mapping[str, FloatArray]) -> Terms:
-        # An alignment points to one counterpart, while the rest can find many of a kind.
-        aligned = self.aligned(shares)[:, None]
-        terms: dict[str, FloatArray] = {}
-        for name, values in (standing(self.delta(shares), self.eligible) | self.facts).items():
-            terms |= {f"{name}, aligned": aligned * values, name: (1 - aligned) * values}
-        for kind, share in shares.items():
-            terms |= {name: share[:, None] * values for name, values in self._terms(kind).items()}
-        return terms
-
-    def probability(self, shares: Mapping[str, FloatArray], numbers: Numbers) -> FloatArray:
-        terms = self.probability_terms(shares)
-        return probability_of(terms, numbers["default"], self.delta(shares), self.eligible)
-
-    def _terms(self, kind: str) -> Terms:
-        reading = self.by_kind[kind]
-        signs = {"closeness": -np.log(reading.delta + FLOOR), **reading.signs}
-        return {kind: np.ones(1)} | {f"{kind}: {name}": values for name, values in signs.items()}

@@ -4,7 +4,6 @@ Parts of such a copy are simulated. The odds are how often their counts come up 
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from ...model.arrays import FloatArray
 from .search_graph import SearchGraph
@@ -29,6 +28,8 @@ def edge_odds(example: SearchGraph, scope: SearchGraph, rng: np.random.Generator
 
 
 def _odds(simulated: FloatArray, observed: FloatArray, bins_per_log: tuple[float, ...]) -> FloatArray:
+    from scipy.ndimage import gaussian_filter
+
     def bins(counts: FloatArray, per_log: float) -> FloatArray:
         found: FloatArray = np.rint(np.log1p(np.rint(counts)) * np.float32(per_log))
         return found

@@ -198,7 +198,9 @@ class Proposal:
         self, shapes: list[Shape], found: list[Candidate], blocks: Sequence[IntArray]
     ) -> list[Candidate]:
         """Blocks are worth estimating for a community, and for an example of which nothing is a copy."""
-        copied = {each.example for each in found if each.tier in (Tier.EXACT, Tier.CLOSE)}
+        copied = {
+            each.example for each in found if each.exact or (each.tier == Tier.CLOSE and each.surprise > 0)
+        }
         wanting = [
             shape.subgraph
             for number, shape in enumerate(shapes)

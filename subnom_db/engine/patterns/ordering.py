@@ -1,9 +1,14 @@
 """Put the candidates of a search in one order, with their probabilities."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
+from ...model.arrays import FloatArray, IntArray
 from ...model.text import counted, listed
 from ..deltas.default import DefaultDelta
+from ..deltas.fits import FitDelta
 from ..nominate.ranking import rank
 from .candidates import Candidate, Proposal, Tier
 from .compare import KINDS
@@ -15,26 +20,58 @@ _EQUAL = 0.5
 """Two places fit equally if their costs are this close, in nats."""
 
 
-def in_order(proposal: Proposal) -> Occurrences:
-    """The aligned place, the exact occurrences and the close fits; then the rest by the default Δ.
+class Part(NamedTuple):
+    """Candidates that one Δ compares with each other."""
 
-    Communities go by the default Δ throughout, since a copy of one's edges need not be a community.
+    delta: type[DefaultDelta]
+    candidates: list[Candidate]
+    precedence: IntArray
+    """For each candidate. The lower comes first, whatever its probability."""
+
+
+def parts_of(proposal: Proposal) -> list[Part]:
+    """The fits, which keep the search's own Δ, and the regions, which the default Δ compares.
+
+    A community's candidates are all regions, since a copy of its edges need not be a community.
     """
-    ranking = rank(proposal.examples, proposal.candidates, DefaultDelta(proposal.vertex_settings))
-    ranked = [proposal.candidates[place] for place in ranking.order.tolist()]
-    by_fit = np.array([each.misfit is not None for each in ranked], dtype=bool)
-    tiers = np.array([min(each.tier, Tier.BLOCK) for each in ranked], dtype=np.int64)
     if proposal.of_a_kind:
-        by_fit[:], tiers[:] = False, Tier.BLOCK
-    elif not by_fit.all():
-        by_fit &= tiers < Tier.BLOCK
-    delta = np.where(by_fit, [each.misfit or 0 for each in ranked], ranking.delta)
-    order = np.lexsort((np.where(by_fit, ranking.order, 0), delta.round(9), tiers))[: proposal.top]
-    results = [ranked[place] for place in order.tolist()]
-    # The two kinds of Δ are on different scales, so a later one is raised to the one before.
-    delta = np.maximum.accumulate(delta[order])
+        return [Part(DefaultDelta, proposal.candidates, np.full(len(proposal.candidates), Tier.CLOSE))]
+    kinds: dict[type[DefaultDelta], list[Candidate]] = {FitDelta: [], DefaultDelta: []}
+    for each in proposal.candidates:
+        kinds[DefaultDelta if each.misfit is None or each.tier == Tier.ALIGNED else FitDelta].append(each)
+    return [
+        Part(delta, candidates, np.minimum([each.tier for each in candidates], Tier.CLOSE))
+        for delta, candidates in kinds.items()
+    ]
 
-    evidence = {} if by_fit.all() else {name: values[order] for name, values in ranking.evidence.items()}
+
+def merged_order(precedence: IntArray, probabilities: Sequence[FloatArray]) -> IntArray:
+    """For several rankings laid end to end: the likeliest first, with each ranking still in its own order."""
+    chances = np.concatenate([np.minimum.accumulate(each) for each in probabilities])
+    order: IntArray = np.lexsort((-chances, precedence))
+    return order
+
+
+def in_order(proposal: Proposal) -> Occurrences:
+    """The aligned place, the exact occurrences, and then fits and regions by their probability."""
+    parts = parts_of(proposal)
+    rankings = [rank(proposal.examples, p.candidates, p.delta(proposal.vertex_settings)) for p in parts]
+    ranked = [part.candidates[n] for part, each in zip(parts, rankings, strict=True) for n in each.order]
+    precedence = np.concatenate([p.precedence[each.order] for p, each in zip(parts, rankings, strict=True)])
+    order = merged_order(precedence, [each.probability for each in rankings])[: proposal.top]
+    results = [ranked[place] for place in order.tolist()]
+
+    def column(name: str) -> FloatArray:
+        values: FloatArray = np.concatenate([getattr(each, name) for each in rankings])
+        return values[order]
+
+    regions = rankings[-1]
+    fits = len(ranked) - len(regions.order)
+    has_regions = bool((order >= fits).any())
+    # A fit is marked as unlike in what was not compared for it, as a region is.
+    evidence = {
+        name: np.r_[np.ones(fits), own][order] for name, own in regions.evidence.items() if has_regions
+    }
     if any(each.compared for each in results):
         own = {name: np.array([_evidence(each, name) for each in results]) for name in KINDS}
         fitted = [each.compared is not None for each in results]
@@ -49,20 +86,21 @@ def in_order(proposal: Proposal) -> Occurrences:
         [each.members for each in results],
         np.where(
             [each.mapping is None for each in results],
-            ranking.closest_example[order],
+            column("closest_example"),
             [each.example for each in results],
         ).astype(np.int64),
         [each.mapping for each in results],
         np.array([each.exact for each in results], dtype=bool),
-        delta,
-        np.where(certain, 1, ranking.probability[order]),
+        # The two kinds of Δ are on different scales, so a later one is raised to the one before.
+        np.maximum.accumulate(column("delta")),
+        np.where(certain, 1, column("probability")),
         evidence,
         lambda row: (
             differences(compared, results[row].row, features) if (compared := results[row].compared) else ()
         ),
         proposal.all_exact_known and not unlisted,
         equal,
-        "; ".join(filter(None, [_used(results), "" if by_fit.all() else ranking.used])),
+        "; ".join(filter(None, [_used(results), regions.used if has_regions else ""])),
         _notes(proposal, unlisted, equal),
     )
 

@@ -1,6 +1,7 @@
 """Evidence that a candidate is a copy of the example, vertex for vertex."""
 
 from functools import cache, partial
+from math import lgamma, log
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,6 @@ from ....parallel import parallel_map
 from ...describe.colours import canonical_order
 from ...match.padded import pair_disagreement
 from ...matrices import in_median_units
-from ..found import Found
 from .reading import Blocks, Reading
 
 # A copy has at least this share of the larger block's vertices and edges. Past the first size, where matching
@@ -19,12 +19,14 @@ from .reading import Blocks, Reading
 _LEAST_SHARE = 0.7
 _ALWAYS_MATCHED, _NEVER_MATCHED = 150, 600
 _DEGREE_TOLERANCE = 0.05
+# A pairing counts if not one of this many random graphs would be expected to allow as good a one.
+_RANDOM_GRAPHS = 10_000
 
 
 class GraphMatching:
-    """The edges that differ under the best pairing of vertices. It applies to what could be a copy.
+    """The edges that differ under the best pairing of vertices, or 1 where chance pairs graphs as well.
 
-    Where vertices have types, their neighbourhoods tell a copy at far less cost.
+    It applies to what could be a copy. Where vertices have types, their neighbourhoods tell one at less cost.
     """
 
     name = "graph matching"
@@ -32,9 +34,10 @@ class GraphMatching:
     def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
         if np.ptp(blocks.labelled.vertex_labels):
             return None
+        chance = np.array([_chance_level(example) for example in blocks.examples])
         pairs = [
             (row, column)
-            for row in np.flatnonzero(wanted).tolist()
+            for row in np.flatnonzero(wanted & (chance >= 0)).tolist()
             for column, candidate in enumerate(blocks.candidates)
             if _could_be_copy(blocks.examples[row], candidate)
         ]
@@ -46,30 +49,9 @@ class GraphMatching:
         delta[tuple(np.transpose(pairs))] = list(
             parallel_map(partial(pair_disagreement, blocks.settings.seed), work)
         )
+        delta[delta > chance[:, None]] = 1
         surprise = np.array([_surprise(*each) for each in zip(blocks.examples, 1 - delta, strict=True)])
         return Reading(delta, "graph matching", {"beyond chance": surprise}, (delta < 1).any(axis=1))
-
-
-class Search:
-    """How well a search fitted the example to a place. It applies to the candidates that one fitted."""
-
-    name = "fit"
-
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
-        fitted = {
-            n: b for n, b in enumerate(blocks.candidates) if isinstance(b, Found) and b.misfit is not None
-        }
-        if not fitted:
-            return None
-        delta, surprise, exact = np.ones(blocks.shape), np.zeros(blocks.shape), np.zeros(blocks.shape)
-        for column, block in fitted.items():
-            delta[:, column], surprise[:, column], exact[:, column] = (
-                block.misfit,
-                block.surprise,
-                block.exact,
-            )
-        signs = {"beyond chance": np.arcsinh(surprise.clip(-100, 100) / 5), "exact": exact}
-        return Reading(delta, "the fit of the example's vertices and edges", signs)
 
 
 def _could_be_copy(example: Subgraph, candidate: Subgraph) -> bool:
@@ -97,11 +79,23 @@ def _signed_matrix(block: Subgraph) -> Sparse:
     return sparse.csr_array(matrix[np.ix_(order, order)])
 
 
-def _surprise(example: Subgraph, correlation: FloatArray) -> FloatArray:
-    """The log of the information that two graphs so correlated share, over what picking a pairing takes.
+def _chance_level(example: Subgraph) -> float:
+    """The least Δ that random graphs of the example's size and density reach; -1 if they hold a copy."""
+    correlations = np.linspace(0, 1, 101)
+    choices = lgamma(example.size + 1) + log(_RANDOM_GRAPHS)
+    return 1 - float(np.interp(choices, _shared_information(example, correlations), correlations, right=2))
 
-    Below 0, unrelated graphs can be matched as well.
-    """
+
+def _surprise(example: Subgraph, correlation: FloatArray) -> FloatArray:
+    """The log of the information that two graphs so correlated share, over what picking a pairing takes."""
+    found: FloatArray = np.log(
+        (_shared_information(example, correlation) + 5) / (lgamma(example.size + 1) + 5)
+    )
+    return found.clip(-1, 1.5)
+
+
+def _shared_information(example: Subgraph, correlation: FloatArray) -> FloatArray:
+    """In nats, between the example and a graph of its density whose edges are so correlated with its own."""
     size, graph = example.size, example.graph
     pairs = max(size * (size - 1) / (1 if graph.directed else 2), 1)
     density = np.clip(graph.adjacency.nnz / max(size * (size - 1), 1), 1e-6, 1 - 1e-6)
@@ -111,6 +105,7 @@ def _surprise(example: Subgraph, correlation: FloatArray) -> FloatArray:
         return np.asarray(-chance * np.log(chance) - (1 - chance) * np.log1p(-chance))
 
     kept, added = density + correlation * (1 - density), density * (1 - correlation)
-    shared = pairs * (entropy(density) - density * entropy(kept) - (1 - density) * entropy(added))
-    found: FloatArray = np.log((shared + 5) / (np.log(np.arange(1, size + 1)).sum() + 5))
-    return found.clip(-1, 1.5)
+    shared: FloatArray = pairs * (entropy(density) - density * entropy(kept) - (1 - density) * entropy(added))
+    if graph.n_edges and np.ptp(np.abs(graph.weights)):
+        shared -= graph.n_edges * np.log1p(-0.99 * correlation**2) / 2
+    return shared

@@ -35,7 +35,8 @@ class Neighbourhoods:
             return None
         rounds = [labelled.vertex_labels, *labelled.neighbourhoods(_ROUNDS)]
         shared = np.mean([labelled.shared(colours, len(blocks.examples)) for colours in rounds], axis=0)
-        return Reading(1 - shared, "typed neighbourhoods")
+        # Squared, since one wrong type or edge changes many neighbourhoods.
+        return Reading((1 - shared) ** 2, "typed neighbourhoods")
 
 
 class BlockModel:
@@ -58,5 +59,7 @@ class BlockModel:
         delta = np.ones(blocks.shape)
         ours, theirs = [fits[blocks.examples[n]] for n in rows], [fits[blocks.candidates[n]] for n in columns]
         delta[np.ix_(rows, np.array(columns, dtype=int))] = squashed(motif_gaps(ours, theirs))
-        signs = {"fits": 4 * (_WORST_MISFIT - np.maximum(misfit, 1)), "size": blocks.example_size}
+        # Almost any model fits a small block.
+        fit = (_WORST_MISFIT - np.maximum(misfit, 1)) / (_WORST_MISFIT - 1)
+        signs = {"fits a large block": fit**2 * blocks.example_size.clip(0)}
         return Reading(delta, "fitted block models", signs, misfit[:, 0] < _WORST_MISFIT)

@@ -58,6 +58,13 @@ class Reading:
     """Numbers that tell how far to believe it, the higher the more. They broadcast to `delta`."""
     applies: BoolArray | bool = True
     """To which examples."""
+    floor: float = 0.1
+    """Added to the Δ before its logarithm is taken, so that differences far below it count little."""
+
+    @cached_property
+    def logs(self) -> FloatArray:
+        found: FloatArray = np.log1p(self.delta / self.floor)
+        return found
 
 
 class Evidence(Protocol):

@@ -10,6 +10,9 @@ from ....model.graph import Graph, Subgraph
 from ...describe.signature import signature_distances
 from .reading import Blocks, Reading, squashed
 
+# Among many candidates, some agree with the example in one or two numbers by luck alone.
+_FLOOR = 0.3
+
 _degrees: WeakKeyDictionary[Graph, IntArray] = WeakKeyDictionary()
 
 
@@ -35,7 +38,7 @@ class Cut:
             return None
         ours, theirs = (_ties(each)[:, 0] for each in (blocks.examples, blocks.candidates))
         signs = {"both are communities": np.minimum(ours[:, None], theirs)}
-        return Reading(np.abs(ours[:, None] - theirs), "how the blocks are cut off", signs, applies)
+        return Reading(np.abs(ours[:, None] - theirs), "how the blocks are cut off", signs, applies, _FLOOR)
 
 
 class Role:
@@ -50,7 +53,9 @@ class Role:
         # Counterparts on two sides are alike in this, while siblings of one kind need not be.
         ours, theirs = (np.array(list(map(_parent, each))) for each in (blocks.examples, blocks.candidates))
         apart = 1.0 * (ours[:, None] != theirs).any(axis=2)
-        return Reading(squashed(distance), "the blocks' parts in their graphs", {"two sides": apart}, applies)
+        return Reading(
+            squashed(distance), "the blocks' parts in their graphs", {"two sides": apart}, applies, _FLOOR
+        )
 
 
 def _surrounded(blocks: Blocks) -> BoolArray:
