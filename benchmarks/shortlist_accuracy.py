@@ -15,7 +15,7 @@ from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.hierarchy import Hierarchy
 
 from .harness import Table
-from .planted import as_graph
+from .planted import as_graph, rewired
 from .scoreboard.connectomes import connectome, regions
 
 BLOCKS = 10_000
@@ -55,6 +55,21 @@ def returned_share(examples, blocks, settings=None):
     return float(np.mean(shares))
 
 
+def copies_found(blocks, noise, trials):
+    """Of the examples, each a block with that share of its edges moved, how many get it back first."""
+    rng, pool, right = np.random.default_rng(SEED), _stored(blocks), 0
+    for number, block in enumerate(blocks[:trials]):
+        edges = rewired(np.c_[block.graph.sources, block.graph.targets], noise, rng)
+        right += shortlisted(Subgraph.whole(as_graph(edges, block.size)), pool)[0][0] == number
+    return f"{right} of {trials}"
+
+
+def _stored(blocks):
+    pool = Pool.of(blocks)
+    described, parents = pool.signatures(), pool.parents()
+    return replace(pool, signatures=lambda: described, parents=lambda: parents)
+
+
 def folder_of_scans(count):
     """The regions of BNU1 scans in one graph. Each scan is one of three, less a random tenth of its edges."""
     rng, scans = np.random.default_rng(0), []
@@ -89,9 +104,7 @@ def scan_rows():
 def query_seconds(count):
     """With the signatures stored, and the graph's index of edges built by an earlier query."""
     blocks = random_blocks(np.full(count, 12), np.full(count, 0.3), np.random.default_rng(SEED))
-    pool = Pool.of(blocks)
-    described, parents = pool.signatures(), pool.parents()
-    pool, times = replace(pool, signatures=lambda: described, parents=lambda: parents), []
+    pool, times = _stored(blocks), []
     for example in blocks[:6]:
         start = time.process_time()
         shortlisted(example, pool)
@@ -109,9 +122,17 @@ def run():
     yield Table(
         f"Among {BLOCKS:,} random blocks",
         f"For {QUERIES} of the blocks as the example, the share of the exhaustive top {TOP} that the "
-        "default returns.",
-        ["Blocks", "Returned"],
-        [[name, returned_share(blocks[:QUERIES], blocks)] for name, blocks in drawn.items()],
+        "default returns. Then the example is a block with some of its edges moved, and the block should come "
+        "first.",
+        ["Blocks", "Returned", "First at 5% moved", "At 10%"],
+        [
+            [
+                name,
+                returned_share(blocks[:QUERIES], blocks),
+                *(copies_found(blocks, n, 20) for n in (0.05, 0.1)),
+            ]
+            for name, blocks in drawn.items()
+        ],
     )
     yield Table(
         "In a folder of scans",

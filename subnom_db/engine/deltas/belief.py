@@ -12,14 +12,12 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray
 from ..calibration.probability import Numbers, Terms, crowd, probability_of
 from ..context.alignment import CONNECTIONS, POSITIONS
-from .evidence.copies import GraphMatching
+from .evidence.copies import COPY_BELOW, GraphMatching
 from .evidence.edges import Neighbourhoods
 from .found import FIT
 from .model import Readings
 
 _ALIGNMENTS = POSITIONS, CONNECTIONS
-_NO_COPY = 0.2
-"""From this Δ on, nothing is believed for being a copy."""
 
 
 def probability(readings: Readings, shares: Mapping[str, FloatArray], numbers: Numbers) -> FloatArray:
@@ -46,7 +44,7 @@ def probability_terms(readings: Readings, shares: Mapping[str, FloatArray]) -> T
     second_opinion = _closeness(readings.delta({k: s / sum(others.values()) for k, s in others.items()}))
     pairings = [by_kind[kind].delta for kind in (GraphMatching.name, Neighbourhoods.name) if kind in by_kind]
     unlike = np.maximum(delta, np.min([np.ones_like(delta), *pairings], axis=0))
-    copy = (1 - aligned) * np.maximum(1 - unlike / _NO_COPY, 0)
+    copy = (1 - aligned) * np.maximum(1 - unlike / COPY_BELOW, 0)
     alike = 1 - aligned - copy
     # A place that was cut to fit an alignment covers it by construction.
     placed, cut_to_fit = aligned * (1 - facts["searched"]), aligned * facts["searched"]

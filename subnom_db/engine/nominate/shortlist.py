@@ -12,6 +12,7 @@ from ..context.alignment import alignment_cost
 from ..context.locate import overlaps
 from ..context.sides import Surroundings
 from ..deltas.default import CHEAP, DefaultDelta
+from ..deltas.evidence.copies import MATCHED_AT_ONCE, likely_copies
 from ..deltas.protocol import Delta, DeltaSettings
 from ..describe.signature import nearest, signature_distances, signatures_of_blocks
 
@@ -55,8 +56,8 @@ def shortlist(
 ) -> IntArray:
     """The ascending positions of the candidates that `delta` should compare, to find the first `top`.
 
-    They are those where the surroundings put an example, and the nearest by all the evidence that is cheap.
-    With few candidates, or `settings.exhaustive`, they are all.
+    They are those where the surroundings put an example, the nearest by all the evidence that is cheap,
+    and the likeliest copies. With few candidates, or `settings.exhaustive`, they are all.
     """
     affordable = getattr(delta, "affordable", AFFORDABLE)
     length = max(min(LENGTH, affordable // 2), top + len(examples))
@@ -69,14 +70,18 @@ def shortlist(
         # The stored signatures know nothing of types and properties, and can otherwise stand in for the rest.
         distances = signature_distances(signatures_of_blocks(examples), pool.signatures())
         positions = nearest(distances.min(axis=0), _PULLED * length)
-    cheap = DefaultDelta(settings, CHEAP).compare(examples, pool.pull(positions))
-    kept = [positions[nearest(cheap.delta.min(axis=0).round(9), length)]]
-    for example in examples:
+    pulled = pool.pull(positions)
+    cheap = DefaultDelta(settings, CHEAP).compare(examples, pulled).delta
+    kept = [positions[nearest(cheap.min(axis=0).round(9), length)]]
+    for example, own in zip(examples, cheap, strict=True):
+        if not example.host.vertex_types:
+            near = nearest(own.round(9), _PULLED * length)
+            kept.append(positions[near[likely_copies(example, [pulled[n] for n in near])[:MATCHED_AT_ONCE]]])
         if families := list(_alignable(example, pool, settings)):
-            positions = np.concatenate(families)
-            for overlap in overlaps([example], pool.pull(positions), settings).values():
+            placed = np.concatenate(families)
+            for overlap in overlaps([example], pool.pull(placed), settings).values():
                 best = nearest(-overlap.covered[0], length)
-                kept.append(positions[best[overlap.covered[0, best] > 0]])
+                kept.append(placed[best[overlap.covered[0, best] > 0]])
     union: IntArray = np.unique(np.concatenate(kept))
     return union
 

@@ -1,5 +1,6 @@
 """Evidence that a candidate is a copy of the example, vertex for vertex."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 from math import lgamma, log
 
@@ -13,6 +14,11 @@ from ...describe.colours import canonical_order
 from ...match.padded import pair_disagreement
 from ...matrices import in_median_units
 from .reading import Blocks, Reading
+
+MATCHED_AT_ONCE = 10
+"""The likeliest copies are matched so many at a time, for as long as that finds one."""
+COPY_BELOW = 0.2
+"""The Δ from which a candidate is no copy."""
 
 # A copy has at least this share of the larger block's vertices and edges. Past the first size, where matching
 # grows slow, its degrees must be nearly the same, and past the second nothing is matched.
@@ -34,29 +40,46 @@ class GraphMatching:
     def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
         if np.ptp(blocks.labelled.vertex_labels):
             return None
-        chance = np.array([_chance_level(example) for example in blocks.examples])
-        pairs = [
-            (row, column)
-            for row in np.flatnonzero(wanted & (chance >= 0)).tolist()
-            for column, candidate in enumerate(blocks.candidates)
-            if _could_be_copy(blocks.examples[row], candidate)
-        ]
-        if not pairs:
+        delta, matrix = np.ones(blocks.shape), cache(_signed_matrix)
+        match = partial(pair_disagreement, blocks.settings.seed)
+        for row in np.flatnonzero(wanted).tolist():
+            example = blocks.examples[row]
+            waiting = likely_copies(example, blocks.candidates)
+            step = len(waiting) if blocks.settings.exhaustive else MATCHED_AT_ONCE
+            while len(columns := waiting[:step]):
+                pairs = ((matrix(example), matrix(blocks.candidates[column])) for column in columns)
+                delta[row, columns] = list(parallel_map(match, pairs))
+                waiting = waiting[step:] if delta[row, columns].min() < COPY_BELOW else waiting[:0]
+            delta[row, delta[row] > _chance_level(example)] = 1
+        if not (applies := (delta < 1).any(axis=1)).any():
             return None
-        matrix = cache(_signed_matrix)
-        work = ((matrix(blocks.examples[row]), matrix(blocks.candidates[column])) for row, column in pairs)
-        delta = np.ones(blocks.shape)
-        delta[tuple(np.transpose(pairs))] = list(
-            parallel_map(partial(pair_disagreement, blocks.settings.seed), work)
-        )
-        delta[delta > chance[:, None]] = 1
         surprise = np.array([_surprise(*each) for each in zip(blocks.examples, 1 - delta, strict=True)])
-        return Reading(delta, "graph matching", {"beyond chance": surprise}, (delta < 1).any(axis=1))
+        return Reading(delta, "graph matching", {"beyond chance": surprise}, applies)
+
+
+def likely_copies(example: Subgraph, candidates: Sequence[Subgraph]) -> IntArray:
+    """The positions of the candidates that could be copies beyond chance, the likeliest first.
+
+    They go by how well their vertices pair off by local counts, which costs a hundredth of matching edges.
+    """
+    if example.size > _NEVER_MATCHED or _chance_level(example) < 0:
+        return np.zeros(0, dtype=np.int64)
+    positions: IntArray = np.flatnonzero([_could_be_copy(example, each) for each in candidates])
+    if len(positions) <= MATCHED_AT_ONCE:
+        return positions
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    ours = _local_counts(example)
+    gaps = (cdist(ours, _local_counts(candidates[position]), "cityblock") for position in positions)
+    # A vertex that is left over counts as much as two that are paired badly.
+    costs = [gap[linear_sum_assignment(gap)].sum() + abs(np.diff(gap.shape)[0]) * gap.mean() for gap in gaps]
+    return positions[np.argsort(np.round(costs, 9), kind="stable")]
 
 
 def _could_be_copy(example: Subgraph, candidate: Subgraph) -> bool:
     counts = (example.size, candidate.size), (example.graph.n_edges, candidate.graph.n_edges)
-    if example.size > _NEVER_MATCHED or any(min(pair) < _LEAST_SHARE * max(pair) for pair in counts):
+    if any(min(pair) < _LEAST_SHARE * max(pair) for pair in counts):
         return False
     if example.size <= _ALWAYS_MATCHED:
         return True
@@ -68,14 +91,32 @@ def _degrees(block: Subgraph) -> IntArray:
     return np.diff(block.graph.adjacency.indptr)
 
 
-def _signed_matrix(block: Subgraph) -> Sparse:
-    """Weights without their unit, and with their signs."""
-    # Dense, because each sparse operation costs more than all of these on a small block.
-    matrix = block.graph.adjacency.toarray()
+def _local_counts(block: Subgraph) -> FloatArray:
+    """For each vertex, the roots of its degree, the mean degrees one and two edges out, and its cycles."""
+    links = np.abs(_dense(block))
+    links = np.maximum(links, links.T)
+    paths, degrees = links @ links, links.sum(axis=1)
+    np.fill_diagonal(paths, 0)
+    near = links @ degrees
+    means = degrees, near / np.maximum(degrees, 1), links @ near / np.maximum(near, 1)
+    cycles = (paths * links).sum(axis=1) / 8, (paths * (paths - 1)).clip(0).sum(axis=1) / 16
+    counts: FloatArray = np.sqrt(np.column_stack([*means, *cycles]))
+    return counts
+
+
+def _dense(block: Subgraph) -> FloatArray:
+    """Weights without their unit, and with their signs. Each sparse operation would cost more than these."""
+    graph, matrix = block.graph, np.zeros((block.size, block.size))
+    np.add.at(matrix, (graph.sources, graph.targets), graph.weights)
+    matrix = matrix if graph.directed else matrix + matrix.T
     np.fill_diagonal(matrix, 0)
     weights = matrix[matrix != 0]
     matrix[matrix != 0] = np.sign(weights) * np.sqrt(in_median_units(weights))
-    order = canonical_order(sparse.csr_array(matrix))
+    return matrix
+
+
+def _signed_matrix(block: Subgraph) -> Sparse:
+    order = canonical_order(sparse.csr_array(matrix := _dense(block)))
     return sparse.csr_array(matrix[np.ix_(order, order)])
 
 
