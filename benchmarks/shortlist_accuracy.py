@@ -122,8 +122,8 @@ def run():
     yield Table(
         f"Among {BLOCKS:,} random blocks",
         f"For {QUERIES} of the blocks as the example, the share of the exhaustive top {TOP} that the "
-        "default returns. Then the example is a block with some of its edges moved, and the block should come "
-        "first.",
+        "default returns. Then the example is a block with some of its edges moved, and the block should "
+        "come first.",
         ["Blocks", "Returned", "First at 5% moved", "At 10%"],
         [
             [

@@ -26,7 +26,7 @@ POSITIONS, CONNECTIONS = "positions", "connections"
 _CONFIRMED_FIT = 0.6
 # Any graph with communities maps onto itself a little.
 _CLEAR_SYMMETRY = 0.5
-_MIN_SIDE = 4
+_MIN_SIDE, _TELLING_SIDE = 4, 16
 _CHEAP_SIDE = 400
 _REMEMBERED_PAIRS = 50_000_000
 
@@ -57,8 +57,10 @@ def alignment_cost(sides: Sides, example: Subgraph, settings: Settings) -> int:
 
 def _edges_can_place(sides: Sides, example: Subgraph) -> bool:
     """Large sides are aligned in cells, of which the example must fill one."""
-    if max(sides.source.size, sides.target.size) <= MAX_ALIGNED_VERTICES:
-        return True
+    smaller, larger = sorted([sides.source.size, sides.target.size])
+    if larger <= MAX_ALIGNED_VERTICES:
+        # So few vertices fit somewhere in any larger graph.
+        return smaller >= _TELLING_SIDE or 4 * larger <= 5 * smaller
     comparable = sides.target.size < 10 * sides.source.size
     return comparable and not sides.is_symmetry and example.size * CELLS >= sides.source.size
 

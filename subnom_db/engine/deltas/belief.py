@@ -88,4 +88,5 @@ def _lead_over_median(closeness: FloatArray, eligible: BoolArray) -> FloatArray:
 
 def _levelled(values: FloatArray) -> FloatArray:
     """So that no one term can make the model sure."""
-    return 2 * np.tanh(values / 2)
+    found: FloatArray = 2 * np.tanh(values / 2)
+    return found

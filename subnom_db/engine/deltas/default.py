@@ -18,7 +18,7 @@ from .evidence.surroundings import Aligned, Cut, Role
 from .evidence.values import Amounts, ChosenFeatures, SameVertices
 from .found import Found
 from .model import Readings
-from .protocol import Comparison, DeltaSettings, same_blocks
+from .protocol import Comparison, DeltaSettings
 from .weighed import Weighed
 
 ALIGNED: tuple[Evidence, ...] = Aligned(POSITIONS), Aligned(CONNECTIONS)
@@ -68,7 +68,7 @@ class DefaultDelta:
             "searched": 1.0 * searched,
             "size": blocks.example_size,
         }
-        readings = Readings(found, ~same_blocks(blocks.examples, blocks.candidates), facts)
+        readings = Readings(found, blocks.eligible, facts)
         wanted = np.ones(len(blocks.examples), dtype=bool)
         gap = blocks.labelled.label_gap(len(blocks.examples))
         for evidence in self.evidence:

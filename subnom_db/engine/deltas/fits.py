@@ -8,7 +8,6 @@ from .default import DefaultDelta
 from .evidence.reading import Blocks, Reading
 from .found import FIT, Found
 from .model import Readings
-from .protocol import same_blocks
 
 
 class FitDelta(DefaultDelta):
@@ -22,4 +21,4 @@ class FitDelta(DefaultDelta):
         )
         signs = {"beyond chance": np.arcsinh(surprise.clip(-100, 100) / 5), "exact": exact}
         reading = Reading(delta, "the fit of the example's vertices and edges", signs)
-        return Readings({FIT: reading}, ~same_blocks(blocks.examples, blocks.candidates), {})
+        return Readings({FIT: reading}, blocks.eligible, {})

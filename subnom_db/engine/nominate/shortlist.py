@@ -24,8 +24,9 @@ ALIGNMENT_BUDGET = 50_000_000
 """An example is aligned with the surroundings most like its own in size, up to this many vertex pairs."""
 
 _MOST_PARENTS = 1_000
-# For each place on the shortlist, this many of the nearest by signature are pulled and looked at.
-_PULLED = 10
+# For each place on the shortlist, this many of the nearest by signature are pulled and looked at,
+# and this many of the nearest by the cheap evidence are tried as copies.
+_PULLED, _PAIRED = 10, 5
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def shortlist(
     kept = [positions[nearest(cheap.min(axis=0).round(9), length)]]
     for example, own in zip(examples, cheap, strict=True):
         if not example.host.vertex_types:
-            near = nearest(own.round(9), _PULLED * length)
+            near = nearest(own.round(9), _PAIRED * length)
             kept.append(positions[near[likely_copies(example, [pulled[n] for n in near])[:MATCHED_AT_ONCE]]])
         if families := list(_alignable(example, pool, settings)):
             placed = np.concatenate(families)

@@ -62,8 +62,8 @@ def in_order(proposal: Proposal) -> Occurrences:
     results = [ranked[place] for place in order.tolist()]
 
     def column(name: str) -> FloatArray:
-        values: FloatArray = np.concatenate([getattr(each, name) for each in rankings])
-        return values[order]
+        values: FloatArray = np.concatenate([getattr(each, name) for each in rankings])[order]
+        return values
 
     regions = rankings[-1]
     fits = len(ranked) - len(regions.order)

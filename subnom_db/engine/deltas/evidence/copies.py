@@ -49,7 +49,8 @@ class GraphMatching:
             while len(columns := waiting[:step]):
                 pairs = ((matrix(example), matrix(blocks.candidates[column])) for column in columns)
                 delta[row, columns] = list(parallel_map(match, pairs))
-                waiting = waiting[step:] if delta[row, columns].min() < COPY_BELOW else waiting[:0]
+                copies = (delta[row, columns] < COPY_BELOW) & blocks.eligible[row, columns]
+                waiting = waiting[step:] if copies.any() else waiting[:0]
             delta[row, delta[row] > _chance_level(example)] = 1
         if not (applies := (delta < 1).any(axis=1)).any():
             return None
@@ -111,7 +112,8 @@ def _dense(block: Subgraph) -> FloatArray:
     matrix = matrix if graph.directed else matrix + matrix.T
     np.fill_diagonal(matrix, 0)
     weights = matrix[matrix != 0]
-    matrix[matrix != 0] = np.sign(weights) * np.sqrt(in_median_units(weights))
+    if (weights != 1).any():
+        matrix[matrix != 0] = np.sign(weights) * np.sqrt(in_median_units(weights))
     return matrix
 
 

@@ -12,7 +12,7 @@ from ....model.graph import Subgraph
 from ...context.locate import Overlap, overlaps
 from ...describe.neighbourhoods import Labelled
 from ...describe.signature import signatures_of_blocks
-from ..protocol import DeltaSettings
+from ..protocol import DeltaSettings, same_blocks
 
 
 class Blocks:
@@ -36,6 +36,11 @@ class Blocks:
     @cached_property
     def overlaps(self) -> dict[str, Overlap]:
         return overlaps(self.examples, self.candidates, self.settings)
+
+    @cached_property
+    def eligible(self) -> BoolArray:
+        """False where the candidate is the example."""
+        return ~same_blocks(self.examples, self.candidates)
 
     @cached_property
     def same_graph(self) -> BoolArray:
