@@ -1,12 +1,11 @@
 """Local search for small sets of vertices that are linked far more than their degrees explain."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..compiled import compiled
+from ..compiled import compiled, inner
 from .links import Links
 
 _SEEDS_A_VERTEX = 6
@@ -24,6 +23,31 @@ class DenseSet(NamedTuple):
     """Against its arising by chance."""
     density: float
     """Of all its pairs or, if it has two sides, of those across."""
+
+
+class _Graph(NamedTuple):
+    indptr: IntArray
+    indices: IntArray
+    logs: FloatArray
+    """The logarithm of the chance of a link is the sum of these at its two ends."""
+    kept: BoolArray
+    across: int
+    """A member of side s is to link to those of side s ^ `across`, so with 0 there is one side."""
+
+
+class _Growing(NamedTuple):
+    """The set that is being searched."""
+
+    sides: IntArray
+    """For each vertex, or -1 outside the set."""
+    ties: IntArray
+    """Each vertex's links to each side, and the sum of `logs` at their far ends."""
+    tie_logs: FloatArray
+    near: IntArray
+    """Lists the vertices that have had ties, which `is_near` marks."""
+    is_near: BoolArray
+    moves: IntArray
+    """Vertices to add or drop next, each with its side."""
 
 
 def dense_sets(
@@ -50,11 +74,30 @@ def dense_sets(
     promise += 1e3 * (hinted[rows] & hinted[columns])
     chosen = np.flatnonzero((promise > 2) & (rows < columns) & kept[rows] & kept[columns])
     seeds = np.column_stack([rows, entries])[chosen[np.argsort(-promise[chosen], kind="stable")]]
-    # The logarithm of the chance of a link is the sum of these at its two ends.
     logs = np.log(np.maximum(degrees, 1) / np.sqrt(matrix.nnz / (1 + two_sided)))
-    work = _WORK + _WORK_AN_ENTRY * matrix.nnz
-    found = _search_all(matrix.indptr, matrix.indices, logs, kept, seeds, int(two_sided), least_density, work)
-    return [DenseSet(*each) for each in found]
+    return _search(_Graph(matrix.indptr, matrix.indices, logs, kept, int(two_sided)), seeds, least_density)
+
+
+def _search(graph: _Graph, seeds: IntArray, least_density: float) -> list[DenseSet]:
+    size, entries = len(graph.kept), len(graph.indices)
+    growing = _Growing(
+        np.full(size, -1),
+        np.zeros((size, 2), dtype=int),
+        np.zeros((size, 2)),
+        np.empty(size, dtype=int),
+        np.zeros(size, dtype=bool),
+        np.empty((2 * size, 2), dtype=int),
+    )
+    covered, tries, members = np.zeros(entries, dtype=bool), np.zeros(size, int), np.empty(size, int)
+    found, work = [], _WORK + _WORK_AN_ENTRY * entries
+    while len(seeds) and work > 0:
+        used, work, count, log_odds, density = _next_set(
+            graph, seeds, least_density, work, growing, covered, tries, members
+        )
+        seeds = seeds[used:]
+        if log_odds > 0:
+            found.append(DenseSet(members[:count].copy(), log_odds, density))
+    return found
 
 
 def _core_numbers(links: Links) -> IntArray:
@@ -66,102 +109,93 @@ def _core_numbers(links: Links) -> IntArray:
 
 
 @compiled
-def _search_all(
-    indptr: IntArray,
-    indices: IntArray,
-    logs: FloatArray,
-    kept: BoolArray,
+def _next_set(
+    graph: _Graph,
     seeds: IntArray,
-    across: int,
     least_density: float,
     work: float,
-) -> Sequence[tuple[IntArray, float, float]]:
-    """A member of side s is to link to those of side s ^ `across`, so with 0 there is one side."""
-    size = len(kept)
-    covered, tries = np.zeros(len(indices), np.bool_), np.zeros(size, np.int64)
-    # For each vertex near the set: its side or -1, its links to each side, and the sum of `logs` there.
-    sides, ties, tie_logs = np.full(size, -1), np.zeros((size, 2), np.int64), np.zeros((size, 2))
-    near, is_near = np.empty(size, np.int64), np.zeros(size, np.bool_)
-    moves, counts, found = np.empty((2 * size, 2), np.int64), np.zeros(2, np.int64), []
+    growing: _Growing,
+    covered: BoolArray,
+    tries: IntArray,
+    members: IntArray,
+) -> tuple[int, float, int, float, float]:
+    """Fill `members` from the first seed that leads to a set.
+
+    Returns the seeds used, the work left, and the set's size, log odds and density.
+    """
+    indptr, indices, (sides, ties, tie_logs, near, is_near, moves) = graph.indptr, graph.indices, growing
     for seed in range(len(seeds)):
-        i, j = seeds[seed, 0], int(indices[seeds[seed, 1]])
-        if covered[seeds[seed, 1]] or min(tries[i], tries[j]) >= _SEEDS_A_VERTEX or work < 0:
+        i, j = seeds[seed, 0], np.int64(indices[seeds[seed, 1]])
+        if covered[seeds[seed, 1]] or (tries[i] >= _SEEDS_A_VERTEX and tries[j] >= _SEEDS_A_VERTEX):
             continue
         tries[i], tries[j] = tries[i] + 1, tries[j] + 1
-        n_moves = _start(indptr, indices, kept, i, j, across, moves)
-        linked, reach, linked_logs, log_odds, pairs = 0, 0, 0.0, 0.0, 0.0
-        counts[0], counts[1] = 0, 0
-        for _ in range(4 * n_moves + 400):
-            for move in range(n_moves):
-                k, side = moves[move, 0], moves[move, 1]
-                sign = -1 if sides[k] >= 0 else 1
-                sides[k] = side if sign > 0 else -1
-                counts[side] += sign
-                linked += sign * ties[k, side ^ across]
-                linked_logs += sign * (ties[k, side ^ across] * logs[k] + tie_logs[k, side ^ across])
-                for entry in range(indptr[k], indptr[k + 1]):
-                    u = indices[entry]
-                    ties[u, side] += sign
-                    tie_logs[u, side] += sign * logs[k]
-                    if not is_near[u]:
-                        is_near[u], near[reach], reach = True, u, reach + 1
-                work -= indptr[k + 1] - indptr[k]
-            count = counts[0] + counts[1]
-            if min(counts[0], counts[across]) < _SMALLEST - across:
-                log_odds = 0.0
-                break
-            pairs = counts[0] * counts[1] if across else count * (count - 1) / 2
-            density = min(max(linked / pairs, least_density), _MOST_DENSITY)
-            present, absent, naming = np.log(density), np.log(1 - density), np.log(size / count)
-            log_odds = linked * present - linked_logs + (pairs - linked) * absent - count * (naming + 1)
-            n_moves, best_gain, work = 0, 1e-9, work - reach
-            for place in range(reach):
-                u = near[place]
-                inside = sides[u] >= 0
-                side = sides[u] if inside else across * (ties[u, 0] > ties[u, 1])
-                other = side ^ across
-                if inside or (
-                    ties[u, other] > 1 and kept[u] and indptr[u + 1] - indptr[u] <= _HUB_RATIO * count
-                ):
-                    surprise = max(ties[u, other] * (present - logs[u]) - tie_logs[u, other], 0.0)
-                    gain = (
-                        surprise
-                        + (counts[other] - (inside and not across) - ties[u, other]) * absent
-                        - naming
-                    )
-                    # The start holds strays, which are dropped before they can draw others in.
-                    gain = -gain * 1e6 if inside else gain
-                    if gain > best_gain:
-                        n_moves, best_gain, moves[0, 0], moves[0, 1] = 1, gain, u, side
-            if not n_moves:
-                break
-        members, count = np.empty(counts[0] + counts[1], np.int64), 0
+        reach, spent, log_odds, density = _grow(graph, growing, _start(graph, i, j, moves), least_density)
+        count, work = 0, work - spent
         for place in range(reach):
             u = near[place]
             if sides[u] >= 0:
                 members[count], count = u, count + 1
                 for entry in range(indptr[u], indptr[u + 1]):
                     covered[entry] |= sides[indices[entry]] >= 0
-        if log_odds > 0:
-            found.append((members[:count], log_odds, linked / pairs))
         for place in range(reach):
             u = near[place]
-            sides[u], is_near[u], ties[u, 0], ties[u, 1], tie_logs[u, 0], tie_logs[u, 1] = (
-                -1,
-                False,
-                0,
-                0,
-                0,
-                0,
-            )
-    return found
+            sides[u], is_near[u] = -1, False
+            ties[u, 0] = ties[u, 1] = tie_logs[u, 0] = tie_logs[u, 1] = 0
+        if log_odds > 0 or work < 0:
+            return seed + 1, work, count, log_odds, density
+    return len(seeds), work, 0, 0.0, 0.0
 
 
-@compiled
-def _start(
-    indptr: IntArray, indices: IntArray, kept: BoolArray, i: int, j: int, across: int, moves: IntArray
-) -> int:
-    """Fill `moves` with a link's ends and their common neighbours or, `across`, their other ones."""
+@inner
+def _grow(graph: _Graph, growing: _Growing, n_moves: int, least: float) -> tuple[int, int, float, float]:
+    """Make the best move until none gains. Returns how many are `near`, the work, log odds and density."""
+    (indptr, indices, logs, kept, across), (sides, ties, tie_logs, near, is_near, moves) = graph, growing
+    count = second = linked = reach = work = 0
+    linked_logs, log_odds, pairs = 0.0, 0.0, 1.0
+    for _ in range(4 * n_moves + 400):
+        for move in range(n_moves):
+            k, side = moves[move, 0], moves[move, 1]
+            sign = -1 if sides[k] >= 0 else 1
+            sides[k] = side if sign > 0 else -1
+            count, second = count + sign, second + sign * side
+            linked += sign * ties[k, side ^ across]
+            linked_logs += sign * (ties[k, side ^ across] * logs[k] + tie_logs[k, side ^ across])
+            for entry in range(indptr[k], indptr[k + 1]):
+                u = indices[entry]
+                ties[u, side] += sign
+                tie_logs[u, side] += sign * logs[k]
+                if not is_near[u]:
+                    is_near[u], near[reach], reach = True, u, reach + 1
+            work += indptr[k + 1] - indptr[k]
+        if min(count - second, second if across else count) < _SMALLEST - across:
+            return reach, work, 0.0, 0.0
+        pairs = (count - second) * second if across else count * (count - 1) / 2
+        density = min(max(linked / pairs, least), _MOST_DENSITY)
+        present, absent, naming = np.log(density), np.log(1 - density), np.log(len(kept) / count)
+        log_odds = linked * present - linked_logs + (pairs - linked) * absent - count * (naming + 1)
+        n_moves, best_gain, work = 0, 1e-9, work + reach
+        for place in range(reach):
+            u = near[place]
+            inside = sides[u] >= 0
+            side = sides[u] if inside else across * (ties[u, 0] > ties[u, 1])
+            other = side ^ across
+            if inside or (ties[u, other] > 1 and kept[u] and indptr[u + 1] - indptr[u] <= _HUB_RATIO * count):
+                surprise = max(ties[u, other] * (present - logs[u]) - tie_logs[u, other], 0.0)
+                partners = (second if other else count - second) - (inside and not across)
+                gain = surprise + (partners - ties[u, other]) * absent - naming
+                # The start holds strays, which are dropped before they can draw others in.
+                gain = -gain * 1e6 if inside else gain
+                if gain > best_gain:
+                    n_moves, best_gain, moves[0, 0], moves[0, 1] = 1, gain, u, side
+        if not n_moves:
+            break
+    return reach, work, log_odds, linked / pairs
+
+
+@inner
+def _start(graph: _Graph, i: int, j: int, moves: IntArray) -> int:
+    """Fill `moves` with a link's ends and their common neighbours or, with two sides, their other ones."""
+    indptr, indices, _, kept, across = graph
     moves[0, 0], moves[0, 1], moves[1, 0], moves[1, 1], count = i, 0, j, across, 2
     limit = _HUB_RATIO * max(min(indptr[i + 1] - indptr[i], indptr[j + 1] - indptr[j]) // 4, _SMALLEST)
     if max(indptr[i + 1] - indptr[i], indptr[j + 1] - indptr[j]) > limit:

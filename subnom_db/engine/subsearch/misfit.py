@@ -33,15 +33,11 @@ def measure_misfit(model: Mixture, among: BoolArray | bool = True) -> Misfit:
     pairs, size = model.pairs, len(model.kept)
     expected = model.rates * model.volumes
     cells = by_cell(expected)
-    labels, deviance, freedom = _deviances(
-        *(pairs.matrix.indptr, pairs.matrix.indices, pairs.kinds, pairs.types, model.weights),
-        *(
-            model.labels,
-            np.log(cells),
-            np.sqrt(cells),
-            cells.sum(axis=0),
-            np.where(among, model.log_priors, -1e9),
-        ),
+    labels, (deviance, freedom) = np.zeros(size, dtype=np.int16), np.zeros((2, size))
+    _deviances(
+        *(pairs.matrix.indptr, pairs.matrix.indices, pairs.kinds, pairs.types, model.weights, model.labels),
+        *(np.log(cells), np.sqrt(cells), cells.sum(axis=0), np.where(among, model.log_priors, -1e9)),
+        *(np.zeros(len(cells)), np.empty(model.count), labels, deviance, freedom),
     )
     freedom = np.maximum(freedom - (model.count if model.is_complete else model.corrected), 1)
     # Real vertices differ more than coin tosses do, and that shows more the more links they have.
@@ -92,11 +88,14 @@ def _deviances(
     roots: FloatArray,
     totals: FloatArray,
     log_priors: FloatArray,
-) -> tuple[IntArray, FloatArray, FloatArray]:
-    """Each vertex's likeliest block, the deviance of its links from that block's, and its usual value."""
+    tally: FloatArray,
+    likelihoods: FloatArray,
+    best: IntArray,
+    deviance: FloatArray,
+    freedom: FloatArray,
+) -> None:
+    """Fill in each vertex's `best` block, the `deviance` of its links from that, and its usual value."""
     size, count = len(labels), len(totals)
-    best, deviance, freedom = np.zeros(size, np.int16), np.zeros(size), np.zeros(size)
-    tally, likelihoods = np.zeros(len(logs)), np.empty(count)
     for i in range(size):
         for entry in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):
             label = labels[np.uint32(indices[entry])]
@@ -112,9 +111,10 @@ def _deviances(
                 for a in range(count):
                     likelihoods[a] += found * logs[cell, a]
                 tally[cell] = 0
-        a = int(np.argmax(likelihoods))
+        a = 0
+        for b in range(count):
+            a = b if likelihoods[b] > likelihoods[a] else a
         best[i], deviance[i] = a, 2 * (saturated - likelihoods[a] + log_priors[types[i], a])
         for cell in range(len(tally)):
             # A cell that is rarely hit adds less than a degree of freedom.
             freedom[i] += min(1.5 * root * roots[cell, a], 1.0)
-    return best, deviance, freedom

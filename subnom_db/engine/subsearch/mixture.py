@@ -173,10 +173,7 @@ class Mixture:
         labels = np.where(sure, self.labels, UNSURE).astype(np.int16)
         messages = np.empty((0 if hard else matrix.nnz // 2, self.count), dtype=np.float32)
         state = State(self.weights, self.beliefs.copy(), labels, messages, np.zeros(len(labels)))
-        numbers = np.zeros(0, dtype=np.int32) if hard else pairs.pair_numbers
-        arrays = Pairs(
-            matrix.indptr, matrix.indices, pairs.kinds, numbers, pairs.types, int(pairs.degrees.max())
-        )
+        arrays = Pairs(matrix.indptr, matrix.indices, pairs.kinds, pairs.oriented.numbers, pairs.types)
         for step in range(sweeps):
             before = model.counts
             counts, likelihood = sweep(arrays, model._for_sweep(share), state, step == 0, certainty)

@@ -10,12 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
+from ..compiled import compiled, inner
 
 LEFT_OUT, UNSURE = -1, -2
 _NEGLIGIBLE = 1e-4
-# For the parts of a sweep, which allocate nothing. Counting references would cost more than their work.
-_part = partial(compiled, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Pairs(NamedTuple):
@@ -26,7 +24,6 @@ class Pairs(NamedTuple):
     kinds: IntArray
     numbers: IntArray
     types: IntArray
-    highest_degree: int
 
 
 class Rates(NamedTuple):
@@ -79,7 +76,6 @@ def count_links(
                     counts[kinds[entry], labels[i], label] += 1
 
 
-@compiled
 def sweep(
     pairs: Pairs, rates: Rates, state: State, fresh: bool, certainty: float
 ) -> tuple[FloatArray, float]:
@@ -88,24 +84,36 @@ def sweep(
     A vertex whose belief passes `certainty` takes a label and sends no messages, so a clear graph costs
     little. If `fresh`, no messages have been sent yet.
     """
-    size, count = state.beliefs.shape
-    most, counts = pairs.highest_degree + 1, np.zeros(rates.towards.shape)
-    heard = _Heard(
-        np.zeros(len(counts)),
-        np.empty(most, np.uint32),
-        np.empty(most, np.int64),
-        np.empty((most, count)),
-        np.empty((most, count)),
+    count, most = len(rates.totals), np.diff(pairs.indptr).max() + 1
+    counts = np.zeros(rates.towards.shape)
+    lists = np.empty(most, np.uint32), np.empty(most, np.int64), *np.empty((2, most, count))
+    heard = _Heard(np.zeros(len(counts)), *lists)
+    before = np.einsum("i,ia->a", state.weights, state.beliefs)
+    volumes, field = before.copy(), rates.totals @ before
+    likelihood = _sweep(
+        pairs, rates, state, fresh, certainty, heard, volumes, field, *np.empty((2, count)), counts
     )
-    volumes, field, belief, spare = np.zeros(count), np.zeros(count), np.empty(count), np.empty(count)
-    for i in range(size):
-        for a in range(count):
-            volumes[a] += state.weights[i] * state.beliefs[i, a]
-    for a in range(count):
-        for b in range(count):
-            field[a] += rates.totals[a, b] * volumes[b]
-    volumes_before, likelihood = volumes.copy(), 0.0
-    for i in range(size):
+    # Neighbours were counted, on average, halfway through the change in their blocks' volumes.
+    growth = 2 * (volumes + 1e-9) / (volumes + before + 2e-9)
+    return counts * np.resize(growth, len(counts))[:, None], likelihood + volumes @ field / 2
+
+
+@partial(compiled, _nrt=False)
+def _sweep(
+    pairs: Pairs,
+    rates: Rates,
+    state: State,
+    fresh: bool,
+    certainty: float,
+    heard: _Heard,
+    volumes: FloatArray,
+    field: FloatArray,
+    belief: FloatArray,
+    spare: FloatArray,
+    counts: FloatArray,
+) -> float:
+    count, likelihood = len(belief), 0.0
+    for i in range(len(state.labels)):
         if state.labels[i] == LEFT_OUT:
             continue
         for a in range(count):
@@ -130,16 +138,10 @@ def sweep(
             likelihood -= _answer_unsure(pairs, rates, state, heard, n_unsure, belief, spare, counts) / 2
         if state.labels[i] == UNSURE:
             _tell_sure(pairs, rates, state, i, belief, spare)
-    for b in range(count):
-        likelihood += volumes[b] * field[b] / 2
-        # Neighbours were counted, on average, halfway through the change in their blocks' volumes.
-        for cell in range(b, len(counts), count):
-            for a in range(count):
-                counts[cell, a] *= 2 * (volumes[b] + 1e-9) / (volumes[b] + volumes_before[b] + 2e-9)
-    return counts, likelihood
+    return likelihood
 
 
-@_part
+@inner
 def _listen(pairs: Pairs, labels: IntArray, i: int, count: int, heard: _Heard) -> tuple[int, int]:
     """Tally the labels of vertex i's neighbours, and list the entries of those without one."""
     n_cells = n_unsure = 0
@@ -156,7 +158,7 @@ def _listen(pairs: Pairs, labels: IntArray, i: int, count: int, heard: _Heard) -
     return n_cells, n_unsure
 
 
-@_part
+@inner
 def _weigh_labels(rates: Rates, heard: _Heard, n_cells: int, logs: FloatArray) -> None:
     for place in range(n_cells):
         cell = heard.cells[place]
@@ -164,7 +166,7 @@ def _weigh_labels(rates: Rates, heard: _Heard, n_cells: int, logs: FloatArray) -
             logs[a] += heard.tally[cell] * rates.log_towards[cell, a]
 
 
-@_part
+@inner
 def _weigh_messages(
     pairs: Pairs,
     rates: Rates,
@@ -200,7 +202,7 @@ def _weigh_messages(
                 logs[a], product[a] = logs[a] + np.log(product[a]), 1.0
 
 
-@_part
+@inner
 def _decide(belief: FloatArray, certainty: float) -> tuple[int, float]:
     """Turn logarithms into a belief. Returns its label, and the logarithm of its total."""
     best = 0
@@ -216,7 +218,7 @@ def _decide(belief: FloatArray, certainty: float) -> tuple[int, float]:
     return best if sure else UNSURE, peak + np.log(total)
 
 
-@_part
+@inner
 def _count_labels(
     rates: Rates, heard: _Heard, n_cells: int, label: int, belief: FloatArray, counts: FloatArray
 ) -> float:
@@ -237,7 +239,7 @@ def _count_labels(
     return own
 
 
-@_part
+@inner
 def _answer_unsure(
     pairs: Pairs,
     rates: Rates,
@@ -263,7 +265,7 @@ def _answer_unsure(
     return own
 
 
-@_part
+@inner
 def _tell_sure(
     pairs: Pairs, rates: Rates, state: State, i: int, belief: FloatArray, cavity: FloatArray
 ) -> None:
@@ -275,7 +277,7 @@ def _tell_sure(
             _send(cavity, state.messages, pairs.numbers[entry])
 
 
-@_part
+@inner
 def _send(cavity: FloatArray, messages: FloatArray, number: int) -> float:
     total = 0.0
     for a in range(len(cavity)):

@@ -104,7 +104,7 @@ class Residual:
             variances = (links.strengths - means) ** 2 + means**2 * variances / chances
         signs = self._rng.integers(2, size=len(columns) // 2, dtype=np.int8) * np.int8(2) - np.int8(1)
         signed, inside = (
-            links.valued(np.sqrt(variances) * signs[links.pair_numbers]),
+            links.valued(np.sqrt(variances) * signs[links.oriented.numbers]),
             self._scales * blocks.kept,
         )
         start = self._random_start(blocks.kept)

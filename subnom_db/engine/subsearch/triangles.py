@@ -18,33 +18,26 @@ class Triangles(NamedTuple):
 
 
 def count_triangles(links: Links) -> Triangles:
-    matrix = links.matrix
+    # Where all are linked they say nothing, and would take cubic time.
     if links.is_all_linked:
-        # There they say nothing, and would take cubic time.
-        return Triangles(*np.zeros((2, matrix.nnz), dtype=np.float32))
-    return Triangles(*_count(matrix.indptr, matrix.indices))
+        return Triangles(*np.zeros((2, links.matrix.nnz), dtype=np.float32))
+    starts, ends, numbers = links.oriented
+    counts, closure = np.zeros((2, len(ends)), dtype=np.float32)
+    onward, marks = 1 / np.maximum(links.degrees - 1, 1), np.full(links.size, -1, dtype=np.int32)
+    _count(starts, ends, onward, marks, counts, closure)
+    return Triangles(counts[numbers], closure[numbers])
 
 
 @compiled
-def _count(indptr: IntArray, indices: IntArray) -> tuple[FloatArray, FloatArray]:
-    """Each link is followed only towards the higher degree, so hubs cost little."""
-    size, degrees = len(indptr) - 1, np.diff(indptr)
-    starts, ends = np.zeros(size + 1, np.int32), np.empty(len(indices) // 2, np.uint32)
-    numbers, waiting = np.empty(len(indices), np.int32), indptr[:-1].copy()
-    for i in range(size):
-        number = starts[i]
-        for entry in range(indptr[i], indptr[i + 1]):
-            j = indices[entry]
-            if degrees[j] > degrees[i] or (degrees[j] == degrees[i] and j > i):
-                ends[number], numbers[entry], numbers[waiting[j]] = j, number, number
-                number += 1
-            # Rows are sorted, so this is where row j holds i.
-            waiting[j] += 1
-        starts[i + 1] = number
-
-    counts, closure = np.zeros(len(ends), np.float32), np.zeros(len(ends), np.float32)
-    marks, onward = np.full(size, -1, np.int32), 1 / np.maximum(degrees - 1, 1)
-    for i in range(size):
+def _count(
+    starts: IntArray,
+    ends: IntArray,
+    onward: FloatArray,
+    marks: IntArray,
+    counts: FloatArray,
+    closure: FloatArray,
+) -> None:
+    for i in range(len(marks)):
         for first in range(starts[i], starts[i + 1]):
             marks[ends[first]] = first
         for first in range(starts[i], starts[i + 1]):
@@ -58,4 +51,3 @@ def _count(indptr: IntArray, indices: IntArray) -> tuple[FloatArray, FloatArray]
                     closure[first] += onward[ends[second]]
                     closure[second] += onward[i]
                     closure[third] += onward[j]
-    return counts[numbers], closure[numbers]
