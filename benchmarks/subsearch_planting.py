@@ -25,6 +25,13 @@ FILES = {
     "school": "pairs/school/a.csv",
     "voles": "pairs/voles/a.csv",
     "acm": "pairs/acm_dblp/a.csv",
+    "bnu1": "connectomes/bnu1/subjA_scan1_edges.csv",
+    "hcp": "connectomes/hcp/100307_edges.csv",
+    "pole": "typed/pole.zip",
+    "dblp": "pairs/acm_dblp/b.csv",
+    "ds01876": "connectomes/ds01876/G1_edges.csv",
+    "witvliet": "connectomes/celegans/witvliet_8_edges.csv",
+    "larva sides": "pairs/larva_sides/edges.csv",
 }
 
 

@@ -89,6 +89,24 @@ def test_rings_and_spammers_are_found_and_real_communities_are_not(data, name):
     assert len(found.groups) == 2 and found.cost <= found.uncleaned_cost
 
 
+def test_a_spammer_of_few_links_is_found_and_a_blog_that_obscure_ones_cite_is_not(data):
+    graph, spammers = with_spammers(real_graph("polblogs"), 30, 15, seed=11)
+    found = clean_graph(graph)
+    assert f1(found.is_outlier, spammers) >= 0.9
+    assert not found.is_outlier[graph.adjacency.sum(axis=1) == 0].any()
+
+
+def test_a_tight_group_with_few_outside_links_is_no_ring_where_communities_are_as_tight(data):
+    assert not clean_graph(real_graph("voles")).groups
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_a_clique_that_holds_most_links_hides_no_community(given):
+    case = cases.make_case(11, 0.2, "clique", sizes=(500, 500), within=0.014, between=0.002)
+    found = clean_adjacency(case.adjacency, case.given() if given else None)
+    assert f1(found.is_outlier, case.labels < 0) > 0.99 and share_right(found.labels, case.labels) > 0.9
+
+
 @pytest.mark.parametrize(
     ("after", "changes"),
     [

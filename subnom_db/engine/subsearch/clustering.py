@@ -8,6 +8,7 @@ from .links import Links
 
 _FIRST_WIDTH, _SPARE_VECTORS = 16, 3
 _FILTER_DEGREE = 6
+_GAP = 1.2
 # The rounds of filtering are this many entries' worth, within bounds.
 _WORK, _LEAST_ROUNDS, _MOST_ROUNDS = 4e6, 2, 8
 _CLUSTERED_SAMPLE = 5_000
@@ -32,14 +33,16 @@ class Embedding:
         scales = (1 / np.sqrt(degrees + excess - 1)).astype(np.float32)
         inside = scales * kept
         normalised = np.repeat(inside, links.degrees) * inside[links.matrix.indices]
-        found = []
-        for number, (values, skew) in enumerate(links.contrasts()):
+        found, contrasts = [], links.contrasts()
+        # Only `most` vectors are used in all, so the aspects of the links share that many.
+        each = max(most // max(len(contrasts) - 1, 1), least, _FIRST_WIDTH - _SPARE_VECTORS)
+        for number, (values, skew) in enumerate(contrasts):
             entries = values.astype(np.float32)[links.kinds] if number else np.float32(1)
             matrix = links.valued(normalised * entries / np.sqrt(np.mean(entries**2)))
             # Entries of uneven size push the edge of the noise outwards.
             uneven = 1.02 + (np.mean(entries**4) / np.mean(entries**2) ** 2 - 1) / (2 * excess)
             edge = float((uneven if number else np.sqrt(max(1 - density, 0.1))) / np.sqrt(excess))
-            sizes, vectors = _leading(matrix, skew, edge, least, most, rng)
+            sizes, vectors = _leading(matrix, skew, edge, least, min(each, most) if number else most, rng)
             if not kept.all():
                 # One more product places the vertices that are left out too.
                 vectors = links.valued(entries * inside[links.matrix.indices]) @ vectors * scales[:, None]
@@ -98,9 +101,10 @@ def _leading(
         cutoff, left = max(cutoff, 0.85 * float(values[-1])), left - 1
         if values[-1] > edge and width < widest:
             width, cutoff, left = min(3 * width, widest), 0.95 * edge, rounds
-        elif rounds == _LEAST_ROUNDS and left:
-            # In a large graph each vector is dear, and those well below the edge hold only noise.
-            width = min(max((values > 0.9 * edge).sum(), least) + _SPARE_VECTORS, width)
+        elif rounds == _LEAST_ROUNDS and left and (clear := (values > 0.9 * edge).sum()) > 1:
+            # In a large graph each vector is dear, and those past a wide gap hold only noise.
+            if values[clear - 1] > _GAP * values[min(clear, width - 1)]:
+                width = min(max(clear, least) + _SPARE_VECTORS, width)
             vectors = vectors[:, :width]
     return values, vectors
 

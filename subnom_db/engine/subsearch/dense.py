@@ -13,6 +13,8 @@ _SMALLEST = 4
 _MOST_DENSITY = 0.95
 # A vertex with this many times more links than a set has members is left out, since it is dear to follow.
 _HUB_RATIO = 60
+# A set is dominant with this many times the median degree, and this share of the links.
+_DOMINANT_DEGREE, _DOMINANT_SHARE = 4, 0.6
 # Entries that the searches may visit: this many, and this many more for each entry of the graph.
 _WORK, _WORK_AN_ENTRY = 3e7, 60
 
@@ -75,7 +77,24 @@ def dense_sets(
     chosen = np.flatnonzero((promise > 2) & (rows < columns) & kept[rows] & kept[columns])
     seeds = np.column_stack([rows, entries])[chosen[np.argsort(-promise[chosen], kind="stable")]]
     logs = np.log(np.maximum(degrees, 1) / np.sqrt(matrix.nnz / (1 + two_sided)))
-    return _search(_Graph(matrix.indptr, matrix.indices, logs, kept, int(two_sided)), seeds, least_density)
+    graph = _Graph(matrix.indptr, matrix.indices, logs, kept, int(two_sided))
+    return _dominant(links, kept, least_density) + _search(graph, seeds, least_density)
+
+
+def _dominant(links: Links, kept: BoolArray, least_density: float) -> list[DenseSet]:
+    """A set that holds most of the links makes its own degrees, so it is measured against the mean density.
+
+    The others must link mostly to each other, or it is the core of a core and a periphery.
+    """
+    hubs = kept & (links.degrees > _DOMINANT_DEGREE * max(np.median(links.degrees), 1))
+    size, volume, entries = int(hubs.sum()), links.degrees[hubs].sum(), links.matrix.nnz
+    if size < _SMALLEST or volume < _DOMINANT_SHARE * entries:
+        return []
+    inside = links.degrees_to(hubs)[hubs].sum()
+    density, across = inside / (size * (size - 1)), volume - inside
+    if density < least_density or inside < _DOMINANT_SHARE * entries or 2 * across > entries - volume:
+        return []
+    return [DenseSet(np.flatnonzero(hubs), inside / 2 * np.log(density / links.density), density)]
 
 
 def _search(graph: _Graph, seeds: IntArray, least_density: float) -> list[DenseSet]:

@@ -26,6 +26,8 @@ _SLIGHT = 0.005
 _MOST_IN_RINGS = 1 / 3
 # A set is measured against those this many places looser, and must be tighter by a factor within bounds.
 _NEAR, _FAR, _GAPS = 3, 12, (1.3, 2.5)
+# How many times tighter than any community of its size a set with few outside links must be.
+_RIVALS = 1.2
 # A tightness that chance reaches.
 _LOOSE = 2.0
 
@@ -38,6 +40,8 @@ class Ring(NamedTuple):
     """What their degrees would give."""
     is_open: bool
     """Whether most members have links outside."""
+    are_strangers: bool
+    """Whether those links go to different vertices, unlike a community's."""
 
     @property
     def tightness(self) -> float:
@@ -54,19 +58,25 @@ def find_rings(rough: Mixture, triangles: FloatArray, kept: BoolArray) -> list[R
     if least > 0.95:
         return []
     hinted = rough.kept & (chances.max(axis=1) >= least)[rough.labels]
-    owners, suspects = np.full(links.size, -1), list[Ring]()
+    owners, sets = np.full(links.size, -1), list[Ring]()
     found = sorted(dense_sets(links, triangles, kept, hinted, least), key=lambda each: -each.log_odds)
     for number, dense in enumerate(found):
         owned = owners[dense.members]
         if 2 * np.unique(owned[owned >= 0], return_counts=True)[1].max(initial=0) <= len(owned):
             owners[dense.members] = number
-            suspects += filter(None, [_strangers(links, dense, kept)])
-    suspects.sort(key=lambda each: -each.tightness)
+            sets.append(_examine(links, dense, kept))
+    sets.sort(key=lambda each: -each.tightness)
+    suspects = [each for each in sets if each.are_strangers]
     open_bar = _habit([each for each in suspects if each.is_open], links.size)
     bar = _habit([each for each in suspects if not each.is_open or each.tightness < open_bar], links.size)
+    known = np.array(
+        [(len(each.members), each.tightness) for each in sets if not each.are_strangers] + [(0, 0)]
+    )
     rings, free = [], kept.copy()
     for each in suspects:
-        beyond = each.tightness > (min(bar, open_bar) if each.is_open else bar)
+        # With few links outside, a set might be a community, so it must be tighter than those of its size.
+        rival = 0 if each.is_open else known[known[:, 0] <= 1.5 * len(each.members), 1].max()
+        beyond = each.tightness > (min(bar, open_bar) if each.is_open else max(bar, _RIVALS * rival))
         members = each.members[free[each.members]]
         if beyond and each.log_odds >= _LEAST_LOG_ODDS and each.density > 0.9 * least and len(members) > 1:
             rings.append(each._replace(members=np.sort(members)))
@@ -74,8 +84,7 @@ def find_rings(rough: Mixture, triangles: FloatArray, kept: BoolArray) -> list[R
     return rings
 
 
-def _strangers(links: Links, dense: DenseSet, kept: BoolArray) -> Ring | None:
-    """The set, unless its members' other links go to the same vertices."""
+def _examine(links: Links, dense: DenseSet, kept: BoolArray) -> Ring:
     members = dense.members
     size, degrees = len(members), links.degrees[members]
     starts, indices = links.matrix.indptr[members], links.matrix.indices
@@ -89,10 +98,11 @@ def _strangers(links: Links, dense: DenseSet, kept: BoolArray) -> Ring | None:
     ratios = shared * (links.matrix.nnz - degrees.sum()) / links.degrees[targets]
     sharing = np.interp(dense.log_odds / size, *_COMMUNITY_SHARING)
     as_ring, as_community = (votes @ np.log1p(each * (ratios - 1)) for each in (_RING_SHARING, sharing))
-    if as_community > as_ring + _SLIGHT * votes.sum():
-        return None
-    chance = min(degrees.mean() ** 2 / links.matrix.nnz, 1)
-    return Ring(*dense, float(chance), bool((own > 0).mean() > 0.7 and own.mean() >= 2))
+    chance, is_open = (
+        min(degrees.mean() ** 2 / links.matrix.nnz, 1),
+        (own > 0).mean() > 0.7 and own.mean() >= 2,
+    )
+    return Ring(*dense, float(chance), bool(is_open), bool(as_community <= as_ring + _SLIGHT * votes.sum()))
 
 
 def _habit(sets: list[Ring], size: int) -> float:
@@ -105,4 +115,11 @@ def _habit(sets: list[Ring], size: int) -> float:
     few = np.cumsum([len(each.members) for each in sets]) <= _MOST_IN_RINGS * size
     notable = np.array([each.log_odds >= _LEAST_LOG_ODDS for each in sets], dtype=bool)
     gaps = np.flatnonzero(few & notable & (tightness > reach))
-    return float(tightness[gaps[-1]]) * 0.999 if len(gaps) else np.inf
+    if not len(gaps):
+        return np.inf
+    last = gaps[-1]
+    # A set just below the gap goes with the side that it is much nearer to.
+    if (few & notable)[last + 1 : last + 2].any():
+        above, own, below = padded[last : last + 3]
+        last += own / below > (above / own) ** 2
+    return float(tightness[last]) * 0.999

@@ -122,7 +122,7 @@ class Search:
         if not self.corrected and (unwanted := roles.implausible(model) & ~model.background).any():
             model = self._trim(model.relabelled(np.where(unwanted[model.labels], -1, model.labels)))
         if not self.problem.late:
-            model = self._with_background(self._fewer(model.fitted()))
+            model = self._with_background(self._fewer(model.fitted(), first))
         surplus = self._surplus(model)
         self._settle(model if surplus.any() else self._as_many_as_wanted(model), surplus)
 
@@ -151,12 +151,14 @@ class Search:
         bars = [max(np.median(worst[types == code]), 0) for code in range(types.max() + 1)]
         return np.asarray(worst <= np.array(bars)[types])
 
-    def _fewer(self, model: Mixture) -> Mixture:
+    def _fewer(self, model: Mixture, first: bool) -> Mixture:
         """Join communities whose labels are unsure while the likelihood, summed over labels, allows."""
         least = max(self.embedding.rank, self.problem.communities or 1)
         # Where labels are unsure, taking the likeliest can keep false blocks alive, or lose true ones.
         unsure = model.count > least and model.doubt > _UNSURE
-        lost = (model.sizes > model.sizes.sum() / least / 5).sum() < least
+        # The first embedding held the outliers, which may have had an eigenvalue of their own.
+        spare = int(first and (~model.kept).mean() > _MILD_SHARE and least != self.problem.communities)
+        lost = (model.sizes > model.sizes.sum() / least / 5).sum() < least - spare
         if (unsure or lost) and least <= _FEW_BLOCKS and not model.links.types.any():
             labels = np.where(model.kept, self.embedding.cluster(least, least, self.rng), -1)
             direct = Mixture.of(model.links, labels, self.corrected).fitted()

@@ -2,6 +2,7 @@
 
 An ordinary link goes to a neighbour's neighbour, or to a well-linked vertex in the same kind of place as
 the other neighbours. Each link is predicted from the others, so spammers that form a block gain nothing.
+Where links have a direction, a vertex answers only for those that it sends.
 """
 
 import numpy as np
@@ -20,8 +21,11 @@ _SPAM_SHARES = np.array([[0.02], [0.28], [0.7]])
 _CLOSING = (0.0, 0.3, 0.8)
 _LEAST_REACH, _STRAYING = 0.3, 0.15
 _FEW_LINKS = 4
-_SUGGESTIVE = 1
-_PRIOR_SHARE, _MOST_SHARE = 1e-3, 0.02
+# Log-likelihood ratios.
+_SUGGESTIVE, _STRONG = 1, 3
+_PRIOR_SHARE, _MOST_SHARE = 1e-3, 0.04
+# A vertex goes unanswered if at most this share of its neighbours link to it, as most spammers do.
+_ANSWERED, _UNANSWERED_SPAMMERS = 0.15, 0.7
 
 
 def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = None) -> FloatArray:
@@ -29,10 +33,11 @@ def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = No
     kept = np.ones(links.size, dtype=bool) if model is None else model.kept
     counted = kept[links.matrix.indices]
     rows = np.repeat(np.arange(links.size, dtype=np.int32), links.degrees)[counted]
-    columns = links.matrix.indices[counted]
+    columns, kinds = links.matrix.indices[counted], links.kinds[counted]
+    sent = links.outgoing[kinds]
+    received = np.bincount(rows[links.outgoing[links.mirrors][kinds]], minlength=links.size)
     # These are ratios to the chance of drawing that neighbour at random from its type.
-    degrees = links.degrees_to(kept).astype(np.int32)
-    by_degree = _degree_ratios(degrees, links.types, kept[rows], columns)
+    by_degree = _degree_ratios(received, links.types, kept[rows] & sent, columns)
     favour, *blind = [np.ones(1)] if model is None else _places(model, rows, columns)
     cells = rows.astype(np.int64) * (links.types.max() + 1) + links.types[columns]
     by_closing = triangles.closure[counted] * np.bincount(links.types)[links.types[columns]]
@@ -40,7 +45,7 @@ def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = No
 
     def likelihoods(random: float, closing: float, by_place: FloatArray) -> FloatArray:
         ratios = random + (1 - random) * ((1 - closing) * by_place + closing * by_closing)
-        return np.asarray(np.bincount(rows, np.log(ratios), links.size))
+        return np.asarray(np.bincount(rows, np.log(ratios) * sent, links.size))
 
     usual = by_degree * favour
     habits = [likelihoods(_ORDINARY, closing, usual) for closing in _CLOSING]
@@ -48,6 +53,7 @@ def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = No
     spamming = special.logsumexp(
         [likelihoods(random, _CLOSING[1], usual) for random in _SPAMMING], axis=0, b=_SPAM_SHARES
     )
+    spamming += _unanswered(np.bincount(rows, minlength=links.size), received, links.types)
     shares = np.ones((len(habits) + 1, 1))
     for _ in range(5):
         beliefs = special.softmax(np.vstack([*habits, spamming]) + np.log(shares), axis=0)
@@ -58,8 +64,21 @@ def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = No
     by_nature = np.bincount(links.types, log_ratios > _SUGGESTIVE) >= 0.4 * np.bincount(links.types)
     log_ratios[by_nature[links.types]] = 0
     # Where some are plain to see, others need less evidence.
-    share = max(_PRIOR_SHARE, np.mean(log_ratios > -np.log(_PRIOR_SHARE)))
-    return np.asarray(log_ratios + np.log(min(share, _MOST_SHARE)))
+    share = _PRIOR_SHARE
+    for _ in range(4):
+        plain = special.expit(log_ratios[log_ratios > _STRONG] + np.log(share))
+        share = np.clip(plain.sum() / links.size, _PRIOR_SHARE, _MOST_SHARE)
+    return np.asarray(log_ratios + np.log(share))
+
+
+def _unanswered(degrees: IntArray, received: IntArray, types: IntArray) -> FloatArray:
+    """The log-likelihood ratio for spam of whether few link back, by how rare that is in a type."""
+    judged = degrees >= _FEW_LINKS
+    unanswered = judged & (received <= _ANSWERED * degrees)
+    usual = ((np.bincount(types, unanswered) + 1) / (np.bincount(types, judged) + 1))[types]
+    # Where nobody goes unanswered, as without direction, an answer clears nobody.
+    ratios = 1 + _UNANSWERED_SPAMMERS * (unanswered / usual - 1) * unanswered.any()
+    return np.asarray(np.log(ratios))
 
 
 def _degree_ratios(degrees: IntArray, types: IntArray, included: BoolArray, targets: IntArray) -> FloatArray:

@@ -73,7 +73,8 @@ def _run_start(problem: Problem, triangles: Triangles, number: int) -> Judged:
     fits, count = False, 0
     for _ in range(_ROUNDS):
         search.run(kept)
-        if fits and (~search.model.background).sum() <= count:
+        # With K given, only the labels can show what the outliers hid.
+        if fits and problem.communities is None and (~search.model.background).sum() <= count:
             break
         count, outcome = (~search.model.background).sum(), _conclude(search)
         residual = Residual(outcome.blocks(links), rng)
