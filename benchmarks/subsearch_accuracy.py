@@ -11,8 +11,8 @@ from subnom_db.model.cleaning import CleanSettings
 from .harness import DATA, Table
 from .subsearch_cases import jazz, make_case, polblogs, share_right, with_spam
 
-# The search was developed on seeds below 5,000.
-_SEEDS = range(5_000, 5_010)
+# The search was developed on seeds below 6,000.
+_SEEDS = range(6_000, 6_010)
 _FOUR = {"sizes": (100,) * 4, "within": 0.5, "between": 0.15}
 _SPARSE = {"sizes": (500, 500), "within": 0.04, "between": 0.008}
 _MODELS: dict[str, dict[str, Any]] = {

@@ -68,6 +68,16 @@ def test_a_clean_graph_loses_almost_nothing(sizes, within, between):
     assert found.is_outlier.mean() <= 0.01
 
 
+@pytest.mark.parametrize(
+    ("seed", "kind", "within", "between"),
+    [(0, "clique", 0.65, 0.35), (0, "clique", 0.3, 0.65), (5_000, "straddlers", 0.3, 0.65)],
+)
+def test_a_group_of_outliers_in_a_dense_graph_is_found_whole(seed, kind, within, between):
+    case = make_case(seed, 0.2, kind, within=within, between=between)
+    found = clean_adjacency(case.adjacency)
+    assert len(found.sizes) == 2 and (found.is_outlier != (case.labels < 0)).sum() <= 1
+
+
 def test_real_hubs_are_not_outliers():
     rng = np.random.default_rng(3)
     truth, propensities = rng.integers(3, size=900), rng.lognormal(-0.4, 0.9, 900)

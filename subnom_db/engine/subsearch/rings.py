@@ -15,7 +15,8 @@ from .misfit import weighted_median
 from .mixture import Mixture
 
 _LEAST_DENSITY = 0.4
-_LEAST_LOG_ODDS = 30
+_LEAST_LOG_ODDS, _GLARING = 30, 80
+_CLIQUE = 0.9
 # A ring's odds of a link are this many times those within the usual community.
 _DENSER = 3
 # The share of its outside links that a ring, and a community, sends to its other members' neighbours.
@@ -114,7 +115,9 @@ def _habit(sets: list[Ring], size: int) -> float:
     reach = near * np.where(far > _LOOSE, np.clip((near / far) ** 3, *_GAPS), _GAPS[1])
     few = np.cumsum([len(each.members) for each in sets]) <= _MOST_IN_RINGS * size
     notable = np.array([each.log_odds >= _LEAST_LOG_ODDS for each in sets], dtype=bool)
-    gaps = np.flatnonzero(few & notable & (tightness > reach))
+    # In a dense graph each link says little, so a large clique is not tight, though it has no like.
+    cliques = np.array([each.density > _CLIQUE and each.log_odds > _GLARING for each in sets], dtype=bool)
+    gaps = np.flatnonzero(few & notable & ((tightness > reach) | (cliques & (near == _LOOSE))))
     if not len(gaps):
         return np.inf
     last = gaps[-1]

@@ -8,6 +8,7 @@ from scipy import special
 from ...model.arrays import BoolArray, IntArray
 from . import roles
 from .background import with_background
+from .blocks import one_hot
 from .clustering import Embedding
 from .degrees import are_uneven, correction_explains
 from .merging import block_price, coarsen, merge_alike, merge_path
@@ -114,7 +115,7 @@ class Search:
             self.log_odds[Cause.SPAM] = spam_log_odds(rough.links, self.triangles, rough)
         left_out = rough.kept & (aside & ~background)[rough.labels]
         if first:
-            self._find_rings(self.log_odds[Cause.SPAM] <= 0 if self.corrected else ~left_out, rough)
+            self._find_rings(self.log_odds[Cause.SPAM] <= 0, rough)
         left_out |= ~rough.kept | ~self._keepable()
         labels = np.where(left_out & ~left_out.all(), -1, rough.labels)
         model = Mixture.of(rough.links, labels, self.corrected, background & ~aside)
@@ -233,7 +234,11 @@ class Search:
         surplus = surplus if surplus is not None and surplus.any() else np.zeros(model.count, dtype=bool)
         if model.evidence is None:
             model = model.fitted(1 if self.problem.late else None)
-        _, self.log_odds[Cause.MISFIT], self.dispersion = measure_misfit(model)
+        likeliest, self.log_odds[Cause.MISFIT], self.dispersion = measure_misfit(model)
+        # A vertex that was left out, and fits a background block, belongs in it and not in a community.
+        if (joining := ~model.kept & self._keepable() & model.background[likeliest]).any():
+            beliefs = np.where(joining[:, None], one_hot(likeliest, model.count), model.beliefs)
+            model = replace(model, kept=model.kept | joining, beliefs=beliefs).fitted()
         for cause, blocks in ((Cause.BACKGROUND, model.background), (Cause.SURPLUS, surplus)):
             self.log_odds[cause] = special.logit(np.clip(model.beliefs @ blocks, 0, 1 - 1e-6))
         self.model = replace(model, background=model.background | surplus)
