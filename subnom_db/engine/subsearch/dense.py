@@ -86,7 +86,7 @@ def _dominant(links: Links, kept: BoolArray, least_density: float) -> list[Dense
 
     The others must link mostly to each other, or it is the core of a core and a periphery.
     """
-    hubs = kept & (links.degrees > _DOMINANT_DEGREE * max(np.median(links.degrees), 1))
+    hubs = kept & (links.degrees > _DOMINANT_DEGREE * max(float(np.median(links.degrees)), 1))
     size, volume, entries = int(hubs.sum()), links.degrees[hubs].sum(), links.matrix.nnz
     if size < _SMALLEST or volume < _DOMINANT_SHARE * entries:
         return []
@@ -144,7 +144,7 @@ def _next_set(
     """
     indptr, indices, (sides, ties, tie_logs, near, is_near, moves) = graph.indptr, graph.indices, growing
     for seed in range(len(seeds)):
-        i, j = seeds[seed, 0], np.int64(indices[seeds[seed, 1]])
+        i, j = seeds[seed, 0], indices[seeds[seed, 1]]
         if covered[seeds[seed, 1]] or (tries[i] >= _SEEDS_A_VERTEX and tries[j] >= _SEEDS_A_VERTEX):
             continue
         tries[i], tries[j] = tries[i] + 1, tries[j] + 1

@@ -8,7 +8,7 @@ from scipy import special
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..compiled import compiled
 from .mixture import Mixture
-from .propagation import by_cell
+from .propagation import Pairs, by_cell
 
 _DISPERSION_VARIANCE = 0.3
 # The p-values of outliers are taken to follow Beta(this, 1).
@@ -30,15 +30,13 @@ class Misfit(NamedTuple):
 
 def measure_misfit(model: Mixture, among: BoolArray | bool = True) -> Misfit:
     """Against the likeliest of the blocks `among`."""
-    pairs, size = model.pairs, len(model.kept)
+    size = len(model.kept)
     expected = model.rates * model.volumes
     cells = by_cell(expected)
     labels, (deviance, freedom) = np.zeros(size, dtype=np.int16), np.zeros((2, size))
-    _deviances(
-        *(pairs.matrix.indptr, pairs.matrix.indices, pairs.kinds, pairs.types, model.weights, model.labels),
-        *(np.log(cells), np.sqrt(cells), cells.sum(axis=0), np.where(among, model.log_priors, -1e9)),
-        *(np.zeros(len(cells)), np.empty(model.count), labels, deviance, freedom),
-    )
+    tables = np.log(cells), np.sqrt(cells), cells.sum(axis=0), np.where(among, model.log_priors, -1e9)
+    spare = np.zeros(len(cells)), np.empty(model.count)
+    _deviances(model.arrays, model.weights, model.labels, tables, spare, labels, deviance, freedom)
     freedom = np.maximum(freedom - (model.count if model.is_complete else model.corrected), 1)
     # Real vertices differ more than coin tosses do, and that shows more the more links they have.
     links = model.weights * expected[1:].sum(axis=(0, 2))[labels]
@@ -78,23 +76,18 @@ def weighted_median(values: FloatArray | IntArray, weights: FloatArray | IntArra
 
 @compiled
 def _deviances(
-    indptr: IntArray,
-    indices: IntArray,
-    kinds: IntArray,
-    types: IntArray,
+    pairs: Pairs,
     weights: FloatArray,
     labels: IntArray,
-    logs: FloatArray,
-    roots: FloatArray,
-    totals: FloatArray,
-    log_priors: FloatArray,
-    tally: FloatArray,
-    likelihoods: FloatArray,
+    tables: tuple[FloatArray, FloatArray, FloatArray, FloatArray],
+    spare: tuple[FloatArray, FloatArray],
     best: IntArray,
     deviance: FloatArray,
     freedom: FloatArray,
 ) -> None:
     """Fill in each vertex's `best` block, the `deviance` of its links from that, and its usual value."""
+    indptr, indices, kinds, _, types = pairs
+    (logs, roots, totals, log_priors), (tally, likelihoods) = tables, spare
     size, count = len(labels), len(totals)
     for i in range(size):
         for entry in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):

@@ -89,6 +89,13 @@ class Mixture:
         return _modelled(self.links, self.corrected)
 
     @property
+    def arrays(self) -> Pairs:
+        pairs = self.pairs
+        return Pairs(
+            pairs.matrix.indptr, pairs.matrix.indices, pairs.kinds, pairs.oriented.numbers, pairs.types
+        )
+
+    @property
     def is_complete(self) -> bool:
         return self.pairs is not self.links
 
@@ -173,10 +180,9 @@ class Mixture:
         labels = np.where(sure, self.labels, UNSURE).astype(np.int16)
         messages = np.empty((0 if hard else matrix.nnz // 2, self.count), dtype=np.float32)
         state = State(self.weights, self.beliefs.copy(), labels, messages, np.zeros(len(labels)))
-        arrays = Pairs(matrix.indptr, matrix.indices, pairs.kinds, pairs.oriented.numbers, pairs.types)
         for step in range(sweeps):
             before = model.counts
-            counts, likelihood = sweep(arrays, model._for_sweep(share), state, step == 0, certainty)
+            counts, likelihood = sweep(self.arrays, model._for_sweep(share), state, step == 0, certainty)
             counts = counts.reshape(before.shape)
             counts = (counts.transpose(0, 2, 1) + counts[self.links.mirrors]) / 2
             model = replace(

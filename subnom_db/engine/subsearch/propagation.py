@@ -86,13 +86,11 @@ def sweep(
     """
     count, most = len(rates.totals), np.diff(pairs.indptr).max() + 1
     counts = np.zeros(rates.towards.shape)
-    lists = np.empty(most, np.uint32), np.empty(most, np.int64), *np.empty((2, most, count))
-    heard = _Heard(np.zeros(len(counts)), *lists)
+    (messages, factors), (belief, spare) = np.empty((2, most, count)), np.empty((2, count))
+    heard = _Heard(np.zeros(len(counts)), np.empty(most, np.uint32), np.empty(most, int), messages, factors)
     before = np.einsum("i,ia->a", state.weights, state.beliefs)
     volumes, field = before.copy(), rates.totals @ before
-    likelihood = _sweep(
-        pairs, rates, state, fresh, certainty, heard, volumes, field, *np.empty((2, count)), counts
-    )
+    likelihood = _sweep(pairs, rates, state, fresh, certainty, heard, volumes, field, belief, spare, counts)
     # Neighbours were counted, on average, halfway through the change in their blocks' volumes.
     growth = 2 * (volumes + 1e-9) / (volumes + before + 2e-9)
     return counts * np.resize(growth, len(counts))[:, None], likelihood + volumes @ field / 2
