@@ -70,8 +70,10 @@ def ranking_table(left_out, shipped, reddit) -> Table:
         "of them. Reddit has a Δ of its own. The baseline is whichever of ten simple methods does best on "
         "the task. *Margin* is twice the standard error of the difference between the two. *Sure* is the "
         "median probability of a right first nomination, left out. In a *found* task there are no blocks, "
-        "and a candidate is right from a Jaccard index of 0.5. The kinds of evidence were chosen with all "
-        f"the tasks in view.\n\nOver the {len(rows)} tasks, the mean shortfall from a perfect score is "
+        "candidates come in the order that `nominate` gives, and one is right from a Jaccard index of 0.5. "
+        "Only coefficients are left out: the evidence, the model's terms, its priors and the weight of "
+        "queries with no match were chosen with every task but those on pole in view."
+        f"\n\nOver the {len(rows)} tasks, the mean shortfall from a perfect score is "
         f"{ours:.3f} left out, against {theirs:.3f} for the best baselines.",
         [
             "Family",

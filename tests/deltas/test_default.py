@@ -30,7 +30,7 @@ def test_a_copy_with_half_its_vertices_anticorrelated_is_no_match():
     others = list(map(random_graph, range(1, 6)))
     assert ranked(graph, [flipped, *others]).probability.max() < 0.5
     both = ranked(graph, [flipped, replace(graph), *others])
-    assert both.order[0] == 1 and both.probability[0] > 0.8 > 0.2 > both.probability[1]
+    assert both.order[0] == 1 and both.probability[0] > 0.9 > 0.2 > both.probability[1]
 
 
 @pytest.mark.parametrize("field", ["vertex_types", "edge_types"])
@@ -84,7 +84,15 @@ def test_a_lone_candidate_is_judged_on_its_merits(delta):
     graph = random_graph(0)
     path, complete = (Graph.from_adjacency(m) for m in (np.eye(30, k=1) + np.eye(30, k=-1), 1 - np.eye(30)))
     copy, *others = (ranked(graph, [each], delta).probability[0] for each in (replace(graph), path, complete))
-    assert copy > 0.7 and max(others) < 0.4
+    assert copy > 0.8 and max(others) < 0.2
+
+
+def test_copies_are_likely_however_many_there_are_and_alike_graphs_are_not():
+    graph, others = random_graph(0), list(map(random_graph, range(1, 21)))
+    ranking = ranked(graph, [*others[:2], *(replace(graph) for _ in range(25))])
+    assert ranking.probability[:25].min() > 0.9 and ranking.probability[25:].max() < 0.1
+    alone = ranked(graph, others)
+    assert alone.probability[0] < 0.5 and "graph matching" not in alone.evidence
 
 
 def test_regions_of_another_brain_are_unlikely():

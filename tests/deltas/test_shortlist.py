@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from benchmarks.shortlist_accuracy import random_blocks, returned_share, shortlisted
+from benchmarks.shortlist_accuracy import copies_found, random_blocks, returned_share, shortlisted
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
@@ -24,11 +24,16 @@ def test_exact_copies_all_tie_however_many_there_are(copies):
 
 
 def test_the_shortlist_keeps_the_top_ten_and_exhaustive_keeps_all():
-    blocks = random_blocks(np.full(400, 10), np.full(400, 0.3), np.random.default_rng(1))
-    assert returned_share(blocks[:2], blocks) >= 0.9
+    blocks = random_blocks(np.full(250, 10), np.full(250, 0.3), np.random.default_rng(1))
+    assert returned_share(blocks[:2], blocks) >= 0.95
     pool, delta = Pool.of(blocks), make_delta("default")
     assert len(shortlist(blocks[:1], pool, delta, DeltaSettings(), 10)) < 200
-    assert len(shortlist(blocks[:1], pool, delta, DeltaSettings(exhaustive=True), 10)) == 400
+    assert len(shortlist(blocks[:1], pool, delta, DeltaSettings(exhaustive=True), 10)) == 250
+
+
+def test_a_noisy_copy_is_found_among_alike_blocks():
+    blocks = random_blocks(np.full(600, 20), np.full(600, 0.3), np.random.default_rng(3))
+    assert copies_found(blocks, 0.05, 3) == "3 of 3"
 
 
 def test_a_block_that_only_the_surroundings_favour_is_kept():

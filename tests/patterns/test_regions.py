@@ -91,7 +91,7 @@ def test_a_large_example_gets_a_cohesive_set():
     size, rng = MAX_FITTED_VERTICES + 50, np.random.default_rng(0)
     first, second = (np.argwhere(np.triu(rng.random((size, size)) < 0.1, 1)) for _ in range(2))
     scope = Subgraph.whole(as_graph(np.vstack([background("uniform", 5_000, rng), second]), 5_000))
-    assert jaccard(found(Subgraph.whole(as_graph(first, size)), scope)[0], np.arange(size)) >= 0.75
+    assert jaccard(found(Subgraph.whole(as_graph(first, size)), scope)[0], np.arange(size)) >= 0.9
 
 
 def test_a_tree_is_found_and_its_vertices_come_first():
