@@ -45,7 +45,7 @@ def _nominations(case, delta):
     right, listed = case.truth > 0, ~same_blocks(case.examples, case.candidates)
     alone = [np.eye(right.shape[1], dtype=bool)[each.argmax(axis=1)] for each in (right, listed & ~right)]
     sizes = np.array([example.size for example in case.examples])
-    for eligible, weight in (listed, 1), (listed & ~right, 0.35), *((each, 1) for each in alone):
+    for eligible, weight in (listed, 1), (listed & ~right, 0.35), (alone[0], 1), (alone[1], 3):
         rows = rows_at(delta_terms(delta, eligible, sizes), np.nonzero(eligible), delta.shape)
         yield from ((row, outcome, weight) for row, outcome in zip(rows, right[eligible], strict=True))
 

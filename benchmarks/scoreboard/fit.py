@@ -34,8 +34,8 @@ PRIORS = {
     "block model: fits a large block": 2,
 }
 # A query with no match weighs more, since being sure of a wrong answer is the worse mistake.
-UNLISTED_WEIGHT, NO_MATCH_WEIGHT, AMONG_FEW_WEIGHT = 1.5, 4.0, 0.5
-CONSTANTS = ("constant", "aligned", "searched", "copy", "alike", FIT)
+UNLISTED_WEIGHT, NO_MATCH_WEIGHT, AMONG_FEW_WEIGHT = 1.5, 5.0, 0.5
+CONSTANTS = ("constant", "aligned", "searched", "alike", FIT)
 
 
 def fit(records: Sequence[Record]) -> dict[str, dict[str, float]]:
@@ -58,9 +58,10 @@ def fit_trust(records: Sequence[Record], kind: str) -> dict[str, float]:
     """The chance that an alignment puts the example on its match. It is none in an unrelated graph."""
     rows, outcomes = [], []
     for record in records:
-        reading = record.readings.by_kind.get(kind)
+        if (reading := record.readings.by_kind.get(kind)) is None:
+            continue
         unrelated = record.measure == "no match" and not record.readings.facts["same graph"].any()
-        if reading and (unrelated or (record.has_match and record.precedence is None)):
+        if unrelated or (record.has_match and record.precedence is None):
             for row in np.flatnonzero(reading.applies):
                 first = np.where(record.readings.eligible[row], reading.delta[row], 2).argmin()
                 rows.append(

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from subnom_db.model.graph import Graph, Subgraph
 
 from ..planted import rewired
-from ..typed_cases import has_make_up, neighbours, person_with_ties, typed_graph
+from ..typed_cases import has_make_up, person_with_ties, typed_graph
 from .tasks import (
     Case,
     Task,
@@ -130,11 +130,10 @@ def _circles_among_blocks() -> Iterator[Case]:
 
 
 def _circles_found() -> Iterator[Case]:
+    """The baselines are given the other circles, as if by a query written for the purpose."""
     pole = typed_graph("pole")
-    people = np.flatnonzero(pole.vertex_types.having("Person"))
     for example in sample(_circles(), 8, seed=1):
-        others = sample(np.setdiff1d(people, example.members), 100)
-        simple = blocks_of(pole, ({person, *neighbours(pole, person)} for person in others))
+        simple = sample([block for block in _circles() if block is not example], 50)
         yield searched([example], Subgraph.whole(pole), partial(has_make_up, pole), simple)
 
 

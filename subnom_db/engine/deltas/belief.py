@@ -28,41 +28,57 @@ def probability(readings: Readings, shares: Mapping[str, FloatArray], numbers: N
 
 def probability_terms(readings: Readings, shares: Mapping[str, FloatArray]) -> Terms:
     """Each ground has a weight, and these add up to 1. A term named `ground: sign` counts only in favour."""
-    facts, delta, by_kind = readings.facts, readings.delta(shares), readings.by_kind
+    facts, delta, eligible = readings.facts, readings.delta(shares), readings.eligible
     closeness = _closeness(delta)
-    lead = _lead_over_second(closeness, readings.eligible)
-    if FIT in by_kind:
+    lead = _lead_over_second(closeness, eligible)
+    if FIT in readings.by_kind:
         return {
             "fit": np.ones(1),
-            "fit: beyond chance": by_kind[FIT].signs["beyond chance"],
+            "fit: beyond chance": readings.by_kind[FIT].signs["beyond chance"],
             "lead over the second": lead,
-            "lead over the median": _lead_over_median(closeness, readings.eligible),
+            "lead over the median": _lead_over_median(closeness, eligible),
         }
-    aligned = readings.aligned(shares)[:, None]
+    alignments = {kind: share for kind, share in shares.items() if kind in _ALIGNMENTS}
+    aligned, covered = readings.aligned(shares)[:, None], _closeness(_mean_delta(readings, alignments))
     # The other evidence is a second opinion on where an alignment points.
     others = {kind: share for kind, share in shares.items() if kind not in _ALIGNMENTS}
     second_opinion = _closeness(readings.delta({k: s / sum(others.values()) for k, s in others.items()}))
-    pairings = [by_kind[kind].delta for kind in (GraphMatching.name, Neighbourhoods.name) if kind in by_kind]
-    unlike = np.maximum(delta, np.min([np.ones_like(delta), *pairings], axis=0))
-    copy = (1 - aligned) * np.maximum(1 - unlike / COPY_BELOW, 0)
+    copy = (1 - aligned) * np.maximum(1 - np.maximum(delta, _delta_as_copy(readings)) / COPY_BELOW, 0)
     alike = 1 - aligned - copy
     # A place that was cut to fit an alignment covers it by construction.
-    placed, cut_to_fit = aligned * (1 - facts["searched"]), aligned * facts["searched"]
-    ties = sum(shares[k][:, None] * by_kind[k].signs["ties agree"] for k in _ALIGNMENTS if k in by_kind)
+    cut_to_fit = aligned * facts["searched"]
+
+    def sign(name: str) -> FloatArray:
+        return np.asarray(
+            sum(s[:, None] * readings.by_kind[k].signs.get(name, 0) for k, s in alignments.items())
+        )
+
     return {
         "aligned": aligned,
-        "aligned: closeness": placed * closeness,
-        "aligned: lead": placed * lead,
+        "aligned: covered": (aligned - cut_to_fit) * covered,
         "aligned: small example": -aligned * facts["size"],
-        "aligned: ties agree": np.asarray(ties),
+        **{f"aligned: {name}": sign(name) for name in ("sure of its vertices", "ties agree")},
         "searched": cut_to_fit,
         "searched: second opinion": cut_to_fit * second_opinion,
         "copy": copy,
         "alike": alike,
         "alike: closeness within one graph": alike * facts["same graph"] * _levelled(closeness),
         "lead over the second": alike * lead,
-        "lead over the median": (1 - copy) * _lead_over_median(second_opinion, readings.eligible),
+        "lead over the median": (1 - copy) * _lead_over_median(second_opinion, eligible),
     }
+
+
+def _mean_delta(readings: Readings, shares: Mapping[str, FloatArray]) -> FloatArray:
+    total = sum(shares.values(), 1e-12)
+    return np.asarray(
+        sum((share / total)[:, None] * readings.by_kind[k].delta for k, share in shares.items())
+    )
+
+
+def _delta_as_copy(readings: Readings) -> FloatArray:
+    """The share of the edges, or of the typed neighbourhoods, that differ."""
+    matched, hashed = (readings.by_kind.get(kind) for kind in (GraphMatching.name, Neighbourhoods.name))
+    return np.asarray(np.minimum(matched.delta if matched else 1, np.sqrt(hashed.delta) if hashed else 1))
 
 
 def _closeness(delta: FloatArray) -> FloatArray:

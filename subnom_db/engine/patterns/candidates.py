@@ -127,7 +127,8 @@ class Proposal:
                 mapping=images,
             )
         for members in self._cohesive_sets(example).best(_REGIONS):
-            yield self._candidate(members, Tier.LOOSE, number)
+            # It takes the place of a block that it nearly equals, unless whole communities are wanted.
+            yield self._candidate(members, Tier.LOOSE if self.of_a_kind else Tier.BLOCK, number)
 
     def _exact(self, shape: Shape) -> IntArray:
         """All the exact occurrences if they are few, and otherwise some around each of many vertices."""
