@@ -90,6 +90,16 @@ def _scans() -> Iterator[Case]:
         yield Case(scans, scans, same_subject).using(key="id")
 
 
+def _mice() -> Iterator[Case]:
+    """Whole scans of 32 mice of four strains (Wang et al., 2020), as graspologic ships them."""
+    from graspologic.datasets import load_mice
+
+    mice = load_mice()
+    strain = np.unique(np.asarray(mice.labels), return_inverse=True)[1]
+    scans = [Subgraph.whole(Graph.from_adjacency(matrix)) for matrix in mice.graphs]
+    yield Case(scans, scans, (strain[:, None] == strain) & ~np.eye(32, dtype=bool)).using(key="id")
+
+
 def _found_regions() -> Iterator[Case]:
     for name, coordinates in ("B1", False), ("A2", True), ("witvliet8", False):
         case = regions(name, name).using(use_coordinates=coordinates)
@@ -150,6 +160,7 @@ TASKS = [
         also_without=True,
     ),
     Task("Whole scans on one atlas", _scans),
+    Task("Mouse scans of the same strain", _mice, also_without=True),
     Task("Regions, found", _found_regions),
     Task(
         "The region cut out of the brain",

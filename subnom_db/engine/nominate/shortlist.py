@@ -75,7 +75,7 @@ def shortlist(
     cheap = DefaultDelta(settings, CHEAP).compare(examples, pulled).delta
     kept = [positions[nearest(cheap.min(axis=0).round(9), length)]]
     for example, own in zip(examples, cheap, strict=True):
-        if not example.host.vertex_types:
+        if not (settings.key or example.host.vertex_types):
             near = nearest(own.round(9), _PAIRED * length)
             kept.append(positions[near[likely_copies(example, [pulled[n] for n in near])[:MATCHED_AT_ONCE]]])
         if families := list(_alignable(example, pool, settings)):

@@ -32,13 +32,14 @@ _RANDOM_GRAPHS = 10_000
 class GraphMatching:
     """The edges that differ under the best pairing of vertices, or 1 where chance pairs graphs as well.
 
-    It applies to what could be a copy. Where vertices have types, their neighbourhoods tell one at less cost.
+    It applies to what could be a copy. Where vertices have types, their neighbourhoods tell one at less cost,
+    and a key gives the pairing.
     """
 
     name = "graph matching"
 
     def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
-        if np.ptp(blocks.labelled.vertex_labels):
+        if blocks.settings.key or np.ptp(blocks.labelled.vertex_labels):
             return None
         delta, matrix = np.ones(blocks.shape), cache(_signed_matrix)
         match = partial(pair_disagreement, blocks.settings.seed)
