@@ -17,9 +17,17 @@ def compiled(function: _Function, **options: Any) -> _Function:
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
-def inner(function: _Function) -> _Function:
-    """For a loop that only compiled code calls, and that allocates nothing, so counts no references."""
-    return compiled(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def inner(function: _Function, **options: Any) -> _Function:
+    """For a loop that only compiled code calls, and that makes no array.
+
+    Counting references to its arguments would cost more than it does, and wrappers would slow compiling.
+    """
+    bare = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, njit(error_model="numpy", **bare, **options)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    return inner(function, forceinline=True)
 
 
 @cache

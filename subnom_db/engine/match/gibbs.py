@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..compiled import compiled
+from ..compiled import compiled, inlined, inner
 from .likelihood import Likelihood
 
 # One wild weight or value must not outweigh everything else.
@@ -67,12 +67,8 @@ def sample(
     return history[1:], ratios
 
 
-# These allocate nothing. Counting references to their many arrays would take most of their time.
-_compiled = partial(compiled, _nrt=False)
-_inlined = partial(_compiled, forceinline=True)
-
-
-@_compiled
+# Counting references to its many arrays would take most of its time.
+@partial(compiled, _nrt=False)
 def _run(
     problem: Problem,
     terms: Likelihood,
@@ -110,7 +106,7 @@ def _run(
             ratios[vertex] = (edges + _affinity(terms, vertex, partner)) / 2
 
 
-@_compiled
+@inner
 def _resample(
     problem: Problem, terms: Likelihood, state: _State, ceiling: FloatArray, vertex: int, temperature: float
 ) -> bool:
@@ -164,7 +160,7 @@ def _resample(
     return contested or chosen != old
 
 
-@_compiled
+@inner
 def _gather(problem: Problem, terms: Likelihood, state: _State, vertex: int, count: int) -> int:
     """Add to `support` what `vertex` would earn by its edges with each partner, and list those partners."""
     mate, _, _, support, seen, touched = state
@@ -192,7 +188,7 @@ def _gather(problem: Problem, terms: Likelihood, state: _State, vertex: int, cou
     return count
 
 
-@_inlined
+@inlined
 def _credit_exchange(
     problem: Problem,
     terms: Likelihood,
@@ -211,7 +207,7 @@ def _credit_exchange(
                 support[image] += _gain(terms, arc, other)
 
 
-@_compiled
+@inner
 def _set_pair(
     problem: Problem, terms: Likelihood, state: _State, vertex: int, partner: int, sign: float
 ) -> None:
@@ -238,19 +234,19 @@ def _set_pair(
         mate[vertex], mate[partner], held[vertex] = partner, vertex, earned
 
 
-@_inlined
+@inlined
 def _charge(problem: Problem, terms: Likelihood, load: FloatArray, vertex: int, sign: float) -> None:
     for arc in range(problem.starts[vertex], problem.starts[vertex + 1]):
         load[problem.heads[arc]] += sign * terms.lost[arc]
 
 
-@_inlined
+@inlined
 def _gain(terms: Likelihood, arc: int, other: int) -> float:
     gap = terms.strength[arc] - terms.strength[other]
     return terms.kept[arc] + terms.kept[other] - min(gap * gap, np.float32(_WORST_GAP))
 
 
-@_inlined
+@inlined
 def _affinity(terms: Likelihood, vertex: int, partner: int) -> float:
     found = terms.base[vertex] + terms.base[partner]
     for column in range(terms.values.shape[1]):
@@ -263,7 +259,7 @@ def _affinity(terms: Likelihood, vertex: int, partner: int) -> float:
     return found
 
 
-@_inlined
+@inlined
 def _bisect(problem: Problem, vertex: int, layer: int, head: int) -> int:
     """The first of the arcs of `vertex` that does not come before this layer and head."""
     low, high = problem.starts[vertex], problem.starts[vertex + 1]
@@ -277,14 +273,14 @@ def _bisect(problem: Problem, vertex: int, layer: int, head: int) -> int:
     return low
 
 
-@_inlined
+@inlined
 def _find(problem: Problem, vertex: int, layer: int, head: int) -> int:
     arc = _bisect(problem, vertex, layer, head)
     there = arc < problem.starts[vertex + 1] and problem.layers[arc] == layer and problem.heads[arc] == head
     return arc if there else -1
 
 
-@_inlined
+@inlined
 def _is_rejected(problem: Problem, vertex: int, partner: int) -> bool:
     for place in range(problem.rejected_starts[vertex], problem.rejected_starts[vertex + 1]):
         if problem.rejected[place] == partner:

@@ -1,27 +1,14 @@
 """A typed multigraph as compiled loops read it: each vertex's edges, in the order of their other ends."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...model.arrays import IntArray
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 
 OUT, IN, EITHER = range(3)
 """The ways that an edge can run, seen from one of its ends."""
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def compiled_inner(function: _Function) -> _Function:
-    """For a function that only compiled code calls, and that makes no array.
-
-    Counting references to its arguments would cost more than it does, and wrappers would slow compiling.
-    """
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, njit(error_model="numpy", **options)(function))
 
 
 class Adjacency(NamedTuple):
@@ -83,7 +70,7 @@ def _sorted_entries(
     return starts, entries[0], entries[1], entries[2]
 
 
-@compiled_inner
+@inlined
 def seek(graph: Adjacency, vertex: int, neighbour: int) -> int:
     """The first entry of `vertex` that leads to `neighbour` or to a later vertex."""
     low, high = graph.starts[vertex], graph.starts[vertex + 1]
@@ -96,7 +83,7 @@ def seek(graph: Adjacency, vertex: int, neighbour: int) -> int:
     return low  # type: ignore[no-any-return]
 
 
-@compiled_inner
+@inlined
 def run_end(graph: Adjacency, vertex: int, entry: int, neighbour: int) -> int:
     """Where the entries of `vertex` from `entry` on stop leading to `neighbour`."""
     while entry < graph.starts[vertex + 1] and graph.neighbours[entry] == neighbour:
@@ -104,12 +91,12 @@ def run_end(graph: Adjacency, vertex: int, entry: int, neighbour: int) -> int:
     return entry
 
 
-@compiled_inner
+@inlined
 def degree(graph: Adjacency, vertex: int) -> int:
     return graph.starts[vertex + 1] - graph.starts[vertex]  # type: ignore[no-any-return]
 
 
-@compiled_inner
+@inlined
 def mix(first: int, second: int) -> int:
     """A 64-bit hash of two integers. A sum of such hashes stands for a set."""
     value = (

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
-from .adjacency import Adjacency, compiled_inner, degree, mix, run_end, seek
+from ..compiled import compiled, inlined
+from .adjacency import Adjacency, degree, mix, run_end, seek
 from .hints import Hints, shortfall
 from .shape import Rules
 from .worth import TIME, Worth, entries_between, pair_gain, vertex_gain
@@ -122,13 +122,13 @@ def extend_each(
 _OFFERED = 1_000.0
 
 
-@compiled_inner
+@inlined
 def _copy(source: IntArray, target: IntArray) -> None:
     for place in range(len(source)):
         target[place] = source[place]
 
 
-@compiled_inner
+@inlined
 def _consider(moves: _Moves, merit: float, slot: int, vertex: int, image: int, result: int) -> None:
     merits, steps = moves
     if merit <= merits[-1]:
@@ -152,7 +152,7 @@ def _consider(moves: _Moves, merit: float, slot: int, vertex: int, image: int, r
     )
 
 
-@compiled_inner
+@inlined
 def _placed_neighbours(example: Adjacency, images: IntArray, vertex: int) -> int:
     count, last = 0, -1
     for other in example.neighbours[example.starts[vertex] : example.starts[vertex + 1]]:
@@ -160,7 +160,7 @@ def _placed_neighbours(example: Adjacency, images: IntArray, vertex: int) -> int
     return count
 
 
-@compiled_inner
+@inlined
 def _next_vertex(problem: Problem, state: IntArray, ties: IntArray) -> int:
     """The vertex most tied to those placed, and to those that will be next, so that cycles close early."""
     example, worth, images = problem.example, problem.worth, state[_IMAGE]
@@ -182,7 +182,7 @@ def _next_vertex(problem: Problem, state: IntArray, ties: IntArray) -> int:
     return chosen
 
 
-@compiled_inner
+@inlined
 def _discount(problem: Problem, images: IntArray, vertex: int) -> float:
     for other in range(len(images) if problem.discounts[vertex] else 0):
         if images[other] >= 0 and problem.roles[other] == problem.roles[vertex]:
@@ -190,13 +190,13 @@ def _discount(problem: Problem, images: IntArray, vertex: int) -> float:
     return 0.0
 
 
-@compiled_inner
+@inlined
 def _is_rare(worth: Worth, vertex: int) -> bool:
     """Whether its type alone is a reason to place a vertex beside others, with none of its edges."""
     return worth.vertices[vertex, 0] > -_RARE  # type: ignore[no-any-return]
 
 
-@compiled_inner
+@inlined
 def _gather(
     problem: Problem, state: IntArray, vertex: int, reach: int, offered: IntArray, partners: IntArray
 ) -> tuple[int, int]:
@@ -242,7 +242,7 @@ def _gather(
     return count, work
 
 
-@compiled_inner
+@inlined
 def _edge_gain(
     problem: Problem, state: IntArray, other: int, vertex: int, start: int, end: int, partners: IntArray
 ) -> float:
@@ -264,7 +264,7 @@ def _edge_gain(
     return gain
 
 
-@compiled_inner
+@inlined
 def _place(
     problem: Problem, state: IntArray, tally: FloatArray, vertex: int, image: int, partners: IntArray
 ) -> int:

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
 from ...model.errors import LimitError
-from ..compiled import compiled
-from .adjacency import Adjacency, compiled_inner, degree, mix, run_end, seek
+from ..compiled import compiled, inlined
+from .adjacency import Adjacency, degree, mix, run_end, seek
 from .plan import search_order, symmetry_rules
 from .shape import Rules, Shape
 
@@ -51,7 +51,7 @@ def exact_occurrences(shape: Shape, limit: int, steps: int = MAX_STEPS, centre: 
     return Exact(images[:limit], len(images) <= limit and not gave_up and centre < 0, gave_up)
 
 
-@compiled_inner
+@inlined
 def holds(
     host: Adjacency, example: Adjacency, rules: Rules, ours: int, stop: int, start: int, end: int
 ) -> bool:
@@ -103,7 +103,7 @@ def _demands(example: Adjacency) -> IntArray:
     return needs
 
 
-@compiled_inner
+@inlined
 def _has_neighbours(
     host: Adjacency, example: Adjacency, rules: Rules, needs: IntArray, vertex: int, image: int
 ) -> bool:
@@ -127,7 +127,7 @@ def _has_neighbours(
     return True
 
 
-@compiled_inner
+@inlined
 def _has_edges(
     host: Adjacency, example: Adjacency, rules: Rules, images: IntArray, vertex: int, image: int
 ) -> bool:
@@ -144,7 +144,7 @@ def _has_edges(
     return True
 
 
-@compiled_inner
+@inlined
 def _narrowest(
     host: Adjacency, example: Adjacency, images: IntArray, vertex: int, low: int, high: int
 ) -> tuple[int, int]:
@@ -268,7 +268,7 @@ def _search(
     return np.array(found).reshape(-1, size), steps
 
 
-@compiled_inner
+@inlined
 def _state(images: IntArray, matters_until: IntArray, depth: int) -> int:
     """A hash of all that the rest of the search depends on: the vertices used, and the images that matter."""
     state = 0
@@ -278,7 +278,7 @@ def _state(images: IntArray, matters_until: IntArray, depth: int) -> int:
     return state
 
 
-@compiled_inner
+@inlined
 def _retreat(blamed: BoolArray, fruitful: BoolArray, depth: int) -> int:
     """The depth to go on from when `depth` has no candidates left. It inherits the blame."""
     back = depth - 1

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
-from .adjacency import EITHER, Adjacency, compiled_inner, degree, mix, parts_of
+from ..compiled import compiled, inlined
+from .adjacency import EITHER, Adjacency, degree, mix, parts_of
 from .shape import Rules, Shape
 from .worth import AMOUNT, Worth, kind_rarity, type_rarity, vertex_gain
 
@@ -44,13 +44,13 @@ def hints_of(shape: Shape, worth: Worth) -> Hints:
     )
 
 
-@compiled_inner
+@inlined
 def _type_bit(kind: int, neighbour_type: int) -> tuple[int, int]:
     place = mix(kind, neighbour_type) & 127
     return place >> 6, 1 << (place & 63)
 
 
-@compiled_inner
+@inlined
 def _amount_bit(kind: int, amount: float) -> int:
     return 1 << (int(2 * max(amount, 0)) % _BINS + _BINS * (kind % 3 & 1))
 
@@ -83,7 +83,7 @@ def _wanted(example: Adjacency, rules: Rules, amounts: FloatArray) -> IntArray:
     return wanted
 
 
-@compiled_inner
+@inlined
 def shortfall(
     example: Adjacency,
     hints: Hints,

@@ -8,7 +8,8 @@ import numpy as np
 from ...model.arrays import BoolArray, Column, FloatArray
 from ...model.errors import NotFoundError
 from ...model.graph import Graph
-from .adjacency import compiled_inner, parts_of
+from ..compiled import inlined
+from .adjacency import parts_of
 from .index import types_or_none
 from .shape import Shape
 
@@ -25,7 +26,7 @@ class Values(NamedTuple):
     theirs: FloatArray
 
 
-@compiled_inner
+@inlined
 def unlikeness(ours: Any, theirs: Any) -> Any:
     """From 0 to 1. A missing value is unlike any other."""
     square = (ours - theirs) ** 2

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ...model.arrays import FloatArray, IntArray
-from .adjacency import Adjacency, compiled_inner, degree, parts_of, run_end, seek
+from ..compiled import inlined
+from .adjacency import Adjacency, degree, parts_of, run_end, seek
 from .shape import Rules, Shape
 from .values import Values, amounts, properties, split_features, unlikeness
 
@@ -174,7 +175,7 @@ def _first_entries(example: Adjacency) -> IntArray:
     return entries
 
 
-@compiled_inner
+@inlined
 def property_cost(values: Values, ours: int, theirs: int) -> float:
     cost = 0.0
     for column in range(values.ours.shape[1]):
@@ -183,13 +184,13 @@ def property_cost(values: Values, ours: int, theirs: int) -> float:
     return cost
 
 
-@compiled_inner
+@inlined
 def degree_cost(host: Adjacency, worth: Worth, vertex: int, image: int) -> float:
     found, row = np.log(1.0 + degree(host, image)), worth.vertices[vertex]
     return max(found - row[2], 0) * row[3] + abs(found - row[4]) * row[5]  # type: ignore[no-any-return]
 
 
-@compiled_inner
+@inlined
 def vertex_gain(
     host: Adjacency, example: Adjacency, rules: Rules, worth: Worth, vertex: int, image: int
 ) -> float:
@@ -198,14 +199,14 @@ def vertex_gain(
     return worth.vertices[vertex, 0 if right else 1] - costs  # type: ignore[no-any-return]
 
 
-@compiled_inner
+@inlined
 def amount_cost(worth: Worth, ours: int, theirs: int) -> float:
     if not worth.edges[ours, 1]:
         return 0.0
     return worth.edges[ours, 1] * unlikeness(worth.amounts.ours[ours, 0], worth.amounts.theirs[theirs, 0])  # type: ignore[no-any-return]
 
 
-@compiled_inner
+@inlined
 def pair_gain(
     host: Adjacency,
     example: Adjacency,
@@ -245,7 +246,7 @@ def pair_gain(
     return total
 
 
-@compiled_inner
+@inlined
 def entries_between(host: Adjacency, vertex: int, other: int) -> tuple[int, int]:
     """The entries of `vertex` that lead to `other`, as far as `pair_gain` reads them."""
     start = end = seek(host, vertex, other)
