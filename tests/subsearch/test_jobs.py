@@ -134,7 +134,8 @@ def test_a_watchlist_reports_new_leads_once(store, name, load, tmp_path):
     assert [(row["successor"], row["new"]) for row in first.findings] == [(SUCCESSOR, True)]
     assert run_jobs(store, [name], even_if_early=True)[0].status == "skipped"
     add_job(store, name, name, YEARLY, watch=[RENAMED, "teatalk"], due_now=True, replace=True)
-    assert "New leads: none" in run_jobs(store, [name])[0].message
+    (wider,) = run_jobs(store, [name])
+    assert "New leads: none" in wider.message and not wider.has_news
 
 
 def test_a_failure_is_recorded_and_blocks_nothing(subnom, store, name, load):

@@ -129,7 +129,7 @@ def _watch(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
         fresh = [
             name for name in row["successors"] if name not in old.get("successors", [old.get("successor")])
         ]
-        findings.append(row | {"new": bool(fresh) or row["status"] != old.get("status")})
+        findings.append(row | {"new": bool(fresh) or row["status"] != old.get("status", "active")})
         leads += [f"{row['subreddit']} → {name}" for name in fresh]
     message = f"{counted(len(rows), 'subreddit')} watched. New leads: {', '.join(leads) or 'none'}."
     return end(store, claim, status="succeeded", message=message, fingerprint=fingerprint, findings=findings)
