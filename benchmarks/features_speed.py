@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import igraph
 import networkx
@@ -21,6 +22,8 @@ from .service_load import client
 SCALES = (1, 10, 100)
 BLOCKS, BLOCK_SIZE = 10, 50
 TRIANGLE = "(a)--(b)--(c)--(a)"
+CRIME = "(:Person)-[:KNOWS]->(:Person)-[:PARTY_TO]->(:Crime)"
+IMPORTS = "import neo4j, numpy, scipy.sparse"
 
 
 @dataclass
@@ -193,35 +196,73 @@ def over_http(http, method, path, fields):
         raise RuntimeError(f"{path} was still running after a minute.")
 
 
-def start_up_table(db):
-    scans = DATA / "connectomes" / "bnu1"
-    db.load_connectome("bnu", scans / "subjA_scan1_edges.csv", nodes=scans / "subjA_scan1_nodes.csv")
-    example = "bnu:left/precuneus_cortex"
-    result = db.nominate(example, "bnu:right")
+def real_queries(db, folder):
+    """For each: a name, the command, the same in Python, and over HTTP."""
+    scan = DATA / "connectomes" / "bnu1" / "subjB_scan1"
+    db.load_connectome("bnu", f"{scan}_edges.csv", nodes=f"{scan}_nodes.csv")
+    db.load_graph("pole", DATA / "typed" / "pole.zip")
+    db.load_graph("email", DATA / "groups" / "email" / "edges.csv")
+    for side in "ab":
+        db.load_graph(side, DATA / "pairs" / "voles" / f"{side}.csv")
+    db.load_reddit("college", sorted((DATA / "reddit" / "college").iterdir()), period="month", native=False)
 
-    def best(*command):
-        return min(command_cost(*command)[0] for _ in range(7))
-
-    light, heavy = "import click", "import neo4j, numpy, scipy.sparse"
-    # With pandas hidden, as where only the core is installed; the driver would import it.
-    hidden = "import sys; sys.modules['pandas'] = None; "
-    floor = {light: best(sys.executable, "-c", light), heavy: best(sys.executable, "-c", hidden + heavy)}
-    cases = [
-        (["--help"], light),
-        (["show", result.id], heavy),
-        (["verdict", result.id, result.nominations[0].block, "yes"], heavy),
-        (["nominate", example, "--in", "bnu:right"], heavy),
-    ]
-    rows = []
-    for command, baseline in cases:
-        taken = best(SUBNOM, *command)
-        rows.append(
-            [f"`subnom {command[0]}`", taken, f"`{baseline}`", floor[baseline], taken / floor[baseline]]
+    example, scope = "bnu:left/precuneus_cortex", "bnu:right"
+    flags = {"": {}, "--no-coords": {"use_coordinates": False}, "--grow": {"grow": True}}
+    for flag, chosen in (flags | {"--vertices": {"vertices": True}}).items():
+        yield (
+            f"nominate {flag}, BNU1".replace(" ,", ","),
+            ["nominate", example, "--in", scope, *flag.split()],
+            partial(db.nominate, example, scope, **chosen),
+            ("POST", "/api/queries", {"examples": [example], "scope": scope, **chosen}),
         )
+    for flag in ("", "--exact"):
+        yield (
+            f"nominate --pattern {flag}, pole".replace(" ,", ","),
+            ["nominate", "--pattern", CRIME, "--in", "pole", *flag.split()],
+            partial(db.nominate, CRIME, "pole", exact=bool(flag)),
+            ("POST", "/api/queries", {"pattern": CRIME, "scope": "pole", "exact": bool(flag)}),
+        )
+    few = db.graph("email").ids[:5].tolist()
+    (folder / "few.txt").write_text("\n".join(few))
+    yield (
+        "expand, email",
+        ["expand", "--vertex-ids", folder / "few.txt", "--in", "email"],
+        partial(db.expand, few, "email"),
+        ("POST", "/api/queries/expand", {"vertex_ids": few, "scope": "email"}),
+    )
+    pair = ("POST", "/api/queries/align", {"first": "a", "second": "b"})
+    yield "align, voles", ["align", "a", "b"], partial(db.align, "a", "b"), pair
+    name = max(db.blocks(db.blocks("college")[0].block), key=lambda each: each.size).block.rpartition("/")[2]
+    track = ("GET", "/api/track", {"graph": "college", "subreddit": name})
+    yield "track, college", ["track", "college", name], partial(db.track, "college", name), track
+    result = db.nominate(example, scope)
+    query, best, path = result.id, result[0].block, f"/api/queries/{result.id}"
+    yield "explain", ["explain", query], partial(db.explain, query), ("GET", f"{path}/explanation", {})
+    yield "show", ["show", query], partial(db.show, query), ("GET", f"{path}/nominations", {})
+    yield (
+        "verdict",
+        ["verdict", query, best, "yes"],
+        partial(db.verdict, query, best, "no"),
+        ("POST", f"{path}/verdicts", {"block": best, "answer": "yes"}),
+    )
+
+
+def real_table(db, http, folder):
+    def best(*command):
+        return min(command_cost(*command)[0] for _ in range(4))
+
+    # With pandas hidden, as where only the core is installed; the driver would import it.
+    floor = best(sys.executable, "-c", f"import sys; sys.modules['pandas'] = None; {IMPORTS}")
+    rows = []
+    for name, command, python, request in real_queries(db, folder):
+        whole, own = best(SUBNOM, *command), seconds(python, 2)
+        rows.append([name, whole, own, seconds(partial(over_http, http, *request), 2), (whole - own) / floor])
     return Table(
-        "Start-up",
-        "Whole commands on a BNU1 scan with the server up, beside `python -c` without pandas. The best of 7.",
-        ["Command", "Seconds", "Baseline", "Seconds", "Ratio"],
+        "Real graphs, and the cost of starting",
+        "Seconds with the server up, the best of several runs. Python and the service have then pulled and "
+        "indexed the graph, which a command does each time. *Start* is what the command takes beyond Python, "
+        f"as a multiple of the {floor:.2f} s of `python -c '{IMPORTS}'`.",
+        ["Query", "Command", "Python", "HTTP", "Start"],
         rows,
     )
 
@@ -249,7 +290,7 @@ def run():
                     if scale in SCALES:
                         rows.append([feature.name, scale, *times, round(peak)])
         if DATA.is_dir():
-            yield start_up_table(db)
+            yield real_table(db, http, home)
     yield Table(
         "Features",
         "Seconds for one run with defaults, storing the result included. Size 1 is 500 vertices and 5,000 "

@@ -13,7 +13,7 @@ from .harness import Table
 from .reddit_cases import periods, profiles, timeline_of, with_comments
 
 SIZES = (1_000, 10_000)
-_MONTHS = ("2024-01", "2024-02", "2024-03")
+MONTHS = ("2024-01", "2024-02", "2024-03")
 _POOL = 1_000
 
 
@@ -25,10 +25,10 @@ def invented_site(count: int) -> dict[str, PeriodProfiles]:
     traits = [model.statistics + rng.normal(0, 0.3, model.statistics.shape[1]) for model in models]
     neighbours = rng.integers(count, size=(count, 5))
     site = {}
-    for month in _MONTHS:
+    for month in MONTHS:
         blocks: dict[str, Profile] = {}
         for number, model in enumerate(models):
-            fate, size = number % 40 if month == _MONTHS[-1] else -1, 2 * len(model.members) + 10
+            fate, size = number % 40 if month == MONTHS[-1] else -1, 2 * len(model.members) + 10
             homes = np.where(rng.random(size) < 0.85, number, rng.choice(neighbours[number], size))
             accounts = homes * _POOL + (_POOL ** rng.random(size)).astype(int) + (fate == 1) * (number << 32)
             members, activity = np.unique(accounts, return_counts=True)
@@ -41,12 +41,12 @@ def invented_site(count: int) -> dict[str, PeriodProfiles]:
 
 
 def run() -> Iterator[Table]:
-    Tracker(timeline_of(invented_site(100))).sweep(*_MONTHS[-2:])
+    Tracker(timeline_of(invented_site(100))).sweep(*MONTHS[-2:])
     rows: list[list[float]] = []
     for count in SIZES:
         tracker = Tracker(timeline_of(invented_site(count)))
         start = time.process_time()
-        leads = tracker.sweep(*_MONTHS[-2:])
+        leads = tracker.sweep(*MONTHS[-2:])
         cost = time.process_time() - start
         right = sum(lead.successor == lead.subreddit.replace("sub", "new") for lead in leads)
         rows.append(
