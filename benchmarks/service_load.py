@@ -51,10 +51,12 @@ def client(url: str, token: str) -> httpx.Client:
     return httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False, verify=False)
 
 
-def mixed_load(store: Store, url: str, graph: str, meanwhile: Callable[[Outcome], None]) -> Outcome:
+def mixed_load(
+    store: Store, url: str, graph: str, meanwhile: Callable[[Outcome], None], clients: int = CLIENTS
+) -> Outcome:
     """Until `meanwhile` returns, each client runs queries, and answers questions on the newest few."""
     examples = [row.block for row in catalog.blocks(store, f"{graph}:left")]
-    secrets = [tokens.add_token(store, f"reviewer {number}") for number in range(CLIENTS)]
+    secrets = [tokens.add_token(store, f"reviewer {number}") for number in range(clients)]
     outcome, done = Outcome(), Event()
 
     def send(http: httpx.Client, method: str, path: str, body: Any = None) -> Any:
@@ -87,8 +89,8 @@ def mixed_load(store: Store, url: str, graph: str, meanwhile: Callable[[Outcome]
                     send(http, "POST", f"/api/queries/{query}/verdicts", body)
                     outcome.verdicts.append((query, name, f"reviewer {number}", answer))
 
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        working = [pool.submit(work, number) for number in range(CLIENTS)]
+    with ThreadPoolExecutor(clients) as pool:
+        working = [pool.submit(work, number) for number in range(clients)]
         try:
             meanwhile(outcome)
         finally:

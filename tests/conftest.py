@@ -11,10 +11,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from subnom_db.store.connection import Store
+from subnom_db.store.private import java
 from subnom_db.store.private.server import PrivateServer
 
 DATA = Path(os.environ.get("SUBNOM_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SUBNOM = str(Path(sys.executable).with_name("subnom"))
+# The tests' servers live too briefly to repay an optimising compiler or a concurrent collector.
+FRUGAL_JAVA = "-XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC -Xms512m"
+# Their contents keep changing, and planning statements afresh would take most of their time.
+PLAN_ONCE = "dbms.cypher.min_replan_interval=1h\ninternal.cypher.use_parameter_size=false\n"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -23,14 +28,15 @@ settings.load_profile("seeded")
 
 # The manual compiles most of the loops, while the other worker runs what needs none.
 FIRST = ["test_manual.py", "test_private.py", "test_compose.py", "loaders", "reddit", "test_journeys.py"]
-# These kill the shared server, and a restarted one is slow for a while.
-LAST = ["test_jobs.py", "test_crash.py"]
+# These add constraints or kill the shared server, which then has to plan every statement again.
+LAST = ["test_saving.py", "test_own_nodes.py", "test_saved_stores.py", "test_jobs.py", "test_crash.py"]
 
 
 def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate([*FIRST, None, *LAST])}
+
     def place(item):
-        first = (FIRST.index(part) - len(FIRST) for part in item.path.parts[-2:] if part in FIRST)
-        return next(first, item.path.name in LAST)
+        return places.get(item.path.name, places.get(item.path.parent.name, places[None]))
 
     items.sort(key=place)
 
@@ -44,8 +50,9 @@ def test_home(tmp_path_factory):
         for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
             patch.delenv(name, raising=False)
         patch.setenv("SUBNOM_HOME", str(home))
-        # The tests' servers live too briefly to repay the optimising compiler.
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+        patch.setenv("_JAVA_OPTIONS", FRUGAL_JAVA)
+        usual = java.settings
+        patch.setattr(java, "settings", lambda port: usual(port) + PLAN_ONCE)
         yield home
     if not kept:
         PrivateServer(home).stop(patience=0)

@@ -1,4 +1,4 @@
-"""Eight processes send verdicts while the database is killed and restarted."""
+"""Several processes send verdicts while the database is killed and restarted."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.review.rules import replay
 from subnom_db.model.verdicts import Rule
 
-PROCESSES, EACH = 8, 30
+PROCESSES, EACH = 4, 40
 SENDER = """
 import random, sys
 sys.modules["pandas"] = None

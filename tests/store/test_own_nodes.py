@@ -33,10 +33,18 @@ CREATE (:_Person {nhs: i, name: 'Person "' + i + '\\\\'})-[:PARTY_TO]->(crime:_C
   (:_Place {address: i + ' High St'})"""
 
 
+@pytest.fixture(scope="module")
+def prefix(empty_store):
+    """Of the labels, which have keys except for places."""
+    with empty_store.session("WRITE") as session:
+        session.run("CREATE CONSTRAINT FOR (n:OwnPerson) REQUIRE n.nhs IS UNIQUE").consume()
+        session.run("CREATE CONSTRAINT FOR (n:OwnCrime) REQUIRE n.ref IS UNIQUE").consume()
+    return "Own"
+
+
 @pytest.fixture
-def own(store, cypher, name):
-    """Runs Cypher on five cases, in which `_` starts a label of this test's. Places have no key."""
-    prefix = name.title()
+def own(store, cypher, name, prefix):
+    """Runs Cypher on five cases, in which `_` stands for the prefix of a label."""
 
     def run(text, **parameters):
         return cypher(run.text(text), **parameters)
@@ -45,15 +53,12 @@ def own(store, cypher, name):
     run.labels = [prefix + label for label in ("Person", "Crime", "Place")]
     nodes = f"MATCH (n:{'|'.join(run.labels)}) WITH n ORDER BY elementId(n)"
     run.everything = lambda: run(nodes + " RETURN labels(n), properties(n), COUNT { (n)--() }")
-    run(f"CREATE CONSTRAINT {name}a FOR (n:_Person) REQUIRE n.nhs IS UNIQUE")
-    run(f"CREATE CONSTRAINT {name}b FOR (n:_Crime) REQUIRE n.ref IS UNIQUE")
     run(CASES, numbers=[1, 2, 3, 4, 5])
     run.before = run.everything()
     load_cypher(store, name, labels=run.labels)
     yield run
-    for label, constraint in zip(run.labels, "abc", strict=True):
-        cypher(f"MATCH (n:{label}) DETACH DELETE n")
-        cypher(f"DROP CONSTRAINT {name}{constraint} IF EXISTS")
+    cypher(f"{nodes} DETACH DELETE n")
+    cypher(f"DROP CONSTRAINT {name} IF EXISTS")
 
 
 def like_case(store, name, own, number=1, **settings):
@@ -137,7 +142,7 @@ def test_a_reused_element_id_gets_nothing_of_the_node_that_had_it(store, name, o
     answers = dict(zip(numbers(again), (row.answer for row in again), strict=True))
     assert answers == {3: "no", 5: None, 11: None, 12: None, 14: None}
 
-    own("CREATE CONSTRAINT " + name + "c FOR (n:_Place) REQUIRE n.address IS UNIQUE")
+    own(f"CREATE CONSTRAINT {name} FOR (n:_Place) REQUIRE n.address IS UNIQUE")
     for label, change in [("Away", "SET p.nhs = 33"), ("Back", "SET p.nhs = 3")]:
         own(f"MATCH (p:_Person)-->(:_Crime {{ref: 3}}) {change}")
         refresh(store, name)
