@@ -140,9 +140,15 @@ def _print_summary(result: RunResult) -> None:
         f"without the outliers and {found.uncleaned_cost:.3g} with them; "
         f"noise alone gives {found.noise:.3g}.\n"
     )
+    # Where nearly every pair is linked, as in a correlation matrix, only the weights say anything.
+    if found.weights is not None and found.connectivity.min() > 0.9:
+        title, table = "mean weight of a link", found.weights
+    else:
+        title, table = "chance of a link", found.connectivity
+    click.echo(f"The {title} from one community to another:")
     shown = range(min(run.communities, _COMMUNITIES_SHOWN))
     rows = [
-        {"community": row, "size": size} | {f"to {to}": f"{found.connectivity[row, to]:.3g}" for to in shown}
+        {"community": row, "size": size} | {f"to {to}": f"{table[row, to]:.3g}" for to in shown}
         for row, size in zip(shown, found.sizes.tolist(), strict=False)
     ]
     print_rows(rows, list(rows[0]), "table")
@@ -154,9 +160,9 @@ def _print_summary(result: RunResult) -> None:
     singles = [
         {"outlier": result.ids[i], "score": found.scores[i], "reason": found.reasons[i]} for i in worst
     ]
-    for table in filter(None, (groups, singles)):
+    for outliers in filter(None, (groups, singles)):
         click.echo()
-        print_rows(table[:_OUTLIERS_SHOWN], list(table[0]), "table")
+        print_rows(outliers[:_OUTLIERS_SHOWN], list(outliers[0]), "table")
     if groups or len(singles) > _OUTLIERS_SHOWN or run.communities > _COMMUNITIES_SHOWN:
         note(f"\nThe tables are cut short. `subnom runs {run.id} --format json` has everything.")
     note(

@@ -31,10 +31,10 @@ def _block_reason(members: IntArray, outcome: Outcome, blocks: Blocks) -> str:
             f"a block of {len(members):,} that is smaller than the communities asked for, and in none of them"
         )
     own, usual = blocks.degrees[members].mean(), blocks.degrees[blocks.kept].mean()
-    return (
-        f"a group of {len(members):,} that favours no community, "
-        f"with about {own:,.0f} links each where others have {usual:,.0f}"
-    )
+    reason = f"a group of {len(members):,} that favours no community"
+    if abs(own - usual) < 0.2 * usual:
+        return reason
+    return f"{reason}, with about {own:,.0f} links each where others have {usual:,.0f}"
 
 
 def outlier_reasons(outcome: Outcome, blocks: Blocks, groups: list[OutlierGroup]) -> Column:
