@@ -1,6 +1,7 @@
 """What a release stored opens whole. Never regenerate a saved store: add one for each new format version.
 
-Each is a backup of the demo, after a partition, three more queries, two verdicts, a model and a rename.
+Version 1 is a backup of the demo, after a partition, three more queries, two verdicts, a model and a rename.
+Version 2 has a refreshed typed graph with a standing query, an expansion, an alignment, a run and a rename.
 """
 
 from pathlib import Path
@@ -11,11 +12,45 @@ import subnom_db
 from subnom_db.store.schema import SCHEMA_VERSION
 
 VERSION_1 = Path(__file__).with_name("version1.subnom")
+VERSION_2 = Path(__file__).with_name("version2.subnom")
 
 
 def run(db, text):
     with db.session("WRITE") as session:
         return session.run(text).value()
+
+
+def test_version_2(empty_store, empty):
+    with subnom_db.connect() as db:
+        db.restore(VERSION_2)
+        assert db.check() == []
+        assert [(graph.name, graph.vertices, graph.edges) for graph in db.graphs()] == [
+            ("brain", 162, 2_408),
+            ("corrupted", 60, 711),
+            ("phones", 13, 6),
+            ("reddit", 3_550, 7_090),
+        ]
+        assert sorted(block.size for block in db.blocks("brain@found")) == [66, 96]
+        best = db.show("q4mw2wg6jf")[0]
+        assert best.block == "brain:right/region_02"
+        assert best.evidence["cut"] == pytest.approx(0.019, abs=1e-3)
+
+        assert [(v.vertex, v.note, v.gone) for v in db.verdicts("q3bsh794mb")] == [
+            ("p2", "another case", True)
+        ]
+        (told,) = db.job_history("standing")
+        (match,) = told.matches
+        (row,) = [row for row in db.show(told.query) if row.block == match["block"]]
+        assert row.exact and sorted(row.mapping.values()) == row.members == ["p9", "t9"]
+        assert row.subgraph.graph.edge_types.name(0) == "OWNS" and "Owner 9 (Person)" in row.caption
+
+        for query, kind, reviewer in ("qwbkd5k4kb", "expand", "first"), ("q76c626qpp", "align", "second"):
+            assert db.show(query).query.kind == kind
+            db.undo(query, reviewer=reviewer)
+            assert [each.answer for each in db.verdicts(query)] == ["yes", "undo"]
+        assert len(db.show_run("rmmf8c64k8").as_dict()["outliers"]) == 5
+        assert [rename.successor for rename in db.lineage("reddit")] == ["windriders"]
+    empty()
 
 
 def test_version_1_as_a_home_and_as_a_backup(empty_store, monkeypatch, subnom):
