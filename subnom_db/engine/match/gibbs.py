@@ -241,7 +241,7 @@ def _charge(problem: Problem, terms: Likelihood, load: FloatArray, vertex: int, 
 
 
 @inlined
-def _gain(terms: Likelihood, arc: int, other: int) -> float:
+def _gain(terms: Likelihood, arc: int | np.uint64, other: int | np.uint64) -> float:
     gap = terms.strength[arc] - terms.strength[other]
     return terms.kept[arc] + terms.kept[other] - min(gap * gap, np.float32(_WORST_GAP))
 
