@@ -8,6 +8,7 @@ from benchmarks.scoreboard.tasks import Task
 from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank, rank_each
+from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
@@ -111,3 +112,25 @@ def test_refitting_learns_which_evidence_to_believe():
     present, absent = ([o.probability[0] for o in found if o.has_match == each] for each in (True, False))
     assert np.mean([outcome.score for outcome in found if outcome.has_match]) >= 0.8
     assert np.median(present) > 0.6 > 0.3 > np.median(absent)
+
+
+def test_an_alignment_that_could_go_either_way_round_shares_its_probability():
+    brain, hierarchy = mirrored_brain(8)
+    half = hierarchy.subgraph(brain, ("left",)).graph
+    regions = [
+        np.flatnonzero(half.properties["region"] == name) for name in np.unique(half.properties["region"])
+    ]
+    whole = np.kron([[1, 0.1], [0.1, 1]], half.adjacency.toarray())
+
+    def scan(seed):
+        fibres = np.triu(np.random.default_rng(seed).poisson(whole), 1)
+        graph = Graph.from_adjacency(fibres + fibres.T)
+        return [Subgraph(graph, members + side) for side in (0, half.n_vertices) for members in regions]
+
+    examples, candidates = scan(1)[:8], scan(2)
+    for region, found in enumerate(rank_each(examples, candidates, make_delta("default"))):
+        assert set(found.order[:2]) == {region, region + 8}
+        assert found.probability[0] < 0.7 and 0.5 < found.probability[:2].sum() <= 1
+    known = tuple((vertex, vertex) for vertex in examples[0].ids[:3])
+    settled = rank(examples[1:2], candidates, make_delta("default", DeltaSettings(known=known)))
+    assert settled.order[0] == 1 and settled.probability[0] > 0.9

@@ -51,10 +51,14 @@ def crowd(eligible: BoolArray) -> FloatArray:
 
 
 def probability_of(
-    terms: Terms, coefficients: Mapping[str, float], delta: FloatArray, eligible: BoolArray
+    terms: Terms,
+    coefficients: Mapping[str, float],
+    delta: FloatArray,
+    eligible: BoolArray,
+    ceiling: FloatArray | float = 1,
 ) -> FloatArray:
     """(examples, candidates). No candidate is likelier than one that is closer to the same example."""
-    found = logistic(np.broadcast_to(weighed(terms, coefficients), delta.shape))
+    found = ceiling * logistic(np.broadcast_to(weighed(terms, coefficients), delta.shape))
     for chances, row, kept in zip(found, delta.round(9), eligible, strict=True):
         _, group = np.unique(row[kept], return_inverse=True)
         least = np.ones(len(group))

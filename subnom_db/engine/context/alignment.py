@@ -1,7 +1,7 @@
 """Lays one side over the other, by positions and by connections, with signs of how far to trust each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary, ref
 
@@ -26,6 +26,9 @@ POSITIONS, CONNECTIONS = "positions", "connections"
 _CONFIRMED_FIT = 0.6
 # Any graph with communities maps onto itself a little.
 _CLEAR_SYMMETRY = 0.5
+# An alignment must fit by this much more than a graph fits its own mirror image to be the right way round.
+_CLEAR_LEAD = 0.15
+_WORTH_DOUBTING = 0.3
 _MIN_SIDE, _TELLING_SIDE = 4, 16
 _CHEAP_SIDE = 400
 _REMEMBERED_PAIRS = 50_000_000
@@ -44,6 +47,8 @@ class Placement:
     trust: FloatArray
     """The fitted chance that the image is in the right place, or 0 where the alignment does not apply."""
     phrase: str
+    reverse: tuple[FloatArray, FloatArray] | None = None
+    """Where it could go either way round: the chance of the other way, and the image by that."""
 
 
 def alignment_cost(sides: Sides, example: Subgraph, settings: Settings) -> int:
@@ -91,7 +96,8 @@ class SideAlignment:
             found[POSITIONS] = self._placement(POSITIONS, sets, np.ones(len(sets), dtype=bool), signs, phrase)
         if (wanted := self._worth_connections(examples, sets)).any():
             phrase = "a symmetry of the surroundings" if self.sides.is_symmetry else "aligned surroundings"
-            found[CONNECTIONS] = self._placement(CONNECTIONS, sets, wanted, {}, phrase)
+            placement = self._placement(CONNECTIONS, sets, wanted, {}, phrase)
+            found[CONNECTIONS] = replace(placement, reverse=self._reverse(examples, placement.trust))
         return {kind: placement for kind, placement in found.items() if placement.trust.any()}
 
     def _placement(
@@ -114,6 +120,22 @@ class SideAlignment:
             signs["sure of its vertices"] = image @ confidence * inverse(image.sum(axis=1))
         trust = logistic(weighed({"constant": np.ones(1), **signs}, NUMBERS[f"trust {kind}"]))
         return Placement(image, signs, applies * trust, phrase)
+
+    def _reverse(
+        self, examples: Sequence[Subgraph], trust: FloatArray
+    ) -> tuple[FloatArray, FloatArray] | None:
+        """A whole graph with two like halves, such as a brain, also fits another with those swapped."""
+        source, trusted = self.sides.source, trust > _WORTH_DOUBTING
+        if self.sides.is_symmetry or self.settings.known or self._registration or not trusted.any():
+            return None
+        if source.host.adjacency[source.members].nnz > source.graph.adjacency.nnz:
+            return None
+        own = SideAlignment(Sides(source, source), self.settings)
+        if (mirrored := own.place(examples).get(CONNECTIONS)) is None:
+            return None
+        lead = (self._fit(CONNECTIONS) - own._fit(CONNECTIONS)) / _CLEAR_LEAD
+        chance = np.clip(1 - lead, 0, 1) / 2 * trusted * (mirrored.trust > _WORTH_DOUBTING)
+        return chance, self._connections.push(mirrored.image)
 
     def _fit(self, kind: str) -> float:
         if kind not in self._fits:

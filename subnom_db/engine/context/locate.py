@@ -27,6 +27,8 @@ class Overlap:
     covered: FloatArray
     """From 0 to 1. Where an example met several surroundings, those trusted less are marked down."""
     trust: FloatArray
+    way: FloatArray
+    """The chance that the alignment runs the way round that points to the candidate."""
     signs: Terms
     phrase: str
 
@@ -45,9 +47,12 @@ def overlaps(
                 for kind, placement in alignment.place(chosen).items():
                     if kind not in found:
                         signs = {name: np.zeros(shape) for name in placement.signs}
-                        found[kind] = Overlap(np.zeros(shape), np.zeros(shape), signs, placement.phrase)
+                        found[kind] = Overlap(
+                            np.zeros(shape), np.zeros(shape), np.ones(shape), signs, placement.phrase
+                        )
                     blocks = indicators(sides.target, [candidates[column] for column in columns])
-                    found[kind].covered[cells] = _covered(alignment, chosen, placement.image, blocks)
+                    covered, way = _either_way(alignment, chosen, placement, blocks)
+                    found[kind].covered[cells], found[kind].way[cells] = covered, way
                     found[kind].trust[cells] = placement.trust[:, None]
                     for name, values in placement.signs.items():
                         found[kind].signs[name][cells] = values[:, None]
@@ -140,6 +145,18 @@ def _meetings(
 def _batches(rows: Sequence[int], sides: Sides) -> Iterator[IntArray]:
     step = max(1, _VALUES_AT_ONCE // max(sides.source.size, sides.target.size))
     return (np.array(rows[start : start + step]) for start in range(0, len(rows), step))
+
+
+def _either_way(
+    alignment: SideAlignment, examples: Sequence[Subgraph], placement: Placement, blocks: Sparse
+) -> tuple[FloatArray, FloatArray]:
+    """`covered` and `way` of an `Overlap`."""
+    covered = _covered(alignment, examples, placement.image, blocks)
+    if placement.reverse is None:
+        return covered, np.ones_like(covered)
+    chance, image = placement.reverse[0][:, None], placement.reverse[1]
+    reverse = _covered(alignment, examples, image, blocks) * chance / (1 - chance)
+    return np.maximum(covered, reverse), np.where(reverse > covered, chance, 1 - chance)
 
 
 def _covered(

@@ -23,7 +23,8 @@ _ALIGNMENTS = POSITIONS, CONNECTIONS
 def probability(readings: Readings, shares: Mapping[str, FloatArray], numbers: Numbers) -> FloatArray:
     """(examples, candidates): the chance that the candidate is a match of the example."""
     terms = probability_terms(readings, shares)
-    return probability_of(terms, numbers["default"], readings.delta(shares), readings.eligible)
+    way = readings.by_kind[CONNECTIONS].way if CONNECTIONS in readings.by_kind else 1
+    return probability_of(terms, numbers["default"], readings.delta(shares), readings.eligible, way)
 
 
 def probability_terms(readings: Readings, shares: Mapping[str, FloatArray]) -> Terms:

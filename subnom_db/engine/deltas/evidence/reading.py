@@ -63,6 +63,8 @@ class Reading:
     """Numbers that tell how far to believe it, the higher the more. They broadcast to `delta`."""
     applies: BoolArray | bool = True
     """To which examples."""
+    way: FloatArray | float = field(default=1.0, kw_only=True)
+    """For an alignment, the chance that it runs the way round that points to the candidate."""
     floor: float = 0.1
     """Added to the Δ before its logarithm is taken, so that differences far below it count little."""
 

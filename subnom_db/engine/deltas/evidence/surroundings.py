@@ -25,7 +25,7 @@ class Aligned:
     def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
         if (found := blocks.overlaps.get(self.name)) is None:
             return None
-        return Reading(1 - found.covered, found.phrase, found.signs, found.trust.any(axis=1))
+        return Reading(1 - found.covered, found.phrase, found.signs, found.trust.any(axis=1), way=found.way)
 
 
 class Cut:
