@@ -54,11 +54,10 @@ class SpectralDelta:
         return Positions(points, elbows((points[:, 0] ** 2).sum(axis=0))[-1])
 
     def compare(self, examples: Sequence[Positions], candidates: Sequence[Positions], /) -> Comparison:
-        delta = np.empty((len(examples), len(candidates)))
-        for row, example in zip(delta, examples, strict=True):
-            pairs = ((example, other) for other in [example, *candidates])
-            floor, *statistics = parallel_map(_statistic, pairs)
-            row[:] = np.clip((np.array(statistics) - floor) / (1 - floor), 0, 1)
+        pairs = ((example, other) for example in examples for other in [example, *candidates])
+        statistics = np.reshape(list(parallel_map(_statistic, pairs)), (len(examples), -1))
+        floor = statistics[:, :1]
+        delta = np.clip((statistics[:, 1:] - floor) / (1 - floor), 0, 1)
         return Comparison(delta, {"embedding": delta}, used="spectral embeddings of the blocks' own edges")
 
     def p_value(self, example: Subgraph, candidate: Subgraph) -> float:
