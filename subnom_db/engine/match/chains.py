@@ -1,9 +1,13 @@
 """Draws pairings from their posterior, in several chains that start from first guesses."""
 
+from functools import partial
+from itertools import cycle
+
 import numpy as np
 from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray
+from ...parallel import parallel_map
 from .gibbs import Problem, sample
 from .joint import JointGraph
 from .likelihood import Likelihood, Model
@@ -54,16 +58,9 @@ class Sampler:
         if sizes[1] > MAX_DENSE_VERTICES and sizes[0] > MAX_SOUGHT_VERTICES:
             # What had to be grown would not form again once it had melted.
             starts, heats = [self._grown(starts)], [_WARM] * (1 + _CHAINS)
-        first_terms = list(map(self.model.fit, starts))
-        draws, fits = [], []
-        for chain, heat in enumerate(heats):
-            mate, terms = starts[chain % len(starts)].copy(), first_terms[chain % len(starts)]
-            self._sweep(terms, mate, np.linspace(heat, _TEMPERATURE, _SWEEPS // 2), _EAGERNESS)
-            terms = self.model.fit(mate)
-            draws.append(
-                self._sweep(terms, mate, np.r_[np.full(_SWEEPS, _TEMPERATURE), 0.0, 0.0], _EAGERNESS)
-            )
-            fits.append(self.evidence(mate, terms).sum())
+        fitted = [(start, self.model.fit(start)) for start in starts]
+        chains = zip(cycle(fitted), heats, self.rng.integers(2**32, size=(len(heats), 2)).tolist())
+        draws, fits = zip(*parallel_map(self._chain, chains), strict=True)
         least = max(fits) - max(_MARGIN, _MARGIN_SHARE * abs(max(fits)))
         return np.vstack([draws[chain] for chain in np.argsort(fits) if fits[chain] >= least])
 
@@ -81,32 +78,45 @@ class Sampler:
                 mate[ours], mate[theirs] = theirs, ours
         return np.array(mate)
 
+    def _chain(self, chain: tuple[tuple[IntArray, Likelihood], float, list[int]]) -> tuple[IntArray, float]:
+        """From a start with its likelihood, a heat and two seeds: the draws, and how well the last fits."""
+        (start, terms), heat, seeds = chain
+        mate = start.copy()
+        self._sweep(terms, mate, np.linspace(heat, _TEMPERATURE, _SWEEPS // 2), _EAGERNESS, seeds[0])
+        terms, temperatures = self.model.fit(mate), np.r_[np.full(_SWEEPS, _TEMPERATURE), 0.0, 0.0]
+        draws = self._sweep(terms, mate, temperatures, _EAGERNESS, seeds[1])
+        return draws, self.evidence(mate, terms).sum()
+
     def _grown(self, starts: list[IntArray]) -> IntArray:
         """Pairs spread outward from the sure ones. What two chains agree on is kept, and spreads again."""
-        spread = [self._spread(start, 0) for start in starts]
+        spread = self._spread_each(starts, 0)
         partners = np.concatenate([mate[: self.first] for mate in spread])
         order = np.argsort(-np.concatenate([self.evidence(mate) for mate in spread]), kind="stable")
         mate = self.mates(np.column_stack([order % self.first, partners[order]])[partners[order] >= 0])
         for eagerness in _GROWING_EAGERNESS:
-            ours, theirs = self._spread(mate, eagerness), self._spread(mate, eagerness)
+            ours, theirs = self._spread_each([mate, mate], eagerness)
             mate = np.where(ours == theirs, ours, -1)
         return mate
 
-    def _spread(self, start: IntArray, eagerness: float) -> IntArray:
-        mate = start.copy()
-        for _ in range(_MAX_GROWING_ROUNDS):
+    def _spread_each(self, starts: list[IntArray], eagerness: float) -> list[IntArray]:
+        seeds = self.rng.integers(2**32, size=(len(starts), _MAX_GROWING_ROUNDS)).tolist()
+        return list(parallel_map(partial(self._spread, eagerness), zip(starts, seeds, strict=True)))
+
+    def _spread(self, eagerness: float, start_and_seeds: tuple[IntArray, list[int]]) -> IntArray:
+        mate = start_and_seeds[0].copy()
+        for seed in start_and_seeds[1]:
             before = np.count_nonzero(mate >= 0)
-            self._sweep(self.model.fit(mate), mate, np.ones(2), eagerness)
+            self._sweep(self.model.fit(mate), mate, np.ones(2), eagerness, seed)
             if abs(np.count_nonzero(mate >= 0) - before) <= 0.02 * before:
                 break
         return mate
 
     def _sweep(
-        self, terms: Likelihood, mate: IntArray, temperatures: FloatArray, eagerness: float
+        self, terms: Likelihood, mate: IntArray, temperatures: FloatArray, eagerness: float, seed: int
     ) -> IntArray:
         count = np.count_nonzero(mate[: self.first] >= 0)
         # The odds of one more pair, if every number of pairs is as likely as any other.
         odds = (count + 1) / np.prod([block.size - count + 1.0 for block in self.joint.blocks])
         base = terms.base + np.float32(np.log(odds) + eagerness) / np.float32(2)
         terms = terms._replace(lost=terms.lost * _LOSS_SHARE, base=base)
-        return sample(self.problem, terms, mate, temperatures, int(self.rng.integers(2**32)))[0]
+        return sample(self.problem, terms, mate, temperatures, seed)[0]
