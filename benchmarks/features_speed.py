@@ -88,14 +88,15 @@ def graph_features(db, folder, scale):
         "pull the edges by Cypher, then igraph's personalised PageRank",
         lambda: (pull_edges(), peer.personalized_pagerank(reset_vertices=graph.positions(few).tolist())),
     )
-    yield Feature(
-        "align",
-        ["align", f"{g}:a", scope],
-        lambda: db.align(f"{g}:a", scope),
-        ("POST", "/api/queries/align", {"first": f"{g}:a", "second": scope}),
-        "pull the edges by Cypher, and compare nothing",
-        pull_edges,
-    )
+    if scale < SCALES[-1]:
+        yield Feature(
+            "align",
+            ["align", f"{g}:a", scope],
+            lambda: db.align(f"{g}:a", scope),
+            ("POST", "/api/queries/align", {"first": f"{g}:a", "second": scope}),
+            "pull the edges by Cypher, and compare nothing",
+            pull_edges,
+        )
 
     def match_triangles():
         with db.session() as session:
@@ -249,7 +250,7 @@ def real_queries(db, folder):
 
 def real_table(db, http, folder):
     def best(*command):
-        return min(command_cost(*command)[0] for _ in range(4))
+        return min(command_cost(*command)[0] for _ in range(3))
 
     # With pandas hidden, as where only the core is installed; the driver would import it.
     floor = best(sys.executable, "-c", f"import sys; sys.modules['pandas'] = None; {IMPORTS}")
@@ -275,6 +276,8 @@ def run():
         service() as url,
         client(url, db.add_token("timer")) as http,
     ):
+        if DATA.is_dir():
+            yield real_table(db, http, home)
         # The first pass compiles and imports what the rest need, and is not reported.
         for scale in (2, *SCALES):
             for features in (graph_features, reddit_features):
@@ -289,13 +292,12 @@ def run():
                     baselines[feature.name] = feature.baseline_name
                     if scale in SCALES:
                         rows.append([feature.name, scale, *times, round(peak)])
-        if DATA.is_dir():
-            yield real_table(db, http, home)
     yield Table(
         "Features",
         "Seconds for one run with defaults, storing the result included. Size 1 is 500 vertices and 5,000 "
         "edges in 10 blocks, or 12,000 dump lines. Memory is the command's peak. Loading, "
-        "partitioning and export are not timed over HTTP. Each area's own page compares it with its "
+        "partitioning and export are not timed over HTTP. `align` takes minutes at size 100, where "
+        "the two sides are unrelated, and is left out. Each area's own page compares it with its "
         "best peer. A verdict here is the first on its query in that process, which also pulls the blocks.",
         ["Feature", "Size", "Command", "Python", "HTTP", "Baseline", "Peak MB"],
         sorted(rows, key=lambda row: list(baselines).index(row[0])),
