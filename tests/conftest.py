@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from subnom_db.cli.main import main
 from subnom_db.store.connection import Store
 from subnom_db.store.private import java
 from subnom_db.store.private.server import PrivateServer
@@ -104,21 +106,30 @@ def data():
     return DATA
 
 
+@pytest.fixture(scope="session")
+def graspologic():
+    """Its dependencies' loops stay in Python, since compiling them would take a minute."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("numba.config.DISABLE_JIT", True)
+        return pytest.importorskip("graspologic")
+
+
 class Command:
-    """Runs the installed `subnom`."""
+    """Runs `subnom` in this process or, given `env`, as the installed command. The manual runs that too."""
 
     path = SUBNOM
 
-    def __call__(self, *arguments, expect=0, env=None, **options):
-        done = subprocess.run(
-            [SUBNOM, *map(str, arguments)],
-            env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
-            capture_output=True,
-            text=True,
-            timeout=600,
-            **options,
-        )
-        assert done.returncode == expect, done.stderr
+    def __call__(self, *arguments, expect=0, env=None, input=None):
+        arguments = list(map(str, arguments))
+        if env is None:
+            done = CliRunner().invoke(main, arguments, input, catch_exceptions=False)
+            assert done.exit_code == expect, done.stderr
+        else:
+            env = os.environ | {name: str(value) for name, value in env.items()}
+            done = subprocess.run(
+                [SUBNOM, *arguments], env=env, input=input, capture_output=True, text=True, timeout=600
+            )
+            assert done.returncode == expect, done.stderr
         assert "Traceback" not in done.stderr and "(unexpected;" not in done.stderr, done.stderr
         return done
 

@@ -37,6 +37,7 @@ def notes_and_progress() -> Iterator[None]:
     finally:
         watcher.reset(token)
         log.removeHandler(handler)
+        log.propagate = True
 
 
 @contextmanager

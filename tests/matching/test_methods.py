@@ -18,7 +18,6 @@ from subnom_db.engine.deltas.twosample import best_rotation, kernel_statistic
 from subnom_db.engine.describe.colours import in_canonical_order
 from subnom_db.engine.match.padded import MAX_MATCHING_VERTICES, match_graphs, scaled_disagreement
 from subnom_db.engine.nominate.ranking import rank
-from subnom_db.engine.partition.estimate import estimate_hierarchy
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import sbm
 from subnom_db.model.errors import InputError, LimitError, MissingExtraError
@@ -97,8 +96,7 @@ def test_matching_is_as_good_as_frank_wolfe_on_unrelated_graphs():
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(40, 40), (31, 90), (150, 112)])
-def test_the_statistic_is_the_one_graspologic_computes(ours, theirs):
-    inference = pytest.importorskip("graspologic.inference")
+def test_the_statistic_is_the_one_graspologic_computes(graspologic, ours, theirs):
     from hyppo.ksample import KSample
 
     rng = np.random.default_rng(ours)
@@ -108,7 +106,9 @@ def test_the_statistic_is_the_one_graspologic_computes(ours, theirs):
         KSample("hsic", compute_distkern="gaussian").statistic(first, second), abs=1e-5
     )
     options = {"n_bootstraps": 0, "size_correction": False, "align_type": None, "input_graph": False}
-    tested = inference.latent_distribution_test(first, second, test="hsic", metric="gaussian", **options)
+    tested = graspologic.inference.latent_distribution_test(
+        first, second, test="hsic", metric="gaussian", **options
+    )
     # The test leaves the kernel's diagonal in, which adds a term that vanishes with the square of the size.
     assert found == pytest.approx(tested.stat, abs=25 / (ours + theirs) ** 2)
 
@@ -128,22 +128,13 @@ def test_method_1_knows_a_model_at_another_size():
     assert rank([block_model(60, ASSORTED, 0)], candidates, SPECTRAL).order[0] == 1
 
 
-def test_the_p_value_is_small_only_for_another_model():
-    pytest.importorskip("graspologic")
+def test_the_p_value_is_small_only_for_another_model(graspologic):
     example = block_model(25, ASSORTED, 0)
     assert SPECTRAL.p_value(example, block_model(30, ASSORTED, 1)) > 0.05
     assert SPECTRAL.p_value(example, block_model(30, [[0.9, 0.8], [0.8, 0.9]], 1)) < 0.01
     assert SPECTRAL.p_value(edgeless(5), edgeless(6)) > 0.05
     clique = Subgraph.whole(as_graph(np.array(nx.complete_graph(12).edges), 12))
     assert SPECTRAL.p_value(edgeless(10), clique) < 0.01
-
-
-def test_autogmm():
-    """It is here because importing graspologic takes many seconds in each worker."""
-    pytest.importorskip("graspologic")
-    drawn = draw(sbm([25, 25], [[0.7, 0.05], [0.05, 0.7]]), seed=7)
-    found = estimate_hierarchy(Subgraph.whole(drawn.graph), "autogmm", dimensions=2, parts=2, depth=1)
-    assert [np.ptp(drawn.labels()[found.blocks[name,]]) for name in "12"] == [0, 0]
 
 
 def test_a_p_value_that_cannot_be_had_says_why(monkeypatch):

@@ -21,8 +21,8 @@ def test_inner_products_estimate_edge_probabilities(block_size, directed):
     assert np.abs(error).mean() < 0.7 / np.sqrt(block_size)
 
 
-def test_agrees_with_graspologic():
-    peer = pytest.importorskip("graspologic.embed")
+def test_agrees_with_graspologic(graspologic):
+    peer = graspologic.embed
     adjacency = draw(sbm([70] * 3, CONNECTIVITY), seed=2).graph.adjacency
     theirs = peer.AdjacencySpectralEmbed(3, algorithm="full").fit_transform(adjacency.toarray())
     np.testing.assert_allclose(np.abs(embed(adjacency, 3)), np.abs(theirs), atol=1e-4)

@@ -164,6 +164,11 @@ def test_the_papers_eight_parts():
     assert len(estimate(graph, "gmm", parts=8, depth=1).blocks) == 1 + 8
 
 
+def test_autogmm(graspologic):
+    drawn = draw(planted([25, 25], 0.7, 0.05), seed=7)
+    assert agreement(estimate(drawn.graph, "autogmm", dimensions=2, parts=2, depth=1), drawn.labels()) == 1
+
+
 def test_autogmm_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "graspologic.cluster", None)
     with pytest.raises(MissingExtraError, match="graspologic"):
