@@ -2,11 +2,13 @@
 
 import os
 import signal
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -68,10 +70,11 @@ def parallel_map(
         return
     with ExitStack() as stack:
         executor, workers = _executor(stack, processes)
+        task = _sent_once(function)
         pending: deque[Future[Result]] = deque()
         try:
             for item in stream:
-                pending.append(executor.submit(_run_in_worker, function, item))
+                pending.append(executor.submit(_run_in_worker, task, item))
                 if len(pending) > 2 * workers:
                     yield pending.popleft().result()
             while pending:
@@ -99,6 +102,19 @@ def _executor(stack: ExitStack, processes: bool) -> tuple[Executor, int]:
 
     stack.enter_context(threadpool_limits(1))
     return stack.enter_context(ThreadPoolExecutor(workers)), workers
+
+
+def _sent_once(function: Callable[[Item], Result]) -> Any:
+    """A bound method can hold much data. On a cluster, each item's task then only refers to it."""
+    if (client := _cluster.get()) is None:
+        return function
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(partial(_itself, function), pure=False)
+
+
+def _itself(value: Item) -> Item:
+    return value
 
 
 def _run_in_worker(function: Callable[[Item], Result], item: Item) -> Result:

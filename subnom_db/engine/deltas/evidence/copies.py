@@ -43,16 +43,16 @@ class GraphMatching:
             return None
         delta, matrix = np.ones(blocks.shape), cache(_signed_matrix)
         match = partial(pair_disagreement, blocks.settings.seed)
-        for row in np.flatnonzero(wanted).tolist():
-            example = blocks.examples[row]
-            waiting = likely_copies(example, blocks.candidates)
-            step = len(waiting) if blocks.settings.exhaustive else MATCHED_AT_ONCE
-            while len(columns := waiting[:step]):
-                pairs = ((matrix(example), matrix(blocks.candidates[column])) for column in columns)
-                delta[row, columns] = list(parallel_map(match, pairs))
-                copies = (delta[row, columns] < COPY_BELOW) & blocks.eligible[row, columns]
-                waiting = waiting[step:] if copies.any() else waiting[:0]
-            delta[row, delta[row] > _chance_level(example)] = 1
+        examples, candidates, rows = blocks.examples, blocks.candidates, np.flatnonzero(wanted).tolist()
+        waiting = {row: likely_copies(examples[row], candidates).tolist() for row in rows}
+        step = len(candidates) if blocks.settings.exhaustive else MATCHED_AT_ONCE
+        while cells := [(row, column) for row, columns in waiting.items() for column in columns[:step]]:
+            pairs = ((matrix(examples[row]), matrix(candidates[column])) for row, column in cells)
+            delta[tuple(np.transpose(cells))] = list(parallel_map(match, pairs))
+            copied = {cell[0] for cell in cells if delta[cell] < COPY_BELOW and blocks.eligible[cell]}
+            waiting = {row: columns[step:] for row, columns in waiting.items() if row in copied}
+        for row in rows:
+            delta[row, delta[row] > _chance_level(examples[row])] = 1
         if not (applies := (delta < 1).any(axis=1)).any():
             return None
         surprise = np.array([_surprise(*each) for each in zip(blocks.examples, 1 - delta, strict=True)])

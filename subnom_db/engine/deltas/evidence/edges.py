@@ -1,10 +1,13 @@
 """Evidence from the blocks' own edges: their statistics, their neighbourhoods and their block models."""
 
+from itertools import compress
+
 import numpy as np
 
 from ....model.arrays import BoolArray
+from ....model.graph import Graph
 from ....parallel import parallel_map
-from ...describe.blockfit import block_model_misfit, fit_block_model
+from ...describe.blockfit import BlockFit, block_model_misfit, fit_block_model
 from ...describe.signature import signature_distances
 from ..blockmodel import motif_gaps
 from .reading import Blocks, Reading, squashed
@@ -45,12 +48,18 @@ class BlockModel:
     name = "block model"
 
     def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
-        fits, misfit = {}, np.full((len(wanted), 1), _WORST_MISFIT)
-        degree = np.array([[2 * example.graph.n_edges / example.size] for example in blocks.examples])
-        for row, example in enumerate(blocks.examples):
-            if wanted[row] and example.size in _FITTED_SIZES and (degree[row] > 4 or example.size > 100):
-                fits[example] = fit_block_model(example.graph)
-                misfit[row] = min(block_model_misfit(example.graph, fits[example]), _WORST_MISFIT)
+        fitted = [
+            block
+            for block in compress(blocks.examples, wanted)
+            if block.size in _FITTED_SIZES and (block.graph.n_edges > 2 * block.size or block.size > 100)
+        ]
+        tested = dict(
+            zip(fitted, parallel_map(_fit_and_test, (block.graph for block in fitted)), strict=True)
+        )
+        fits = {block: fit for block, (fit, _) in tested.items()}
+        misfit = np.array(
+            [[tested[each][1] if each in tested else _WORST_MISFIT] for each in blocks.examples]
+        )
         if not len(rows := np.flatnonzero(misfit < _WORST_MISFIT)):
             return None
         columns = [n for n, block in enumerate(blocks.candidates) if block.size < 2 * _FITTED_SIZES.stop]
@@ -63,3 +72,8 @@ class BlockModel:
         fit = (_WORST_MISFIT - np.maximum(misfit, 1)) / (_WORST_MISFIT - 1)
         signs = {"fits a large block": fit**2 * blocks.example_size.clip(0)}
         return Reading(delta, "fitted block models", signs, misfit[:, 0] < _WORST_MISFIT)
+
+
+def _fit_and_test(graph: Graph) -> tuple[BlockFit, float]:
+    fit = fit_block_model(graph)
+    return fit, min(block_model_misfit(graph, fit), _WORST_MISFIT)
