@@ -1,7 +1,5 @@
-"""The entry point. Commands are imported only when called, so that `--help` is instant."""
+"""The group of commands. They are imported only when called, so that `--help` is instant."""
 
-import gc
-import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -99,18 +97,6 @@ class Subnom(click.Group):
 @click.version_option(package_name="subnom-db")
 def main() -> None:
     """Query by example for networks: point at a subgraph, and get the most similar ones."""
-
-
-def run() -> None:
-    """`main`, as a process of its own."""
-    # Looking for garbage during imports and at exit would take a fifth of a short command.
-    gc.set_threshold(100_000)
-    try:
-        main()
-    finally:
-        # The outcome is settled and printed, so a late Ctrl-C has nothing to stop.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        gc.freeze()
 
 
 def _import_driver_without_pandas() -> None:
