@@ -6,7 +6,7 @@ import numpy as np
 from graspologic.match import graph_match
 from scipy.optimize import quadratic_assignment
 
-from subnom_db.engine.match.align import align
+from subnom_db.engine.align.align import align
 
 from .alignment_cases import NONE, PAIRS, UNKNOWN, Case, public_pair, small_weighted, varied_cases
 from .harness import Table

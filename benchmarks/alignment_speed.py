@@ -6,7 +6,7 @@ import time
 import warnings
 from pathlib import Path
 
-from subnom_db.engine.match.align import align
+from subnom_db.engine.align.align import align
 
 from .alignment_cases import noisy_copies, public_pair, with_hubs
 from .harness import Table, command_cost

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 
 import subnom_db
-from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.compare import Compared
 from subnom_db.engine.patterns.repeats import Repeats
-from subnom_db.engine.patterns.search import find_occurrences
 from subnom_db.engine.patterns.shape import Shape
 from subnom_db.engine.patterns.worth import worth_of
 from subnom_db.engine.review.differences import taught_odds
 from subnom_db.engine.review.records import Judgement
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Subgraph
 
 from . import typed_cases as cases

@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 
 import subnom_db
-from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.patterns.search import find_occurrences
+from subnom_db.engine.nominate.search import find_occurrences
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.types import Types

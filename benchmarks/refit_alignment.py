@@ -7,9 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from subnom_db.engine.calibration.fitting import fit_logistic
-from subnom_db.engine.match.chains import Sampler
-from subnom_db.engine.match.confidence import judge
+from subnom_db.engine.align.chains import Sampler
+from subnom_db.engine.align.confidence import judge
+from subnom_db.engine.kernels.logistic import fit_logistic
 from subnom_db.engine.match.joint import JointGraph
 
 from .alignment_cases import Case, sparse_overlaps, varied_cases

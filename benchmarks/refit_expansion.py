@@ -9,11 +9,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.expand.boundary import Boundary, membership
 from subnom_db.engine.expand.expand import score_vertices
 from subnom_db.engine.expand.region import region_around
 from subnom_db.engine.expand.weighing import PRIOR, Folds, edge_evidence
+from subnom_db.engine.settings import DeltaSettings
 
 from .expansion_cases import TUNING, Baselines, found_share, known_groups
 

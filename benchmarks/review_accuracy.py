@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.evaluate.measures import jaccard_distances
 from subnom_db.engine.evaluate.tasks import hsbm_task
@@ -14,6 +13,7 @@ from subnom_db.engine.nominate.vertices import rank_vertices
 from subnom_db.engine.partition.estimate import estimate_hierarchy
 from subnom_db.engine.review.simulate import SimulatedReviewer, simulate_review, simulate_vertex_review
 from subnom_db.engine.review.theorem import plan
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.verdicts import Rule
 

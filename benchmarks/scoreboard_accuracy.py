@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from subnom_db.engine.calibration.fitted import NUMBERS
+from subnom_db.engine.fitted import NUMBERS
 
 from .harness import Table
 from .reddit_cases import scoreboard_rows

@@ -7,10 +7,10 @@ from itertools import cycle, islice, product
 import numpy as np
 from scipy import sparse
 
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.hierarchy import Hierarchy
 

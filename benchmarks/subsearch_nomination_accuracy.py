@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank_each
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import Draw, draw
 from subnom_db.engine.simulate.models import paper_hsbm

@@ -6,9 +6,7 @@ RUN python -m venv /opt/subnom && /opt/subnom/bin/pip install --no-cache-dir /so
 FROM python:3.12-slim
 RUN useradd --uid 10001 --create-home subnom
 COPY --from=build /opt/subnom /opt/subnom
-# numba cannot keep its compiled code beside the package, which this user cannot write to.
 ENV PATH=/opt/subnom/bin:$PATH \
-    NUMBA_CACHE_DIR=/home/subnom/numba \
     PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/subnom

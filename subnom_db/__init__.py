@@ -13,15 +13,16 @@ if TYPE_CHECKING:
     from .api.query.memory import expand as expand
     from .api.query.memory import nominate as nominate
     from .engine.deltas.protocol import Comparison as Comparison
-    from .engine.deltas.protocol import DeltaSettings as DeltaSettings
     from .engine.deltas.registry import register_delta as register_delta
     from .engine.evaluate.curves import plot_curves as plot_curves
     from .engine.evaluate.settings import EvaluationSettings as EvaluationSettings
     from .engine.evaluate.trials import evaluate_hsbm as evaluate_hsbm
+    from .engine.kernels.embedding import embed as embed
     from .engine.partition.estimate import estimate_hierarchy as estimate_hierarchy
     from .engine.review.simulate import SimulatedReviewer as SimulatedReviewer
     from .engine.review.simulate import simulate_review as simulate_review
     from .engine.review.theorem import plan as plan
+    from .engine.settings import DeltaSettings as DeltaSettings
     from .engine.subsearch.estimator import SubSearch as SubSearch
     from .interop.convert import as_graph as as_graph
     from .interop.outgoing import to_igraph as to_igraph
@@ -47,7 +48,9 @@ _EXPORTS = {
     "api.loading.files": ["read_graph"],
     "api.query.explain": ["explain"],
     "api.query.memory": ["align", "expand", "nominate"],
-    "engine.deltas.protocol": ["Comparison", "DeltaSettings"],
+    "engine.deltas.protocol": ["Comparison"],
+    "engine.settings": ["DeltaSettings"],
+    "engine.kernels.embedding": ["embed"],
     "engine.deltas.registry": ["register_delta"],
     "engine.evaluate.curves": ["plot_curves"],
     "engine.evaluate.settings": ["EvaluationSettings"],

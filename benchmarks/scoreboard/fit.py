@@ -8,14 +8,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
-from subnom_db.engine.calibration.fitting import fit_logistic
 from subnom_db.engine.calibration.probability import Numbers, Terms
 from subnom_db.engine.context.alignment import CONNECTIONS, POSITIONS
 from subnom_db.engine.deltas.belief import probability, probability_terms
 from subnom_db.engine.deltas.default import COSTLY, DefaultDelta, unsettled
 from subnom_db.engine.deltas.found import FIT
 from subnom_db.engine.deltas.model import Readings
-from subnom_db.engine.patterns.ordering import merged_order
+from subnom_db.engine.kernels.logistic import fit_logistic
+from subnom_db.engine.nominate.ordering import merged_order
 
 from .records import Outcome, Record, queries, score
 from .tasks import RIGHT
@@ -190,7 +190,7 @@ def fit_named(rows, outcomes, weights, rises) -> dict[str, float]:
     design = np.array([[row.get(name, 0.0) for name in names] for row in rows])
     bounds = [(0 if rises(name) else None, None) for name in names]
     doubt = np.array([10 if name in CONSTANTS else PROBABILITY_DOUBT for name in names])
-    fitted = fit_logistic(design, np.array(outcomes), weights=weights, doubt=doubt, bounds=bounds)
+    fitted = fit_logistic(design, np.array(outcomes), weights=weights, prior_sd=doubt, bounds=bounds)
     return dict(zip(names, fitted.tolist(), strict=True))
 
 

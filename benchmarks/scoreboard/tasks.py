@@ -11,9 +11,9 @@ import polars as pl
 from subnom_db.engine.context.matrices import indicators
 from subnom_db.engine.deltas.default import DefaultDelta
 from subnom_db.engine.deltas.found import Found
-from subnom_db.engine.deltas.protocol import DeltaSettings
-from subnom_db.engine.patterns.candidates import Proposal
-from subnom_db.engine.patterns.ordering import parts_of
+from subnom_db.engine.nominate.candidates import Proposal
+from subnom_db.engine.nominate.ordering import parts_of
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.types import Types

@@ -34,3 +34,11 @@ def writing(*paths: Path, replace: bool) -> Iterator[list[Path]]:
         for draft in drafts:
             if draft.exists():
                 draft.unlink()
+
+
+def cache_folder() -> Path:
+    """Where whatever can be downloaded or made again is kept. Homes share it."""
+    from platformdirs import user_cache_path
+
+    folder = os.environ.get("SUBNOM_CACHE") or user_cache_path("subnom-db", appauthor=False)
+    return Path(folder).expanduser().resolve()

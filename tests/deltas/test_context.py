@@ -12,11 +12,11 @@ from benchmarks.scoreboard.simulations import motifs
 from subnom_db.engine.context import alignment, connections
 from subnom_db.engine.context.locate import correspondence, locate
 from subnom_db.engine.context.sides import Surroundings
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.match import soft
 from subnom_db.engine.nominate.ranking import rank, rank_each
 from subnom_db.engine.nominate.vertices import rank_vertices
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import NotFoundError

@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks.scoreboard import fit, records, simulations
 from benchmarks.scoreboard.tasks import Task
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank, rank_each
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import NotFoundError

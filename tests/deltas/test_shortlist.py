@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 
 from benchmarks.shortlist_accuracy import copies_found, random_blocks, returned_share, shortlisted
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.hierarchy import Hierarchy

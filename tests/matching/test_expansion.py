@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from benchmarks.expansion_cases import Baselines, found_share, known_groups
 from benchmarks.planted import as_graph
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.expand import region
 from subnom_db.engine.expand.expand import expand
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import InputError
 from subnom_db.model.graph import Graph, Subgraph

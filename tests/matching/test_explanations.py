@@ -14,7 +14,6 @@ from subnom_db.api.catalog.listing import blocks, drop
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.explain import explain_query as explain
 from subnom_db.api.query.nominate import nominate
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.explain.differences import differences
 from subnom_db.engine.explain.evidence import contributions
 from subnom_db.engine.explain.explanation import Explanation
@@ -22,6 +21,7 @@ from subnom_db.engine.explain.layout import lay_out
 from subnom_db.engine.explain.pairing import Pairing, pair_vertices
 from subnom_db.engine.explain.picture import draw_pairing
 from subnom_db.engine.figures import figure_svg, new_figure, save_figure
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError

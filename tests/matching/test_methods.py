@@ -12,12 +12,12 @@ from scipy.stats import ortho_group
 
 from benchmarks.planted import as_graph, rewired, structure
 from subnom_db.engine.deltas.matching import MatchingDelta
-from subnom_db.engine.deltas.protocol import DeltaSettings
 from subnom_db.engine.deltas.spectral import MAX_SPECTRAL_VERTICES, MAX_TESTED_VERTICES, SpectralDelta
 from subnom_db.engine.deltas.twosample import best_rotation, kernel_statistic
-from subnom_db.engine.describe.colours import in_canonical_order
+from subnom_db.engine.kernels.colours import in_canonical_order
 from subnom_db.engine.match.padded import MAX_MATCHING_VERTICES, match_graphs, scaled_disagreement
 from subnom_db.engine.nominate.ranking import rank
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import sbm
 from subnom_db.model.errors import InputError, LimitError, MissingExtraError

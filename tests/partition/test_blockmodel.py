@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from subnom_db.engine.deltas.blockmodel import motif_gaps
-from subnom_db.engine.describe.blockfit import fit_block_model
+from subnom_db.engine.kernels.blockfit import fit_block_model
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import planted, sbm
 from subnom_db.model.graph import Graph

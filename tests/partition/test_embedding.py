@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from subnom_db.engine.describe.embedding import elbows, embed, leading_spectrum
+from subnom_db.engine.kernels.embedding import elbows, embed, leading_spectrum
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import sbm
 from subnom_db.model.errors import InputError

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from benchmarks import typed_cases
 from benchmarks.planted import as_graph
-from subnom_db.engine.deltas.protocol import DeltaSettings
+from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.notation import parse_pattern
-from subnom_db.engine.patterns.search import find_occurrences
 from subnom_db.engine.review.differences import taught_odds
 from subnom_db.engine.review.records import Judgement
+from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.bank import bank, known_case
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.types import Types

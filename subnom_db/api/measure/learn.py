@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...engine.deltas.protocol import DeltaSettings
 from ...engine.deltas.registry import LEARNED_KIND, delta_summaries, is_delta
+from ...engine.settings import DeltaSettings
 from ...model.address import Address
 from ...model.errors import ConflictError, InputError, LimitError
 from ...model.text import counted

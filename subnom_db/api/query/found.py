@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def rank_found(search: Search, address: Address, examples: Sequence[Subgraph]) -> Ranked:
-    from ...engine.patterns.search import find_occurrences
+    from ...engine.nominate.search import find_occurrences
 
     settings, scope = search.settings, search.whole_scope(address)
     blocks = [] if settings.exact else listings(search.sources, address, settings.level)

@@ -13,13 +13,13 @@ from .pipeline import Ranked, Search, vertex_row
 from .settings import delta_settings
 
 if TYPE_CHECKING:
-    from ...engine.match.align import Alignment
+    from ...engine.align.align import Alignment
 
 _SURE = 0.9
 
 
 def rank_pairs(search: Search, examples: Sequence[Subgraph]) -> Ranked:
-    from ...engine.match.align import align
+    from ...engine.align.align import align
 
     (first,), second = examples, search.whole_scope(search.only_scope())
     graph = next((name for name, source in search.sources.items() if source.host is first.host), "")

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ...engine.deltas.protocol import DeltaSettings
+from ...engine.settings import DeltaSettings
 from ...model.address import Address
 from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS, MAX_SCOPES

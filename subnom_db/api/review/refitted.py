@@ -72,7 +72,7 @@ class NominatedMembers(_Refitted):
 
 class NominatedPairs(_Refitted):
     def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
-        from ...engine.match.align import align
+        from ...engine.align.align import align
 
         first, second = self.sources.example(self.query.examples[0]), self.scope
         yes, no = _decided(judgements, first.host, second.host)

@@ -15,8 +15,9 @@ from ...model.packed import unpack_graph
 from ...model.records import Example, GraphRecord
 
 if TYPE_CHECKING:
-    from ...engine.deltas.protocol import Delta, DeltaSettings
+    from ...engine.deltas.protocol import Delta
     from ...engine.deltas.registry import SavedModel
+    from ...engine.settings import DeltaSettings
 
 
 class Source(ABC):

@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from .fitted import NUMBERS
-from .fitting import logistic
+from ..fitted import NUMBERS
+from ..kernels.logistic import logistic
 
 Terms: TypeAlias = dict[str, FloatArray]
 """Arrays that broadcast to one shape."""

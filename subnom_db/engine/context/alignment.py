@@ -9,14 +9,14 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Graph, Subgraph
-from ..calibration.fitted import NUMBERS
-from ..calibration.fitting import logistic
 from ..calibration.probability import Terms, weighed
-from ..matrices import inverse
+from ..fitted import NUMBERS
+from ..kernels.logistic import logistic
+from ..kernels.matrices import inverse
+from ..settings import DeltaSettings
 from .connections import CELLS, MAX_ALIGNED_VERTICES, align_connections
 from .matrices import indicators
 from .positions import Registration, align_positions, compactness
-from .settings import Settings
 from .sides import Sides
 from .transport import SideEdges, Transport, agreement, edge_fit
 
@@ -51,7 +51,7 @@ class Placement:
     """Where it could go either way round: the chance of the other way, and the image by that."""
 
 
-def alignment_cost(sides: Sides, example: Subgraph, settings: Settings) -> int:
+def alignment_cost(sides: Sides, example: Subgraph, settings: DeltaSettings) -> int:
     """About how many pairs of vertices an alignment compares, or 0 if it could not place the example."""
     source, target = sides.source.size, sides.target.size
     located = settings.use_coordinates and all(s.host.coordinate_names for s in (sides.source, sides.target))
@@ -73,7 +73,7 @@ def _edges_can_place(sides: Sides, example: Subgraph) -> bool:
 class SideAlignment:
     """The alignments of two sides, each computed when first needed."""
 
-    def __init__(self, sides: Sides, settings: Settings) -> None:
+    def __init__(self, sides: Sides, settings: DeltaSettings) -> None:
         self.sides, self.settings = sides, settings
         self.source = SideEdges(sides.source)
         self.target = self.source if sides.is_symmetry else SideEdges(sides.target)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..kernels.matrices import inverse, scaled
 from ..match.joint import JointGraph
 from ..match.soft import CELLS, soft_pairing
 from ..match.soft import MAX_DENSE_VERTICES as MAX_ALIGNED_VERTICES
-from ..matrices import inverse, scaled
 from .sides import Sides
 from .transport import Transport
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from ...model.arrays import Column, FloatArray, Sparse
 from ...model.errors import NotFoundError
 from ...model.graph import Graph, Subgraph
-from ..matrices import inverse, scaled
+from ..kernels.matrices import inverse, scaled
 
 _BINS = 9
 

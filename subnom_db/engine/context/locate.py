@@ -8,10 +8,10 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
 from ..calibration.probability import Terms
-from ..matrices import inverse, unit_rows
+from ..kernels.matrices import inverse, unit_rows
+from ..settings import DeltaSettings
 from .alignment import CONNECTIONS, POSITIONS, Placement, SideAlignment
 from .matrices import indicators, places
-from .settings import Settings
 from .sides import Sides, Surroundings
 
 _VALUES_AT_ONCE = 4_000_000
@@ -34,7 +34,7 @@ class Overlap:
 
 
 def overlaps(
-    examples: Sequence[Subgraph], candidates: Sequence[Subgraph], settings: Settings
+    examples: Sequence[Subgraph], candidates: Sequence[Subgraph], settings: DeltaSettings
 ) -> dict[str, Overlap]:
     """For each kind of alignment that applies to any example."""
     shape = len(examples), len(candidates)
@@ -61,7 +61,7 @@ def overlaps(
     return found
 
 
-def locate(example: Subgraph, scope: Subgraph, settings: Settings) -> FloatArray | None:
+def locate(example: Subgraph, scope: Subgraph, settings: DeltaSettings) -> FloatArray | None:
     """How surely each of `scope.members` corresponds to a vertex of `example`, from 0 to 1.
 
     None where the surroundings tell little.
@@ -71,7 +71,7 @@ def locate(example: Subgraph, scope: Subgraph, settings: Settings) -> FloatArray
 
 
 def locate_each(
-    examples: Sequence[Subgraph], scope: Subgraph, settings: Settings
+    examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings
 ) -> tuple[FloatArray, FloatArray, list[str]]:
     """The scores of `locate` for each example, how far to trust each row, and what they drew on."""
     around = Surroundings()
@@ -95,7 +95,7 @@ def locate_each(
     return scores.clip(0, 1), trust, list(dict.fromkeys(used))
 
 
-def correspondence(example: Subgraph, candidate: Subgraph, settings: Settings) -> FloatArray | None:
+def correspondence(example: Subgraph, candidate: Subgraph, settings: DeltaSettings) -> FloatArray | None:
     """(example.size, candidate.size): the soft pairing of vertices behind the context Δ.
 
     None where the surroundings tell little, or do not put the example on this candidate.

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ...model.arrays import IntArray, Sparse
 from ...model.graph import Subgraph
-from ..matrices import clipped_weights
+from ..kernels.matrices import clipped_weights
 
 
 def arcs_of(block: Subgraph) -> Sparse:

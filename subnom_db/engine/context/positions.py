@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
-from ..matrices import inverse, scaled
+from ..kernels.matrices import inverse, scaled
 from .sides import Sides
 from .transport import SideEdges, Transport, edge_fit
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
-from ..matrices import inverse, scaled, unit_rows, without_loops
+from ..kernels.matrices import inverse, scaled, unit_rows, without_loops
 from .matrices import arcs_of
 
 

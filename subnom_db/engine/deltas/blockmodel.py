@@ -9,8 +9,9 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse, groups
 from ...model.graph import Subgraph
-from ..describe.blockfit import BlockFit, fit_block_model
-from .protocol import Comparison, DeltaSettings
+from ..kernels.blockfit import BlockFit, fit_block_model
+from ..settings import DeltaSettings
+from .protocol import Comparison
 
 # All in log-odds. No cell counts as known better than this, so that large groups do not drown small ones.
 _SLACK = 0.2

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...model.arrays import BoolArray
 from ...model.graph import Subgraph
-from ..calibration.fitted import NUMBERS
 from ..calibration.probability import Numbers
 from ..context.alignment import CONNECTIONS, POSITIONS
+from ..fitted import NUMBERS
+from ..settings import DeltaSettings
 from .belief import probability
 from .evidence.copies import GraphMatching
 from .evidence.edges import BlockModel, Neighbourhoods, Signature
@@ -18,7 +19,7 @@ from .evidence.surroundings import Aligned, Cut, Role
 from .evidence.values import Amounts, ChosenFeatures, SameVertices
 from .found import Found
 from .model import Readings
-from .protocol import Comparison, DeltaSettings
+from .protocol import Comparison
 from .weighed import Weighed
 
 ALIGNED: tuple[Evidence, ...] = Aligned(POSITIONS), Aligned(CONNECTIONS)

@@ -10,14 +10,15 @@ from ...model.arrays import BoolArray, FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import listed
-from ..calibration.fitted import NUMBERS
-from ..calibration.fitting import logistic
 from ..calibration.probability import standing_of_logs
 from ..context.features import feature_delta
 from ..describe.signature import SIGNATURE_PARTS, signature_distances
+from ..fitted import NUMBERS
+from ..kernels.logistic import logistic
+from ..settings import DeltaSettings
 from .default import COSTLY, DefaultDelta
 from .evidence.reading import Blocks, squashed
-from .protocol import Comparison, DeltaSettings, same_blocks
+from .protocol import Comparison, same_blocks
 
 CALIBRATION_SIGNS = np.array([1, -1, 1, -1, -1])
 FLOOR = 0.05

@@ -9,7 +9,8 @@ from ...model.arrays import BoolArray, FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.progress import progress
-from ..calibration.fitting import Bounds, fit_contests, fit_logistic
+from ..kernels.logistic import Bounds, fit_conditional_logit, fit_logistic
+from ..settings import DeltaSettings
 from .learned import (
     CALIBRATION_SIGNS,
     FLOOR,
@@ -18,7 +19,7 @@ from .learned import (
     evidence_kinds,
     gather_evidence,
 )
-from .protocol import DeltaSettings, same_blocks
+from .protocol import same_blocks
 
 MIN_EXAMPLES = 3
 
@@ -104,7 +105,7 @@ def _fit(queries: Sequence[_Query]) -> FloatArray:
     prior = _DEFAULT_WEIGHT * np.eye(contests[0].shape[1])[0]
     # A prior below 0 keeps a kind of evidence at no weight until the pairs speak for it.
     pull = np.where(prior > 0, prior, -_DOUBT)
-    weights = fit_contests(contests, prior=pull, doubt=_DOUBT, bounds=[(0, None)] * len(prior))
+    weights = fit_conditional_logit(contests, prior=pull, prior_sd=_DOUBT, bounds=[(0, None)] * len(prior))
     weights = weights * (weights > _NEGLIGIBLE * weights.sum())
     weights = weights if weights.any() else prior
     shares: FloatArray = weights / weights.sum()

@@ -9,9 +9,10 @@ import numpy as np
 from ...model.arrays import Sparse
 from ...model.graph import Subgraph
 from ...parallel import parallel_map
-from ..describe.colours import in_canonical_order
+from ..kernels.colours import in_canonical_order
 from ..match.padded import check_matchable, pair_disagreement
-from .protocol import Comparison, DeltaSettings
+from ..settings import DeltaSettings
+from .protocol import Comparison
 
 
 class MatchingDelta:

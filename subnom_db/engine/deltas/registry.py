@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ...model.address import check_name
 from ...model.errors import ConflictError, NotFoundError
-from .protocol import Delta, DeltaSettings
+from ..settings import DeltaSettings
+from .protocol import Delta
 
 DeltaFactory: TypeAlias = Callable[[DeltaSettings], Delta[Any]]
 

@@ -7,7 +7,8 @@ import numpy as np
 from ...model.arrays import FloatArray
 from ...model.graph import Graph, Subgraph
 from ..describe.signature import SIGNATURE_PARTS, signature_distances, signatures_of_graphs
-from .protocol import Comparison, DeltaSettings
+from ..settings import DeltaSettings
+from .protocol import Comparison
 
 
 class SignatureDelta:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...model.graph import Subgraph
-from .protocol import Comparison, DeltaSettings
+from ..settings import DeltaSettings
+from .protocol import Comparison
 
 
 class SizeDelta:

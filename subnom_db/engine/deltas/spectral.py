@@ -11,9 +11,10 @@ from ...model.arrays import FloatArray
 from ...model.errors import InputError, LimitError, MissingExtraError
 from ...model.graph import Subgraph
 from ...parallel import parallel_map
-from ..describe.colours import in_canonical_order
-from ..describe.embedding import elbows, embed
-from .protocol import Comparison, DeltaSettings
+from ..kernels.colours import in_canonical_order
+from ..kernels.embedding import elbows, embed
+from ..settings import DeltaSettings
+from .protocol import Comparison
 from .twosample import best_rotation, kernel_statistic
 
 MAX_SPECTRAL_VERTICES = 4_000

@@ -11,7 +11,7 @@ from scipy import sparse
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
 from ...model.types import Types
-from .colours import scramble
+from ..kernels.colours import scramble
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from scipy import sparse
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
 from ...parallel import parallel_map
-from .colours import scramble
+from ..kernels.colours import scramble
 
 SIGNATURE_VERSION = 1
 """Stored with each signature. Raise it whenever `signatures` would return other numbers."""

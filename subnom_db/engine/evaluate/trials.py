@@ -14,12 +14,13 @@ from ...model.graph import Subgraph
 from ...model.progress import progress
 from ...model.verdicts import Rule
 from ...parallel import parallel_map
-from ..deltas.protocol import Delta, DeltaSettings
+from ..deltas.protocol import Delta
 from ..deltas.registry import make_delta
 from ..nominate.ranking import Ranking, rank_each
 from ..partition.estimate import estimate_hierarchy
 from ..partition.labels import cut_at
 from ..review.simulate import Course, Reviewer, simulate_review, simulate_vertex_review
+from ..settings import DeltaSettings
 from .measures import BlockScorer, Outcome, VertexScorer, jaccard_distances
 from .results import CHANCE, Evaluation
 from .reviews import reviewed
@@ -110,7 +111,7 @@ def _estimated(scope: Subgraph, settings: EvaluationSettings) -> list[Subgraph]:
 
 
 def _grown(task: Task, settings: EvaluationSettings) -> Iterator[tuple[Task, list[Subgraph]]]:
-    from ..patterns.search import propose
+    from ..nominate.search import propose
 
     for case in task.cases:
         yield replace(task, cases=[case]), [*propose([case.example], task.scope, _delta_settings(settings))]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ...model.arrays import BoolArray, FloatArray
-from ..calibration.fitting import logistic
+from ..kernels.logistic import logistic
 
 _KNOTS, _ENDS = 400, 80
 _SLOPES = np.geomspace(0.5, 8, 7)[:, None, None]

@@ -10,7 +10,7 @@ from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.text import listed
-from ..deltas.protocol import DeltaSettings
+from ..settings import DeltaSettings
 from .attributes import attribute_evidence
 from .boundary import membership
 from .region import region_around

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
-from ..describe.embedding import Spectrum, leading_spectrum
-from ..matrices import clipped_weights, inverse, scaled, unit_rows, without_loops
+from ..kernels.embedding import Spectrum, leading_spectrum
+from ..kernels.matrices import clipped_weights, inverse, scaled, unit_rows, without_loops
 from ..partition.communities import leiden
 
 REGION_VERTICES = 5_000

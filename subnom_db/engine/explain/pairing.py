@@ -9,12 +9,12 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, ranges
 from ...model.graph import Graph, Subgraph
+from ..align.align import align
 from ..context.locate import correspondence
-from ..deltas.protocol import DeltaSettings
-from ..describe.colours import in_canonical_order
-from ..match.align import align
+from ..kernels.colours import in_canonical_order
 from ..match.padded import match_graphs
 from ..patterns.notation import Pattern
+from ..settings import DeltaSettings
 
 _MAX_ALIGNED_PAIRS = 16_000_000
 _LEAST_CONFIDENCE = 1e-3

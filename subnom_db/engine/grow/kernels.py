@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 
 
 @compiled

@@ -10,9 +10,9 @@ import numpy as np
 from ...model.arrays import BoolArray, IntArray, groups
 from ...model.graph import Graph, Subgraph
 from ..context.locate import locate
-from ..deltas.protocol import DeltaSettings
 from ..describe.signature import signature_distances, signatures, signatures_of_graphs
-from ..matrices import without_loops
+from ..kernels.matrices import without_loops
+from ..settings import DeltaSettings
 from .grower import Grower
 from .merge import distinct
 from .search_graph import SearchGraph

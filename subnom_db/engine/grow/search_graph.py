@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
-from ..describe.colours import canonical_order
+from ..kernels.colours import canonical_order
 from .kernels import count_short_cycles
 
 # Counting cycles is given up past this many steps per edge, plus the allowance.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from .sinkhorn import sinkhorn
+from ..kernels.sinkhorn import sinkhorn
 
 
 class _Schedule(NamedTuple):

@@ -9,7 +9,7 @@ from ...model.arrays import Column, FloatArray, IntArray
 from ...model.errors import NotFoundError
 from ...model.graph import Subgraph
 from ...model.types import Types
-from ..matrices import normal_scores
+from ..kernels.matrices import normal_scores
 
 
 class Attributes(NamedTuple):

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 
 
 @compiled

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import IntArray, Sparse
-from ..matrices import scaled
+from ..kernels.matrices import scaled
 
 _MAX_ROUNDS = 60
 # No cell grows past this many times its fair share of the vertices.

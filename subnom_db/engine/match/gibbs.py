@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..compiled import compiled, inlined, inner
+from ..kernels.compiled import compiled, inlined, inner
 from .likelihood import Likelihood
 
 # One wild weight or value must not outweigh everything else.

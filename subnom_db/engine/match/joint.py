@@ -12,10 +12,10 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
-from ..describe.colours import scramble
-from ..matrices import in_median_units, inverse
+from ..kernels.colours import scramble
+from ..kernels.matrices import in_median_units, inverse
+from ..kernels.triangles import count_triangles
 from .attributes import attributes_of, shared_codes
-from .triangles import count_triangles
 
 WITHIN, BETWEEN, OUTSIDE = range(3)
 """Where an edge runs: within a side, between the two, or from one to a neighbour of both."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..calibration.fitting import logistic
-from ..matrices import normal_scores, z_scores
+from ..kernels.logistic import logistic
+from ..kernels.matrices import normal_scores, z_scores
 from .joint import BETWEEN, WITHIN, JointGraph
 
 # Statistics and triangles restate what the edges say, so their terms count for little.

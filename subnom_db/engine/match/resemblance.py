@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, Sparse
 from ...model.graph import Graph, Subgraph
-from ..matrices import clipped_weights, inverse, scaled, unit_rows, z_scores
+from ..kernels.matrices import clipped_weights, inverse, scaled, unit_rows, z_scores
 from .joint import BETWEEN, JointGraph
 
 # Against degrees, which count 1.

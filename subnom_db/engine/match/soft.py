@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
-from ..matrices import inverse, scaled, unit_rows, without_loops
+from ..kernels.matrices import inverse, scaled, unit_rows, without_loops
+from ..kernels.sinkhorn import sinkhorn
 from .coarsen import cells_of
 from .joint import BETWEEN, OUTSIDE, JointGraph
 from .resemblance import resemblance, standardised
-from .sinkhorn import sinkhorn
 
 MAX_DENSE_VERTICES = 1_800
 """The plan is a dense matrix, so a larger side is merged into `CELLS` cells."""

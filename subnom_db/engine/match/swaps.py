@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 
 
 def anneal(

@@ -13,8 +13,9 @@ from ..context.locate import overlaps
 from ..context.sides import Surroundings
 from ..deltas.default import CHEAP, DefaultDelta
 from ..deltas.evidence.copies import MATCHED_AT_ONCE, likely_copies
-from ..deltas.protocol import Delta, DeltaSettings
+from ..deltas.protocol import Delta
 from ..describe.signature import nearest, signature_distances, signatures_of_blocks
+from ..settings import DeltaSettings
 
 AFFORDABLE = 2_000
 """Up to this many candidates are all compared, unless the Δ sets an `affordable` of its own."""

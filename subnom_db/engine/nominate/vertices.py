@@ -12,8 +12,8 @@ from ...model.text import listed
 from ..context.locate import locate_each
 from ..context.matrices import places
 from ..context.transport import SideEdges
-from ..deltas.protocol import DeltaSettings
-from ..matrices import inverse
+from ..kernels.matrices import inverse
+from ..settings import DeltaSettings
 
 # With less trust in the alignment than this, its image is only one candidate among others.
 _TRUSTED = 0.7
@@ -67,7 +67,7 @@ def _by_candidates(
     examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings
 ) -> tuple[FloatArray, str]:
     """A vertex scores 1 − Δ of the best candidate that holds it, a hair less the fewer ties it has there."""
-    from ..patterns.search import find_occurrences
+    from .search import find_occurrences
 
     found = find_occurrences(examples, scope, settings, top=_CANDIDATES)
     score = np.zeros(scope.size)

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from ...model.arrays import BoolArray, IntArray, Sparse
 from ...model.graph import Graph
 from ...model.progress import log
-from ..describe.blockfit import fit_block_model
+from ..kernels.blockfit import fit_block_model
 from .evidence import looks_random, supported_communities
 from .links import Links
 from .modularity import modularity_communities

@@ -13,7 +13,7 @@ from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.graph import Subgraph
 from ...model.hierarchy import Hierarchy
 from ...model.limits import MAX_HIERARCHY_DEPTH
-from ..describe.colours import canonical_order
+from ..kernels.colours import canonical_order
 from .inputs import feature_matrix, link_strengths, type_columns, with_nearest_neighbours
 
 METHODS = ("default", "leiden", "gmm", "autogmm")

@@ -5,7 +5,7 @@ from scipy.linalg.lapack import dsterf
 from scipy.special import rel_entr
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 from .links import Links
 
 # Only the largest communities are tried for merging: modularity cuts up large blocks, not small ones.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 
 
 class Links(NamedTuple):

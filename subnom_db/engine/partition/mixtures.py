@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.errors import MissingExtraError
-from ..describe.embedding import embed
+from ..kernels.embedding import embed
 from .tree import Piece
 
 MAX_CHOSEN_PARTS = 40

@@ -7,7 +7,7 @@ passes also cut the communities up, so that their parts can move (Waltman and va
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 from .links import Links
 
 # A pass whose last step moves fewer of the vertices than this has left little for another.

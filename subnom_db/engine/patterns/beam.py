@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled, inlined
-from .adjacency import Adjacency, degree, mix, run_end, seek
+from ..kernels.adjacency import Adjacency, degree, mix, run_end, seek
+from ..kernels.compiled import compiled, inlined
 from .hints import Hints, shortfall
 from .shape import Rules
 from .worth import TIME, Worth, entries_between, pair_gain, vertex_gain

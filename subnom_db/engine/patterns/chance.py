@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
-from .adjacency import Adjacency, degree, mix, seek
+from ..kernels.adjacency import Adjacency, degree, mix, seek
+from ..kernels.compiled import compiled
 from .compare import Compared
 from .index import Index
 from .worth import AMOUNT

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..compiled import compiled
-from .adjacency import Adjacency, parts_of, run_end
+from ..kernels.adjacency import Adjacency, parts_of, run_end
+from ..kernels.compiled import compiled
 from .exact import holds
 from .repeats import Repeats, Surplus
 from .shape import Rules, Shape

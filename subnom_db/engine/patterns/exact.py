@@ -11,8 +11,8 @@ import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
 from ...model.errors import LimitError
-from ..compiled import compiled, inlined
-from .adjacency import Adjacency, degree, mix, run_end, seek
+from ..kernels.adjacency import Adjacency, degree, mix, run_end, seek
+from ..kernels.compiled import compiled, inlined
 from .plan import search_order, symmetry_rules
 from .shape import Rules, Shape
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...model.arrays import FloatArray
-from ..calibration.fitting import fit_logistic, logistic
+from ..kernels.logistic import fit_logistic, logistic
 
 # Terms are in standard deviations over the results. Before any verdict only Δ counts, with this slope.
 _SLOPE = -1.0
@@ -31,4 +31,4 @@ def rerank(delta: FloatArray, evidence: Mapping[str, FloatArray], answers: Float
     terms = np.column_stack([np.ones(len(delta)), scaled])
     prior = np.r_[0, _SLOPE, np.zeros(len(evidence))]
     doubt = np.r_[_LEVEL_DOUBT, _SLOPE_DOUBT, np.full(len(evidence), _KIND_DOUBT)]
-    return logistic(-terms @ fit_logistic(terms[asked], answers[asked] > 0.5, prior=prior, doubt=doubt))
+    return logistic(-terms @ fit_logistic(terms[asked], answers[asked] > 0.5, prior=prior, prior_sd=doubt))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled, inlined
-from .adjacency import EITHER, Adjacency, degree, mix, parts_of
+from ..kernels.adjacency import EITHER, Adjacency, degree, mix, parts_of
+from ..kernels.compiled import compiled, inlined
 from .shape import Rules, Shape
 from .worth import AMOUNT, Worth, kind_rarity, type_rarity, vertex_gain
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.graph import Graph
 from ...model.types import Types
-from .adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, refined
+from ..kernels.adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, refined
 
 _Value = TypeVar("_Value")
 _INDEXES: "WeakKeyDictionary[Graph, Index]" = WeakKeyDictionary()

@@ -8,7 +8,7 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.graph import Subgraph
 from ...model.text import counted
-from ..deltas.protocol import DeltaSettings
+from ..settings import DeltaSettings
 from .compare import KINDS, Compared
 from .exact import exact_occurrences
 from .occurrences import Occurrences

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
-from .adjacency import Adjacency, degree, mix, refined
+from ..kernels.adjacency import Adjacency, degree, mix, refined
+from ..kernels.compiled import compiled
 
 # Entries visited in looking for symmetries. One that is missed costs time, and never an occurrence.
 _SYMMETRY_WORK = 300_000_000

@@ -9,8 +9,8 @@ import numpy as np
 from ...model.arrays import BoolArray, Column, IntArray
 from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.graph import Graph, Subgraph
-from ..compiled import compiled
-from .adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, parts_of
+from ..kernels.adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, parts_of
+from ..kernels.compiled import compiled
 from .index import Index, Labels, index_of, types_or_none
 from .notation import MAX_PARALLEL_KINDS, Pattern, Value
 

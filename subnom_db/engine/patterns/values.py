@@ -8,8 +8,8 @@ import numpy as np
 from ...model.arrays import BoolArray, Column, FloatArray
 from ...model.errors import NotFoundError
 from ...model.graph import Graph
-from ..compiled import inlined
-from .adjacency import parts_of
+from ..kernels.adjacency import parts_of
+from ..kernels.compiled import inlined
 from .index import types_or_none
 from .shape import Shape
 

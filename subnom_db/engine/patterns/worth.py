@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import inlined
-from .adjacency import Adjacency, degree, parts_of, run_end, seek
+from ..kernels.adjacency import Adjacency, degree, parts_of, run_end, seek
+from ..kernels.compiled import inlined
 from .shape import Rules, Shape
 from .values import Values, amounts, properties, split_features, unlikeness
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ...model.arrays import FloatArray, IntArray
-from ..calibration.fitting import fit_contests
+from ..kernels.logistic import fit_conditional_logit
 from .comembership import Support
 
 CONVINCING = 0.8
@@ -80,12 +80,12 @@ def fit_weights(trials: Sequence[Trial], size: int) -> FloatArray:
     # A trial takes the successor off the list but leaves it among its siblings' neighbours. That flatters
     # co-membership, so trials can only lower its weight.
     bounds = [(0.05, None), (None, None), (0, usual[2]), (None, None)]
-    return fit_contests(
+    return fit_conditional_logit(
         contests,
         offsets=np.concatenate(offsets),
         weights=0.5,
         prior=usual,
-        doubt=_WEIGHT_DOUBT,
+        prior_sd=_WEIGHT_DOUBT,
         bounds=bounds,
     )
 

@@ -15,7 +15,8 @@ from ...model.errors import InputError, LimitError, MissingExtraError
 from ...model.graph import Subgraph
 from ...model.packed import pack_arrays, unpack_arrays
 from ...model.progress import progress
-from ..deltas.protocol import Comparison, DeltaSettings
+from ..deltas.protocol import Comparison
+from ..settings import DeltaSettings
 from .quotient import Quotient, reduce_graph
 
 try:

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
-from ..describe.colours import scramble
+from ..kernels.colours import scramble
 
 MAX_VERTICES = 2_000
 """Section 3.3 uses subreddits of 1,000 to 2,000 vertices."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..compiled import compiled, inner
+from ..kernels.compiled import compiled, inner
 from .links import Links
 
 _SEEDS_A_VERTEX = 6

@@ -14,7 +14,7 @@ from scipy import sparse
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Graph
 from ...model.types import Types
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 
 _LEVELS = 5
 # The rarer types beyond these are taken as one.

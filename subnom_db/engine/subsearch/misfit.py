@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 from .mixture import Mixture
 from .propagation import Pairs, by_cell
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled, inner
+from ..kernels.compiled import compiled, inner
 
 LEFT_OUT, UNSURE = -1, -2
 _NEGLIGIBLE = 1e-4

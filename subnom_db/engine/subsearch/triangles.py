@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..compiled import compiled
+from ..kernels.compiled import compiled
 from .links import Links
 
 

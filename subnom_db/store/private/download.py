@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from ...model.errors import UnavailableError
+from ...model.files import cache_folder
 from ...model.progress import Advance, log, progress
 
 if TYPE_CHECKING:
@@ -46,8 +46,7 @@ def library_folder() -> Path:
     """The folder of Neo4j's jars, after downloading any that are missing."""
     if given := os.environ.get("SUBNOM_NEO4J_JARS"):
         return Path(given).expanduser().resolve()
-    cache = Path(os.environ.get("SUBNOM_CACHE") or user_cache_path("subnom-db", appauthor=False))
-    folder = cache.expanduser().resolve() / f"neo4j-{NEO4J_VERSION}"
+    folder = cache_folder() / f"neo4j-{NEO4J_VERSION}"
     if _missing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "download.lock"):

@@ -10,9 +10,9 @@ from scipy import sparse
 from ....model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ....model.graph import Subgraph
 from ....parallel import parallel_map
-from ...describe.colours import canonical_order
+from ...kernels.colours import canonical_order
+from ...kernels.matrices import in_median_units
 from ...match.padded import pair_disagreement
-from ...matrices import in_median_units
 from .reading import Blocks, Reading
 
 MATCHED_AT_ONCE = 10

@@ -7,8 +7,8 @@ import numpy as np
 from ....model.arrays import BoolArray
 from ....model.graph import Graph
 from ....parallel import parallel_map
-from ...describe.blockfit import BlockFit, block_model_misfit, fit_block_model
 from ...describe.signature import signature_distances
+from ...kernels.blockfit import BlockFit, block_model_misfit, fit_block_model
 from ..blockmodel import motif_gaps
 from .reading import Blocks, Reading, squashed
 

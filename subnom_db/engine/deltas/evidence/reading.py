@@ -12,7 +12,8 @@ from ....model.graph import Subgraph
 from ...context.locate import Overlap, overlaps
 from ...describe.neighbourhoods import Labelled
 from ...describe.signature import signatures_of_blocks
-from ..protocol import DeltaSettings, same_blocks
+from ...settings import DeltaSettings
+from ..protocol import same_blocks
 
 
 class Blocks:

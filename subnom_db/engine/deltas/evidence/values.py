@@ -7,7 +7,7 @@ from ....model.arrays import BoolArray, Column, FloatArray, Sparse
 from ....model.errors import NotFoundError
 from ....model.graph import Graph
 from ...context.features import feature_delta
-from ...matrices import inverse
+from ...kernels.matrices import inverse
 from .reading import Blocks, Reading, squashed
 
 VERTEX_IDS = "id"

@@ -11,8 +11,8 @@ from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import counted, listed
-from ..deltas.protocol import DeltaSettings
-from .joint import BETWEEN, OUTSIDE, JointGraph
+from ..match.joint import BETWEEN, OUTSIDE, JointGraph
+from ..settings import DeltaSettings
 
 Pairs: TypeAlias = Sequence[tuple[int, int]] | IntArray
 

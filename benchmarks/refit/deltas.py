@@ -1,6 +1,4 @@
-"""Refits every number of the default Δ and of probabilities, and rewrites their file. Takes a few minutes."""
-
-import json
+"""Refits every number of the default Δ and of probabilities."""
 
 import numpy as np
 
@@ -9,16 +7,12 @@ from subnom_db.engine.deltas.protocol import same_blocks
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import compare_blocks
 
-from .harness import ROOT
-from .scoreboard.connectomes import regions
-from .scoreboard.fit import fit, fit_named, is_favourable, rows_at
-from .scoreboard.records import all_records, cached
-from .scoreboard.simulations import motifs, noisy_copy, small_motifs
+from ..scoreboard.connectomes import regions
+from ..scoreboard.fit import fit, fit_named, is_favourable, rows_at
+from ..scoreboard.records import all_records, cached
+from ..scoreboard.simulations import motifs, noisy_copy, small_motifs
 
 OTHER_DELTAS = ("spectral", "matching", "blockmodel", "signature", "size")
-HEADER = '''"""The coefficients of each model. `python -m benchmarks.refit` writes this file."""
-
-NUMBERS: dict[str, dict[str, float]] = '''
 
 
 def other_deltas() -> dict[str, dict[str, float]]:
@@ -50,15 +44,5 @@ def _nominations(case, delta):
         yield from ((row, outcome, weight) for row, outcome in zip(rows, right[eligible], strict=True))
 
 
-def write(numbers: dict[str, dict[str, float]]) -> None:
-    def entries(model: dict[str, float]) -> str:
-        kept = {name: round(value, 2) for name, value in model.items() if round(value, 2)}
-        return "".join(f"        {json.dumps(name)}: {value},\n" for name, value in kept.items())
-
-    models = "".join(f'    "{name}": {{\n{entries(model)}    }},\n' for name, model in numbers.items())
-    path = ROOT / "subnom_db" / "engine" / "calibration" / "fitted.py"
-    path.write_text(f"{HEADER}{{\n{models}}}\n", encoding="utf-8")
-
-
-if __name__ == "__main__":
-    write(fit(all_records()) | other_deltas())
+def refit() -> dict[str, dict[str, float]]:
+    return fit(all_records()) | other_deltas()

@@ -13,22 +13,22 @@ from ...model.progress import progress
 from ..context.matrices import places as places_in
 from ..deltas.default import DefaultDelta
 from ..deltas.found import Found
-from ..deltas.protocol import DeltaSettings
 from ..grow.merge import distinct
 from ..grow.regions import CohesiveSets, aligned_place, like_blocks
 from ..grow.search_graph import SearchGraph
-from ..nominate.shortlist import Pool, shortlist
-from .chance import surprise
-from .compare import Compared
-from .exact import MAX_EXACT_VERTICES, exact_occurrences
-from .index import index_of
-from .inexact import Fitter
-from .shape import Shape
-from .shared import importance_of
-from .trails import Trails
-from .values import split_features
-from .variety import Places
-from .worth import MAX_FITTED_VERTICES, worth_of
+from ..patterns.chance import surprise
+from ..patterns.compare import Compared
+from ..patterns.exact import MAX_EXACT_VERTICES, exact_occurrences
+from ..patterns.index import index_of
+from ..patterns.inexact import Fitter
+from ..patterns.shape import Shape
+from ..patterns.shared import importance_of
+from ..patterns.trails import Trails
+from ..patterns.values import split_features
+from ..patterns.variety import Places
+from ..patterns.worth import MAX_FITTED_VERTICES, worth_of
+from ..settings import DeltaSettings
+from .shortlist import Pool, shortlist
 
 _EXACT_STEPS, _EXACT_SAMPLE = 5_000_000, 500
 _CLOSE = 0.75

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray
 from ...parallel import parallel_map
-from .gibbs import Problem, sample
-from .joint import JointGraph
-from .likelihood import Likelihood, Model
-from .soft import MAX_DENSE_VERTICES
+from ..match.gibbs import Problem, sample
+from ..match.joint import JointGraph
+from ..match.likelihood import Likelihood, Model
+from ..match.soft import MAX_DENSE_VERTICES
 from .starts import MAX_SOUGHT_VERTICES, first_guesses, look_alikes
 
 # Vertices lose edges in bunches, so each lost edge counts for less than it would alone.

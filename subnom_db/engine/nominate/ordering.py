@@ -9,12 +9,12 @@ from ...model.arrays import FloatArray, IntArray
 from ...model.text import counted, listed
 from ..deltas.default import DefaultDelta
 from ..deltas.fits import FitDelta
-from ..nominate.ranking import rank
+from ..patterns.compare import KINDS
+from ..patterns.notation import Pattern
+from ..patterns.occurrences import Occurrences
+from ..patterns.words import differences
 from .candidates import Candidate, Proposal, Tier
-from .compare import KINDS
-from .notation import Pattern
-from .occurrences import Occurrences
-from .words import differences
+from .ranking import rank
 
 _EQUAL = 0.5
 """Two places fit equally if their costs are this close, in nats."""

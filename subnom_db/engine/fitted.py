@@ -1,10 +1,13 @@
-"""The coefficients of each model. `python -m benchmarks.refit` writes this file."""
+"""The numbers that were fitted to data, by model and name.
+
+`python -m benchmarks.refit` writes this file.
+"""
 
 NUMBERS: dict[str, dict[str, float]] = {
     "trust positions": {
         "compact": 2.62,
         "constant": -3.13,
-        "exact": 10.08,
+        "exact": 10.1,
         "ties agree": 3.43,
         "two sides": 0.2,
     },

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
-from ..deltas.protocol import DeltaSettings
-from ..describe.colours import scramble
-from ..matrices import z_scores
-from .joint import WITHIN, JointGraph
-from .padded import match_graphs
-from .soft import MAX_DENSE_VERTICES, soft_pairing
+from ..kernels.colours import scramble
+from ..kernels.matrices import z_scores
+from ..match.joint import WITHIN, JointGraph
+from ..match.padded import match_graphs
+from ..match.soft import MAX_DENSE_VERTICES, soft_pairing
+from ..settings import DeltaSettings
 
 _OFFERS = 8
 # Small graphs give the soft pairing little to go by, and a search over permutations is cheap for them.
@@ -84,7 +84,7 @@ def _by_permutations(joint: JointGraph, rng: np.random.Generator) -> Iterator[In
 
 def _by_occurrences(joint: JointGraph) -> Iterator[IntArray]:
     """A part is not laid out like the whole, so it is searched for as an example is."""
-    from ..patterns.search import find_occurrences
+    from ..nominate.search import find_occurrences
 
     small, large = sorted(joint.blocks, key=lambda block: block.size)
     example, scope = (Subgraph.whole(block.graph) for block in (small, large))

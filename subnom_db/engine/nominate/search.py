@@ -8,9 +8,9 @@ import numpy as np
 from ...model.arrays import BoolArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
-from ..deltas.protocol import DeltaSettings
-from .listing import list_exact
-from .occurrences import Occurrences
+from ..patterns.listing import list_exact
+from ..patterns.occurrences import Occurrences
+from ..settings import DeltaSettings
 
 if TYPE_CHECKING:
     from .candidates import Candidate
@@ -41,7 +41,7 @@ def find_occurrences(
     seeds
         The scope's blocks, if it has any. Where blocks could help and none are given, they are estimated.
 
-    >>> from .notation import parse_pattern
+    >>> from subnom_db.engine.patterns.notation import parse_pattern
     >>> graph = parse_pattern("(a:Person)-[:KNOWS]->(b:Person)-[:KNOWS]->(c:Person)-[:OWNS]->(:Car)")
     >>> example = parse_pattern("(:Person)-[:KNOWS]->(:Person)")
     >>> examples, scope = [Subgraph.whole(example)], Subgraph.whole(graph)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
-from ..matrices import clipped_weights, inverse
 from .embedding import leading_spectrum
+from .matrices import clipped_weights, inverse
 
 MAX_GROUPS = 6
 _DENSE_SIZE = 150

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
-from ..calibration.fitting import logistic
-from ..matrices import inverse
+from ..kernels.logistic import logistic
+from ..kernels.matrices import inverse
 from .chains import Sampler
 
 RIGHT = (-3.62, 0.56, -0.93, 0.47, 0.64, -2.43, -0.28, 1.33, -0.22, 7.01, 3.04, -0.18, 0.18)

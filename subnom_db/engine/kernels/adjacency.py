@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model.arrays import IntArray
-from ..compiled import compiled, inlined
+from .compiled import compiled, inlined
 
 OUT, IN, EITHER = range(3)
 """The ways that an edge can run, seen from one of its ends."""

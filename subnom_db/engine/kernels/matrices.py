@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..model.arrays import FloatArray, Sparse
+from ...model.arrays import FloatArray, Sparse
 
 # Weights count within this factor of their median, so that one wild value cannot drown the rest.
 _WEIGHT_RANGE = 1e4

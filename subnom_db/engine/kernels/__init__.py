@@ -1,0 +1,1 @@
+"""Small numerical routines that several methods share. Each exists once."""
