@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from benchmarks.alignment_cases import NONE, noisy_copies, public_pair, small_weighted, with_hubs
 from benchmarks.planted import as_graph
+from subnom_db.engine.align import chains, starts
 from subnom_db.engine.align.align import align
 from subnom_db.engine.kernels.triangles import count_triangles
-from subnom_db.engine.match import chains, soft, starts
+from subnom_db.engine.match import soft
 from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import InputError
