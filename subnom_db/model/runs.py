@@ -10,6 +10,7 @@ from .cleaning import BOUND_ASSUMPTIONS, OUTLIER, Cleaning, CleanSettings, Fit
 from .records import now
 
 Status = Literal["running", "succeeded", "skipped", "failed", "interrupted"]
+Delivery = Literal["pending", "delivered", "refused"]
 
 # Runners are often started by cron every few minutes, so a job is not late at once.
 _GRACE = timedelta(minutes=15)
@@ -173,7 +174,7 @@ class JobRun:
     """Of a standing query: the id of its new ranking."""
     matches: list[dict[str, Any]] = field(default_factory=list)
     """Those of its matches that the job had not reported before."""
-    delivery: Literal["pending", "delivered"] | None = None
+    delivery: Delivery | None = None
     """Of the news to the job's webhook. None if there is nothing to send."""
     delivery_error: str | None = None
     """Why the last try failed."""

@@ -3,7 +3,7 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from ..model.runs import JobRun
+from ..model.runs import Delivery, JobRun
 from .connection import Store, Transaction
 from .drafts import this_writer, writer_is_gone
 from .jobs import job_run
@@ -40,12 +40,12 @@ def hold_oldest(store: Store, name: str, *, patient: bool) -> Held | None:
     return store.transact(hold, idempotent=True)
 
 
-def release(store: Store, held: Held, error: str | None) -> JobRun:
+def release(store: Store, held: Held, delivery: Delivery, error: str | None) -> JobRun:
     """Record that the post succeeded, or why not."""
     store.transact(
         lambda transaction: transaction.run(
-            "jobs/release_delivery", id=held.run.id, token=held.token, error=error
+            "jobs/release_delivery", id=held.run.id, token=held.token, delivery=delivery, error=error
         ),
         idempotent=True,
     )
-    return replace(held.run, delivery="pending" if error else "delivered", delivery_error=error)
+    return replace(held.run, delivery=delivery, delivery_error=error)

@@ -9,10 +9,10 @@ from typing import Any, Protocol, Self, TypeVar
 
 import neo4j
 from neo4j import Record
-from neo4j.exceptions import DriverError, IncompleteCommit, Neo4jError
+from neo4j.exceptions import DriverError, IncompleteCommit
 
 from .endpoint import Endpoint
-from .failures import DRIVER_ERRORS, connection_lost, explain_failure, needs_restart
+from .failures import DRIVER_ERRORS, can_pass, connection_lost, explain_failure, needs_restart
 from .statements import statement
 
 Result = TypeVar("Result")
@@ -126,7 +126,7 @@ class Connection:
                     # A wrong address should fail at once; a server that was there may be restarting.
                     retry = self._has_answered or endpoint.private
                 else:
-                    retry = isinstance(error, Neo4jError | DriverError) and error.is_retryable()
+                    retry = can_pass(error)
                 if not retry or patience <= 0:
                     raise explain_failure(error, endpoint) from error
                 time.sleep(pause * random.uniform(0.5, 1.5))

@@ -33,6 +33,15 @@ def needs_restart(error: Exception) -> bool:
     )
 
 
+def can_pass(error: Exception) -> bool:
+    """Neo4j calls a lack of memory transient, but the same transaction would need as much again."""
+    return isinstance(error, Neo4jError | DriverError) and error.is_retryable() and not _lacks_memory(error)
+
+
+def _lacks_memory(error: Exception) -> bool:
+    return isinstance(error, Neo4jError) and "Memory" in (error.code or "")
+
+
 def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
     where = "The private Neo4j" if endpoint.private else f"Neo4j at {endpoint.uri}"
     code = (error.code or "") if isinstance(error, Neo4jError) else ""
@@ -55,6 +64,10 @@ def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
         return UnavailableError(f"{where} does not answer. {advice}")
     if code.endswith("TransactionLogError"):
         return DatabaseError(f"{where} could not write; its disk may be full. Free space and run this again.")
+    if _lacks_memory(error):
+        return DatabaseError(
+            f"{where} has too little memory for this, and undid it. {message.strip().splitlines()[0]}"
+        )
     if code.endswith("Forbidden"):
         return DatabaseError(
             f"{where} does not let {endpoint.username!r} do this. The user must be able to read, write and "

@@ -30,11 +30,16 @@ _AFTER_A_VALUE = re.compile(
     "AS|AND|OR|XOR|IN|IS|CONTAINS|STARTS|ENDS|WHEN|THEN|ELSE|END|ASC(ENDING)?|DESC(ENDING)?|ORDER|SKIP|OFFSET|"
     "LIMIT|WHERE|FILTER|LET|WITH|MATCH|OPTIONAL|UNWIND|CALL|RETURN|UNION|NEXT"
 )
+# A database can be called `order` or `next` too. Then one of these comes after its name.
+_CLAUSE = re.compile(
+    "MATCH|OPTIONAL|WITH|UNWIND|FOR|CALL|RETURN|FINISH|ORDER|SKIP|OFFSET|LIMIT|FILTER|LET|WHEN|UNION|NEXT|[{]"
+)
 # A plug-in's function must have a namespace, so these are the only dotted names that may be called.
 _BUILT_IN = re.compile(
     r"(date|(local)?(date)?time)\.(realtime|statement|transaction|truncate)|datetime\.fromepoch(millis)?"
     r"|duration\.(between|indays|inmonths|inseconds)|point\.(distance|withinbbox)"
-    r"|vector\.similarity\.(cosine|euclidean)|coll\.(distinct|flatten|indexof|insert|max|min|remove|sort)",
+    r"|vector\.similarity\.(cosine|euclidean)|coll\.(distinct|flatten|indexof|insert|max|min|remove|sort)"
+    r"|string\.(indexof|join|regexreplace)|uuid\.(least|most)significantbits",
     re.IGNORECASE,
 )
 
@@ -46,8 +51,9 @@ def not_a_read(cause: str = "no writes, procedures or LOAD CSV") -> InputError:
 def check_words(text: str) -> None:
     """Raise InputError if `text` calls a procedure or a plug-in, loads, administers or changes database."""
     tokens = tokens_of(text)
+    padded = ["{", *tokens, "", ""]
     for place, token in enumerate(tokens):
-        if token.upper() in _FORBIDDEN_CLAUSES and _starts_clause(token, *tokens[place + 1 : place + 3]):
+        if token.upper() in _FORBIDDEN_CLAUSES and _starts_clause(*padded[place : place + 4]):
             raise not_a_read()
         if token == "(" and "." in (name := _name_before(tokens, place)) and not _BUILT_IN.fullmatch(name):
             raise not_a_read(f"{name[:80]} is not one of Neo4j's built-in functions")
@@ -75,11 +81,19 @@ def _is_name(token: str) -> bool:
     return re.match(r"[^\W\d]|`", token) is not None
 
 
-def _starts_clause(word: str, following: str = "", then: str = "") -> bool:
+def _starts_clause(before: str, word: str, following: str, then: str) -> bool:
+    is_use = word.upper() == "USE"
     if following == "(":
         # `CALL (a) { … }` is a subquery, but `USE (other)` names a database.
-        return word.upper() == "USE"
-    return _is_name(following) and (then == "." or not _AFTER_A_VALUE.fullmatch(following.upper()))
+        return is_use
+    if not _is_name(following):
+        return False
+    if then == "." or not _AFTER_A_VALUE.fullmatch(following.upper()):
+        return True
+    # A query starts with a clause, never with a value.
+    if before == "{":
+        return True
+    return is_use and before not in (".", ":") and _CLAUSE.fullmatch(then.upper()) is not None
 
 
 def _name_before(tokens: list[str], place: int) -> str:

@@ -91,3 +91,18 @@ def test_a_failure_leaves_the_old_state_or_the_new(store, cypher, name, operatio
         cypher("MATCH (d:SubnomDraft {pid: $pid}) SET d.retired = true", pid=os.getpid())
         sweep(store)
     assert state == new and failing > 0
+
+
+def test_a_transaction_over_the_memory_limit_is_run_once(store):
+    tries = []
+
+    def hoard(transaction):
+        tries.append(1)
+        transaction._transaction.run(
+            "WITH reduce(text = 'x', n IN range(1, 20) | text + text) AS mebibyte "
+            "UNWIND range(1, 100000) AS n RETURN size(collect(mebibyte))"
+        ).consume()
+
+    with pytest.raises(DatabaseError, match="too little memory"):
+        store.transact(hoard, idempotent=True)
+    assert len(tries) == 1

@@ -106,6 +106,12 @@ def test_those_forms_run_around_a_harmless_clause(store):
         "RETURN COLLECT { WITH 1 AS a WHERE a = 1CALL db.labels YIELD label RETURN label }",
         "RETURN COLLECT { CALL\u180edb.labels YIELD label RETURN label }",
         "WITH 1 AS `a``'` RETURN COLLECT { call db . labels yield label RETURN label } // '",
+        "USE order MATCH (n) RETURN n",
+        "use NEXT RETURN 1",
+        "RETURN 1 AS a UNION ALL USE limit RETURN 1 AS a",
+        "WITH 1 AS a CALL { WITH a USE in MATCH (n) RETURN n } RETURN n",
+        "RETURN COLLECT { CALL next() YIELD a RETURN a }",
+        "RETURN string.of.my.own()",
         "RETURN 1 /* CALL",
         "RETURN apoc . /**/ version ()",
         "RETURN plug.in$name()",
@@ -122,11 +128,18 @@ def test_spellings_do_not_hide_a_call(text):
     [
         "OPTIONAL MATCH (call:Call)-[:CALL]->(:Show {use: 1}) WHERE call.load > 1.5e3 RETURN call AS load",
         "WITH 'CALL db.labels() \\' LOAD CSV' AS é CALL (é) { RETURN 1 AS `call me` } RETURN é // CALL x",
+        "WITH {use: 1} AS a RETURN a.use AS use ORDER BY use DESC, a.use DESC LIMIT 1",
         "RETURN duration.inDays(date('2020-01-01'), date.truncate('year')), [1][..size([0x1F])], '\\u00e9'",
     ],
 )
 def test_ordinary_cypher_that_uses_the_same_words_runs(store, text):
     assert list(run_user_cypher(store, text))
+
+
+def test_the_built_in_functions_of_later_servers_pass():
+    check_words("RETURN string.join(['a'], ''), string.indexOf('a', 'b'), string.regexReplace('a', 'b', '')")
+    with pytest.raises(InputError, match=r"string\.fetch is not one of"):
+        check_words("RETURN string.fetch('a')")
 
 
 @given(st.text("'\"`\\/*\n.(CALu01 "))

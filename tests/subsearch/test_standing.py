@@ -149,6 +149,30 @@ def test_a_failed_delivery_is_retried_and_not_doubled(store, name, cases, hook):
     assert "secret" not in str([asdict(job(store, name)), first, history])
 
 
+def test_refused_news_does_not_block_later_news_and_is_sent_to_a_new_webhook(store, name, cases, hook):
+    cases(1, 2)
+    planned = plan_job(
+        store, name, None, YEARLY, query=nominate(store, scope=name, pattern=PATTERN).id, refresh=True
+    )
+    store_job(store, planned, replace=False, webhook=hook.url)
+    hook.statuses += [429, 400]
+    cases(1, 2, 3)
+    first = run(store, name)
+    assert first.delivery == "pending", "a rate limit passes"
+    cases(1, 2, 3, "<!channel>[x](y)@everyone")
+    second = run(store, name)
+    assert [each.delivery for each in job_history(store, name)] == ["delivered", "refused"]
+    body = hook.posts[-1][3]
+    assert body["text"].startswith(f"{name}: ") and "1 new match." in body["text"]
+    assert "&lt;!channel&gt;" in body["text"] and "<" not in body["text"]
+    assert r"\[x\](y)" in body["content"] and body["allowed_mentions"] == {"parse": []}
+
+    store_job(store, planned, replace=True, webhook=hook.url + "2")
+    run_jobs(store, [name])
+    assert [post[2] for post in hook.posts] == [first.id, first.id, second.id, first.id]
+    assert hook.posts[-1][:2] == (204, "/secret2")
+
+
 def test_bad_standing_queries_are_refused(store, name, load):
     load()
     query = nominate(store, f"{name}:1", name).id
