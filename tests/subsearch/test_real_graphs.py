@@ -7,15 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import sparse
 
 from benchmarks import subsearch_cases as cases
 from benchmarks.subsearch_cases import share_right
 from benchmarks.subsearch_planting import cora_outliers, f1, real_graph, shop, with_rings, with_spammers
 from subnom_db.engine.subsearch.clean import clean_adjacency, clean_graph
 from subnom_db.engine.subsearch.drift import Snapshot, drift
-from subnom_db.engine.subsearch.links import Links
-from subnom_db.engine.subsearch.triangles import count_triangles
 from subnom_db.model.arrays import object_array
 from subnom_db.model.cleaning import CleanSettings
 from subnom_db.model.graph import Graph
@@ -154,12 +151,3 @@ def test_any_typed_graph_gets_what_was_asked(edges, directed, types, communities
     assert fraction is None or len(found.outliers) == round(16 * fraction)
     assert np.isfinite([*found.scores, *found.connectivity.ravel(), found.cost, found.noise]).all()
     assert len(found.community_types) == len(found.sizes) and all(found.reasons[found.outliers])
-
-
-def test_triangles_agree_with_matrix_products():
-    matrix = sparse.csr_array(nx.to_scipy_sparse_array(nx.powerlaw_cluster_graph(80, 3, 0.5, seed=1)))
-    links = Links.plain(matrix)
-    counts, closure = (links.valued(each).toarray() for each in count_triangles(links))
-    dense = matrix.toarray()
-    assert (counts == dense * (dense @ dense)).all()
-    assert closure == pytest.approx(dense * (dense / (links.degrees - 1) @ dense), rel=1e-5)

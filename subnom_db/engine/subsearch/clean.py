@@ -20,7 +20,6 @@ from .problem import Cause, Outcome, Problem
 from .reasons import outlier_groups, outlier_reasons
 from .residual import Residual
 from .starts import Judged, judge, run_starts
-from .triangles import Triangles, count_triangles
 
 _BASELINES = {
     "annealing": baselines.anneal,
@@ -69,25 +68,22 @@ def _clean(links: Links, adjacency: Sparse, settings: CleanSettings, started: fl
     outliers = None if settings.outliers is None else min(round(settings.outliers * size), size // 2)
     deadline = started + (settings.time_limit or np.inf)
     problem = Problem(links, communities, outliers, settings.degree_correction, settings.seed, deadline)
-    triangles = count_triangles(links)
     if settings.method == "default":
-        return _describe(problem, run_starts(problem, triangles, settings.starts), adjacency)
+        return _describe(problem, run_starts(problem, settings.starts), adjacency)
     if communities is None or outliers is None:
-        chosen = run_starts(problem, triangles, settings.starts)[0].outcome.blocks(links)
+        chosen = run_starts(problem, settings.starts)[0].outcome.blocks(links)
         problem = replace(problem, communities=chosen.count, outliers=int((~chosen.kept).sum()))
-    return _describe(problem, [_run_baseline(problem, settings.method, triangles)], None)
+    return _describe(problem, [_run_baseline(problem, settings.method)], None)
 
 
-def _run_baseline(problem: Problem, method: str, triangles: Triangles) -> Judged:
+def _run_baseline(problem: Problem, method: str) -> Judged:
     blocks, trace = _BASELINES[method](problem)
     model = Mixture.of(blocks.links, np.where(blocks.kept, blocks.labels, -1), blocks.corrected)
     likeliest, log_odds, _ = measure_misfit(model)
     labels, nobody = np.where(blocks.kept, blocks.labels, likeliest), np.zeros_like(blocks.kept)
     causes = np.full(len(labels), Cause.MISFIT)
     outcome = Outcome(labels, blocks.kept, blocks.corrected, trace, log_odds, causes, nobody)
-    return judge(
-        outcome, Residual(outcome.blocks(blocks.links), np.random.default_rng(problem.seed)), triangles
-    )
+    return judge(outcome, Residual(outcome.blocks(blocks.links), np.random.default_rng(problem.seed)))
 
 
 def _describe(problem: Problem, found: list[Judged], adjacency: Sparse) -> Cleaning:

@@ -52,9 +52,7 @@ class _Growing(NamedTuple):
     """Vertices to add or drop next, each with its side."""
 
 
-def dense_sets(
-    links: Links, triangles: FloatArray, kept: BoolArray, hinted: BoolArray, least_density: float
-) -> list[DenseSet]:
+def dense_sets(links: Links, kept: BoolArray, hinted: BoolArray, least_density: float) -> list[DenseSet]:
     """Sets of kept vertices, which may overlap.
 
     A search starts from a link and its neighbours. It adds and drops vertices while that raises the
@@ -63,6 +61,7 @@ def dense_sets(
     gives. Where links close next to no triangles, as between buyers and goods, sets have two sides.
     """
     matrix, degrees = links.matrix, links.degrees.astype(np.float64)
+    triangles = links.triangles.counts
     spread = degrees @ degrees / matrix.nnz
     two_sided = triangles.sum() < 0.02 * min(spread**3, matrix.nnz)
     entries = np.flatnonzero((triangles >= 2) | np.repeat(hinted, links.degrees) | two_sided)

@@ -14,7 +14,7 @@ from scipy import sparse
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Graph
 from ...model.types import Types
-from ..kernels.compiled import compiled
+from ..kernels.triangles import OrientedEdges, Triangles, orient_edges, triangles_on
 
 _LEVELS = 5
 # The rarer types beyond these are taken as one.
@@ -30,15 +30,6 @@ class Contrast(NamedTuple):
     values: FloatArray
     skew: bool
     """Whether the matrix is minus its transpose."""
-
-
-class Oriented(NamedTuple):
-    """Each link once, as a row of its end of lower degree, so that hubs cost little."""
-
-    starts: IntArray
-    ends: IntArray
-    numbers: IntArray
-    """For each entry of the symmetric matrix, its link's place in `ends`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,25 +155,15 @@ class Links:
         return Links(matrix, self.valued(self.kinds).toarray()[pairs], self.types, self.aspects)
 
     @cached_property
-    def oriented(self) -> Oriented:
-        indptr, size = self.matrix.indptr, self.matrix.nnz
-        found = Oriented(np.zeros_like(indptr), np.empty(size // 2, np.uint32), np.empty(size, np.int32))
-        _orient(indptr, self.matrix.indices, self.degrees, indptr.copy(), found)
-        return found
+    def oriented(self) -> OrientedEdges:
+        return orient_edges(self.matrix)
 
-
-@compiled
-def _orient(indptr: IntArray, indices: IntArray, degrees: IntArray, mirrors: IntArray, out: Oriented) -> None:
-    number = 0
-    for i in range(len(degrees)):
-        for entry in range(indptr[i], indptr[i + 1]):
-            j = indices[entry]
-            if degrees[j] > degrees[i] or (degrees[j] == degrees[i] and j > i):
-                out.ends[number], out.numbers[entry], out.numbers[mirrors[j]] = j, number, number
-                number += 1
-            # Rows are sorted, so the next entry of row j is the mirror of the next link to j.
-            mirrors[j] += 1
-        out.starts[i + 1] = number
+    @cached_property
+    def triangles(self) -> Triangles:
+        """Rings have too many, and spam has too few. Where all pairs are linked they say nothing."""
+        if self.is_all_linked:
+            return Triangles(*np.zeros((2, self.matrix.nnz), dtype=np.float32))
+        return triangles_on(self.oriented, self.degrees)
 
 
 def _without_loops(adjacency: Sparse) -> Sparse:

@@ -117,14 +117,14 @@ class Residual:
         ceiling = max(self.noise, 1.0) * (1.03 + 3 * self.blocks.kept.sum() ** (-2 / 3))
         return max(float(self.cost / ceiling) - 1, 0.0)
 
-    def fit(self, triangles: FloatArray) -> Fit:
-        """`triangles` are those on each link. A sparse graph can hide its tight groups from eigenvalues."""
+    def fit(self) -> Fit:
+        """A sparse graph can hide its tight groups from eigenvalues, so triangles are counted too."""
         blocks, links = self.blocks, self.blocks.links
         squares = self._theta**2 @ blocks.membership
         expected = np.trace(np.linalg.matrix_power(blocks.connectivity * squares, 3))
         # Triangles with one outlier cancel here. Those with two count against, which only makes this milder.
         kept = blocks.kept.astype(np.float32)
-        found = (2 * kept - 1) @ (links.valued(triangles) @ kept)
+        found = (2 * kept - 1) @ (links.valued(links.triangles.counts) @ kept)
         clustered = found > _EXCESS_TRIANGLES * expected + 0.02 * links.matrix.nnz + 60
         if self.excess < 0.1 and not clustered:
             return "good"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.arrays import BoolArray, IntArray
 from .dense import DenseSet, dense_sets
 from .links import Links
 from .misfit import weighted_median
@@ -49,7 +49,7 @@ class Ring(NamedTuple):
         return self.log_odds / len(self.members)
 
 
-def find_rings(rough: Mixture, triangles: FloatArray, kept: BoolArray) -> list[Ring]:
+def find_rings(rough: Mixture, kept: BoolArray) -> list[Ring]:
     """Disjoint rings among the `kept` vertices, tightest first."""
     links, sizes = rough.links, rough.sizes
     chances = rough.counts[1:].sum(axis=0) / rough.possible_links
@@ -60,7 +60,7 @@ def find_rings(rough: Mixture, triangles: FloatArray, kept: BoolArray) -> list[R
         return []
     hinted = rough.kept & (chances.max(axis=1) >= least)[rough.labels]
     owners, sets = np.full(links.size, -1), list[Ring]()
-    found = sorted(dense_sets(links, triangles, kept, hinted, least), key=lambda each: -each.log_odds)
+    found = sorted(dense_sets(links, kept, hinted, least), key=lambda each: -each.log_odds)
     for number, dense in enumerate(found):
         owned = owners[dense.members]
         if 2 * np.unique(owned[owned >= 0], return_counts=True)[1].max(initial=0) <= len(owned):

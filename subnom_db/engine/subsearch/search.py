@@ -17,7 +17,6 @@ from .mixture import Mixture
 from .problem import Cause, Problem
 from .rings import Ring, find_rings
 from .spam import spam_log_odds
-from .triangles import Triangles
 
 MAX_CHOSEN_COMMUNITIES = 64
 _TRIM_STEPS = 6
@@ -37,8 +36,8 @@ _MOST_MESSAGES = 5e8
 class Search:
     """One start. `model` holds the kept vertices, and `log_odds` each cause's case against each vertex."""
 
-    def __init__(self, problem: Problem, triangles: Triangles, rng: np.random.Generator) -> None:
-        self.problem, self.triangles, self.rng = problem, triangles, rng
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.problem, self.rng = problem, rng
         self.log_odds = np.full((len(Cause), problem.links.size), -np.inf)
         self.rings: list[Ring] = []
         self.corrected = bool(problem.corrected)
@@ -58,7 +57,7 @@ class Search:
             )
         if self.corrected:
             # Spammers draw their targets into blocks with them, so the suspects are left out of those.
-            suspects = spam_log_odds(problem.links, self.triangles) > _SUSPECT
+            suspects = spam_log_odds(problem.links) > _SUSPECT
             if (suspects & kept).any() and 2 * (kept & ~suspects).sum() > len(kept) and not problem.late:
                 rough = self._rough_blocks(kept & ~suspects)
             self._fit(rough, first=bool(kept.all()))
@@ -112,7 +111,7 @@ class Search:
         if self.corrected:
             # Real graphs have vertices between their communities, so these are judged one by one.
             aside, background = aside | background, np.zeros_like(background)
-            self.log_odds[Cause.SPAM] = spam_log_odds(rough.links, self.triangles, rough)
+            self.log_odds[Cause.SPAM] = spam_log_odds(rough.links, rough)
         left_out = rough.kept & (aside & ~background)[rough.labels]
         if first:
             self._find_rings(self.log_odds[Cause.SPAM] <= 0, rough)
@@ -128,7 +127,7 @@ class Search:
         self._settle(model if surplus.any() else self._as_many_as_wanted(model), surplus)
 
     def _find_rings(self, among: BoolArray, rough: Mixture) -> None:
-        self.rings = find_rings(rough, self.triangles.counts, among)
+        self.rings = find_rings(rough, among)
         self.log_odds[Cause.RING] = -np.inf
         for ring in self.rings:
             self.log_odds[Cause.RING, ring.members] = ring.log_odds

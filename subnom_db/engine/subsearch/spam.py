@@ -11,7 +11,6 @@ from scipy import sparse, special
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from .links import Links
 from .mixture import Mixture
-from .triangles import Triangles
 
 # The share of its links that an ordinary vertex, and a spammer, sends at random.
 _ORDINARY = 0.05
@@ -28,7 +27,7 @@ _PRIOR_SHARE, _MOST_SHARE = 1e-3, 0.04
 _ANSWERED, _UNANSWERED_SPAMMERS = 0.15, 0.7
 
 
-def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = None) -> FloatArray:
+def spam_log_odds(links: Links, model: Mixture | None = None) -> FloatArray:
     """For every vertex, by its links to those that `model` keeps. Without one, places are left aside."""
     kept = np.ones(links.size, dtype=bool) if model is None else model.kept
     counted = kept[links.matrix.indices]
@@ -40,7 +39,7 @@ def spam_log_odds(links: Links, triangles: Triangles, model: Mixture | None = No
     by_degree = _degree_ratios(received, links.types, kept[rows] & sent, columns)
     favour, *blind = [np.ones(1)] if model is None else _places(model, rows, columns)
     cells = rows.astype(np.int64) * (links.types.max() + 1) + links.types[columns]
-    by_closing = triangles.closure[counted] * np.bincount(links.types)[links.types[columns]]
+    by_closing = links.triangles.resource_allocation[counted] * np.bincount(links.types)[links.types[columns]]
     by_closing /= np.maximum(np.bincount(cells)[cells] - 1, 1)
 
     def likelihoods(random: float, closing: float, by_place: FloatArray) -> FloatArray:

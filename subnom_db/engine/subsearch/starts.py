@@ -16,7 +16,6 @@ from .problem import Outcome, Problem
 from .residual import Residual
 from .search import Search
 from .swaps import swap
-from .triangles import Triangles
 
 # Fixed, not the number of cores, so that the result is the same on any machine.
 _STARTS_AT_ONCE = 2
@@ -46,16 +45,16 @@ class Judged(NamedTuple):
     """Lower is better."""
 
 
-def judge(outcome: Outcome, residual: Residual, triangles: Triangles) -> Judged:
+def judge(outcome: Outcome, residual: Residual) -> Judged:
     # The bound of equation (1) divides by how much is kept. Without that, less would always be better.
     # It is rounded, so that the last bits of floating-point sums do not choose between equal results.
     merit = round((1 + residual.excess) / float(outcome.kept.mean()), 2)
-    return Judged(outcome, residual.exact_cost(), residual.noise, residual.fit(triangles.counts), merit)
+    return Judged(outcome, residual.exact_cost(), residual.noise, residual.fit(), merit)
 
 
-def run_starts(problem: Problem, triangles: Triangles, starts: int | None) -> list[Judged]:
+def run_starts(problem: Problem, starts: int | None) -> list[Judged]:
     """What each start found, best first. None follows one that leaves only noise."""
-    start = partial(_run_start, problem, triangles)
+    start = partial(_run_start, problem)
     found = [start(0)]
     # Starts differ less the more links there are. Where degrees vary, none is expected to leave only noise.
     starts = starts or (
@@ -67,9 +66,9 @@ def run_starts(problem: Problem, triangles: Triangles, starts: int | None) -> li
     return found
 
 
-def _run_start(problem: Problem, triangles: Triangles, number: int) -> Judged:
+def _run_start(problem: Problem, number: int) -> Judged:
     links, rng = problem.links, np.random.default_rng([problem.seed, number])
-    search, kept, trace = Search(problem, triangles, rng), np.ones(links.size, dtype=bool), []
+    search, kept, trace = Search(problem, rng), np.ones(links.size, dtype=bool), []
     fits, count = False, 0
     for _ in range(_ROUNDS):
         search.run(kept)
@@ -81,7 +80,7 @@ def _run_start(problem: Problem, triangles: Triangles, number: int) -> Judged:
         trace.append(residual.cost)
         before, kept = kept, outcome.kept | (outcome.log_odds <= 0)
         changed = links.degrees[before != kept].sum() > _MUCH * links.matrix.nnz
-        fits = residual.fit(triangles.counts) == "good"
+        fits = residual.fit() == "good"
         telling = residual.blocks.degrees[outcome.kept].mean() > _SPARSE
         if (fits and telling) or problem.late or not changed:
             break
@@ -100,7 +99,7 @@ def _run_start(problem: Problem, triangles: Triangles, number: int) -> Judged:
         if not residual.blocks.corrected:
             residual, costs = swap(problem, residual, outcome.log_odds > _PROVEN, rng)
             outcome, trace = replace(outcome, kept=residual.blocks.kept, corrected=False), trace + costs
-    return judge(replace(outcome, trace=trace), residual, triangles)
+    return judge(replace(outcome, trace=trace), residual)
 
 
 def _conclude(search: Search) -> Outcome:
