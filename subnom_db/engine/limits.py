@@ -6,6 +6,11 @@ fitted to data are in `fitted.py`, and limits on users' input in `model/limits.p
 
 # Kernels
 
+CANONICAL_ORDER_ENTRIES = 50_000_000
+"""Matrix entries visited while ordering a graph's vertices. Ties that are left stay in their given order."""
+WALK_STEPS = 12
+"""Of a personalised PageRank. A seventh of the walks go further, and by then they have spread thin."""
+
 
 # Partitioning
 

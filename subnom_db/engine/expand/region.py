@@ -11,13 +11,13 @@ from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
 from ..kernels.embedding import Spectrum, leading_spectrum
 from ..kernels.matrices import clipped_weights, inverse, scaled, unit_rows, without_loops
+from ..kernels.walks import largest, local_pagerank
 from ..partition.communities import leiden
 
 REGION_VERTICES = 5_000
 """Evidence from edges is worked out for this many vertices, those nearest to the members."""
 _MOST_DIMENSIONS, _VERTICES_PER_DIMENSION = 64, 25
 _RESOLUTIONS = (0.5, 1, 2, 4, 8, 16)
-_WALK_STEPS, _CONTINUE = 12, 0.85
 _MAX_EDGE_TYPES = 4
 
 # Each verdict of a review asks again, mostly about the same region.
@@ -34,15 +34,9 @@ def region_around(host: Graph, members: IntArray, seed: int) -> tuple["Region", 
         matrices.append(_entering[host])
     degree = np.sum([np.diff(matrix.indptr) for matrix in matrices], axis=0)
     size = min(max(REGION_VERTICES, 10 * len(members)), 10 * REGION_VERTICES + len(members))
-    nearness, walkers = np.zeros(host.n_vertices), np.zeros(host.n_vertices)
-    walkers[members] = 1
-    for _ in range(_WALK_STEPS):
-        active = _largest(walkers, 2 * size)
-        leaving = _CONTINUE * walkers[active] * inverse(degree[active])
-        walkers = np.sum([leaving @ matrix[active].astype(bool) for matrix in matrices], axis=0)
-        nearness += walkers
+    nearness = local_pagerank(matrices, degree, members, 2 * size)
     nearness /= degree + np.mean(degree) + 1
-    vertices = np.union1d(_largest(nearness, size), members)
+    vertices = np.union1d(largest(nearness, size), members)
     last = _last_region.get(host)
     if last is None or last.seed != seed or not np.array_equal(last.vertices, vertices):
         last = _last_region[host] = Region(host, vertices, degree[vertices], seed)
@@ -63,14 +57,6 @@ class Region:
         """Symmetric. A negative edge brings no nearness."""
         self.asymmetry = float(abs(self.arcs - self.arcs.T).sum() * inverse(2 * abs(self.arcs).sum()))
         self._dimensions = int(np.clip(len(vertices) // _VERTICES_PER_DIMENSION, 1, _MOST_DIMENSIONS))
-
-    def walks(self, starts: FloatArray) -> FloatArray:
-        """Personalised PageRank from each column, without the start itself."""
-        step = scaled(self.links, columns=_CONTINUE * inverse(self.links.sum(axis=0)))
-        found: FloatArray = np.zeros_like(starts)
-        for _ in range(_WALK_STEPS):
-            found = step @ (found + starts)
-        return found
 
     @cached_property
     def resemblances(self) -> dict[str, Any]:
@@ -127,9 +113,3 @@ def _regularised(matrix: Sparse) -> Sparse:
     """Scaled by degree plus the mean degree, which keeps the spectrum from dwelling on stray vertices."""
     totals = abs(matrix).sum(axis=1), abs(matrix).sum(axis=0)
     return scaled(matrix, *(np.sqrt(inverse(total + total.mean())) for total in totals)).astype(np.float64)
-
-
-def _largest(values: FloatArray, count: int) -> IntArray:
-    """The positions of up to `count` of the largest positive values."""
-    found = np.flatnonzero(values > 0)
-    return found if len(found) <= count else found[np.argpartition(-values[found], count)[:count]]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..kernels.walks import pagerank
 from .region import Region
 
 PRIOR = {
@@ -57,7 +58,7 @@ def edge_evidence(region: Region, folds: Folds) -> dict[str, FloatArray]:
     yes /= yes.sum(axis=0)
     contrast = yes - no / (no.sum(axis=0) + _NON_MEMBERS_PRIOR)
     found = {
-        "nearness": np.log1p(region.walks(yes) * len(yes) / region.share),
+        "nearness": np.log1p(pagerank(region.links, yes) * len(yes) / region.share),
         "degree": np.log1p(region.degree / 10)[:, None] * np.ones_like(yes),
     }
     return found | {kind: rows @ (rows.T @ contrast) for kind, rows in region.resemblances.items()}

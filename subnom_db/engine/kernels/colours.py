@@ -1,12 +1,14 @@
-"""Colour refinement: labels and an order for vertices that come from structure alone."""
+"""Colour refinement (Weisfeiler and Leman, 1968): labels and an order that come from structure alone.
+
+Colours are 64-bit hashes, and the multiset of a vertex's neighbours is a sum of hashes. So a round is one
+sparse product, and a colour means the same in every graph.
+"""
 
 import numpy as np
 from scipy import sparse
 
 from ...model.arrays import IntArray, Sparse
-
-# Entries visited over all rounds, where a round costs at least as much as 2,000 of them.
-_WORK = 50_000_000
+from ..limits import CANONICAL_ORDER_ENTRIES
 
 
 def scramble(values: IntArray) -> IntArray:
@@ -16,6 +18,40 @@ def scramble(values: IntArray) -> IntArray:
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     hashes: IntArray = mixed ^ (mixed >> np.uint64(31))
     return hashes
+
+
+def labelled_arcs(tails: IntArray, heads: IntArray, labels: IntArray | int, size: int) -> Sparse:
+    """A matrix of hashes for `recolour`, through which each tail sees its head and the arc's label."""
+    marks = scramble(np.broadcast_to(labels, len(tails))) | np.uint64(1)
+    return sparse.csr_array((marks, (tails, heads)), (size, size))
+
+
+def recolour(colours: IntArray, *ways: Sparse) -> IntArray:
+    """One round: two vertices keep one colour only if they see the same colours along each of `ways`.
+
+    Each way is a uint64 matrix, such as `labelled_arcs` or its transpose.
+    """
+    seen = scramble(colours)
+    for way in ways:
+        colours = scramble(colours.astype(np.uint64) + way @ seen)
+    return colours
+
+
+def refine(colours: IntArray, *ways: Sparse, rounds: int) -> IntArray:
+    """`recolour` until no class splits, or at most `rounds` times.
+
+    >>> path = labelled_arcs(np.arange(4), np.arange(1, 5), 0, 5)
+    >>> colours = refine(np.zeros(5, dtype=np.uint64), path + path.T, rounds=10)
+    >>> len(set(colours.tolist())), bool(colours[0] == colours[4])
+    (3, True)
+    """
+    classes = 0
+    for _ in range(rounds):
+        colours = recolour(colours, *ways)
+        classes, before = len(np.unique(colours)), classes
+        if classes in (before, len(colours)):
+            break
+    return colours
 
 
 def canonical_order(adjacency: Sparse, rounds: int | None = None) -> IntArray:
@@ -36,9 +72,9 @@ def canonical_order(adjacency: Sparse, rounds: int | None = None) -> IntArray:
     isolated = np.diff(leaving.indptr) + np.diff(entering.indptr) == 0
     colours = scramble(np.zeros(count, dtype=np.int64))
     classes = 0
-    for _ in range(rounds or max(4, _WORK // (adjacency.nnz + count + 2_000))):
-        mixed = scramble(colours)
-        colours = scramble(scramble(colours + leaving @ mixed) + entering @ mixed)
+    # However small the graph, a round costs as much as 2,000 entries.
+    for _ in range(rounds or max(4, CANONICAL_ORDER_ENTRIES // (adjacency.nnz + count + 2_000))):
+        colours = recolour(colours, leaving, entering)
         distinct, first, sizes = np.unique(colours[~isolated], return_index=True, return_counts=True)
         if len(distinct) == count - isolated.sum():
             break

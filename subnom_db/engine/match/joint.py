@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
-from ..kernels.colours import scramble
+from ..kernels.colours import labelled_arcs, refine, scramble
 from ..kernels.matrices import in_median_units, inverse
 from ..kernels.triangles import count_triangles
 from .attributes import attributes_of, shared_codes
@@ -178,12 +178,5 @@ def _sorted(tails: IntArray, heads: IntArray, layers: IntArray, weights: FloatAr
 def _refined(arcs: Arcs, colours: IntArray) -> IntArray:
     """Colour refinement: vertices keep one colour only while their neighbours' colours are the same."""
     # Rounding forgives parallel edges that were summed in another order.
-    marks = scramble(scramble(arcs.layers) + scramble(np.rint(np.log(arcs.weights) * 1e4).astype(np.int64)))
-    hashed = sparse.csr_array((marks | np.uint64(1), arcs.heads, arcs.starts), (len(colours),) * 2)
-    classes = 0
-    for _ in range(_COLOUR_ROUNDS):
-        colours = scramble(colours + hashed @ scramble(colours))
-        classes, before = len(np.unique(colours)), classes
-        if classes in (before, len(colours)):
-            break
-    return colours
+    labels = scramble(arcs.layers) + scramble(np.rint(np.log(arcs.weights) * 1e4).astype(np.int64))
+    return refine(colours, labelled_arcs(arcs.tails, arcs.heads, labels, len(colours)), rounds=_COLOUR_ROUNDS)
