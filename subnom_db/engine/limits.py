@@ -10,6 +10,12 @@ CANONICAL_ORDER_ENTRIES = 50_000_000
 """Matrix entries visited while ordering a graph's vertices. Ties that are left stay in their given order."""
 WALK_STEPS = 12
 """Of a personalised PageRank. A seventh of the walks go further, and by then they have spread thin."""
+TEXT_COMPARISONS, TEXT_COMPARISONS_EACH = 5_000_000, 300
+"""How often two texts may meet through an n-gram, in all and per text. Common n-grams give way."""
+TEXT_CHARACTERS = 300
+"""How much of a text is compared."""
+MAX_FOLDS = 8
+"""Answers are hidden in at most this many turns, since each turn scores everything again."""
 
 
 # Partitioning

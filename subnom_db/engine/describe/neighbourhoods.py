@@ -11,7 +11,7 @@ from scipy import sparse
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
 from ...model.types import Types
-from ..kernels.colours import scramble
+from ..kernels.colours import labelled_arcs, recolour, scramble
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,10 @@ class Labelled:
     def neighbourhoods(self, rounds: int) -> Iterator[IntArray]:
         """For each vertex, a hash of all that lies within one edge of it, then within two, and so on."""
         colours = self.vertex_labels
-        backward = self.edge_labels + np.uint64(self.directed)
+        leaving = labelled_arcs(self.sources, self.targets, self.edge_labels, len(colours))
+        ways = (leaving, leaving.T) if self.directed else (leaving + leaving.T,)
         for _ in range(rounds):
-            around = scramble(colours)
-            np.add.at(around, self.sources, scramble(colours[self.targets] ^ self.edge_labels))
-            np.add.at(around, self.targets, scramble(colours[self.sources] ^ backward))
-            yield (colours := around)
+            yield (colours := recolour(colours, *ways))
 
     def shared(self, colours: IntArray, first: int) -> FloatArray:
         """(first graphs, the others): the share of their vertices that can be paired by colour."""

@@ -10,11 +10,12 @@ from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.text import listed
+from ..calibration.checks import Folds
 from ..settings import DeltaSettings
 from .attributes import attribute_evidence
 from .boundary import membership
 from .region import region_around
-from .weighing import Folds, edge_evidence, fitted_weights
+from .weighing import edge_evidence, fitted_weights
 
 _NAMED_SHARE = 0.1
 # Just past the end of the group, a yes finds a member that would have been missed.

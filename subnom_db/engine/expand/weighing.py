@@ -1,11 +1,10 @@
 """Scores every vertex by several kinds of evidence, weighted by how well each finds a member left out."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import softmax
 
-from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.arrays import FloatArray
+from ..calibration.checks import Folds
 from ..kernels.walks import pagerank
 from .region import Region
 
@@ -22,30 +21,6 @@ PRIOR = {
 _EDGE_TYPE = (0.0, 10.0)
 # One or two vertices that do not belong say little about what else does not.
 _NON_MEMBERS_PRIOR = 2
-_MAX_FOLDS = 8
-
-
-class Folds(NamedTuple):
-    """Fold 0 sees every answer. Each later fold is blind to some, which then test it."""
-
-    vertices: IntArray
-    is_member: BoolArray
-    hidden_in: IntArray
-    """For each answered vertex, the fold that does not see it, or 0 for a lone member."""
-
-    @classmethod
-    def of(cls, members: IntArray, non_members: IntArray) -> "Folds":
-        vertices = np.r_[members, non_members]
-        hidden_in = 1 + np.arange(len(vertices)) % _MAX_FOLDS
-        hidden_in[0] *= len(members) > 1
-        return cls(vertices, np.arange(len(vertices)) < len(members), hidden_in)
-
-    @property
-    def seen(self) -> BoolArray:
-        """(answered vertices, folds), True where the fold sees the answer."""
-        folds = np.arange(self.hidden_in.max() + 1)
-        seen: BoolArray = (self.hidden_in[:, None] != folds) | (folds == 0)
-        return seen
 
 
 def edge_evidence(region: Region, folds: Folds) -> dict[str, FloatArray]:

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
-from ..kernels.colours import scramble
+from ..kernels.colours import refine
 
 MAX_VERTICES = 2_000
 """Section 3.3 uses subreddits of 1,000 to 2,000 vertices."""
@@ -54,10 +54,7 @@ def _some_threads(graph: Graph, edges: Sparse, rng: np.random.Generator) -> IntA
 
 def merge_twins(edges: Sparse, rounds: int) -> Quotient:
     leaving, entering = sparse.csr_array(edges, dtype=np.uint64), sparse.csr_array(edges.T, dtype=np.uint64)
-    colours: IntArray = np.zeros(edges.shape[0], dtype=np.uint64)
-    for _ in range(rounds):
-        mixed = scramble(colours)
-        colours = scramble(scramble(mixed + leaving @ scramble(mixed)) + entering @ scramble(mixed))
+    colours = refine(np.zeros(edges.shape[0], dtype=np.uint64), leaving, entering, rounds=rounds)
     _, one_each, classes, counts = np.unique(
         colours, return_index=True, return_inverse=True, return_counts=True
     )
