@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from .engine.review.simulate import SimulatedReviewer as SimulatedReviewer
     from .engine.review.simulate import simulate_review as simulate_review
     from .engine.review.theorem import plan as plan
-    from .engine.settings import DeltaSettings as DeltaSettings
     from .engine.subsearch.estimator import SubSearch as SubSearch
     from .interop.convert import as_graph as as_graph
     from .interop.outgoing import to_igraph as to_igraph
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from .model.graph import Subgraph as Subgraph
     from .model.hierarchy import Hierarchy as Hierarchy
     from .model.records import Example as Example
+    from .model.requests import DeltaSettings as DeltaSettings
     from .model.results import Nomination as Nomination
     from .model.results import QueryResult as QueryResult
     from .model.verdicts import Rule as Rule
@@ -49,7 +49,7 @@ _EXPORTS = {
     "api.query.explain": ["explain"],
     "api.query.memory": ["align", "expand", "nominate"],
     "engine.deltas.protocol": ["Comparison"],
-    "engine.settings": ["DeltaSettings"],
+    "model.requests": ["DeltaSettings"],
     "engine.kernels.embedding": ["embed"],
     "engine.deltas.registry": ["register_delta"],
     "engine.evaluate.curves": ["plot_curves"],

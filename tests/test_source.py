@@ -2,11 +2,15 @@
 
 import doctest
 import importlib
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import grimp
 import pytest
+
+from subnom_db.api.database import Database
+from subnom_db.api.loading import demo
 
 ROOT = Path(__file__).parents[1]
 WITH_EXAMPLES = sorted(
@@ -19,9 +23,25 @@ WITH_EXAMPLES = sorted(
 )
 
 
+@pytest.fixture(scope="module")
+def database(empty_store, server):
+    with Database(server.start) as opened:
+        yield opened
+
+
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
-def test_docstring_examples_run(module):
-    outcome = doctest.testmod(importlib.import_module(module), optionflags=doctest.NORMALIZE_WHITESPACE)
+def test_docstring_examples_run(module, request, tmp_path, monkeypatch):
+    """In an example, the folder is empty, and `db` is a database with the demo's graphs that it names."""
+    module, names = importlib.import_module(module), {}
+    source = Path(module.__file__).read_text()
+    if re.search(r"(>>>|\.\.\.) .*\bdb\b", source):
+        db = names["db"] = request.getfixturevalue("database")
+        stored = {graph.name for graph in db.graphs()}
+        for name, (_, load) in demo._SAMPLES.items():
+            if name in source and name not in stored:
+                load(db)
+    monkeypatch.chdir(tmp_path)
+    outcome = doctest.testmod(module, extraglobs=names, optionflags=doctest.NORMALIZE_WHITESPACE)
     assert outcome.attempted and not outcome.failed
 
 

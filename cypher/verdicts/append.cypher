@@ -34,7 +34,7 @@ CALL (query) {
 CALL (query) {
   MATCH (query)-[nomination:NOMINATES]->()
   WITH nomination, nomination.first_rank - 1 AS i
-  WHERE nomination.rank <> $ranks[i] OR coalesce(nomination.probability, nomination.score) <> $values[i]
+  WHERE nomination.rank <> $ranks[i] OR coalesce(nomination.probability, nomination.score, -1) <> coalesce($values[i], -1)
     OR coalesce(nomination.answer, '') <> coalesce($answers[i], '')
     OR coalesce(nomination.partner, '') <> coalesce($partners[i], '')
   SET nomination.rank = $ranks[i], nomination.answer = $answers[i], nomination.partner = $partners[i],

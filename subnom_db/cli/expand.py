@@ -1,24 +1,17 @@
 """`expand` and `align`."""
 
-from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
 from ..api.query import nominate as api
 from ..api.query.examples import gather_examples
+from ..model.requests import AlignRequest, ExpandRequest
 from .catalog import print_results
 from .completion import complete_address
-from .options import address_argument, open_store, seed_option
+from .options import address_argument, open_store
 from .output import format_option
-from .query_options import (
-    example_options,
-    features_option,
-    known_option,
-    lines_of,
-    outliers_option,
-    top_option,
-)
+from .query_options import example_options, given_options, lines_of, request_options
 
 
 @click.command()
@@ -31,11 +24,7 @@ from .query_options import (
     help="Where to look.  [default: the members' graph]",
 )
 @example_options
-@top_option
-@click.option("--where", metavar="PREDICATE", help="Cypher on the vertex v.")
-@features_option
-@outliers_option
-@seed_option
+@request_options(ExpandRequest)
 @format_option
 def expand(
     members: tuple[str, ...],
@@ -44,7 +33,7 @@ def expand(
     vertex_ids: TextIO | None,
     from_graph: str | None,
     output_format: str,
-    **settings: Any,
+    **options: Any,
 ) -> None:
     """Rank vertices by their chance of belonging with a few MEMBERS of a group.
 
@@ -57,21 +46,18 @@ def expand(
         raise click.UsageError("--vertex-ids needs --in, to say which graph they are from.")
     store = open_store()
     given = gather_examples(store, scope, members, lines_of(vertex_ids), cypher, from_graph)
-    print_results([api.expand(store, given, scope, **settings)], output_format)
+    print_results([api.expand(store, given, scope, **given_options(options))], output_format)
 
 
 @click.command()
 @address_argument("first")
 @address_argument("second")
-@known_option
-@features_option
-@outliers_option
-@seed_option
+@request_options(AlignRequest)
 @format_option
-def align(first: str, second: str, known: Path | None, output_format: str, **settings: Any) -> None:
+def align(first: str, second: str, output_format: str, **options: Any) -> None:
     """Find each vertex of FIRST its partner in SECOND, with a confidence. The surest come first.
 
     \b
     subnom align worm:left worm:right --known pairs.csv
     """
-    print_results([api.align(open_store(), first, second, known=known or (), **settings)], output_format)
+    print_results([api.align(open_store(), first, second, **given_options(options))], output_format)

@@ -6,27 +6,14 @@ import click
 
 from ..api.query import nominate as api
 from ..api.query.examples import file_examples, gather_examples
-from ..model.records import QuerySettings
+from ..model.requests import NominateRequest
 from .catalog import print_results
 from .completion import complete_address, complete_query
-from .options import address_argument, members_option, open_store, scheduler_option, seed_option
+from .options import address_argument, members_option, open_store, scheduler_option
 from .output import format_option
-from .query_options import (
-    example_options,
-    features_option,
-    known_option,
-    lines_of,
-    outliers_option,
-    top_option,
-)
+from .query_options import example_options, given_options, lines_of, request_options
 
 _READ_OPTIONS = ("nodes", "vertex_type", "edge_type", "directed")
-
-
-def _level(_context: click.Context, _option: click.Parameter, text: str) -> int | str:
-    if text != "all" and not (text.isdecimal() and int(text) > 0):
-        raise click.BadParameter("give a number from 1, or 'all'.")
-    return text if text == "all" else int(text)
 
 
 @click.command()
@@ -45,35 +32,15 @@ def _level(_context: click.Context, _option: click.Parameter, text: str) -> int 
     "--each", metavar="PARENT", shell_complete=complete_address, help="One query per block under it."
 )
 @click.option("--again", metavar="QUERY", shell_complete=complete_query, help="Rerun a stored query.")
-@click.option(
-    "--exact", is_flag=True, help="List each set of vertices that holds the example, and no others."
-)
-@click.option("--grow", is_flag=True, help="Search for candidates, as in a scope with no blocks.")
-@click.option("--vertices", is_flag=True, help="Rank vertices instead of blocks.")
-@click.option(
-    "--level", metavar="N|all", default="1", callback=_level, help="Rank the blocks N levels under SCOPE."
-)
-@click.option("--where", metavar="PREDICATE", help="Cypher on a stored block b, or else on each vertex v.")
-@click.option("--delta", metavar="NAME", default=QuerySettings.delta, show_default=True, help="The Δ to use.")
-@features_option
-@click.option("--coords/--no-coords", "use_coordinates", default=True, help="Use coordinates where present.")
-@click.option("--key", metavar="COL", help="The property, or id, that names the same vertex in both graphs.")
-@known_option
-@click.option("--exhaustive", is_flag=True, help="Compare every candidate in full, however many there are.")
-@outliers_option
+@request_options(NominateRequest)
 @click.option("--nodes", metavar="FILE", help="The node table of an example that is a file.")
 @click.option("--vertex-type", metavar="COL", help="The column of its vertices' types.")
 @click.option("--edge-type", metavar="COL", help="The column of its edges' types.")
 @click.option("--directed/--undirected", default=None, help="Whether its edges have a direction.")
-@top_option
 @members_option
-@seed_option
 @scheduler_option
 @format_option
-@click.pass_context
 def nominate(
-    context: click.Context,
-    /,
     examples: tuple[str, ...],
     scopes: tuple[str, ...],
     pattern: str | None,
@@ -102,10 +69,7 @@ def nominate(
         )
     if bool(scopes) == bool(again):
         raise click.UsageError("--again keeps the query's scope." if again else "Missing option '--in'.")
-    default = click.core.ParameterSource.DEFAULT
-    settings = {
-        name: value for name, value in options.items() if context.get_parameter_source(name) != default
-    }
+    settings = given_options(options)
     reading = {name: settings.pop(name) for name in _READ_OPTIONS if name in settings}
     store = open_store()
     files = file_examples(store, examples, **reading)

@@ -1,29 +1,53 @@
-"""Options that several kinds of query share."""
+"""The options of the questions: their settings, which come from their requests, and their examples."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import Any, Literal, TextIO
 
 import click
+from click.core import ParameterSource
 
-from ..model.records import QuerySettings
+from ..model.requests import Setting, settings_of
 from .options import Command, comma_separated
 
-top_option = click.option(
-    "--top", type=click.IntRange(1), default=QuerySettings.top, show_default=True, help="How many."
-)
-features_option = click.option(
-    "--features", metavar="COL,COL", default="", callback=comma_separated, help="Properties to compare."
-)
-outliers_option = click.option(
-    "--without-outliers", metavar="RUN", help="Leave out the outliers of a cleaning run, or of the latest."
-)
-known_option = click.option(
-    "--known",
-    metavar="FILE",
-    type=click.Path(path_type=Path),
-    help="A table of vertex ids that are known to correspond, a pair to a row.",
-)
+
+def request_options(request: type) -> Callable[[Command], Command]:
+    """An option for each setting that `request` takes."""
+
+    def decorate(command: Command) -> Command:
+        for setting in reversed(settings_of(request)):
+            command = _option(setting)(command)
+        return command
+
+    return decorate
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that were typed, so that asking again keeps a stored query's other settings."""
+    source_of = click.get_current_context().get_parameter_source
+    return {name: value for name, value in options.items() if source_of(name) != ParameterSource.DEFAULT}
+
+
+def _option(setting: Setting) -> Callable[[Command], Command]:
+    details: dict[str, Any] = {"default": setting.default, "show_default": True}
+    if setting.type is bool:
+        details = {"default": setting.default, "is_flag": True}
+    elif setting.type is int:
+        details["type"] = click.IntRange(*setting.bounds or ())
+    elif setting.type == int | Literal["all"]:
+        details |= {"type": str, "callback": _number_or_all}
+    elif setting.type == tuple[str, ...]:
+        details = {"callback": comma_separated}
+    elif setting.type == tuple[tuple[str, str], ...]:
+        details = {"type": click.Path(path_type=Path)}
+    flag = setting.flag or "--" + setting.name.replace("_", "-")
+    return click.option(flag, setting.name, metavar=setting.metavar, help=setting.help, **details)
+
+
+def _number_or_all(_context: click.Context, _option: click.Parameter, text: str) -> int | str:
+    if text != "all" and not (text.isdecimal() and int(text) > 0):
+        raise click.BadParameter("give a number from 1, or 'all'.")
+    return text if text == "all" else int(text)
 
 
 def example_options(command: Command) -> Command:

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from ..model.text import counted, for_terminal
-from ..model.verdicts import Neighbour, Place, Question, Review
+from ..model.verdicts import Neighbour, Place, Review, ReviewQuestion
 
 _LABEL_NAMES = ("name", "label", "title", "kind")
 _LEAST_ROWS = 3
@@ -24,7 +24,7 @@ def screen_lines(
     return [*above, *_ranking(review, before, rows, width), *below]
 
 
-def _question(question: Question | None, width: int) -> list[Text]:
+def _question(question: ReviewQuestion | None, width: int) -> list[Text]:
     if question is None:
         return [_line("Nothing is left to ask.", "bold")]
     where = f"in {question.block}, rank {question.rank}" if question.block else f"rank {question.rank}"
@@ -69,7 +69,8 @@ def _ranking(review: Review, before: Review, rows: int, width: int) -> list[Text
         answer = "confirmed" if place.confirmed else place.answer or ""
         cells = f"{place.rank:>4}  {_move(place, was):<4}  {_fitted(place.name, name_width)}"
         style = "reverse" if asked else "green" if place.confirmed else ""
-        lines.append(_line(f"{cells}  {place.value:>11.3f}  {answer}", style))
+        stated = "" if place.value is None else f"{place.value:.3f}"
+        lines.append(_line(f"{cells}  {stated:>11}  {answer}", style))
     return lines
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from .address import Address
 from .errors import InputError, NotFoundError
 from .limits import MAX_NAME_LENGTH
+from .requests import QuerySettings
 from .text import counted
 
 QueryKind: TypeAlias = Literal["nominate", "expand", "align", "track"]
@@ -98,33 +99,28 @@ class Example:
         return counted(len(self.vertex_ids), "vertex", "vertices") + of
 
 
-@dataclass(frozen=True)
-class QuerySettings:
-    """Everything about a query but its examples and scope."""
+class RowLayout(NamedTuple):
+    """What the rows of one question's result are."""
 
-    delta: str = "default"
-    top: int = 100
-    """How many nominations to return. At least 100 are stored, so that review can bring one up."""
-    level: int | Literal["all"] = 1
-    """Rank the blocks this many levels under the scope."""
-    where: str | None = None
-    """A Cypher predicate on the candidate block `b`, or else on each vertex `v` of a candidate."""
-    vertices: bool = False
-    grow: bool = False
-    """Search for candidates, as is done anyway in a scope with no blocks."""
-    exact: bool = False
-    """List each set of vertices that holds an example, and no others."""
-    features: tuple[str, ...] = ()
-    use_coordinates: bool = True
-    exhaustive: bool = False
-    """Compare every candidate, even in a scope large enough for a shortlist."""
-    without_outliers: str | None = None
-    """A cleaning run whose outliers are left out, or one for each graph with commas between them."""
-    seed: int = 0
-    key: str | None = None
-    """The vertex property that names the same vertex in both graphs, such as an atlas label, or "id"."""
-    known: tuple[tuple[str, str], ...] = ()
-    """Vertex ids that are known to correspond: the example's graph first, then the scope's."""
+    name: Literal["blocks", "vertices", "members", "pairs"]
+    columns: tuple[str, ...]
+    value: str = "probability"
+    """The column that verdicts change."""
+    of_vertices: bool = True
+    """Whether a row is one vertex, and not a block."""
+    of_example: bool = False
+    """Whether the rows are the example's own vertices, all of them, and not some of the scope's."""
+
+
+BLOCK_ROWS = RowLayout(
+    "blocks", ("query", "example", "rank", "block", "delta", "probability", "size"), of_vertices=False
+)
+VERTEX_ROWS = RowLayout("vertices", ("query", "example", "rank", "vertex", "score"), "score")
+MEMBER_ROWS = RowLayout("members", ("query", "rank", "vertex", "probability"))
+PAIR_ROWS = RowLayout(
+    "pairs", ("query", "rank", "vertex", "partner", "confidence"), "confidence", of_example=True
+)
+_LAYOUTS = {"nominate": BLOCK_ROWS, "track": BLOCK_ROWS, "expand": MEMBER_ROWS, "align": PAIR_ROWS}
 
 
 @dataclass(frozen=True)
@@ -165,24 +161,30 @@ class QueryRecord:
         return self.complete is not None
 
     @property
+    def layout(self) -> RowLayout:
+        return VERTEX_ROWS if self.kind == "nominate" and self.settings.vertices else _LAYOUTS[self.kind]
+
+    @property
     def ranks(self) -> Literal["blocks", "vertices", "members", "pairs"]:
         """What its rows are."""
-        if self.kind == "nominate":
-            return "vertices" if self.settings.vertices else "blocks"
-        return "members" if self.kind == "expand" else "pairs" if self.kind == "align" else "blocks"
+        return self.layout.name
 
     @property
     def shown(self) -> int:
-        """How many rows a result has unless more are asked for. An alignment has them all."""
-        return self.example_size if self.kind == "align" else self.settings.top
+        """How many rows a result has unless more are asked for."""
+        return self.example_size if self.layout.of_example else self.settings.top
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        """The addresses that its rows lie under."""
+        return (self.examples[0].address,) if self.layout.of_example else self.scopes
 
     @cached_property
     def graphs(self) -> tuple[str, ...]:
         """Those that the nominated blocks or vertices are in."""
         if not self.graph:
             return ("",)
-        places = [self.examples[0].address] if self.kind == "align" else self.scopes
-        return tuple(dict.fromkeys(Address.parse(place).graph for place in places))
+        return tuple(dict.fromkeys(Address.parse(place).graph for place in self.places))
 
     def vertex_name(self, graph: str, vertex: str) -> str:
         """Its id or, in a query across graphs, which can share ids, GRAPH:ID."""

@@ -7,12 +7,6 @@ from typing import Any, overload
 from .graph import Subgraph
 from .records import Example, QueryRecord
 
-_COLUMNS = {
-    "blocks": ("query", "example", "rank", "block", "delta", "probability", "size"),
-    "vertices": ("query", "example", "rank", "vertex", "score"),
-    "members": ("query", "rank", "vertex", "probability"),
-    "pairs": ("query", "rank", "vertex", "partner", "confidence"),
-}
 # Shown only where some row has them.
 _OCCASIONAL = ("exact", "caption", "differences", "mapping")
 _PRINTED_ROWS = 10
@@ -33,6 +27,7 @@ class Nomination:
     partner: str | None = None
     delta: float | None = None
     probability: float | None = None
+    """None where the graph cannot support one. The query's notes then say why."""
     score: float | None = None
     """In place of a probability, when `nominate` ranks vertices."""
     size: int = 1
@@ -86,9 +81,9 @@ class QueryResult(Sequence[Nomination]):
         return self.query.used
 
     def columns(self, *, members: bool = False) -> tuple[str, ...]:
-        across = self.query.ranks != "blocks" and len(self.query.graphs) > 1
+        across = self.query.layout.of_vertices and len(self.query.graphs) > 1
         held = (name for name in _OCCASIONAL if any(getattr(row, name) is not None for row in self))
-        return (*_COLUMNS[self.query.ranks], *["graph"] * across, *held, *["members"] * members)
+        return (*self.query.layout.columns, *["graph"] * across, *held, *["members"] * members)
 
     def rows(self, *, members: bool = False) -> list[dict[str, Any]]:
         """Ready for a data frame or for JSON. With `members`, each row lists its vertex ids."""

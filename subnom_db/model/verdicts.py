@@ -116,7 +116,7 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
-class Question:
+class ReviewQuestion:
     """A vertex to judge, and what a person needs in order to judge it."""
 
     query: str
@@ -148,7 +148,7 @@ class Place:
     first_rank: int
     name: str
     """A block's address or a vertex's id."""
-    value: float
+    value: float | None
     """A block's probability or a vertex's score."""
     answer: Answer | None
     confirmed: bool
@@ -171,7 +171,7 @@ class Review:
     answers: int
     """How many answers are in force."""
     top: tuple[Place, ...]
-    question: Question | None
+    question: ReviewQuestion | None
     """For the reviewer who asked. None when nothing is left to ask."""
     ranks: str
     """What the rows are: blocks, vertices, members or pairs."""

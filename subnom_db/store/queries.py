@@ -72,7 +72,7 @@ def write_query(transaction: Transaction, result: QueryResult, key_of: Callable[
         }
         for row in result
     ]
-    name = "queries/nominate_blocks" if query.ranks == "blocks" else "queries/nominate_vertices"
+    name = "queries/nominate_vertices" if query.layout.of_vertices else "queries/nominate_blocks"
     if transaction.run(name, id=query.id, rows=rows)[0]["created"] != len(rows):
         raise ChangedError()
 

@@ -52,7 +52,7 @@ class Ranks(NamedTuple):
     """What the nominations are to hold, in the order of the first ranking."""
 
     ranks: list[int]
-    values: list[float]
+    values: list[float | None]
     """Probabilities or scores."""
     answers: list[Answer | None]
     partners: Sequence[str | None]

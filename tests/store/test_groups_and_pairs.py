@@ -9,7 +9,7 @@ from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.files import load_graph
 from subnom_db.api.query.explain import explain_query
 from subnom_db.api.query.nominate import align, expand, rerun
-from subnom_db.api.query.pairs import places_of
+from subnom_db.api.questions.pairs import places_of
 from subnom_db.api.review import verdicts as review
 from subnom_db.model.errors import InputError, NotFoundError
 from subnom_db.model.graph import Graph, Subgraph

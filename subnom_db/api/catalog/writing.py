@@ -151,7 +151,7 @@ def _nominated_graph(result: QueryResult, verdicts: Sequence[Verdict]) -> Graph:
     from ...assembly.merging import side_by_side
 
     query = result.query
-    examples = [] if query.kind == "align" else list(map(result.pull_example, query.examples))
+    examples = [] if query.layout.of_example else list(map(result.pull_example, query.examples))
     hosts = {row.graph: row.subgraph.host for row in result} or {
         query.graph: result.pull_example(query.examples[0]).host
     }

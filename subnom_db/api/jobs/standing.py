@@ -16,6 +16,7 @@ from ...store.drafts import sweep
 from ...store.graphs import remove_hierarchies
 from ...store.queries import find_query
 from ..query.recording import show
+from ..questions.choice import question_of
 from ..review.again import rerun_reviewed
 
 _LIKELY, _NEARLY = 0.5, 0.5
@@ -40,7 +41,7 @@ class News(NamedTuple):
 
 def find_standing(store: Store, query: str) -> QueryRecord:
     record = find_query(store, query)
-    if record.kind not in ("nominate", "expand"):
+    if not question_of(record).can_stand:
         raise InputError(f"Query {query} has no matches to report: only nominating and expanding do.")
     return record
 

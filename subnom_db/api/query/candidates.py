@@ -12,9 +12,8 @@ from ...model.address import Address
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
 from ...model.hierarchy import Level
-from ...model.records import QuerySettings
+from ...model.requests import QuerySettings
 from ..sources.source import Source, Sources
-from .settings import delta_settings
 
 
 class Listing:
@@ -34,7 +33,7 @@ class Listing:
 
     def shortlist(self, examples: Sequence[Subgraph], delta: Delta[Any], settings: QuerySettings) -> IntArray:
         pool = Pool(len(self.level), self.pull, lambda: self._signatures, self.level.parents)
-        return shortlist(examples, pool, delta, delta_settings(settings), settings.top)
+        return shortlist(examples, pool, delta, settings, settings.top)
 
     @cached_property
     def _signatures(self) -> FloatArray:

@@ -12,7 +12,6 @@ from ...model.errors import InputError
 from ...model.graph import Subgraph
 from .candidates import listings
 from .pipeline import Ranked, Row, Search, ranked_fields
-from .settings import delta_settings
 
 if TYPE_CHECKING:
     from ...engine.patterns.occurrences import Occurrences
@@ -26,7 +25,7 @@ def rank_found(search: Search, address: Address, examples: Sequence[Subgraph]) -
     found = find_occurrences(
         examples,
         scope,
-        delta_settings(settings),
+        settings,
         exact=settings.exact,
         top=settings.top if settings.exact else search.kept,
         allowed=_allowed(search, address),
@@ -65,7 +64,7 @@ def _fields(found: "Occurrences", examples: Sequence[Subgraph], scope: Subgraph)
 
 def _by_other_delta(search: Search, address: Address, examples: Sequence[Subgraph], found: Ranked) -> Ranked:
     settings, rows = search.settings, list(found.rows)
-    delta = search.sources[address.graph].delta(settings.delta, delta_settings(settings))
+    delta = search.sources[address.graph].delta(settings.delta, settings)
     ranking = rank(examples, [row.subgraph for row in rows], delta)
     # A ranking leaves an example out, but it is one of the exact occurrences.
     own = [rows[at] for at in np.setdiff1d(np.arange(len(rows)), ranking.order).tolist()]

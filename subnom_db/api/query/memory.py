@@ -1,7 +1,7 @@
 """Query graphs that are in memory, with no database."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -11,14 +11,16 @@ from ...model.graph import Subgraph
 from ...model.hierarchy import Hierarchy
 from ...model.reading import Reading, ReadOptions
 from ...model.records import Example, QueryKind
+from ...model.requests import AlignRequest, ExpandRequest, NominateRequest, with_keywords
 from ...model.results import QueryResult
+from ..questions.choice import QUESTIONS, question_for
 from ..sources.memory import MemorySources
 from .examples import as_examples
 from .pipeline import Search
-from .rankers import answer
 from .settings import as_scopes, query_settings
 
 
+@with_keywords
 def nominate(
     graph: Any,
     *examples: Any,
@@ -26,7 +28,7 @@ def nominate(
     scope: str | Iterable[str] = "",
     levels: Sequence[str] | None = None,
     coords: Sequence[str] | None = None,
-    **settings: Any,
+    **settings: Unpack[NominateRequest],
 ) -> QueryResult:
     """Rank the blocks under `scope`, or candidates found by search, by their Δ to the closest example.
 
@@ -43,7 +45,6 @@ def nominate(
     levels, coords
         The vertex attributes that name the blocks, and that place the vertices.
     **settings
-        The fields of `QuerySettings`.
 
     Returns
     -------
@@ -61,8 +62,14 @@ def nominate(
     return _run("nominate", graph, given, scope, settings, levels, coords)
 
 
+@with_keywords
 def expand(
-    graph: Any, members: Any, *, scope: str = "", levels: Sequence[str] | None = None, **settings: Any
+    graph: Any,
+    members: Any,
+    *,
+    scope: str = "",
+    levels: Sequence[str] | None = None,
+    **settings: Unpack[ExpandRequest],
 ) -> QueryResult:
     """Rank vertices by their chance of belonging with a few members of a group.
 
@@ -70,8 +77,9 @@ def expand(
     ----------
     members
         Vertex ids, or a block's path.
-    graph, scope, levels, **settings
+    graph, scope, levels
         As for `nominate`.
+    **settings
 
     Returns
     -------
@@ -87,7 +95,8 @@ def expand(
     return _run("expand", graph, [members], scope, settings, levels)
 
 
-def align(first: Any, second: Any, **settings: Any) -> QueryResult:
+@with_keywords
+def align(first: Any, second: Any, **settings: Unpack[AlignRequest]) -> QueryResult:
     """Find each vertex of one graph its partner in another.
 
     Parameters
@@ -95,7 +104,6 @@ def align(first: Any, second: Any, **settings: Any) -> QueryResult:
     first, second
         Graphs, as for `nominate`, or two `Subgraph`s, such as the hemispheres of one brain.
     **settings
-        The fields of `QuerySettings`. `known` takes pairs of ids, or the path of a table of them.
 
     Returns
     -------
@@ -121,15 +129,18 @@ def _run(
     graph: Any,
     examples: Sequence[Any],
     scope: str | Iterable[str],
-    settings: dict[str, Any],
+    settings: Mapping[str, Any],
     levels: Sequence[str] | None = None,
     coords: Sequence[str] | None = None,
 ) -> QueryResult:
     sources = MemorySources(_read(graph, levels, coords))
-    search = Search(sources, as_scopes(scope, sources.parse), query_settings(settings), kind)
+    search = Search(
+        sources, as_scopes(scope, sources.parse), query_settings(QUESTIONS[kind].request, settings), kind
+    )
     if search.settings.without_outliers is not None:
         raise InputError("`without_outliers` names a stored cleaning run: see subnom_db.connect.")
-    (result,) = answer(search, [[each for given in examples for each in _examples(given, sources, coords)]])
+    group = [each for given in examples for each in _examples(given, sources, coords)]
+    (result,) = question_for(kind, search.settings).answer(search, [group])
     return result[: result.query.shown]
 
 

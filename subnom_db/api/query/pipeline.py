@@ -1,8 +1,9 @@
 """The one path from examples to a result: source, examples, candidates, evidence, Δ and probability."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from ...engine.nominate.ranking import Ranking
 from ...model.address import Address
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph, Subgraph
-from ...model.records import Example, QueryKind, QueryRecord, QuerySettings, new_id
+from ...model.records import Example, QueryKind, QueryRecord, new_id
+from ...model.requests import QuerySettings
 from ...model.results import Nomination, QueryResult
 from ..sources.source import Sources
 
@@ -34,12 +36,16 @@ class Row(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    rows: Iterable[Row]
+    rows: Sequence[Row]
     """Best first, and no more than are to be kept."""
     used: str
     candidates: int
     notes: tuple[str, ...] = ()
     complete: bool | None = None
+    examples: Sequence[Example] | None = None
+    """What to record in place of the examples that were given."""
+    id: str | None = None
+    """For a ranking that is stored only once, however often it is asked for."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,7 @@ class Search:
         return self.scopes[0]
 
     def result(self, examples: Sequence[Example], ranked: Ranked) -> QueryResult:
-        query = new_id("q")
+        query, examples = ranked.id or new_id("q"), ranked.examples or examples
         labels = [example.label for example in examples]
         # Occurrences share many vertices, and the addresses of found rows differ only in the rank.
         named = cache(Graph.caption_with_type)
@@ -113,12 +119,10 @@ class Search:
                 size=row.subgraph.size,
                 caption=None if row.block else _caption(row.subgraph, named),
                 first_rank=rank,
-                **row.fields,
+                **_with_nan_as_none(row.fields),
             )
             for rank, row in enumerate(ranked.rows, start=1)
         )
-        if not nominations and ranked.complete is None:
-            raise self._nothing_to_rank()
         return QueryResult(
             self._record(query, examples, ranked, nominations), nominations, self.sources.example
         )
@@ -156,9 +160,9 @@ class Search:
             complete=ranked.complete,
         )
 
-    def _nothing_to_rank(self) -> InputError:
+    def nothing_to_rank(self, kind: str) -> InputError:
+        """`kind` is what a candidate would have been: a block or a vertex."""
         settings = self.settings
-        kind = "vertex" if settings.vertices or self.kind != "nominate" else "block"
         scopes = " or ".join(self.sources.name(scope) or "the graph" for scope in self.scopes)
         if settings.where is not None:
             return InputError(
@@ -188,6 +192,11 @@ def ranked_fields(ranking: Ranking, place: int) -> dict[str, Any]:
 def vertex_row(graph: str, scope: Subgraph, position: int, **fields: Any) -> Row:
     vertex = Subgraph(scope.host, np.array([position]), scope)
     return Row(graph, vertex, {"vertex": scope.host.ids[position], **fields})
+
+
+def _with_nan_as_none(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The engine's arrays hold NaN where the graph cannot support a probability."""
+    return {**fields, "probability": None} if isnan(fields.get("probability") or 0) else fields
 
 
 def _about_ties(nominations: Sequence[Nomination]) -> tuple[str, ...]:

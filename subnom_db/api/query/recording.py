@@ -92,9 +92,9 @@ class _Contents:
         else:
             return self._pulled[address]
         # It was compared as a part of the scope.
-        query = self._query
-        places = [query.examples[0].address] if query.kind == "align" else query.scopes
-        around = (source.block(scope) for scope in map(Address.parse, places) if scope.graph == graph)
+        around = (
+            source.block(scope) for scope in map(Address.parse, self._query.places) if scope.graph == graph
+        )
         holding = (each for each in around if np.isin(members[:1], each.members).all())
         return Subgraph(source.host, members, next(holding, None))
 
@@ -152,7 +152,7 @@ def _with_keys(
     """With the keys of every graph and hierarchy whose removal must take the query along."""
     query = result.query
     hierarchy_key = staged[query.graph].key if query.graph in staged else query.hierarchy_key
-    others = [*query.further_scopes, *(each.address for each in query.examples if query.kind == "align")]
+    others = [place for place in query.places if place != query.scope]
     keys = [
         key
         for address in map(Address.parse, others)

@@ -1,42 +1,38 @@
 """Check what a query was asked with."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
 from os import PathLike
 from typing import Any
 
 import msgspec
 
-from ...engine.settings import DeltaSettings
 from ...model.address import Address
 from ...model.errors import InputError, LimitError, NotFoundError
-from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS, MAX_SCOPES
-from ...model.records import QuerySettings
+from ...model.limits import MAX_SCOPES
+from ...model.requests import QuerySettings, settings_of
 
 
-def query_settings(given: Mapping[str, Any]) -> QuerySettings:
-    known = [field.name for field in fields(QuerySettings)]
-    for name in given.keys() - known:
-        raise NotFoundError.among("setting", name, known)
+def query_settings(
+    request: type, given: Mapping[str, Any], old: QuerySettings | None = None
+) -> QuerySettings:
+    """The defaults, or the `old` settings, with those `given`. Each must be one that `request` takes."""
+    taken = settings_of(request)
+    for name in sorted(given.keys() - {each.name for each in taken}):
+        raise NotFoundError.among("setting of this question called", name, (each.name for each in taken))
     if "known" in given:
         given = {**given, "known": _known_pairs(given["known"])}
     try:
-        settings = msgspec.convert(given, QuerySettings)
+        settings = msgspec.convert({**vars(old or QuerySettings()), **given}, QuerySettings)
     except msgspec.ValidationError as error:
         raise InputError(f"A setting is wrong: {error}.") from None
-    if settings.top < 1 or settings.seed < 0 or (settings.level != "all" and settings.level < 1):
-        raise InputError("`top` and `level` must be at least 1, and `seed` at least 0.")
-    if settings.top > MAX_NOMINATIONS:
-        raise LimitError(f"A query keeps at most {MAX_NOMINATIONS:,} nominations.")
-    if settings.level != "all" and settings.level > MAX_HIERARCHY_DEPTH:
-        raise LimitError(f"A hierarchy has at most {MAX_HIERARCHY_DEPTH} levels.")
-    if settings.vertices and (settings.delta != "default" or settings.grow or settings.exact):
-        raise InputError("Vertices are ranked in a way of their own: leave out `delta`, `grow` and `exact`.")
+    for each in taken:
+        if each.bounds and isinstance(value := given.get(each.name), int):
+            least, most = each.bounds
+            if value < least:
+                raise InputError(f"`{each.name}` must be at least {least}.")
+            if value > most:
+                raise LimitError(f"`{each.name}` can be at most {most:,}.")
     return settings
-
-
-def delta_settings(settings: QuerySettings) -> DeltaSettings:
-    return DeltaSettings(**{field.name: getattr(settings, field.name) for field in fields(DeltaSettings)})
 
 
 def as_scopes(

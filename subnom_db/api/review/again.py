@@ -13,6 +13,7 @@ from ...store.connection import Store
 from ...store.verdicts import Entry
 from ..query.nominate import ask_like
 from ..query.recording import show
+from ..questions.choice import question_of
 from .session import Session, State, current_state, open_session
 from .subjects import Nominated
 
@@ -24,7 +25,7 @@ def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
     """
     state = current_state(store, query)
     standing, old = state.standing, state.nominated.query
-    if old.kind != "nominate":
+    if question_of(old).answers_are_examples:
         raise InputError(f"Every answer on query {query} already counts as an example.")
     confirmed = [state.nominated.result[i] for i in standing.order.tolist() if standing.confirmed[i]]
     if not confirmed:
@@ -75,12 +76,12 @@ def _carried(answers: Sequence[Verdict], old: State, session: Session) -> list[E
     successors = (
         _successors(old.nominated, session.nominated) if any(not each.vertex for each in answers) else {}
     )
-    entries, kind = [], old.nominated.query.kind
+    entries, all_count = [], question_of(old.nominated.query).answers_are_examples
     for each in answers:
         bearing = by_vertex.get(each.vertex or "")
         if each.vertex is None and each.block in successors:
             bearing = session.nominated.whole_block(successors[each.block])
-        if bearing is not None and (bearing.candidates or bearing.neighbours or kind != "nominate"):
+        if bearing is not None and (bearing.candidates or bearing.neighbours or all_count):
             entries.append(Entry(replace(each, block=bearing.block), *bearing[2:]))
     return entries
 

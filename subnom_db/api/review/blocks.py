@@ -15,7 +15,7 @@ from ...model.address import GIVEN, Address
 from ...model.errors import NotFoundError
 from ...model.graph import Graph
 from ...model.results import QueryResult
-from ...model.verdicts import Question, Rule
+from ...model.verdicts import ReviewQuestion, Rule
 from ..sources.stored import StoredSources
 from .subjects import Bearing, Nominated
 
@@ -64,7 +64,7 @@ class NominatedBlocks(Nominated):
     def members(self, candidate: int) -> Iterable[str]:
         return self._block(candidate).positions
 
-    def question(self, choice: Choice, rank: int) -> Question:
+    def question(self, choice: Choice, rank: int) -> ReviewQuestion:
         graph, positions = self._block(choice.candidate)
         return self._question(choice, rank, self.names[choice.candidate], graph, positions[choice.vertex])
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
+from math import isnan
 from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -12,28 +13,19 @@ import numpy as np
 from ...engine.review.records import Judgement, Standing
 from ...model.errors import ChangedError, ConflictError, InputError, NotFoundError
 from ...model.records import QueryRecord
-from ...model.results import QueryResult
-from ...model.verdicts import Answer, Place, Question, Review, Verdict
+from ...model.verdicts import Answer, Place, Review, ReviewQuestion, Verdict
 from ...store.connection import Store, Transaction
 from ...store.graphs import find_graph
 from ...store.refresh import is_gone
 from ...store.verdicts import Log, Ranks, read_log, write_log
 from ..query.recording import show, sources_of
-from ..sources.stored import StoredSources
-from .blocks import NominatedBlocks
-from .refitted import NominatedMembers, NominatedPairs
-from .subjects import Bearing, Nominated, NominatedVertices
+from ..questions.choice import question_of
+from .subjects import Bearing, Nominated
 
 Recorder: TypeAlias = Callable[[Transaction, Sequence[Verdict]], None]
 
 _SESSIONS_KEPT = 8
 _NAMES_SEARCHED = 50_000
-_KINDS: dict[str, Callable[[StoredSources, QueryResult], Nominated]] = {
-    "blocks": NominatedBlocks,
-    "vertices": NominatedVertices,
-    "members": NominatedMembers,
-    "pairs": NominatedPairs,
-}
 
 
 class State:
@@ -64,13 +56,14 @@ class State:
     @cached_property
     def ranks(self) -> Ranks:
         ranks = (np.argsort(self.standing.order) + 1).tolist()
-        values = self.nominated.values(self.standing.probability).tolist()
+        stated = self.nominated.values(self.standing.probability).tolist()
+        values = [None if isnan(value) else value for value in stated]
         answers: list[Answer | None] = [None] * len(ranks)
         for candidate, tally in self._tallies.items():
             answers[candidate] = tally.answer
         return Ranks(ranks, values, answers, self.standing.partners, self.standing.notes)
 
-    def question(self, reviewer: str) -> Question | None:
+    def question(self, reviewer: str) -> ReviewQuestion | None:
         return self.nominated.next_question(self.standing, self._current, reviewer)
 
     def review(self, reviewer: str, top: int, verdict: Verdict | None = None) -> Review:
@@ -90,7 +83,7 @@ class State:
         )
         question, answers = self.question(reviewer), len(self.judgements)
         return Review(
-            query.id, query.ranks != "blocks", self.log.rule, answers, places, question, query.ranks, verdict
+            query.id, query.layout.of_vertices, self.log.rule, answers, places, question, query.ranks, verdict
         )
 
     @cached_property
@@ -111,7 +104,7 @@ class State:
             for candidate in each.candidates:
                 counts[each.vertex is None, candidate][each.answer] += 1
         tallies: dict[int, _Tally] = {}
-        single = self.nominated.query.ranks != "blocks"
+        single = self.nominated.query.layout.of_vertices
         for (whole, candidate), count in sorted(counts.items()):
             if count["yes"] != count["no"] or candidate not in tallies:
                 tallies[candidate] = _Tally(whole or single, count["yes"], count["no"])
@@ -183,7 +176,7 @@ class Session:
 
     def bearing(self, target: str, *, block: bool = False) -> Bearing:
         """What a verdict on `target` is about. The address of a nominated block means that whole block."""
-        if block or (self.query.ranks == "blocks" and target in self.nominated.place_of):
+        if block or (not self.query.layout.of_vertices and target in self.nominated.place_of):
             return self.nominated.whole_block(target)
         if found := self.vertices([target]):
             return found[target]
@@ -205,7 +198,7 @@ class Session:
 
     def partner(self, bearing: Bearing, given: str | None) -> str | None:
         """The other half of the pair that a verdict is about: the one given, or else the present one."""
-        if self.query.ranks != "pairs":
+        if not self.query.layout.of_example:
             if given is not None:
                 raise InputError(f"Query {self.query.id} is no alignment, so its verdicts have no `partner`.")
             return None
@@ -249,9 +242,4 @@ def _nominated(store: Store, query_id: str) -> Nominated:
     result = show(store, query_id, top=2**31, reviewed=False)
     if not result:
         raise InputError(f"Query {query_id} found nothing, so there is nothing to review.")
-    sources = sources_of(store, result.query)
-    if sources[result.query.graph].record.kind == "reddit":
-        from .subreddits import NominatedSubreddits
-
-        return NominatedSubreddits(sources, result)
-    return _KINDS[result.query.ranks](sources, result)
+    return question_of(result.query).under_review(sources_of(store, result.query), result)

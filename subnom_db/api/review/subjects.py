@@ -13,7 +13,7 @@ from ...model.arrays import FloatArray
 from ...model.errors import InputError
 from ...model.graph import Graph
 from ...model.results import QueryResult
-from ...model.verdicts import Neighbour, Question, Rule, Verdict
+from ...model.verdicts import Neighbour, ReviewQuestion, Rule, Verdict
 from ...store.connection import Transaction
 from ..sources.stored import StoredSources
 
@@ -40,7 +40,10 @@ class Nominated(ABC):
         self.sources, self.result, self.query = sources, result, result.query
         self.names = [row.block or self.query.vertex_name(row.graph, str(row.vertex)) for row in result]
         self.place_of = {name: place for place, name in enumerate(self.names)}
-        self.first_values = np.array([row.probability if row.score is None else row.score for row in result])
+        self.first_values = np.array(
+            [row.probability if row.score is None else row.score for row in result], dtype=np.float64
+        )
+        """NaN where a row has no probability."""
 
     def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
         return replay(self.first, judgements, rule)
@@ -54,7 +57,7 @@ class Nominated(ABC):
 
     def next_question(
         self, standing: Standing, judgements: Sequence[Judgement], reviewer: str
-    ) -> Question | None:
+    ) -> ReviewQuestion | None:
         if (choice := choose_question(standing, judgements, reviewer, self.members)) is None:
             return None
         return self.question(choice, int(np.argmax(standing.order == choice.candidate)) + 1)
@@ -81,7 +84,7 @@ class Nominated(ABC):
         """Its vertices, the best one to ask about first."""
 
     @abstractmethod
-    def question(self, choice: Choice, rank: int) -> Question: ...
+    def question(self, choice: Choice, rank: int) -> ReviewQuestion: ...
 
     @abstractmethod
     def whole_block(self, name: str) -> Bearing: ...
@@ -93,11 +96,13 @@ class Nominated(ABC):
     @abstractmethod
     def _bearings(self, wanted: set[str]) -> dict[str, Bearing]: ...
 
-    def _question(self, choice: Choice, rank: int, block: str | None, graph: Graph, vertex: int) -> Question:
+    def _question(
+        self, choice: Choice, rank: int, block: str | None, graph: Graph, vertex: int
+    ) -> ReviewQuestion:
         others, weights = neighbours(graph, vertex)
         shown = zip(others[:NEIGHBOURS_SHOWN].tolist(), weights[:NEIGHBOURS_SHOWN].tolist(), strict=True)
         properties = _properties(graph, vertex)
-        return Question(
+        return ReviewQuestion(
             query=self.query.id,
             vertex=choice.vertex,
             block=block,
@@ -125,7 +130,7 @@ class NominatedVertices(Nominated):
     def members(self, candidate: int) -> Iterable[str]:
         return [self.names[candidate]] if self._find(self.names[candidate]) else []
 
-    def question(self, choice: Choice, rank: int) -> Question:
+    def question(self, choice: Choice, rank: int) -> ReviewQuestion:
         found = self._find(choice.vertex)
         assert found is not None
         return self._question(choice, rank, None, *found)

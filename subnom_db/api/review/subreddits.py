@@ -10,16 +10,23 @@ from ...model.address import Address
 from ...model.errors import ChangedError, ConflictError
 from ...model.lineage import MoveKind, Rename, standing
 from ...model.records import now
+from ...model.results import QueryResult
 from ...model.verdicts import Verdict
 from ...store.connection import Transaction
 from ...store.reddit_lineage import lock_renames, write_rename
 from ..reddit.source import RedditSource
+from ..sources.stored import StoredSources
 from .blocks import NominatedBlocks
 
 _DECIDES = {"yes": True, "no": False}
 
 
 class NominatedSubreddits(NominatedBlocks):
+    def __init__(self, sources: StoredSources, result: QueryResult, *, tracked: bool = False) -> None:
+        """`tracked` rows are a subreddit's leads. Other rows are only said to be like the example."""
+        super().__init__(sources, result)
+        self._tracked = tracked
+
     def record(self, transaction: Transaction, verdicts: Sequence[Verdict]) -> None:
         """A reviewer may not have seen another's decision, so theirs does not take its place."""
         for verdict in verdicts:
@@ -48,7 +55,7 @@ class NominatedSubreddits(NominatedBlocks):
         if old == new or end <= start:
             return None
         timeline = self._timeline(block.graph)
-        course, is_track = Course(timeline, old, (), timeline.periods[-1]), self.query.kind == "track"
+        course, is_track = Course(timeline, old, (), timeline.periods[-1]), self._tracked
         if not (is_track or verdict.undoes or (course.fallen and end > course.example.period)):
             return None
         sure = [row.block for row in self.result if is_track and (row.probability or 0) >= CONVINCING]

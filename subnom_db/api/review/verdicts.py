@@ -12,7 +12,7 @@ from ...model.errors import ConflictError, InputError, LimitError
 from ...model.limits import MAX_NOTE_LENGTH
 from ...model.progress import log as notes
 from ...model.records import now
-from ...model.verdicts import Question, Review, ReviewerRecord, Rule, Verdict, parse_answer
+from ...model.verdicts import Review, ReviewerRecord, ReviewQuestion, Rule, Verdict, parse_answer
 from ...store.connection import Store
 from ...store.verdicts import Entry, Log, subject_key
 from .session import State, current_state, open_session
@@ -27,7 +27,7 @@ def review(store: Store, query: str, *, reviewer: str | None = None, top: int = 
     return current_state(store, query).review(reviewer_name(reviewer), top)
 
 
-def next_question(store: Store, query: str, *, reviewer: str | None = None) -> Question | None:
+def next_question(store: Store, query: str, *, reviewer: str | None = None) -> ReviewQuestion | None:
     """The question expected to help most, or None when `reviewer` has nothing left to answer."""
     return current_state(store, query).question(reviewer_name(reviewer))
 
@@ -140,7 +140,7 @@ def set_rule(store: Store, query: str, name: str = "bayes", **settings: Any) -> 
 def review_automatically(
     store: Store,
     query: str,
-    judge: Callable[[Question], bool | str | None],
+    judge: Callable[[ReviewQuestion], bool | str | None],
     *,
     budget: int = 32,
     reviewer: str = "automatic",

@@ -145,11 +145,10 @@ class Explanation:
 
     @property
     def _standing(self) -> str:
-        if self.delta is None:
-            return f"rank {self.rank}" + (
-                "" if self.probability is None else f" (probability {self.probability:.2f})"
-            )
-        return f"rank {self.rank} (Δ {self.delta:.3f}, probability {self.probability:.2f})"
+        figures = [] if self.delta is None else [f"Δ {self.delta:.3f}"]
+        if self.probability is not None:
+            figures.append(f"probability {self.probability:.2f}")
+        return f"rank {self.rank} ({', '.join(figures)})" if figures else f"rank {self.rank}"
 
     def _repr_html_(self) -> str:
         return html_table(list(map(asdict, self.pairs)), " ".join(self.sentences))

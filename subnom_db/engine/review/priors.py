@@ -88,7 +88,7 @@ def on_stated_scale(first: FirstRanking, prior: FloatArray, posterior: FloatArra
         posterior, np.concatenate([[low], knots, [high]]), np.concatenate([[low], stated, [high]])
     )
     moved = expit(np.where((posterior < low) | (posterior > high), posterior, inside))
-    return np.where(posterior == prior, first.probability, moved)
+    return np.where((posterior == prior) | np.isnan(first.probability), first.probability, moved)
 
 
 def _descending(probability: FloatArray) -> FloatArray:

@@ -6,7 +6,8 @@ from dataclasses import fields
 
 from ...model.address import Address
 from ...model.graph import Graph
-from ...model.records import Example, QueryRecord, QuerySettings
+from ...model.records import Example, QueryRecord
+from ...model.requests import QuerySettings
 from ...model.text import counted
 from ...model.verdicts import Place, Verdict
 from ...store.verdicts import subject_key

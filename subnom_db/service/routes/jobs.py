@@ -11,6 +11,7 @@ from ...api.jobs import runner as jobs
 from ...api.reddit.track import MAX_WATCHED
 from ...model.address import Address
 from ...model.errors import ConflictError, InputError
+from ...model.requests import cypher_in
 from ...model.runs import Job, JobRun, Status
 from ...store.connection import Store
 from ...store.graphs import find_graph
@@ -120,4 +121,4 @@ def _check_rights(store: Store, settings: ServiceSettings, caller: Person, body:
     ):
         check_owner(caller)
     if body.query is not None:
-        check_cypher(settings, catalog.show(store, body.query, top=1).query.settings.where)
+        check_cypher(settings, *cypher_in(catalog.show(store, body.query, top=1).query.settings))

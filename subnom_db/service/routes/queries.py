@@ -5,52 +5,68 @@ from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import Field, create_model
 
 from ...api.catalog import listing as catalog
 from ...api.query import nominate
 from ...api.query.examples import gather_examples
 from ...api.review.again import rerun_reviewed
-from ...model.limits import MAX_HIERARCHY_DEPTH, MAX_NOMINATIONS, MAX_SCOPES
-from ...model.records import Example, QueryRecord, QuerySettings
+from ...model.limits import MAX_SCOPES
+from ...model.records import Example, QueryRecord
+from ...model.requests import (
+    AlignRequest,
+    ExpandRequest,
+    NominateRequest,
+    QuerySettings,
+    Setting,
+    cypher_in,
+    settings_of,
+)
 from ...model.results import Nomination, QueryResult
 from ...store.connection import Store
 from ..access import check_cypher
-from ..context import STILL_RUNNING, Body, Cypher, Database, Page, Paging, Seed, Settings, Start, Text, Window
-from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
+from ..context import STILL_RUNNING, Body, Cypher, Database, Page, Paging, Settings, Start, Text, Window
+from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_FEATURES, MAX_PAGE_SIZE
 from ..runs import Run
+from ..settings import ServiceSettings
 
 router = APIRouter(prefix="/queries", tags=["queries"])
 
-Top = Annotated[int, Field(ge=1, le=MAX_NOMINATIONS)]
-Pairs = Annotated[
-    list[tuple[Text, Text]], Field(max_length=MAX_EXAMPLE_VERTICES, description="Ids that correspond.")
-]
+_FIELD_TYPES = {
+    str: Text,
+    str | None: Text | None,
+    tuple[str, ...]: Annotated[list[Text], Field(max_length=MAX_FEATURES)],
+    tuple[tuple[str, str], ...]: Annotated[list[tuple[Text, Text]], Field(max_length=MAX_EXAMPLE_VERTICES)],
+}
 
 
-class Options(Body):
-    """The settings that every kind of query takes."""
-
-    features: list[Text] = Field(default=[], max_length=1_000)
-    without_outliers: Text | None = None
-    seed: Seed = QuerySettings.seed
-
-    def given(self) -> dict[str, Any]:
-        return self.model_dump(include={field.name for field in fields(QuerySettings)}, exclude_unset=True)
+def _settings_body(request: type) -> Any:
+    """A body with a field for each setting that `request` takes."""
+    described: dict[str, Any] = {
+        each.name: (_field_type(each), Field(default=each.default, description=_description(each)))
+        for each in settings_of(request)
+    }
+    return create_model(request.__name__, __base__=Body, **described)
 
 
-class QueryOptions(Options):
-    delta: Text = QuerySettings.delta
-    top: Top = QuerySettings.top
-    level: Annotated[int, Field(ge=1, le=MAX_HIERARCHY_DEPTH)] | Literal["all"] = QuerySettings.level
-    where: Cypher | None = Field(default=None, description="A Cypher predicate. Needs --allow-cypher.")
-    vertices: bool = QuerySettings.vertices
-    grow: bool = QuerySettings.grow
-    exact: bool = QuerySettings.exact
-    use_coordinates: bool = QuerySettings.use_coordinates
-    exhaustive: bool = QuerySettings.exhaustive
-    key: Text | None = None
-    known: Pairs = Field(default=[])
+def _field_type(setting: Setting) -> Any:
+    if setting.is_cypher:
+        return Cypher | None
+    if setting.bounds is None:
+        return _FIELD_TYPES.get(setting.type, setting.type)
+    number = Annotated[int, Field(ge=setting.bounds[0], le=setting.bounds[1])]
+    return number if setting.type is int else number | Literal["all"]
+
+
+def _description(setting: Setting) -> str:
+    return setting.help + " Needs --allow-cypher." * setting.is_cypher
+
+
+def _given(body: Body, service: ServiceSettings, old: QuerySettings | None = None) -> dict[str, Any]:
+    """The settings that the body names, once any Cypher in them, or in those that they change, is allowed."""
+    given = body.model_dump(include={field.name for field in fields(QuerySettings)}, exclude_unset=True)
+    check_cypher(service, *cypher_in(replace(old or QuerySettings(), **given)))
+    return given
 
 
 class Examples(Body):
@@ -66,7 +82,7 @@ class Examples(Body):
         return gather_examples(store, scope, self.examples, ids, self.cypher, self.from_graph)
 
 
-class NewQuery(QueryOptions, Examples):
+class NewQuery(_settings_body(NominateRequest), Examples):  # type: ignore[misc]
     scope: Text | Annotated[list[Text], Field(min_length=1, max_length=MAX_SCOPES)] = Field(
         description="The address to look under, or several."
     )
@@ -74,18 +90,16 @@ class NewQuery(QueryOptions, Examples):
     members: bool = Field(default=False, description="List each row's vertex ids.")
 
 
-class NewExpansion(Options, Examples):
+class NewExpansion(_settings_body(ExpandRequest), Examples):  # type: ignore[misc]
     scope: Text | None = Field(default=None, description="By default, the members' graph.")
-    top: Top = QuerySettings.top
 
 
-class NewAlignment(Options):
+class NewAlignment(_settings_body(AlignRequest)):  # type: ignore[misc]
     first: Text
     second: Text
-    known: Pairs = Field(default=[])
 
 
-class Rerun(QueryOptions):
+class Rerun(_settings_body(NominateRequest)):  # type: ignore[misc]
     keep_verdicts: bool = Field(default=False, description="Copy the answers over, so that they rank it too.")
 
 
@@ -143,12 +157,13 @@ class Ranking:
 @router.post("", responses=STILL_RUNNING)
 async def run_query(store: Database, settings: Settings, start: Start, body: NewQuery) -> Run[Ranking]:
     """Rank the blocks or vertices under a scope by how like the examples they are, and store the query."""
-    check_cypher(settings, body.where, body.cypher)
+    check_cypher(settings, body.cypher)
+    given = _given(body, settings)
 
     def work() -> Ranking:
         scopes = [body.scope] if isinstance(body.scope, str) else body.scope
         examples = body.gather(store, scopes[0])
-        found = nominate.nominate(store, examples, scopes, pattern=body.pattern, **body.given())
+        found = nominate.nominate(store, examples, scopes, pattern=body.pattern, **given)
         return ranking_of(found, body.members)
 
     return await start(work)
@@ -158,15 +173,18 @@ async def run_query(store: Database, settings: Settings, start: Start, body: New
 async def expand_group(store: Database, settings: Settings, start: Start, body: NewExpansion) -> Run[Ranking]:
     """Rank vertices by their chance of belonging with the examples, and store the query."""
     check_cypher(settings, body.cypher)
+    given = _given(body, settings)
     return await start(
-        lambda: ranking_of(nominate.expand(store, body.gather(store, body.scope), body.scope, **body.given()))
+        lambda: ranking_of(nominate.expand(store, body.gather(store, body.scope), body.scope, **given))
     )
 
 
 @router.post("/align", responses=STILL_RUNNING)
-async def align_graphs(store: Database, start: Start, body: NewAlignment) -> Run[Ranking]:
+async def align_graphs(store: Database, settings: Settings, start: Start, body: NewAlignment) -> Run[Ranking]:
     """Find each vertex of one graph or block its partner in another, and store the query."""
-    return await start(lambda: ranking_of(nominate.align(store, body.first, body.second, **body.given())))
+    return await start(
+        lambda: ranking_of(nominate.align(store, body.first, body.second, **_given(body, settings)))
+    )
 
 
 @router.get("")
@@ -197,9 +215,8 @@ async def rerun_query(
 
     def work() -> Ranking:
         stored = catalog.show(store, query, top=1).query.settings
-        check_cypher(settings, replace(stored, **changes.given()).where)
         again = rerun_reviewed if changes.keep_verdicts else nominate.rerun
-        return ranking_of(again(store, query, **changes.given()))
+        return ranking_of(again(store, query, **_given(changes, settings, stored)))
 
     return await start(work)
 

@@ -10,6 +10,7 @@ from ...api.review import verdicts as review
 from ...api.review.again import nominate_confirmed
 from ...model.errors import InputError
 from ...model.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
+from ...model.requests import cypher_in
 from ...model.verdicts import Answer, Review, Verdict
 from ..access import check_cypher
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Reviewer, Settings, Start, Text
@@ -93,7 +94,7 @@ async def widen_query(store: Database, settings: Settings, start: Start, query: 
     """A new query in which what was confirmed joins the examples."""
 
     def work() -> Ranking:
-        check_cypher(settings, catalog.show(store, query, top=1).query.settings.where)
+        check_cypher(settings, *cypher_in(catalog.show(store, query, top=1).query.settings))
         return ranking_of(nominate_confirmed(store, query))
 
     return await start(work)

@@ -1,0 +1,1 @@
+"""The questions. Each is one object that ranks, takes verdicts and explains."""
