@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from subnom_db.assembly import names
-from subnom_db.assembly.table import Table
+from subnom_db.assembly.cells import to_exported, to_text
 from subnom_db.interop.outgoing import to_polars
 from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.files import writing
@@ -35,7 +35,7 @@ def write_graph(graph: Graph, path: Path, *, replace: bool) -> list[Path]:
         )
     if write := _MARKUP.get(path.suffix.lower()):
         with writing(path, replace=replace) as (draft,), draft.open("wb") as file:
-            write(file, edges, nodes, graph.directed)
+            write(file, _flat(edges), _flat(nodes), graph.directed)
         return [path]
     taken = [name for name in edges.columns if name != TYPE and names.plain(name) == "type"]
     edges = edges.rename({name: _unused(f"edge_{name}", edges) for name in taken})
@@ -45,7 +45,21 @@ def write_graph(graph: Graph, path: Path, *, replace: bool) -> list[Path]:
 
 def write_tables(tables: Mapping[str, Mapping[str, list[Any]]], path: Path, *, replace: bool) -> list[Path]:
     """Write named tables as the sheets of a workbook, or else the first at `path` and others beside it."""
-    return _write_frames({name: Table.of(table, name).frame for name, table in tables.items()}, path, replace)
+    frames = {
+        name: pl.DataFrame([to_exported(*column) for column in table.items()])
+        for name, table in tables.items()
+    }
+    return _write_frames(frames, path, replace)
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """For formats that know only numbers, booleans and text."""
+    return pl.DataFrame(
+        [
+            cells if cells.dtype.is_numeric() or cells.dtype == pl.Boolean else to_text(cells)
+            for cells in frame
+        ]
+    )
 
 
 def _unused(name: str, frame: pl.DataFrame) -> str:
@@ -54,6 +68,8 @@ def _unused(name: str, frame: pl.DataFrame) -> str:
 
 def _write_frames(frames: Mapping[str, pl.DataFrame], path: Path, replace: bool) -> list[Path]:
     suffix = path.suffix.lower()
+    if suffix != ".parquet":
+        frames = {name: _flat(frame) for name, frame in frames.items()}
     if suffix == ".xlsx":
         with writing(path, replace=replace) as (draft,):
             _write_workbook(frames, draft)

@@ -11,10 +11,10 @@ from ..model.errors import InputError
 from ..model.graph import Graph
 from ..model.text import listed
 from ..model.types import Types
+from .cells import stack_frames, to_column, to_series
 from .edges import Listing
 from .ids import places_in
 from .spaces import has_space, with_spaces_of
-from .table import Table
 
 _TIME = "time"
 
@@ -84,12 +84,12 @@ def _stacked(parts: Sequence[Mapping[str, Column]], sizes: Sequence[int]) -> dic
     stacked = {}
     for name in dict.fromkeys(name for part in parts for name in part):
         pieces = [
-            Table.of({"cells": part[name]}, "").frame.fill_nan(None)
+            to_series("cells", part[name]).to_frame().fill_nan(None)
             if name in part
             else pl.DataFrame({"cells": pl.repeat(None, size, eager=True)})
             for part, size in zip(parts, sizes, strict=True)
         ]
-        stacked[name] = Table(pl.concat(pieces, how="vertical_relaxed"), "").properties()["cells"]
+        stacked[name] = to_column(stack_frames(pieces)["cells"])
     return stacked
 
 

@@ -75,7 +75,7 @@ def only_possible_weight(table: Table, ends: tuple[str, ...], options: ReadOptio
 
 def holds_times(table: Table, column: str, *, years: bool = False) -> bool:
     cells = _spread(table, column)
-    if cells.is_empty() or cells.str.contains(r"^(?:\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})\b").all():
+    if cells.is_empty() or cells.str.contains(r"^(?:\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})(?:\b|T)").all():
         return not cells.is_empty()
     numbers = cells.cast(pl.Float64, strict=False).fill_null(0)
     return any(numbers.is_between(*span).all() for span in _TIME_RANGES + [_YEARS] * years)

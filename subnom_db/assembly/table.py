@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..model.arrays import BoolArray, Column, FloatArray, IntArray, object_array
+from ..model.arrays import BoolArray, Column, FloatArray, IntArray
+from ..model.columns import LARGEST_EXACT
 from ..model.errors import InputError
 from ..model.text import counted
+from .cells import to_column, to_series, to_text
 from .names import by_plain_name, plain
 
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none"]
@@ -21,7 +23,6 @@ _NUMBER = {
 }
 # Leading zeros, a plus sign or more digits than a float holds make it a code, not a quantity.
 _CODE = r"^(?:-?0\d|\+|-?\d{16,}$)"
-_LARGEST_EXACT = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,17 +104,17 @@ class Table:
         cells = self.frame[column]
         if cells.dtype.is_float():
             cells = cells.fill_nan(None)
-            whole = (cells == cells.round()) & (cells.abs() < _LARGEST_EXACT)
+            whole = (cells == cells.round()) & (cells.abs() < LARGEST_EXACT)
             if whole.all():
                 return cells.cast(pl.Int64).cast(pl.String)
             return cells.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, cells.cast(pl.String))
-        cells = self._without_missing(_as_text(cells))
+        cells = self._without_missing(to_text(cells))
         return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
 
     def ids(self, column: str) -> pl.Series:
         """A column of vertex ids, as text or integers, none of them missing."""
         cells = self.frame[column]
-        if cells.dtype.is_float() and (large := cells.fill_nan(None).abs() >= _LARGEST_EXACT).any():
+        if cells.dtype.is_float() and (large := cells.fill_nan(None).abs() >= LARGEST_EXACT).any():
             raise InputError(
                 f"{self.place(large.arg_true()[0])}: the id in {column!r} is held as a decimal number, "
                 "which has lost its last digits. Save the ids as text."
@@ -142,16 +143,7 @@ class Table:
         cells = self.frame[column]
         if cells.dtype == pl.String and not self.typed and self.declared.get(column) != "string":
             cells = self._as_quantities(column)
-        if cells.dtype.is_integer() and cells.has_nulls() and (cells.abs() >= _LARGEST_EXACT).any():
-            cells = cells.cast(pl.String)
-        if cells.dtype.is_integer() and not cells.has_nulls():
-            narrow = cells.cast(pl.Int64, strict=False)
-            return object_array(cells.cast(pl.String).to_list()) if narrow.has_nulls() else narrow.to_numpy()
-        if cells.dtype.is_numeric():
-            return cells.cast(pl.Float64).to_numpy()
-        if cells.dtype == pl.Boolean:
-            return object_array(cells.to_list()) if cells.has_nulls() else cells.to_numpy()
-        return object_array(self._without_missing(_as_text(cells)).to_list())
+        return to_column(self._without_missing(cells) if cells.dtype == pl.String else cells)
 
     def _without_missing(self, cells: pl.Series) -> pl.Series:
         if self.missing is None:
@@ -176,7 +168,7 @@ class Table:
         cells = self.frame[column]
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
             return cells.cast(pl.Float64), None
-        cells = _as_text(cells)
+        cells = to_text(cells)
         numbers = cells.cast(pl.Float64, strict=False)
         if numbers.null_count() == cells.null_count() and not self.semicolons and self.decimal != ",":
             return numbers, None
@@ -199,33 +191,3 @@ class Table:
         numbers = digits.cast(pl.Float64, strict=False)
         wrong = (numbers.is_null() & cells.is_not_null()).arg_true()
         return numbers, None if wrong.is_empty() else int(wrong[0])
-
-
-def to_series(name: str, values: Any) -> pl.Series:
-    """Numbers, booleans or text. Values of mixed or other types become text, and NaN is missing."""
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        return pl.Series(name, values)
-    values = list(values)
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63:
-        return pl.Series(name, values, dtype=pl.Int64)
-    if kinds <= {float} or kinds == {str} or kinds == {bool}:
-        dtype = {str: pl.String, bool: pl.Boolean, float: pl.Float64}[next(iter(kinds), str)]
-        return pl.Series(name, values, dtype=dtype)
-    values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    values = [None if isinstance(value, float) and value != value else value for value in values]
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {int, float}:
-        largest = max((abs(value) for value in values if type(value) is int), default=0)
-        if largest < (2**63 if kinds == {int} else _LARGEST_EXACT):
-            return pl.Series(name, values, dtype=pl.Int64 if kinds == {int} else pl.Float64)
-    if kinds == {bool}:
-        return pl.Series(name, values, dtype=pl.Boolean)
-    return pl.Series(name, [None if value is None else str(value) for value in values], dtype=pl.String)
-
-
-def _as_text(cells: pl.Series) -> pl.Series:
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration, pl.Binary):
-        texts = [None if value is None else str(value) for value in cells.to_list()]
-        return pl.Series(cells.name, texts, dtype=pl.String)
-    return cells.cast(pl.String)

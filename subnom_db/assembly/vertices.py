@@ -10,6 +10,7 @@ from ..model.errors import InputError
 from ..model.reading import ReadOptions
 from ..model.types import LABEL
 from . import names
+from .cells import stack_frames
 from .edges import Listing
 from .headings import ID, as_stated
 from .ids import numbered_ids, places_in, respelled
@@ -94,7 +95,7 @@ def _stacked(listing: Listing, tables: Sequence[Table], options: ReadOptions) ->
         ]
     nodes = replace(
         tables[0],
-        frame=pl.concat(frames, how="diagonal_relaxed"),
+        frame=stack_frames(frames),
         origin=files_named([table.origin for table in tables]),
         lines=tables[0].lines if len(tables) == 1 else None,
         typed=all(table.typed for table in tables),

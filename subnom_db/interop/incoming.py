@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ..assembly.cells import to_series
 from ..assembly.edges import Listing, from_matrix, from_table, with_edge_columns
 from ..assembly.ids import numbered_ids
 from ..assembly.records import from_records
-from ..assembly.table import Table, to_series
+from ..assembly.table import Table
 from ..model.errors import InputError
 from ..model.graph import Graph
 from ..model.reading import ReadOptions

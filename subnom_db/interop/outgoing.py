@@ -55,10 +55,10 @@ def to_polars(graph: Graph | Subgraph) -> tuple[Any, Any]:
     """A data frame of edges and one of nodes."""
     import polars as pl
 
-    from ..assembly.table import to_series
+    from ..assembly.cells import to_exported
 
     edges, nodes = (
-        pl.DataFrame([to_series(name, column) for name, column in table.items()]).fill_nan(None)
+        pl.DataFrame([to_exported(name, column) for name, column in table.items()]).fill_nan(None)
         for table in _tables(_whole(graph))
     )
     return edges, nodes

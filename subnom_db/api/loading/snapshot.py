@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ...assembly.cells import to_series
 from ...assembly.edges import from_table
 from ...assembly.reading import assemble
 from ...assembly.records import from_records
-from ...assembly.table import Table, to_series
+from ...assembly.table import Table
 from ...interop.outgoing import with_columns
 from ...model.arrays import IntArray, object_array
 from ...model.errors import InputError
