@@ -5,4 +5,4 @@ WITH b
 WHERE (
 /*PREDICATE*/
 )
-RETURN b.key AS key
+RETURN collect(b.key) AS selected

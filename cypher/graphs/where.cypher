@@ -5,4 +5,4 @@ WITH v
 WHERE (
 /*PREDICATE*/
 )
-RETURN v.id AS id
+RETURN collect(v.id) AS selected

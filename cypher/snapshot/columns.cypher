@@ -10,10 +10,11 @@ CALL (some) {
   UNWIND keys(item) AS name
   RETURN collect(DISTINCT name) AS names
 }
-RETURN kind, names,
-  [values IN [name IN names | [item IN some | item[name]]] |
-    CASE WHEN values IS :: LIST<DATE | LOCAL DATETIME | ZONED DATETIME> THEN toStringList(values) ELSE values END
-  ] AS columns,
+WITH kind, some, names, [name IN names | [item IN some | item[name]]] AS columns
+WITH kind, some, names, columns,
+  [values IN columns | values IS :: LIST<DATE | LOCAL DATETIME | ZONED DATETIME>] AS dated
+RETURN kind, names, dated,
+  [i IN range(0, size(names) - 1) | CASE WHEN dated[i] THEN toStringList(columns[i]) ELSE columns[i] END] AS columns,
   CASE WHEN kind IS :: STRING
     THEN [[item IN some | elementId(startNode(item))], [item IN some | elementId(endNode(item))]]
     ELSE [[item IN some | elementId(item)]]

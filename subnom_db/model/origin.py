@@ -15,6 +15,14 @@ class Key(NamedTuple):
     properties: tuple[str, ...]
 
 
+class Server(NamedTuple):
+    """The database that holds the user's nodes."""
+
+    address: str | None
+    """None if that was the store's own."""
+    database_id: str
+
+
 class FileState(NamedTuple):
     size: int
     modified: int
@@ -44,6 +52,10 @@ class CypherOrigin:
     """Whether vertex ids start with a label, because labels share key values."""
     counts: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     """The nodes of each label and the relationships that leave them, when they were last read."""
+    server: Server | None = None
+    """None where an earlier release did not record it."""
+    repeatable: bool = True
+    """False if `parameters` could not be kept."""
 
 
 Origin = FileOrigin | CypherOrigin

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from ..model.errors import InputError
 
+STORE, SOURCE = "NEO4J", "SUBNOM_SOURCE"
+"""How the variables start that name the store's server, and the one with the user's own data."""
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -15,21 +18,28 @@ class Endpoint:
     database: str | None = None
     home: Path | None = None
     """Where a private server keeps its data."""
+    variables: str = STORE
+    """For messages that say which setting to check."""
 
     def __post_init__(self) -> None:
         if "@" in self.uri:
+            start = self.variables
             raise InputError(
-                "Leave the user and password out of NEO4J_URI: set NEO4J_USERNAME and NEO4J_PASSWORD."
+                f"Leave the user and password out of {start}_URI: set {start}_USERNAME and {start}_PASSWORD."
             )
 
     @property
     def private(self) -> bool:
         return self.home is not None
 
+    @property
+    def address(self) -> str:
+        return self.uri if self.database is None else f"{self.uri} (database {self.database})"
+
     @classmethod
-    def from_environment(cls) -> "Endpoint | None":
-        """The user's own server, if NEO4J_URI names one."""
-        if not (uri := os.environ.get("NEO4J_URI")):
-            return None
-        username = os.environ.get("NEO4J_USERNAME") or "neo4j"
-        return cls(uri, username, os.environ.get("NEO4J_PASSWORD"), os.environ.get("NEO4J_DATABASE") or None)
+    def from_environment(cls, variables: str = STORE) -> "Endpoint | None":
+        """The user's own server, if NEO4J_URI names one; or the same from the source's variables."""
+        uri, username, password, database = (
+            os.environ.get(f"{variables}_{name}") for name in ("URI", "USERNAME", "PASSWORD", "DATABASE")
+        )
+        return cls(uri, username or "neo4j", password, database or None, None, variables) if uri else None

@@ -12,7 +12,7 @@ from neo4j.exceptions import (
 )
 
 from ..model.errors import ChangedError, DatabaseError, SubnomError, UnavailableError
-from .endpoint import Endpoint
+from .endpoint import SOURCE, Endpoint
 
 # The driver lets a few errors of its sockets through as they are.
 DRIVER_ERRORS = (Neo4jError, DriverError, ConnectionError)
@@ -44,22 +44,25 @@ def _lacks_memory(error: Exception) -> bool:
 
 def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
     where = "The private Neo4j" if endpoint.private else f"Neo4j at {endpoint.uri}"
+    start = endpoint.variables
     code = (error.code or "") if isinstance(error, Neo4jError) else ""
     message = (error.message if isinstance(error, Neo4jError) else None) or str(error)
     if isinstance(error, AuthError) or code.endswith(("AuthenticationRateLimit", "CredentialsExpired")):
         advice = f"Its password file is under {endpoint.home}."
         if not endpoint.private:
-            advice = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            advice = f"Check {start}_USERNAME and {start}_PASSWORD."
         return UnavailableError(f"{where} refused the password of {endpoint.username!r}. {advice}")
     if code.endswith("DatabaseNotFound"):
-        return UnavailableError(f"{where} has no database {endpoint.database!r}. Check NEO4J_DATABASE.")
+        return UnavailableError(f"{where} has no database {endpoint.database!r}. Check {start}_DATABASE.")
     if isinstance(error, ConfigurationError):
-        return UnavailableError(f"NEO4J_URI should look like bolt://HOST:7687, not {endpoint.uri!r}.")
+        return UnavailableError(f"{start}_URI should look like bolt://HOST:7687, not {endpoint.uri!r}.")
     if isinstance(error, IncompleteCommit):
         return UnavailableError(f"{where} went away during a write. Nothing is half-written; run this again.")
     if connection_lost(error):
         advice = "Run this again; if it still does not answer, stop it first."
-        if not endpoint.private:
+        if start == SOURCE:
+            advice = f"Check {start}_URI and that the server is running."
+        elif not endpoint.private:
             advice = "Check NEO4J_URI and that the server is running, or unset it to use a private server."
         return UnavailableError(f"{where} does not answer. {advice}")
     if code.endswith("TransactionLogError"):
@@ -67,6 +70,13 @@ def explain_failure(error: Exception, endpoint: Endpoint) -> SubnomError:
     if _lacks_memory(error):
         return DatabaseError(
             f"{where} has too little memory for this, and undid it. {message.strip().splitlines()[0]}"
+        )
+    if start == SOURCE and code.endswith(
+        ("Forbidden", "ForbiddenOnReadOnlyDatabase", "ReadOnlyAccessDatabase")
+    ):
+        return DatabaseError(
+            f"{where} does not let {endpoint.username!r} do this. A load must be able to read and to list "
+            f"constraints, and a write-back to set properties. {message.splitlines()[0]}"
         )
     if code.endswith("Forbidden"):
         return DatabaseError(

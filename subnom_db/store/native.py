@@ -16,6 +16,7 @@ from ..model.graph import Graph
 from ..model.progress import Advance, progress
 from .drafts import Draft
 from .statements import filled, quoted
+from .values import to_neo4j
 
 BATCH = 10_000
 
@@ -137,5 +138,5 @@ def _values(
             native += "_"
         if part.dtype.kind == "f" and np.isnan(part).any():
             part = np.where(np.isnan(part), np.array(None), part)
-        values[native] = part.tolist()
+        values[native] = to_neo4j(part.tolist()) if part.dtype == object else part.tolist()
     return values

@@ -50,9 +50,9 @@ def read_hierarchy(reader: Reader, hierarchy: HierarchyRecord) -> Hierarchy:
     return Hierarchy(blocks, hierarchy.level_names)
 
 
-def gone_vertices(reader: Reader, graph: GraphRecord) -> dict[str, str]:
-    """The ids of removed vertices that something still points at, by the key of the user's node."""
-    return dict(map(tuple, reader.read("refresh/gone", part=graph.key)))
+def gone_vertices(reader: Reader, graph: GraphRecord) -> list[tuple[str, str]]:
+    """The node key and id of each removed vertex that something still points at."""
+    return [(key, vertex) for key, vertex in reader.read("refresh/gone", part=graph.key)]
 
 
 def is_gone(reader: Reader, graph: str, vertex: str) -> bool:

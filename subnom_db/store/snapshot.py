@@ -1,27 +1,30 @@
-"""Read the user's own nodes and relationships, as columns."""
+"""Read the user's own nodes and relationships, as columns.
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+All of one load is read in one transaction. Across two, a deleted node's element id could pass to a new node,
+whose relationships would then be taken for the old one's.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from neo4j import Record
 from neo4j.graph import Node, Path, Relationship
 
-from ..model.errors import DatabaseError, InputError, LimitError
+from ..model.errors import DatabaseError, InputError
 from ..model.types import Types
-from .connection import Reader, Store
+from .driver import Connection, Reader
 from .statements import filled, quoted
-from .user_cypher import entities_in, run_user_cypher
+from .user_cypher import ReadTransaction, entities_in, read_transaction
+from .values import from_neo4j, parse_dates
 
 MAX_SNAPSHOT_ROWS = 20_000_000
 MAX_SNAPSHOT_SECONDS = 600
 
 _PAGE = 10_000
-_READERS = 2
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,13 @@ class Entities:
     def of(cls, rows: Sequence[Record], sides: int) -> "Entities":
         """From rows of `snapshot/columns`."""
         sizes = [len(row["ends"][0]) for row in rows]
-        values = [dict(zip(row["names"], row["columns"], strict=True)) for row in rows]
+        values = [
+            {
+                name: parse_dates(cells) if dated else from_neo4j(cells)
+                for name, dated, cells in zip(row["names"], row["dated"], row["columns"], strict=True)
+            }
+            for row in rows
+        ]
         kinds = Types.of([row["kind"]] if isinstance(row["kind"], str) else row["kind"] for row in rows)
 
         def column(name: str) -> list[Any]:
@@ -76,24 +85,64 @@ def read_nodes(reader: Reader, element_ids: Iterable[str]) -> Entities:
     return Entities.of(snapshot.node_rows, 1)
 
 
-def read_labelled(store: Store, labels: Sequence[str], types: Sequence[str]) -> Snapshot:
+def read_neighbours(reader: Reader, element_ids: Sequence[str]) -> list[list[str]]:
+    """Two lists, which pair those nodes with each of their neighbours."""
+    rows = [reader.read("own/neighbours", element_ids=page)[0] for page in _pages(element_ids)]
+    return [list(chain.from_iterable(row[side] for row in rows)) for side in (0, 1)]
+
+
+def read_labelled(reader: Reader, labels: Sequence[str], types: Sequence[str]) -> Snapshot:
     """The user's nodes with any of `labels`, and relationships of any of `types` from them. Empty is all."""
     name = f"snapshot/{'labelled_nodes' if labels else 'nodes'}+snapshot/columns"
-    nodes = store.read(filled(name, labels="|".join(map(quoted, labels))))
+    nodes = reader.read(filled(name, labels="|".join(map(quoted, labels))))
     element_ids = [element_id for row in nodes for element_id in row["ends"][0]]
-    return Snapshot(nodes, _paged(store, "relationships", element_ids, types=list(types)))
+    return Snapshot(nodes, _paged(reader, "relationships", element_ids, types=list(types)))
 
 
-def read_statement(store: Store, text: str, parameters: Mapping[str, Any] | None = None) -> Snapshot:
+class UserStatement(NamedTuple):
+    text: str
+    parameters: Mapping[str, Any] | None
+    in_bulk: str | None
+    """The same inside a statement that has Neo4j gather its relationships into columns, if it can be."""
+
+    @classmethod
+    def tried(
+        cls, connection: Connection, text: str, parameters: Mapping[str, Any] | None
+    ) -> "UserStatement":
+        """Look at its first row, in a transaction of its own, since a refusal would end the load's."""
+        with read_transaction(connection, MAX_SNAPSHOT_SECONDS) as transaction:
+            with closing(transaction.run_guarded(text, parameters)) as records:
+                first = dict(next(records, {}))
+            if any(isinstance(value, list | dict) for value in first.values()) or not any(
+                isinstance(value, Relationship | Path) for value in first.values()
+            ):
+                return cls(text, parameters, None)
+        whole = filled(
+            "snapshot/returned+snapshot/columns", statement=text, columns=", ".join(map(quoted, first))
+        )
+        try:
+            with read_transaction(connection, MAX_SNAPSHOT_SECONDS) as transaction:
+                transaction.check(whole, parameters)
+        except (InputError, DatabaseError):
+            return cls(text, parameters, None)
+        return cls(text, parameters, whole)
+
+
+def read_statement(transaction: ReadTransaction, statement: UserStatement) -> Snapshot:
     """What a statement returns, with the nodes at both ends of each relationship."""
-    with closing(_guarded(store, text, parameters)) as records:
-        if (first := next(records, None)) is None:
-            return Snapshot()
-        snapshot = _in_bulk(store, text, parameters, first) or _row_by_row(store, first, records)
+    records = transaction.run_guarded(
+        statement.in_bulk or statement.text, statement.parameters, MAX_SNAPSHOT_ROWS
+    )
+    if statement.in_bulk:
+        rows = list(records)
+        nodes, links = ([row for row in rows if len(row["ends"]) == sides] for sides in (1, 2))
+        snapshot = Snapshot(nodes, links)
+    else:
+        snapshot = _row_by_row(transaction, records)
     ends = (side for row in snapshot.relationship_rows for side in row["ends"])
-    snapshot.add_nodes(store, chain.from_iterable(ends))
-    if "Subnom" not in text:
-        # A pattern with no labels matches the stored copies too, which would double the graph.
+    snapshot.add_nodes(transaction, chain.from_iterable(ends))
+    if "Subnom" not in statement.text:
+        # A pattern with no labels matches the store's own nodes too.
         snapshot.node_rows = [row for row in snapshot.node_rows if not is_stored(row["kind"])]
     return snapshot
 
@@ -103,54 +152,25 @@ def is_stored(labels: Iterable[str]) -> bool:
     return any(label.startswith("Subnom") for label in labels)
 
 
-def _in_bulk(store: Store, text: str, parameters: Mapping[str, Any] | None, first: Record) -> Snapshot | None:
-    """Have Neo4j gather relationships into columns. That takes a statement that can be a subquery."""
-    if any(isinstance(value, list | dict) for value in first.values()) or not any(
-        isinstance(value, Relationship | Path) for value in first.values()
-    ):
-        return None
-    columns = ", ".join(map(quoted, first.keys()))
-    whole = filled("snapshot/returned+snapshot/columns", statement=text, columns=columns)
-    try:
-        rows = list(_guarded(store, whole, parameters))
-    except LimitError:
-        raise
-    except (InputError, DatabaseError):
-        return None
-    nodes, links = ([row for row in rows if len(row["ends"]) == sides] for sides in (1, 2))
-    return Snapshot(nodes, links)
-
-
-def _row_by_row(store: Store, first: Record, rest: Iterator[Record]) -> Snapshot:
-    rows = map(tuple, chain([first], rest))
-    columns = dict(zip(first.keys(), map(list, zip(*rows, strict=True)), strict=True))
+def _row_by_row(reader: Reader, records: Iterator[Record]) -> Snapshot:
+    if (first := next(records, None)) is None:
+        return Snapshot()
+    rows = map(tuple, chain([first], records))
+    columns = dict(zip(first.keys(), map(from_neo4j, map(list, zip(*rows, strict=True))), strict=True))
     nodes, links = set[str](), set[str]()
     for values in columns.values():
         if not set(map(type, values)) <= {str, int, float, bool, type(None)}:
             for entity in entities_in(values):
                 (nodes if isinstance(entity, Node) else links).add(entity.element_id)
-    snapshot = Snapshot([], _paged(store, "relationships_by_element_id", sorted(links)), columns)
-    snapshot.add_nodes(store, nodes)
+    snapshot = Snapshot([], _paged(reader, "relationships_by_element_id", sorted(links)), columns)
+    snapshot.add_nodes(reader, nodes)
     return snapshot
 
 
-def _guarded(store: Store, text: str, parameters: Mapping[str, Any] | None) -> Generator[Record, None, None]:
-    return run_user_cypher(
-        store, text, parameters, max_rows=MAX_SNAPSHOT_ROWS, max_seconds=MAX_SNAPSHOT_SECONDS
-    )
-
-
 def _paged(reader: Reader, items: str, element_ids: Sequence[str], **parameters: Any) -> list[Record]:
-    def read(start: int) -> list[Record]:
-        page = element_ids[start : start + _PAGE]
-        return reader.read(f"snapshot/{items}+snapshot/columns", element_ids=page, **parameters)
+    name = f"snapshot/{items}+snapshot/columns"
+    return [row for page in _pages(element_ids) for row in reader.read(name, element_ids=page, **parameters)]
 
-    starts = range(0, len(element_ids), _PAGE)
-    if len(starts) < 2 or not isinstance(reader, Store):
-        return list(chain.from_iterable(map(read, starts)))
-    # A statement runs on one of the server's cores.
-    pool = ThreadPoolExecutor(_READERS)
-    try:
-        return list(chain.from_iterable(pool.map(read, starts)))
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+def _pages(element_ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (element_ids[start : start + _PAGE] for start in range(0, len(element_ids), _PAGE))

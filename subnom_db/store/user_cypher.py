@@ -1,21 +1,66 @@
 """Run Cypher that a user wrote: read-only, timed, capped, and always rolled back."""
 
+import re
 from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
+import neo4j
 from neo4j import Record
 from neo4j.exceptions import AuthError, ClientError
 from neo4j.graph import Node, Path, Relationship
 
 from ..model.errors import InputError, LimitError
 from ..model.limits import MAX_CYPHER_ROWS, MAX_CYPHER_SECONDS
-from .connection import Store
+from .driver import Connection
 from .guard import check_words, not_a_read, tokens_of
-from .statements import filled
+from .statements import filled, statement
+
+
+class ReadTransaction:
+    """Within one transaction, and only there, an element id always means the same node."""
+
+    def __init__(self, transaction: neo4j.Transaction) -> None:
+        self._transaction = transaction
+
+    def read(self, name: str, /, **parameters: Any) -> list[Record]:
+        return list(self._transaction.run(statement(name), parameters))
+
+    def check(self, text: str, parameters: Mapping[str, Any] | None = None) -> None:
+        """Raise InputError unless the user's Cypher is sound and only reads. The transaction then ends."""
+        check_words(text)
+        with _refusals():
+            summary = self._transaction.run(f"EXPLAIN {text}", dict(parameters or {})).consume()
+        if summary.query_type != "r":
+            raise not_a_read()
+
+    def run_guarded(
+        self, text: str, parameters: Mapping[str, Any] | None = None, max_rows: int = MAX_CYPHER_ROWS
+    ) -> Generator[Record, None, None]:
+        self.check(text, parameters)
+        with _refusals():
+            for count, record in enumerate(self._transaction.run(text, dict(parameters or {})), start=1):
+                if count > max_rows:
+                    raise LimitError(f"The Cypher returned more than {max_rows:,} rows.")
+                yield record
+
+
+@contextmanager
+def read_transaction(connection: Connection, max_seconds: float | None) -> Iterator[ReadTransaction]:
+    with connection.session() as session:
+        transaction = session.begin_transaction(timeout=max_seconds)
+        try:
+            yield ReadTransaction(transaction)
+        except ClientError as error:
+            if max_seconds is None or not _timed_out(error):
+                raise
+            raise LimitError(f"The Cypher ran for more than {max_seconds:g} seconds.") from None
+        finally:
+            transaction.close()
 
 
 def run_user_cypher(
-    store: Store,
+    connection: Connection,
     text: str,
     parameters: Mapping[str, Any] | None = None,
     *,
@@ -23,35 +68,38 @@ def run_user_cypher(
     max_seconds: float = MAX_CYPHER_SECONDS,
 ) -> Generator[Record, None, None]:
     check_words(text)
-    with store.session() as session:
-        transaction = session.begin_transaction(timeout=max_seconds)
-        try:
-            summary = transaction.run(f"EXPLAIN {text}", dict(parameters or {})).consume()
-            if summary.query_type != "r":
-                raise not_a_read()
-            for count, record in enumerate(transaction.run(text, dict(parameters or {})), start=1):
-                if count > max_rows:
-                    raise LimitError(f"The Cypher returned more than {max_rows:,} rows.")
-                yield record
-        except AuthError:
-            raise
-        except ClientError as error:
-            if "TimedOut" in (error.code or ""):
-                raise LimitError(f"The Cypher ran for more than {max_seconds:g} seconds.") from None
-            cause = (error.message or "").partition(" (line ")[0].partition("\n")[0]
-            raise InputError(f"Neo4j refused the Cypher: {cause}") from None
-        finally:
-            transaction.close()
+    with read_transaction(connection, max_seconds) as transaction:
+        yield from transaction.run_guarded(text, parameters, max_rows)
 
 
-def select_where(store: Store, name: str, predicate: str, **parameters: Any) -> set[str]:
-    """The first column of a statement whose marker stands for the user's predicate."""
+def select_where(connection: Connection, name: str, predicate: str, **parameters: Any) -> set[str]:
+    """The list that a statement returns whose marker stands for the user's predicate."""
     tokens = tokens_of(predicate)
     for variable, colon, label in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if (variable, colon) == ("v", ":") and label.isidentifier() and not label.startswith("Subnom"):
             raise InputError(f"A vertex has its labels as a list. In `where`, write '{label}' IN v.labels.")
-    text = filled(name, predicate=predicate)
-    return {record[0] for record in run_user_cypher(store, text, parameters)}
+    records = run_user_cypher(connection, filled(name, predicate=predicate), parameters)
+    return {each for record in records for each in record[0]}
+
+
+def is_about_the_store(text: str) -> bool:
+    """Whether Cypher asks for subnom-db's own nodes, by a label, a type or a graph's name."""
+    return re.search(r"""Subnom|SUBNOM_|\bgraph\s*[:=]\s*['"]""", text) is not None
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        if isinstance(error, AuthError) or _timed_out(error):
+            raise
+        cause = (error.message or "").partition(" (line ")[0].partition("\n")[0]
+        raise InputError(f"Neo4j refused the Cypher: {cause}") from None
+
+
+def _timed_out(error: ClientError) -> bool:
+    return "TimedOut" in (error.code or "")
 
 
 def entities_in(value: Any) -> Iterator[Node | Relationship]:

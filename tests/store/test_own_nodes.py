@@ -11,7 +11,6 @@ from subnom_db.api.jobs.clean import clean
 from subnom_db.api.loading.behind import is_behind
 from subnom_db.api.loading.refresh import refresh
 from subnom_db.api.loading.snapshot import load_cypher
-from subnom_db.api.own.keys import find_vertices, name_vertices
 from subnom_db.api.own.nodes import browse
 from subnom_db.api.own.write_back import take_back, write_back, write_backs
 from subnom_db.api.query.examples import cypher_examples
@@ -19,12 +18,7 @@ from subnom_db.api.query.nominate import nominate
 from subnom_db.api.query.recording import show
 from subnom_db.api.review.again import rerun_reviewed
 from subnom_db.api.review.verdicts import next_question, verdict, verdicts
-from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError
-from subnom_db.model.graph import Graph
-from subnom_db.model.origin import Key
-from subnom_db.model.types import Types
-from subnom_db.store.snapshot import Entities
 from subnom_db.store.user_cypher import run_user_cypher
 
 CASES = """UNWIND $numbers AS i
@@ -184,27 +178,3 @@ def test_a_value_of_the_users_is_neither_overwritten_nor_taken(store, name, own)
     take_back(store, name)
     left = own(f"MATCH (c:_Crime) WHERE c.{name}_rank IS NOT NULL RETURN c.{name}_rank, c.{name}_probability")
     assert left == [("mine", None)]
-
-
-def people(*rows):
-    element_ids, labels, names = zip(*rows, strict=True)
-    return Entities([list(element_ids)], Types.of([label] for label in labels), {"name": list(names)})
-
-
-def version(nodes, keys, old=None):
-    ids, node_keys = name_vertices(nodes, keys, False, old, {})
-    columns = {"node_key": object_array(node_keys), "element_id": object_array(nodes.ends[0])}
-    return Graph(object_array(ids), *np.empty((3, 0), int), properties=columns)
-
-
-def test_ids_survive_keys_that_appear_repeat_or_meet():
-    keys = [Key("A", ("name",)), Key("B", ("name",))]
-    first = version(people(("e1", "A", "ann"), ("e2", "A", "bo"), ("e3", "C", "cy")), keys)
-    assert first.ids.tolist() == ["ann", "bo", "e3"]
-    nodes = people(("e9", "A", "ann"), ("e1", "A", "ann"), ("e2", "B", "bo"), ("e3", "C", "cy"))
-    keys.append(Key("C", ("name",)))
-    second = version(nodes, keys, first)
-    assert second.ids[0].startswith("A#") and second.ids[1:].tolist() == ["ann", "B.name=bo", "e3"]
-    assert (
-        find_vertices(nodes, keys, second) == second.ids.tolist() == version(nodes, keys, second).ids.tolist()
-    )

@@ -28,9 +28,10 @@ def is_behind(store: Store, name: str) -> bool:
         return files_changed(origin)
     if not isinstance(origin, CypherOrigin):
         return False
-    counts = count_labelled(store, origin)
+    connection = store.connection_to(origin.server)
+    counts = count_labelled(connection, origin)
     # With no labels chosen every node is scanned, and the user's own Cypher can take any time.
-    scanned = 0 if origin.labels else store.read("own/count_all")[0]["nodes"] // _SCANNED_PER_READ
+    scanned = 0 if origin.labels else connection.read("own/count_all")[0]["nodes"] // _SCANNED_PER_READ
     if origin.edges or origin.nodes or scanned + sum(map(sum, counts.values())) > _COMPARED_IN_FULL:
         return counts != origin.counts
     from .refresh import refresh
@@ -47,9 +48,11 @@ def is_behind(store: Store, name: str) -> bool:
 def noting_if_behind(store: Store, results: Sequence[QueryResult]) -> list[QueryResult]:
     """The results of one call, each with a note on any graph of theirs that is behind its source."""
     names = dict.fromkeys(name for result in results for name in result.query.graphs)
-    notes = [
-        f"{name} is behind its source, which has changed. Refresh it."
-        for name in names
-        if is_behind(store, name)
-    ]
+    notes = []
+    for name in names:
+        try:
+            notes += [f"{name} is behind its source, which has changed. Refresh it."] * is_behind(store, name)
+        except (InputError, DatabaseError) as error:
+            # The graph is stored, so a query needs no source.
+            notes.append(f"{name} could not be compared with its source. {error}")
     return [replace(each, query=replace(each.query, notes=(*each.query.notes, *notes))) for each in results]

@@ -139,6 +139,8 @@ def _read_again(
         return _read_files_again(record, origin, source, options)
     if source is not None or options:
         raise InputError(f"{record.name} comes from your data in Neo4j, and is refreshed from there.")
+    if not origin.repeatable:
+        raise InputError(f"The parameters of {record.name}'s Cypher could not be kept. Load it again.")
     from .snapshot import read_cypher
 
     return read_cypher(store, origin, record)

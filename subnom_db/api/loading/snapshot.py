@@ -23,12 +23,21 @@ from ...model.reading import Reading, ReadOptions
 from ...model.records import GraphRecord
 from ...model.text import counted, listed
 from ...model.types import LABEL, TYPE, Types
-from ...store.connection import Store
+from ...store.connection import Connection, Store
 from ...store.graphs import check_graph_name
 from ...store.own import constrained_keys, count_labelled, written_properties
 from ...store.refresh import gone_vertices
-from ...store.snapshot import Entities, Snapshot, read_labelled, read_statement
+from ...store.snapshot import (
+    MAX_SNAPSHOT_SECONDS,
+    Entities,
+    Snapshot,
+    UserStatement,
+    read_labelled,
+    read_statement,
+)
+from ...store.user_cypher import is_about_the_store, read_transaction
 from ..own.keys import choose_keys, keys_of, name_vertices, node_keys, share_values
+from ..own.nodes import locate_nodes
 from ..sources.stored import open_source
 from .saving import save_graph
 
@@ -76,8 +85,8 @@ def load_cypher(
     reading, origin = read_cypher(store, origin)
     for note in reading.notes:
         log.info("%s", note)
-    kept = origin if _is_plain(parameters) else None
-    if kept is None:
+    if not _is_plain(parameters):
+        origin = with_fields(origin, parameters=None, repeatable=False)
         log.info(
             "The graph cannot be refreshed: that takes parameters that are text, numbers, lists or maps."
         )
@@ -88,7 +97,7 @@ def load_cypher(
         reading.hierarchy,
         replace=replace,
         discard_verdicts=discard_verdicts,
-        origin=kept,
+        origin=origin,
     )
 
 
@@ -96,69 +105,102 @@ def read_cypher(
     store: Store, origin: CypherOrigin, old: GraphRecord | None = None
 ) -> tuple[Reading, CypherOrigin]:
     """The data as it is now, and `origin` brought up to date. Vertices of `old` keep their ids."""
-    options = ReadOptions(**origin.options)
-    origin = with_fields(origin, counts=count_labelled(store, origin))
-    with progress("Reading from Neo4j"):
-        if origin.edges is None:
-            snapshot = read_labelled(store, origin.labels, origin.types)
-        else:
-            snapshot = read_statement(store, origin.edges, origin.parameters)
-        described = read_statement(store, origin.nodes, origin.parameters) if origin.nodes else Snapshot()
+    options, written = ReadOptions(**origin.options), written_properties(store)
+    if is_about_the_store(f"{origin.edges} {origin.nodes}"):
+        connection: Connection = store
+    else:
+        connection = store.connection_to(origin.server)
+    server = store.source_server() if connection is store.source else origin.server
+    origin = with_fields(origin, counts=count_labelled(connection, origin), server=server)
+    constrained = constrained_keys(connection)
+    edges, nodes = (
+        text and UserStatement.tried(connection, text, origin.parameters)
+        for text in (origin.edges, origin.nodes)
+    )
+    limit = MAX_SNAPSHOT_SECONDS if edges or nodes else None
+    with progress("Reading from Neo4j"), read_transaction(connection, limit) as transaction:
+        snapshot = (
+            read_statement(transaction, edges)
+            if edges
+            else read_labelled(transaction, origin.labels, origin.types)
+        )
+        described = read_statement(transaction, nodes) if nodes else Snapshot()
+        if snapshot.node_rows:
+            snapshot.add_nodes(transaction, (each for row in described.node_rows for each in row["ends"][0]))
     table = Table.of(described.columns, "`nodes`") if described.columns and not described.node_rows else None
     if snapshot.node_rows:
-        snapshot.add_nodes(store, (each for row in described.node_rows for each in row["ends"][0]))
-        return _from_entities(store, snapshot, table, origin, options, old)
+        own = Entities.of(snapshot.node_rows, 1).without(written)
+        origin = with_fields(origin, keys=_keys(own, constrained, origin, options))
+        links = _links(snapshot)
+        if old is None:
+            _check_found(origin, own, links)
+            origin = with_fields(origin, prefixed=share_values(own, origin.keys))
+        known, former = _known(store, connection, own, links, origin, old)
+        names = name_vertices(own, origin.keys, origin.prefixed, known, former)
+        return _from_entities(own, links, *names, table, origin.keys, options), origin
     if not snapshot.columns or any(hasattr(column[0], "element_id") for column in snapshot.columns.values()):
         asked = "has no node with that label" if origin.labels else "holds no data of your own"
         raise InputError(
             "The Cypher returned no rows of your own." if origin.edges else f"The database {asked}."
         )
     if described.node_rows:
-        nodes = Entities.of(described.node_rows, 1).without(written_properties(store))
-        table = _table(nodes.types, LABEL, {ELEMENT_ID: nodes.ends[0], **nodes.columns})
+        own = Entities.of(described.node_rows, 1).without(written)
+        table = _table(own.types, LABEL, {ELEMENT_ID: own.ends[0], **own.columns})
     return assemble(from_table(Table.of(snapshot.columns, _ORIGIN), options), table, options), origin
 
 
-def _from_entities(
+def _known(
     store: Store,
-    snapshot: Snapshot,
-    further: Table | None,
+    connection: Connection,
+    nodes: Entities,
+    links: Entities,
     origin: CypherOrigin,
-    options: ReadOptions,
     old: GraphRecord | None,
-) -> tuple[Reading, CypherOrigin]:
-    nodes = Entities.of(snapshot.node_rows, 1).without(written_properties(store))
-    links = Entities.of(snapshot.relationship_rows, 2)
-    vertices = _table(nodes.types, LABEL, nodes.columns)
-    keys = _keys(store, nodes, vertices, origin, options)
-    if old is None:
-        _check_found(origin, nodes, links)
-        origin = with_fields(origin, prefixed=share_values(nodes, keys))
-    before = (open_source(store, old).host, gone_vertices(store, old)) if old else (None, {})
-    ids, identities = name_vertices(nodes, keys, origin.prefixed, *before)
+) -> tuple[list[tuple[str, str] | None], list[tuple[str, str]]]:
+    """The node key and id of each node's vertex in `old`, and of the other vertices that it has had."""
+    if old is None or NODE_KEY not in (graph := open_source(store, old).host).properties:
+        return [None] * len(nodes), []
+    positions = locate_nodes(connection, nodes, origin, graph, links.ends)
+    others = np.flatnonzero(~np.isin(np.arange(graph.n_vertices), positions))
+    had = list(zip(graph.properties[NODE_KEY].tolist(), graph.ids.tolist(), strict=True))
+    known = [had[position] if position >= 0 else None for position in positions.tolist()]
+    return known, [*gone_vertices(store, old), *(had[position] for position in others.tolist())]
+
+
+def _from_entities(
+    nodes: Entities,
+    links: Entities,
+    ids: Sequence[str],
+    identities: Sequence[str],
+    further: Table | None,
+    keys: Sequence[Key],
+    options: ReadOptions,
+) -> Reading:
     names = to_series("id", ids)
     # In a fixed order, so that the same data gives the same graph.
     order = names.arg_sort().to_numpy()
-    if len(keys) == 1 == len(keys[0].properties) and keys[0].properties[0] in ("id", "name", options.id):
-        vertices = vertices.without(*{keys[0].properties[0]} & set(vertices.columns))
-    ends, edges, directed = _edges(snapshot, links, [nodes.ends[0][row] for row in order.tolist()])
-    vertices = with_fields(vertices, frame=vertices.frame[order] if vertices.columns else vertices.frame)
+    ends, edges = _edges(links, [nodes.ends[0][row] for row in order.tolist()])
+    vertices = _table(nodes.types, LABEL, nodes.columns)
+    vertices = with_fields(vertices, frame=vertices.frame[order])
     listing = from_records(
         names[order], ends, vertices, edges, True, with_fields(options, id=None), multigraph=True
     )
-    listing = with_fields(listing, directed=directed).noting(*_key_notes(nodes, keys))
-    reading = assemble(listing, further, options)
+    directed = any(links.types.labels) or not len(links) or None
+    reading = assemble(
+        with_fields(listing, directed=directed).noting(*_key_notes(nodes, keys)), further, options
+    )
     graph = _traced(reading.graph, dict(zip(ids, range(len(ids)), strict=True)), nodes, identities, keys)
-    return with_fields(reading, graph=graph), with_fields(origin, keys=keys)
+    return with_fields(reading, graph=graph)
 
 
 def _keys(
-    store: Store, nodes: Entities, table: Table, origin: CypherOrigin, options: ReadOptions
+    nodes: Entities, constrained: Sequence[Key], origin: CypherOrigin, options: ReadOptions
 ) -> tuple[Key, ...]:
     """A refresh keeps the keys that it has, and adds those of new labels and constraints."""
     if options.id is None:
-        return tuple(dict.fromkeys([*origin.keys, *choose_keys(nodes, constrained_keys(store))]))
-    keys = (Key("", (table.find(options.id, "id"),)),)
+        return tuple(dict.fromkeys([*origin.keys, *choose_keys(nodes, constrained)]))
+    headings = Table.of(dict.fromkeys(nodes.columns, ()), _ORIGIN)
+    keys = (Key("", (headings.find(options.id, "id"),)),)
     if not origin.keys and len(set(node_keys(nodes, keys)) - {None}) < len(nodes):
         raise InputError(f"{options.id!r} is repeated or missing among the nodes, so `id` cannot use it.")
     return keys
@@ -172,8 +214,8 @@ def _key_notes(nodes: Entities, keys: Sequence[Key]) -> list[str]:
     if keyless := [row for row, key in enumerate(used) if key is None]:
         kinds = sorted({nodes.types.name(row) or "no label" for row in keyless})
         notes.append(
-            f"{counted(len(keyless), 'node')} ({', '.join(kinds[:12])}) have no key, so a refresh takes one "
-            "whose properties changed for a new node. A uniqueness constraint gives them a key."
+            f"{counted(len(keyless), 'node')} ({', '.join(kinds[:12])}) have no key, so one that is deleted "
+            "and created again is a new vertex. A uniqueness constraint, or `id`, gives them a key."
         )
     return notes
 
@@ -186,24 +228,25 @@ def _check_found(origin: CypherOrigin, nodes: Entities, links: Entities) -> None
         raise InputError(f"None of the chosen data has the label or type {min(unknown)!r}. Mind the case.")
 
 
-def _edges(
-    snapshot: Snapshot, links: Entities, element_ids: Sequence[str]
-) -> tuple[tuple[IntArray, IntArray], Table, bool | None]:
-    """The ends and properties of the edges among those nodes, and whether they are known to be directed."""
-    columns, ends, directed = snapshot.columns, links.ends, True
+def _links(snapshot: Snapshot) -> Entities:
+    """The relationships. Rows of two nodes and none, such as co-authors and a count, are untyped edges."""
+    links, columns = Entities.of(snapshot.relationship_rows, 2), snapshot.columns
     sides = [name for name, values in columns.items() if all(hasattr(value, "labels") for value in values)]
-    if not len(links) and len(sides) == 2:
-        # Rows of two nodes and no relationship, such as co-authors and a count, are edges too.
-        ends, directed = [[node.element_id for node in columns[side]] for side in sides], False
-        table = Table.of({name: values for name, values in columns.items() if name not in sides}, _ORIGIN)
-    else:
-        table = _table(links.types, TYPE, links.columns)
+    if len(links) or len(sides) != 2:
+        return links
+    ends = [[node.element_id for node in columns[side]] for side in sides]
+    others = {name: values for name, values in columns.items() if name not in sides}
+    return Entities(ends, Types(np.zeros(len(ends[0]), dtype=np.int32), ((),)), others)
+
+
+def _edges(links: Entities, element_ids: Sequence[str]) -> tuple[tuple[IntArray, IntArray], Table]:
+    """The ends and properties of the edges among those nodes."""
+    ends, table = links.ends, _table(links.types, TYPE, links.columns)
     place = dict(zip(element_ids, range(len(element_ids)), strict=True))
     sources, targets = (np.fromiter(map(place.get, side, repeat(-1)), np.int32, len(side)) for side in ends)
     rows = np.flatnonzero((sources >= 0) & (targets >= 0))
     rows = rows[np.argsort(sources[rows].astype(np.int64) << 32 | targets[rows], kind="stable")]
-    table = with_fields(table, frame=table.frame[rows] if table.columns else table.frame)
-    return (sources[rows], targets[rows]), table, directed or None
+    return (sources[rows], targets[rows]), with_fields(table, frame=table.frame[rows])
 
 
 def _table(types: Types, heading: str, columns: Mapping[str, Any]) -> Table:

@@ -1,42 +1,112 @@
 """From the user's nodes to a graph's vertices, and back."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from ...model.arrays import BoolArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Graph
-from ...model.origin import ELEMENT_ID, CypherOrigin, Key
+from ...model.origin import ELEMENT_ID, NODE_KEY, CypherOrigin, Key
 from ...model.results import QueryResult
 from ...model.text import counted
-from ...store.connection import Store
+from ...store.connection import Connection, Reader, Store
 from ...store.graphs import find_origin, list_graphs
 from ...store.own import written_properties
-from ...store.snapshot import Entities, read_nodes
+from ...store.snapshot import Entities, read_neighbours, read_nodes
 from ...store.statements import quoted
+from ...store.user_cypher import select_where
 from ..sources.stored import open_source
-from .keys import find_vertices, keys_of
+from .keys import keys_of, recognise
 
 
-def own_vertices(store: Store, element_ids: Collection[str], graphs: Sequence[str]) -> dict[str, list[str]]:
+class OwnNodes:
+    """The user's nodes behind a stored graph's vertices, as they are now."""
+
+    def __init__(self, store: Store, name: str, graph: Graph | None = None) -> None:
+        origin = find_origin(store, name)
+        self.graph = graph or open_source(store, name).host
+        if not isinstance(origin, CypherOrigin) or NODE_KEY not in self.graph.properties:
+            raise InputError(f"{name} was not loaded from nodes of yours in Neo4j.")
+        self.origin = origin
+        self.connection = store.connection_to(origin.server)
+        self._written = written_properties(store)
+
+    def last_seen(self, vertices: Iterable[str]) -> list[str]:
+        """The element ids that those vertices' nodes had. Other nodes may have them by now."""
+        place = self.graph.position_of
+        positions = [place[vertex] for vertex in vertices if vertex in place]
+        return list(filter(None, self.graph.properties[ELEMENT_ID][positions]))
+
+    def element_ids(self, reader: Reader, vertices: Iterable[str]) -> dict[str, str]:
+        """By vertex, for those whose nodes are still there."""
+        wanted = set(vertices)
+        found = self.vertices(reader, self.last_seen(wanted))
+        return {vertex: element_id for element_id, vertex in found.items() if vertex in wanted}
+
+    def vertices(self, reader: Reader, element_ids: Iterable[str]) -> dict[str, str]:
+        """By element id, for those nodes that the graph has."""
+        nodes = read_nodes(reader, element_ids).without(self._written)
+        positions = locate_nodes(reader, nodes, self.origin, self.graph).tolist()
+        return {
+            node: self.graph.ids[at] for node, at in zip(nodes.ends[0], positions, strict=True) if at >= 0
+        }
+
+    def where(self, predicate: str) -> BoolArray:
+        """For each vertex, whether a Cypher predicate holds for its node."""
+        everyone = list(filter(None, self.graph.properties[ELEMENT_ID].tolist()))
+        selected = select_where(self.connection, "own/where", predicate, element_ids=everyone)
+        holds = np.zeros(self.graph.n_vertices, dtype=bool)
+        holds[self.graph.positions(self.vertices(self.connection, selected).values())] = True
+        return holds
+
+
+def locate_nodes(
+    reader: Reader,
+    nodes: Entities,
+    origin: CypherOrigin,
+    graph: Graph,
+    ends: Sequence[Sequence[str]] | None = None,
+) -> IntArray:
+    """For each node, the position of its vertex or -1. `ends` pairs nodes that are known to be linked."""
+    if graph.edge_types is None:
+        # Its edges were computed by the user's Cypher, and are no relationships that could be looked up.
+        return recognise(nodes, origin, graph, ends)
+    positions = recognise(nodes, origin, graph, ends or [[], []])
+    unknown = {nodes.ends[0][row]: row for row in np.flatnonzero(positions < 0).tolist()}
+    if doubtful := sorted(unknown.keys() & graph.properties[ELEMENT_ID].tolist()) if unknown else []:
+        ends = read_neighbours(reader, doubtful)
+        around, claimed = read_nodes(reader, [*doubtful, *ends[1]]), set(positions.tolist())
+        for node, position in zip(
+            around.ends[0], recognise(around, origin, graph, ends).tolist(), strict=True
+        ):
+            if node in unknown and position not in claimed:
+                positions[unknown[node]] = position
+    return positions
+
+
+def own_vertices(
+    store: Store, element_ids: Collection[str], graphs: Sequence[str], connection: Connection | None = None
+) -> dict[str, list[str]]:
     """The vertices of those nodes, in the first of `graphs`, or else of all graphs, that has them all."""
-    nodes = read_nodes(store, element_ids).without(written_properties(store))
-    nearest = None
+    nearest, connection = None, connection or store
     for name in dict.fromkeys([*graphs, *(each.name for each in list_graphs(store))]):
-        if isinstance(origin := find_origin(store, name), CypherOrigin):
-            found = list(filter(None, find_vertices(nodes, origin.keys, open_source(store, name).host)))
-            if len(found) == len(nodes):
+        if (own := _own_nodes(store, name)) is not None and own.connection is connection:
+            found = list(own.vertices(connection, element_ids).values())
+            if len(found) == len(element_ids):
                 return {name: found}
-            nearest = nearest or (name, len(nodes) - len(found))
+            nearest = nearest or (name, len(element_ids) - len(found))
             if found and name in graphs:
                 break
     if nearest is None:
         raise InputError("The Cypher returned nodes of your own, but no graph was loaded from those yet.")
     raise InputError(
-        f"{nearest[0]} lacks {counted(nearest[1], 'node')} of the {len(nodes):,} that the Cypher returned. "
-        "Refresh it if they are new or changed, or return only nodes of the labels that it was loaded from."
+        f"{nearest[0]} lacks {counted(nearest[1], 'node')} of the {len(element_ids):,} that the Cypher "
+        "returned. Refresh it if they are new or changed, or return only nodes of the labels that it was "
+        "loaded from."
     )
 
 
@@ -56,23 +126,21 @@ def browse(store: Store, result: QueryResult) -> list[str]:
 def browser_statements(store: Store, graph: str, groups: Iterable[Sequence[str]]) -> list[str]:
     """Cypher that shows each group of a graph's vertex ids."""
     groups = list(groups)
-    origin = find_origin(store, graph)
-    host = open_source(store, graph).host if isinstance(origin, CypherOrigin) else None
-    if not isinstance(origin, CypherOrigin) or host is None or ELEMENT_ID not in host.properties:
+    if (own := _own_nodes(store, graph)) is None:
         stored = f"MATCH (n:SubnomVertex {{graph: {_literal(graph)}}}) WHERE n.id IN"
         return [_showing([f"{stored} {_literal(list(group))}"]) for group in groups]
-    nodes = read_nodes(store, element_ids_of(host, {vertex for group in groups for vertex in group}))
-    nodes = nodes.without(written_properties(store))
-    row_of = {vertex: row for row, vertex in enumerate(find_vertices(nodes, origin.keys, host))}
-    keys = keys_of(nodes, origin.keys)
-    rows = ([row_of[vertex] for vertex in group if vertex in row_of] for group in groups)
+    element_id_of = own.element_ids(own.connection, {vertex for group in groups for vertex in group})
+    nodes = read_nodes(own.connection, element_id_of.values())
+    row_of, keys = {node: row for row, node in enumerate(nodes.ends[0])}, keys_of(nodes, own.origin.keys)
+    rows = ([row_of[node] for node in map(element_id_of.get, group) if node in row_of] for group in groups)
     return [_showing(_matches(nodes, keys, some)) for some in rows]
 
 
-def element_ids_of(graph: Graph, vertices: Iterable[str]) -> list[str]:
-    """Where the nodes of those vertices were last seen. Check with `find_vertices` what is there now."""
-    positions = [graph.position_of[vertex] for vertex in vertices if vertex in graph.position_of]
-    return list(filter(None, graph.properties[ELEMENT_ID][positions]))
+def _own_nodes(store: Store, name: str) -> OwnNodes | None:
+    if isinstance(find_origin(store, name), CypherOrigin):
+        with suppress(InputError):
+            return OwnNodes(store, name)
+    return None
 
 
 def _matches(nodes: Entities, keys: Sequence[Key | None], rows: Sequence[int]) -> list[str]:
@@ -81,16 +149,11 @@ def _matches(nodes: Entities, keys: Sequence[Key | None], rows: Sequence[int]) -
         match, value = "(n) WHERE elementId(n)", nodes.ends[0][row]
         if key := keys[row]:
             values = [nodes.columns[name][row] for name in key.properties]
-            if len(values) == 1 and _can_be_written(values[0]):
+            if len(values) == 1 and type(values[0]) in (int, str):
                 label = f":{quoted(key.label)}" if key.label else ""
                 match, value = f"(n{label}) WHERE n.{quoted(key.properties[0])}", values[0]
         wanted.setdefault(match, []).append(value)
     return [f"MATCH {match} IN {_literal(values)}" for match, values in wanted.items()]
-
-
-def _can_be_written(value: Any) -> bool:
-    """A date is read as text, which would not find it again."""
-    return type(value) is int or (isinstance(value, str) and not re.match(r"\d{4}-\d\d-\d\d", value))
 
 
 def _showing(matches: Sequence[str]) -> str:

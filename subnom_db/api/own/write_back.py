@@ -6,21 +6,18 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ...model.errors import ConflictError, InputError, NotFoundError
-from ...model.origin import ELEMENT_ID, CypherOrigin
 from ...model.progress import log
 from ...model.results import QueryResult
 from ...model.text import counted
 from ...store import own
 from ...store.connection import Store, Transaction
-from ...store.graphs import find_origin
 from ...store.own import Ledger, WriteBack
 from ...store.runs import list_runs, read_run
 from ...store.snapshot import Entities
 from ..query.recording import show
 from ..review.verdicts import verdicts
-from ..sources.stored import open_source
-from .keys import find_vertices, node_keys
-from .nodes import element_ids_of
+from .keys import node_keys
+from .nodes import OwnNodes
 
 Values: TypeAlias = dict[str, dict[str, Any]]
 
@@ -44,11 +41,7 @@ def write_back(store: Store, source: str, name: str, *, top: int | None = None) 
     if not re.fullmatch(r"[^\W\d_]\w{0,99}", name):
         raise InputError("The name of a write-back is a letter, then letters, digits or underscores.")
     graph, fields, results = _results(store, source, top)
-    origin, host = find_origin(store, graph), open_source(store, graph).host
-    if not isinstance(origin, CypherOrigin) or ELEMENT_ID not in host.properties:
-        raise InputError(
-            f"{graph} was not loaded from nodes of yours in Neo4j, so there are none to write to."
-        )
+    behind = OwnNodes(store, graph)
     properties = tuple(f"{name}_{field}" for field in fields)
     wanted = {
         vertex: {column: value for column, value in zip(properties, row, strict=True) if _is_value(value)}
@@ -57,19 +50,16 @@ def write_back(store: Store, source: str, name: str, *, top: int | None = None) 
 
     def write(transaction: Transaction) -> WriteBack:
         before, ledger = own.claim_write_back(transaction, name)
-        nodes = own.lock_nodes(transaction, [*before, *properties], element_ids_of(host, wanted))
+        nodes = own.lock_nodes(transaction, [*before, *properties], behind.last_seen(wanted))
         changes, foreign = _undoing(nodes, ledger, [*before, *properties])
         if clashes := sorted({column for _, column in foreign} & set(properties)):
             raise ConflictError(
                 f"Some of your nodes have a value of {clashes[0]} that subnom-db did not write. "
                 "Nothing was changed. Choose another name."
             )
-        data = nodes.without(own.written_properties(transaction))
-        now = Ledger(origin.keys)
-        for element_id, key, vertex in zip(
-            nodes.ends[0], _ledger_keys(nodes, now), find_vertices(data, origin.keys, host), strict=True
-        ):
-            if values := wanted.get(vertex or ""):
+        now, vertex_of = Ledger(behind.origin.keys), behind.vertices(transaction, nodes.ends[0])
+        for element_id, key in zip(nodes.ends[0], _ledger_keys(nodes, now), strict=True):
+            if values := wanted.get(vertex_of.get(element_id, "")):
                 changes[element_id] |= values
                 now.values[key] = values
         own.set_properties(transaction, changes)
