@@ -27,7 +27,6 @@ from .syntax import (
     QuantifiedPath,
     Quantifier,
     Reduction,
-    RelationshipPattern,
     Subquery,
     Variable,
 )
