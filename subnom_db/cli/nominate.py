@@ -6,6 +6,7 @@ import click
 
 from ..api.query import nominate as api
 from ..api.query.examples import file_examples, gather_examples
+from ..api.review.again import rerun_reviewed
 from ..model.requests import NominateRequest
 from .catalog import print_results
 from .completion import complete_address, complete_query
@@ -31,7 +32,13 @@ _READ_OPTIONS = ("nodes", "vertex_type", "edge_type", "directed")
 @click.option(
     "--each", metavar="PARENT", shell_complete=complete_address, help="One query per block under it."
 )
-@click.option("--again", metavar="QUERY", shell_complete=complete_query, help="Rerun a stored query.")
+@click.option(
+    "--again",
+    metavar="QUERY",
+    shell_complete=complete_query,
+    help="Rerun a stored query, and mark what is new.",
+)
+@click.option("--keep-verdicts", is_flag=True, help="With --again: let its verdicts rank the new query too.")
 @request_options(NominateRequest)
 @click.option("--nodes", metavar="FILE", help="The node table of an example that is a file.")
 @click.option("--vertex-type", metavar="COL", help="The column of its vertices' types.")
@@ -49,6 +56,7 @@ def nominate(
     vertex_ids: TextIO | None,
     from_graph: str | None,
     again: str | None,
+    keep_verdicts: bool,
     members: bool,
     output_format: str,
     **options: Any,
@@ -69,6 +77,8 @@ def nominate(
         )
     if bool(scopes) == bool(again):
         raise click.UsageError("--again keeps the query's scope." if again else "Missing option '--in'.")
+    if keep_verdicts and not again:
+        raise click.UsageError("--keep-verdicts goes with --again.")
     settings = given_options(options)
     reading = {name: settings.pop(name) for name in _READ_OPTIONS if name in settings}
     store = open_store()
@@ -76,7 +86,7 @@ def nominate(
     if reading and not files:
         raise click.UsageError(f"--{next(iter(reading)).replace('_', '-')} is for an example that is a file.")
     if again:
-        results = [api.rerun(store, again, **settings)]
+        results = [(rerun_reviewed if keep_verdicts else api.rerun)(store, again, **settings)]
     elif each:
         results = api.nominate_each(store, each, scopes, **settings)
     else:

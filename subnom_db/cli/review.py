@@ -11,7 +11,7 @@ from .output import format_option, print_json, print_rows
 from .terminal import note
 from .verdict import reviewer_option
 
-_QUESTION_COLUMNS = ("vertex", "block", "rank", "link", "worthwhile")
+_QUESTION_COLUMNS = ("vertex", "block", "rank", "link", "worthwhile", "words")
 
 
 @click.command()
@@ -45,7 +45,7 @@ def review(
     output_format: str,
     **settings: Any,
 ) -> None:
-    """Judge one vertex at a time, and watch the ranking of QUERY move.
+    """Judge one case or vertex at a time, and watch the ranking of QUERY move.
 
     Every answer is stored at once, so you can quit and come back. Keys: y yes, n no, s unsure, b the whole
     block, t a note, u undo, q quit. When input is a pipe, give one key or answer to a line.
@@ -70,6 +70,6 @@ def review(
         if question is None:
             note("Nothing is left to ask.")
     else:
-        from .review_session import Session
+        from .review_session import Sitting
 
-        Session(store, query, api.reviewer_name(reviewer)).run(output_format)
+        Sitting(store, query, api.reviewer_name(reviewer)).run(output_format)

@@ -1,6 +1,7 @@
 """The review screen, as lines of text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from textwrap import wrap
 from typing import Any
 
@@ -8,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from ..model.text import counted, for_terminal
+from ..model.ties import Tie
 from ..model.verdicts import Neighbour, Place, Review, ReviewQuestion
 
 _LABEL_NAMES = ("name", "label", "title", "kind")
@@ -18,23 +20,27 @@ def screen_lines(
     review: Review, before: Review, heading: str, status: str, width: int, height: int
 ) -> list[Text]:
     """The question, the ranking with its moves since `before`, and the keys."""
-    above = [_line(heading, "dim"), _line(""), *_question(review.question, width), _line("")]
-    below = [_line(""), _line(status, "cyan"), _line(_advice(review), "yellow"), _keys(review)]
+    above = [_line(heading, "dim"), _line(""), *_question(review.question, width, height), _line("")]
+    below = [
+        _line(""),
+        _line(status, "cyan"),
+        *map(_line, review.learned),
+        _line(_advice(review), "yellow"),
+        _keys(review),
+    ]
     rows = max(_LEAST_ROWS, height - len(above) - len(below) - 2)
     return [*above, *_ranking(review, before, rows, width), *below]
 
 
-def _question(question: ReviewQuestion | None, width: int) -> list[Text]:
+def _question(question: ReviewQuestion | None, width: int, height: int) -> list[Text]:
     if question is None:
         return [_line("Nothing is left to ask.", "bold")]
     where = f"in {question.block}, rank {question.rank}" if question.block else f"rank {question.rank}"
-    asked = "part of what you are looking for"
-    if question.partner is not None:
-        asked = f"the same as {_named(question.partner.vertex, question.partner.caption)}"
-    lines = [
-        _line(f"Is vertex {_named(question.vertex, question.caption)} {asked}?", "bold"),
-        _line(f"  {where}"),
-    ]
+    lines = [_line(part, "bold") for part in wrap(for_terminal(question.words), width, max_lines=3)]
+    if question.vertex is None:
+        return [*lines, _line(f"  {where}"), *_beside_example(question, width, height)]
+    lines.append(_line(f"  vertex {question.vertex}, {where}"))
+    lines += [_line(f"  {text}") for text in _some(question.ties, max(2, height // 6))]
     if question.link:
         lines += [_line(part, "underline") for part in wrap(for_terminal(question.link), width, max_lines=3)]
     shown = {name: value for name, value in question.properties.items() if value != question.link}
@@ -48,14 +54,29 @@ def _question(question: ReviewQuestion | None, width: int) -> list[Text]:
     return lines
 
 
-def _named(vertex: str, caption: str) -> str:
-    return (
-        vertex
-        if vertex.endswith(caption)
-        else caption
-        if caption.startswith(vertex)
-        else f"{vertex}, {caption},"
+def _beside_example(question: ReviewQuestion, width: int, height: int) -> list[Text]:
+    """Side by side where the screen is wide enough for both, or else one under the other."""
+    most = max(3, height // 2 - 4)
+    ours, theirs = (
+        ["This case", *_some(question.ties, most)],
+        ["The example", *_some(question.example_ties, most)],
     )
+    left = max(map(cell_len, map(for_terminal, ours)))
+    if not question.example_ties:
+        texts = ours
+    elif left + max(map(cell_len, theirs)) + 6 <= width:
+        pairs = zip_longest(map(for_terminal, ours), theirs, fillvalue="")
+        texts = [f"{set_cell_size(one, left)}    {other}" for one, other in pairs]
+    else:
+        texts = [ours[0], *_some(question.ties, most // 2 + 1)]
+        texts += [theirs[0], *_some(question.example_ties, most // 2 + 1)]
+    differences = wrap(for_terminal(" ".join(question.differences)), max(width - 2, 10), max_lines=3)
+    return [_line(f"  {text}") for text in [*texts, *differences]]
+
+
+def _some(ties: Sequence[Tie], most: int) -> list[str]:
+    words = [tie.words for tie in ties]
+    return words if len(words) <= most else [*words[: most - 1], "…"]
 
 
 def _ranking(review: Review, before: Review, rows: int, width: int) -> list[Text]:
@@ -66,7 +87,9 @@ def _ranking(review: Review, before: Review, rows: int, width: int) -> list[Text
     lines = [_line(f"rank  move  {kind:<{name_width}}  {value:>11}  answer", "bold")]
     for place in places:
         asked = review.question is not None and place.rank == review.question.rank
-        answer = "confirmed" if place.confirmed else place.answer or ""
+        answer: str = "confirmed" if place.confirmed else place.answer or ""
+        if place.whole and place.yes and place.no:
+            answer = ", ".join(f"{reviewer}: {said}" for reviewer, said in place.said)
         cells = f"{place.rank:>4}  {_move(place, was):<4}  {_fitted(place.name, name_width)}"
         style = "reverse" if asked else "green" if place.confirmed else ""
         stated = "" if place.value is None else f"{place.value:.3f}"
@@ -89,7 +112,7 @@ def _advice(review: Review) -> str:
 
 def _keys(review: Review) -> Text:
     keys = {"y": "yes", "n": "no", "s": "unsure", "b": "whole block", "t": "note"} if review.question else {}
-    if review.vertices:
+    if review.vertices or (review.question and review.question.vertex is None):
         keys.pop("b", None)
     keys |= {"u": "undo", "q": "quit"}
     return Text("  ").join(Text.assemble((key, "bold"), " ", meaning) for key, meaning in keys.items())

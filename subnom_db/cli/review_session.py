@@ -30,7 +30,7 @@ _TRACKED = 200
 _SHOWN_AT_END = 10
 
 
-class Session:
+class Sitting:
     def __init__(self, store: Store, query: str, reviewer: str) -> None:
         self.store, self.query, self.reviewer = store, query, reviewer
         self.review = self.before = api.review(store, query, reviewer=reviewer, top=_TRACKED)
@@ -66,7 +66,7 @@ class Session:
         elif question is None or not key:
             return
         elif key in _ANSWERS:
-            self._answer(question.vertex, _ANSWERS[key], block=False)
+            self._answer(question.target, _ANSWERS[key], block=question.vertex is None)
         elif key == "b" and question.block is not None:
             self.status = "Is the whole block a match? y yes, n no, any other key goes back."
             if (answer := _ANSWERS.get(self._ask())) in ("yes", "no"):

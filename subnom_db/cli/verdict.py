@@ -90,10 +90,12 @@ def verdict(
             id=own_id,
         )
     print_review(review, output_format)
+    for sentence in review.learned:
+        tell(sentence)
     if review.question is None or not review.question.worthwhile:
         tell("More questions are unlikely to help.")
     else:
-        tell(f"The next vertex to judge is {review.question.vertex}.")
+        tell(f"The next to judge is {review.question.target}: {review.question.words}")
 
 
 @click.command()
@@ -110,7 +112,7 @@ def verdicts(query: str, current: bool, reviewers: bool, output_format: str) -> 
         rows = [vars(each) for each in api.verdicts(open_store(), query, current=current)]
         if output_format == "table":
             rows = [row | {"time": row["time"][:19]} for row in rows]
-        used = [name for name in ("partner", "gone") if any(row[name] for row in rows)]
+        used = [name for name in ("partner", "gone", "asked") if any(row[name] for row in rows)]
         shown = [*VERDICT_COLUMNS[: VERDICT_COLUMNS.index("undoes")], *used]
         print_rows(rows, VERDICT_COLUMNS, output_format, table_columns=shown)
 
@@ -121,9 +123,11 @@ def print_review(review: Review, output_format: str) -> None:
         print_json(review)
         return
     name, value = review.headings
-    rows = [vars(place) | {name: place.name, value: place.value} for place in review.top]
-    print_rows(
-        rows,
-        ["rank", "first_rank", name, *["partner"] * (review.ranks == "pairs"), value, "answer"],
-        output_format,
-    )
+    rows = [
+        vars(place) | {name: place.name, value: place.value, "said": list(map(": ".join, place.said))}
+        for place in review.top
+    ]
+    paired = any(place.partner for place in review.top)
+    disputed = any(place.whole and place.yes and place.no for place in review.top)
+    columns = ["rank", "first_rank", name, *["partner"] * paired, value, "answer"]
+    print_rows(rows, columns, output_format, table_columns=[*columns, *["said"] * disputed])

@@ -150,6 +150,8 @@ class QueryRecord:
     """Sentences about the ranking as a whole."""
     complete: bool | None = None
     """Where candidates were searched for: whether every exact occurrence is listed."""
+    previous: str | None = None
+    """The query that this one asks again."""
 
     @property
     def scopes(self) -> tuple[str, ...]:

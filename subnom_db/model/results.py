@@ -1,14 +1,15 @@
 """What every query returns, with or without a database."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
+from .address import Address
 from .graph import Subgraph
 from .records import Example, QueryRecord
 
 # Shown only where some row has them.
-_OCCASIONAL = ("exact", "caption", "differences", "mapping")
+_OCCASIONAL = ("new", "exact", "caption", "differences", "mapping")
 _PRINTED_ROWS = 10
 
 
@@ -44,6 +45,8 @@ class Nomination:
     first_rank: int = 0
     """Before any verdict."""
     answer: str | None = None
+    new: bool | None = None
+    """In a query that asks another again: whether that one lacked this row."""
 
     @property
     def subgraph(self) -> Subgraph:
@@ -56,6 +59,13 @@ class Nomination:
         return [self.vertex] if self.vertex is not None else self.subgraph.ids.tolist()
 
     vertices = members
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for the rows of two queries that are the same block, case, vertex or pair."""
+        if self.block is not None and Address.parse(self.block).hierarchy != self.query:
+            return self.block
+        return self.graph, frozenset(self.members), self.partner
 
     @property
     def confidence(self) -> float | None:

@@ -1,10 +1,11 @@
 """Verdicts, and the rule that turns them into a ranking."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from .errors import InputError, NotFoundError
+from .ties import Tie
 
 Answer: TypeAlias = Literal["yes", "no", "unsure"]
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -78,6 +79,8 @@ class Verdict:
     """In an alignment: the partner that was judged."""
     gone: bool = False
     """Whether a refresh has since removed what it is about."""
+    asked: str | None = None
+    """The question that it answers, in the names of that time."""
 
 
 VERDICT_COLUMNS = (
@@ -92,6 +95,7 @@ VERDICT_COLUMNS = (
     "undoes",
     "partner",
     "gone",
+    "asked",
 )
 
 
@@ -117,27 +121,41 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class ReviewQuestion:
-    """A vertex to judge, and what a person needs in order to judge it."""
+    """A vertex or a whole case to judge, and what a person needs in order to judge it."""
 
     query: str
-    vertex: str
+    vertex: str | None
+    """None when the question is about all of `block`."""
     block: str | None
     """None when the query ranks vertices."""
     rank: int
     """Of the block, or of the vertex."""
-    properties: Mapping[str, Any]
-    link: str | None
-    """An http or https address."""
-    degree: int
-    """How many neighbours it has: in its block, or in the graph when the query ranks vertices."""
-    neighbours: tuple[Neighbour, ...]
-    """The most strongly joined of those."""
+    words: str
+    """The question, as a sentence."""
+    caption: str
+    """What people call the vertex, with its type, or the case."""
     worthwhile: bool
     """False once more questions are unlikely to help."""
-    caption: str
-    """What people call the vertex, with its type."""
+    properties: Mapping[str, Any] = field(default_factory=dict)
+    link: str | None = None
+    """An http or https address."""
+    degree: int = 0
+    """How many neighbours the vertex has: in its block, or in the graph when the query ranks vertices."""
+    neighbours: tuple[Neighbour, ...] = ()
+    """The most strongly joined of those."""
     partner: Neighbour | None = None
     """In an alignment: the vertex that it is paired with, whose weight is the confidence."""
+    ties: tuple[Tie, ...] = ()
+    """A case's edges, or those between the vertex and the members of the group."""
+    example_ties: tuple[Tie, ...] = ()
+    """The edges of the example that the case is closest to."""
+    differences: tuple[str, ...] = ()
+    """How the case differs from that example."""
+
+    @property
+    def target(self) -> str:
+        """What to give `verdict` to answer this: the vertex, or else the block's address."""
+        return self.vertex if self.vertex is not None else str(self.block)
 
 
 @dataclass(frozen=True)
@@ -158,6 +176,9 @@ class Place:
     no: int
     """How many of the answers behind `answer` said so."""
     partner: str | None
+    caption: str | None
+    said: tuple[tuple[str, Answer], ...]
+    """Who gave each of the answers behind `answer`."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +198,10 @@ class Review:
     """What the rows are: blocks, vertices, members or pairs."""
     verdict: Verdict | None = None
     """The record that this call wrote, or that an earlier try of it wrote."""
+    learned: tuple[str, ...] = ()
+    """What the answers have shown to matter, in sentences."""
+    searching: bool = False
+    """Whether a new search is under way, whose further cases will join this query."""
 
     @property
     def headings(self) -> tuple[str, str]:

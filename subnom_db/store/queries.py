@@ -35,6 +35,7 @@ _PLAIN_FIELDS = (
     "exact",
     "ties",
     "answer",
+    "new",
 )
 
 

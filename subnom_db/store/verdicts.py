@@ -14,7 +14,7 @@ from ..model.verdicts import Answer, Rule, Verdict
 from .connection import Transaction
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """A verdict and the nominations that it bears on, by their places in the first ranking, from 0."""
 
     verdict: Verdict
@@ -28,10 +28,10 @@ class Log:
     revision: str | None = None
     """Changes with every write. None means that nothing has been read yet."""
     rule: Rule = Rule()  # noqa: RUF009
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[LogEntry, ...] = ()
 
     @cached_property
-    def in_force(self) -> dict[int, Entry]:
+    def in_force(self) -> dict[int, LogEntry]:
         """By place in the log: each reviewer's last answer on each vertex or block, unless undone."""
         undone = {entry.verdict.undoes for entry in self.entries}
         last = {
@@ -44,7 +44,7 @@ class Log:
     def verdict(self, place: int) -> Verdict:
         return replace(self.entries[place].verdict, current=place in self.in_force)
 
-    def then(self, entries: Sequence[Entry], rule: Rule | None = None) -> "Log":
+    def then(self, entries: Sequence[LogEntry], rule: Rule | None = None) -> "Log":
         return Log(secrets.token_hex(8), rule or self.rule, (*self.entries, *entries))
 
 
@@ -86,6 +86,13 @@ def read_log(transaction: Transaction, query_id: str, known: Log) -> Log:
     return Log(revision, msgspec.json.decode(rule or "{}", type=Rule), known.entries[:-1] + entries)
 
 
+def read_ranks(transaction: Transaction, query_id: str) -> Ranks:
+    """What the nominations hold. Call it after `read_log`, which locks the query."""
+    ((notes, rows),) = transaction.run("verdicts/ranks", id=query_id)
+    ranks, values, answers, partners = map(list, zip(*rows, strict=True))
+    return Ranks(ranks, values, answers, partners, tuple(notes or ()))
+
+
 def write_log(transaction: Transaction, query: QueryRecord, old: Log, new: Log, ranks: Ranks) -> bool:
     """Lock the query and, if its log is still `old`, write what `new` adds, with the ranks."""
     start = len(old.entries)
@@ -122,10 +129,10 @@ def _properties(query_id: str, log: Log, place: int) -> dict[str, Any]:
     }
 
 
-def _entry(stored: dict[str, Any]) -> Entry:
+def _entry(stored: dict[str, Any]) -> LogEntry:
     # Whether a verdict is current follows from the log, so an entry never changes.
     verdict = msgspec.convert({"vertex": None, "block": None, **stored, "current": True}, Verdict)
-    return Entry(
+    return LogEntry(
         verdict,
         tuple(rank - 1 for rank in stored["first_ranks"]),
         tuple(rank - 1 for rank in stored.get("neighbour_first_ranks", ())),

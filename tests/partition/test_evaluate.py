@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score
 
 from subnom_db.engine.evaluate.curves import plot_curves
-from subnom_db.engine.evaluate.measures import BlockScorer, Outcome, average_precision
+from subnom_db.engine.evaluate.measures import BlockScorer, TrialOutcome, average_precision
 from subnom_db.engine.evaluate.results import estimate_mean
 from subnom_db.engine.evaluate.settings import EvaluationSettings
 from subnom_db.engine.evaluate.tasks import Task, paired_task
@@ -66,7 +66,7 @@ def test_an_empty_list_has_the_greatest_loss():
 def test_chance_is_the_mean_over_all_orders(truths, count):
     blocks = [np.arange(3) + 3 * number for number in range(6)]
     scorer = BlockScorer(blocks[:count], [blocks[truth] for truth in truths], EvaluationSettings(top=(1, 2)))
-    mean = Outcome.mean([scorer.score(np.array(order)) for order in permutations(range(count))])
+    mean = TrialOutcome.mean([scorer.score(np.array(order)) for order in permutations(range(count))])
     assert scorer.chance().measures == pytest.approx(mean.measures)
     np.testing.assert_allclose(scorer.chance().first, mean.first, atol=1e-12)
 

@@ -144,9 +144,17 @@ def test_repeating_an_answer_counts_once_and_changing_it_replaces_it():
     assert np.array_equal(replay(FALLING, [yes, yes, no, yes], BAYES).probability, once)
 
 
-def test_an_answer_bears_on_every_block_that_holds_the_vertex():
+def test_a_yes_on_a_shared_vertex_counts_only_for_its_best_holder():
     log = [Judgement("ann", vertex, "yes", (3, 4)) for vertex in "ab"]
-    assert replay(FALLING, log, BAYES).order[:2].tolist() == [3, 4]
+    standing = replay(FALLING, log, BAYES)
+    assert standing.order.tolist() == [3, 0, 1, 2, 4, 5]
+    assert standing.probability[4] == FALLING.probability[4]
+    assert replay(FALLING, [*log, Judgement("ann", None, "no", (3,))], BAYES).order[0] == 4
+
+
+def test_a_no_on_a_shared_vertex_counts_against_every_holder():
+    log = [Judgement("ann", vertex, "no", (0, 1)) for vertex in "ab"]
+    assert set(replay(FALLING, log, BAYES).order[-2:]) == {0, 1}
 
 
 def test_error_rates_are_estimated_for_each_reviewer():

@@ -7,6 +7,7 @@ import pytest
 import subnom_db
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.files import load_graph
+from subnom_db.api.loading.refresh import refresh
 from subnom_db.api.query.explain import explain_query
 from subnom_db.api.query.nominate import align, expand, rerun
 from subnom_db.api.questions.pairs import places_of
@@ -48,6 +49,24 @@ def test_an_answer_reranks_the_whole_group_and_can_be_undone(store, name):
     assert np.mean([before[vertex] != after[vertex] for vertex in far]) > 0.9
     review.undo(store, result.id)
     assert {row.vertex: row.probability for row in catalog.show(store, result.id)} == pytest.approx(before)
+
+
+def test_a_group_is_asked_about_by_name_and_its_review_agrees_with_its_ranking(store, name):
+    people = networkx.relabel_nodes(GROUPS, lambda vertex: f"p{vertex}")
+    load_graph(store, name, people)
+    given = {"p0", "p1", "p2"}
+    result = expand(store, given, name)
+    question = review.next_question(store, result.id)
+    assert question.words == f"Does {question.vertex} belong to the group?"
+    ends = {end for tie in question.ties for end in (tie.source, tie.target)}
+    assert ends - {question.vertex} == given & set(people[question.vertex])
+    answered = review.verdict(store, result.id, "p3", "yes")
+    assert answered.verdict.asked == "Does p3 belong to the group?"
+
+    people.add_edges_from(("p90", member) for member in given)
+    refresh(store, name, people)
+    ranking = [(row.vertex, row.probability) for row in catalog.show(store, result.id, top=30)]
+    assert [(place.name, place.value) for place in review.review(store, result.id, top=30).top] == ranking
 
 
 def test_an_alignment_has_a_row_for_every_vertex(store, subnom, pair, tmp_path):

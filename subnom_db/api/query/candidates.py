@@ -16,7 +16,7 @@ from ...model.requests import QuerySettings
 from ..sources.source import Source, Sources
 
 
-class Listing:
+class ScopeLevel:
     """The blocks of one level of one scope."""
 
     def __init__(self, source: Source, scope: Address, level: Level) -> None:
@@ -42,7 +42,7 @@ class Listing:
 
 def listings(
     sources: Sources, scope: Address, below: int | Literal["all"], where: str | None = None
-) -> list[Listing]:
+) -> list[ScopeLevel]:
     """One for each level, or for the one that is so many levels `below` the scope."""
     source = sources[scope.graph]
     first, last = len(scope.path) + 1, source.record.hierarchy(scope.hierarchy).depth
@@ -50,4 +50,4 @@ def listings(
     levels = [level for depth in depths if len(level := source.level(scope, depth))]
     if where is not None:
         levels = [source.blocks_where(where, scope, level) for level in levels]
-    return [Listing(source, scope, level) for level in levels if len(level)]
+    return [ScopeLevel(source, scope, level) for level in levels if len(level)]

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from ...model.address import Address, natural_order
 from ...model.errors import InputError
 from ...model.records import Example, QueryKind, QueryRecord
-from ...model.requests import AlignRequest, ExpandRequest, NominateRequest, QuerySettings, with_keywords
+from ...model.requests import AlignRequest, ExpandRequest, NominateRequest, with_keywords
 from ...model.results import QueryResult
 from ...store.connection import Store
 from ...store.queries import find_query
@@ -17,7 +17,7 @@ from ..sources.outliers import cleaned_sources
 from ..sources.stored import again_if_replaced
 from .examples import as_examples
 from .pipeline import Search
-from .recording import record
+from .recording import record, show
 from .settings import as_scopes, query_settings
 
 Scopes = str | Address | Iterable[str | Address]
@@ -188,7 +188,7 @@ def rerun(store: Store, query: str, **changes: Unpack[NominateRequest]) -> Query
 
 def ask_like(store: Store, old: QueryRecord, examples: Sequence[Example], **changes: Any) -> QueryResult:
     """A new query of the same kind as `old`, with its scopes and settings."""
-    return _run(store, old.kind, _given(list(examples)), old.scopes, changes, old.settings)[0]
+    return _run(store, old.kind, _given(list(examples)), old.scopes, changes, old)[0]
 
 
 def _given(examples: Any) -> Callable[[Search], list[list[Example]]]:
@@ -202,9 +202,12 @@ def _run(
     groups: Callable[[Search], list[list[Example]]],
     scope: Scopes,
     given: Mapping[str, Any],
-    old: QuerySettings | None = None,
+    old: QueryRecord | None = None,
 ) -> list[QueryResult]:
-    settings, scopes = query_settings(QUESTIONS[kind].request, given, old), as_scopes(scope, Address.parse)
+    settings, scopes = (
+        query_settings(QUESTIONS[kind].request, given, old.settings if old else None),
+        as_scopes(scope, Address.parse),
+    )
     sources, runs = cleaned_sources(store, [each.graph for each in scopes], settings.without_outliers)
     # "latest" is stored as the runs that it meant, so that the query can be explained later.
     search = Search(sources, scopes, replace(settings, without_outliers=runs), kind)
@@ -213,4 +216,14 @@ def _run(
     except InputError:
         sources.confirm()
         raise
+    if old is not None:
+        results = [_with_news_marked(store, old, result) for result in results]
     return noting_if_behind(store, record(sources, results))
+
+
+def _with_news_marked(store: Store, old: QueryRecord, result: QueryResult) -> QueryResult:
+    if result.id == old.id:
+        return result
+    listed = {row.identity for row in show(store, old.id, top=2**31)}
+    rows = tuple(replace(row, new=row.identity not in listed) for row in result)
+    return replace(result, query=replace(result.query, previous=old.id), nominations=rows)

@@ -18,6 +18,7 @@ from ..query.candidates import listings
 from ..query.found import rank_found
 from ..query.pipeline import Ranked, Row, Search, ranked_fields
 from ..review.blocks import NominatedBlocks
+from ..review.cases import NominatedCases
 from ..review.subjects import Nominated
 from ..sources.stored import StoredSources
 from .question import Question
@@ -52,7 +53,7 @@ class LikeBlocks(Question):
             from ..review.subreddits import NominatedSubreddits
 
             return NominatedSubreddits(sources, result)
-        return NominatedBlocks(sources, result)
+        return (NominatedCases if result.query.searched else NominatedBlocks)(sources, result)
 
     def explain(self, result: QueryResult, chosen: Nomination) -> dict[str, Any]:
         return compared_with_example(result, chosen, chosen.subgraph)

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...engine.review.records import Judgement, Standing
-from ...model.arrays import IntArray
+from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.records import Example
 from ...model.requests import ExpandRequest
 from ...model.results import Nomination, QueryResult
 from ...model.text import counted
-from ...model.verdicts import Rule
+from ...model.ties import ties_between
+from ...model.verdicts import ReviewQuestion
 from ..query.pipeline import Ranked, Search, vertex_row
-from ..review.refitted import Refitted, decided_pairs
-from ..review.subjects import Nominated
+from ..review.refitted import Refit, Refitted, decided_pairs
+from ..review.subjects import Bearing, Nominated
 from ..sources.stored import StoredSources
 from .question import Question
 
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 # Answers reorder everything, so a vertex can come up from far below.
 _KEPT_AT_LEAST, _KEPT_PER_MEMBER = 1_000, 3
+# Just past the end of the group, a yes finds a member that would have been missed.
+_BEST_TO_ASK = 0.4
 
 
 class MoreMembers(Question):
@@ -75,27 +79,44 @@ class MoreMembers(Question):
 
 
 class NominatedMembers(Refitted):
-    def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
+    def refit(self, judgements: Sequence[Judgement]) -> Refit:
         from ...engine.expand.expand import expand
 
-        host, places = self.scope.host, self._places_in(self.scope)
-        examples = [self.sources.example(example) for example in self.query.examples]
-        seeds = given_members(examples, self.scope)
-        yes, no = (
-            host.positions(vertex for vertex, _ in side) for side in decided_pairs(judgements, host, host)
-        )
-        found = expand(
-            self.scope,
-            seeds,
-            self.settings,
-            non_members=np.setdiff1d(no, seeds),
-            confirmed=np.setdiff1d(yes, seeds),
-        )
-        skipped = np.setdiff1d(np.arange(self.scope.size), places)
+        places, (yes, no) = self.places_in(self.scope), self._answered(judgements)
+        found = expand(self.scope, self._given, self.settings, non_members=no, confirmed=yes)
         chance = np.where(places >= 0, found.probability[places], 0)
-        confirmed = np.isin(self.scope.members[places], yes) & (places >= 0)
-        standing = self._standing(chance, confirmed, places, found.next_question(skipped))
-        return replace(standing, notes=where_it_ends(found, len(seeds)))
+        rank = np.full(self.scope.size + 1, self.scope.size)
+        rank[found.order] = np.arange(len(found.order))
+        rank[:-1][np.isin(self.scope.members, yes)] = -1
+        order = np.argsort(rank[places], kind="stable")
+        return Refit(order, chance, (), where_it_ends(found, len(self._given)))
+
+    def worth_asking(self, chance: FloatArray) -> FloatArray:
+        return np.asarray(-np.abs(chance - _BEST_TO_ASK))
+
+    def words(self, bearing: Bearing, partner: str | None = None) -> str:
+        return f"Does {self.caption(bearing)} belong to the group?"
+
+    def next_question(
+        self, standing: Standing, judgements: Sequence[Judgement], reviewer: str
+    ) -> ReviewQuestion | None:
+        if (question := super().next_question(standing, judgements, reviewer)) is None:
+            return None
+        host, members = self.scope.host, np.r_[self._given, self._answered(judgements)[0]]
+        return replace(question, ties=ties_between(host, host.position_of[question.target], members))
+
+    @cached_property
+    def _given(self) -> IntArray:
+        return given_members([self.sources.example(example) for example in self.query.examples], self.scope)
+
+    def _answered(self, judgements: Sequence[Judgement]) -> tuple[IntArray, IntArray]:
+        """The positions of those that most said yes to, and no to. The given members stay members."""
+        host = self.scope.host
+        yes, no = (
+            np.setdiff1d(host.positions(name for name, _ in side if name in host.position_of), self._given)
+            for side in decided_pairs(judgements)
+        )
+        return yes, no
 
 
 def given_members(examples: Sequence[Subgraph], scope: Subgraph) -> IntArray:

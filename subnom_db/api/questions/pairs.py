@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...engine.review.records import Judgement, Standing
-from ...model.arrays import IntArray
+from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
 from ...model.records import Example
 from ...model.requests import AlignRequest
 from ...model.results import Nomination, QueryResult
 from ...model.text import counted
-from ...model.verdicts import ReviewQuestion, Rule
+from ...model.verdicts import ReviewQuestion
 from ..query.pipeline import Ranked, Search, vertex_row
-from ..review.refitted import Refitted, decided_pairs, pair_exists
-from ..review.subjects import Nominated, neighbour
+from ..review.refitted import Refit, Refitted, decided_pairs
+from ..review.subjects import Bearing, Nominated, neighbour
 from ..sources.stored import StoredSources
 from .question import Question
 
@@ -78,12 +79,14 @@ class Partners(Question):
 
 
 class NominatedPairs(Refitted):
-    def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
+    def refit(self, judgements: Sequence[Judgement]) -> Refit:
         from ...engine.align.align import align
 
-        first, second = self.sources.example(self.query.examples[0]), self.scope
-        yes, no = decided_pairs(judgements, first.host, second.host)
-        given = [pair for pair in self.query.settings.known if pair_exists(pair, first.host, second.host)]
+        first, second = self._first, self.scope
+        yes, no, given = (
+            [pair for pair in pairs if self._exists(*pair)]
+            for pairs in (*decided_pairs(judgements), self.settings.known)
+        )
         # Where two pairs claim one vertex, the later answer stands.
         by_vertex = {vertex: partner for vertex, partner in [*given, *yes] if (vertex, partner) not in no}
         known = {partner: vertex for vertex, partner in by_vertex.items() if partner is not None}
@@ -94,12 +97,21 @@ class NominatedPairs(Refitted):
             places_of(zip(known.values(), known, strict=True), first, second),
             places_of(((vertex, other) for vertex, other in no if other is not None), first, second),
         )
-        places, ids = self._places_in(first), [*partner_ids(found, second), None]
+        places, ids = self.places_in(first), [*partner_ids(found, second), None]
         partners = [ids[place] for place in places.tolist()]
-        confirmed = np.array([pair in yes for pair in zip(self.names, partners, strict=True)])
         chance = np.where(places >= 0, found.confidence[places], 0)
-        standing = self._standing(chance, confirmed, places, found.next_question())
-        return replace(standing, partners=partners, notes=summary(found))
+        return Refit(np.argsort(-chance, kind="stable"), chance, partners, summary(found))
+
+    def worth_asking(self, chance: FloatArray) -> FloatArray:
+        """An answer tells most where it is least foreseeable, and where many neighbours depend on it."""
+        return np.asarray(chance * (1 - chance) * np.sqrt(1 + self._degrees))
+
+    def words(self, bearing: Bearing, partner: str | None = None) -> str:
+        if partner is None:
+            return f"Is it right that {self.caption(bearing)} has no partner?"
+        host = self.scope.host
+        named = host.caption_with_type(host.position_of[partner]) if partner in host.position_of else partner
+        return f"Is {self.caption(bearing)} the same as {named}?"
 
     def next_question(
         self, standing: Standing, judgements: Sequence[Judgement], reviewer: str
@@ -107,13 +119,34 @@ class NominatedPairs(Refitted):
         unpaired = [
             Judgement(reviewer, name, "unsure", ())
             for name, partner in zip(self.names, standing.partners, strict=True)
-            if partner is None
+            if partner not in self.scope.host.position_of
         ]
         if (question := super().next_question(standing, [*judgements, *unpaired], reviewer)) is None:
             return None
-        place, host = self.place_of[question.vertex], self.scope.host
-        partner = host.position_of[str(standing.partners[place])]
-        return replace(question, partner=neighbour(host, partner, float(standing.probability[place])))
+        place, host = self.place_of[question.target], self.scope.host
+        partner = str(standing.partners[place])
+        confidence = float(np.nan_to_num(standing.probability[place]))
+        return replace(
+            question,
+            words=self.words(Bearing(question.vertex, None, (place,)), partner),
+            partner=neighbour(host, host.position_of[partner], confidence),
+        )
+
+    @cached_property
+    def _first(self) -> Subgraph:
+        return self.sources.example(self.query.examples[0])
+
+    @cached_property
+    def _degrees(self) -> IntArray:
+        graph = self._first.graph
+        degrees = np.bincount(np.r_[graph.sources, graph.targets], minlength=graph.n_vertices)
+        return degrees[self.places_in(self._first)]
+
+    def _exists(self, vertex: str, partner: str | None) -> bool:
+        """A refresh can remove either."""
+        return vertex in self._first.host.position_of and (
+            partner is None or partner in self.scope.host.position_of
+        )
 
 
 def places_of(pairs: Iterable[tuple[str, str]], first: Subgraph, second: Subgraph) -> IntArray:

@@ -61,7 +61,7 @@ def decide_lead(
     result = queries.nominating(course, new, handover(timeline, old, new))
     session = open_session(store, result.id)
     block = next(row.block for row in result if row.block and Address.parse(row.block).path[1] == new)
-    entry = new_entry(session.bearing(block), confirmed, reviewer_name(reviewer), note, id)
+    entry = new_entry(session, session.bearing(block), confirmed, reviewer_name(reviewer), note, id)
     assert isinstance(session.nominated, NominatedSubreddits)
     rename = session.nominated.decision(entry.verdict, kind)
     if rename is None:

@@ -10,11 +10,11 @@ from ...model.records import Example
 from ...model.results import QueryResult
 from ...model.verdicts import Verdict
 from ...store.connection import Store
-from ...store.verdicts import Entry
+from ...store.verdicts import LogEntry
 from ..query.nominate import ask_like
 from ..query.recording import show
 from ..questions.choice import question_of
-from .session import Session, State, current_state, open_session
+from .session import ReviewState, Session, current_state, open_session
 from .subjects import Nominated
 
 
@@ -51,10 +51,10 @@ def rerun_reviewed(store: Store, query: str, *, also: Sequence[str] = (), **chan
 
 def _ask(
     store: Store,
-    old: State,
+    old: ReviewState,
     examples: Sequence[Example],
     changes: dict[str, Any],
-    reruns: Sequence[State] = (),
+    reruns: Sequence[ReviewState] = (),
 ) -> QueryResult:
     new = ask_like(store, old.nominated.query, examples, **changes)
     if not new:
@@ -71,7 +71,7 @@ def _ask(
     return show(store, new.id)
 
 
-def _carried(answers: Sequence[Verdict], old: State, session: Session) -> list[Entry]:
+def _carried(answers: Sequence[Verdict], old: ReviewState, session: Session) -> list[LogEntry]:
     by_vertex = session.vertices(each.vertex for each in answers if each.vertex is not None)
     successors = (
         _successors(old.nominated, session.nominated) if any(not each.vertex for each in answers) else {}
@@ -82,16 +82,11 @@ def _carried(answers: Sequence[Verdict], old: State, session: Session) -> list[E
         if each.vertex is None and each.block in successors:
             bearing = session.nominated.whole_block(successors[each.block])
         if bearing is not None and (bearing.candidates or bearing.neighbours or all_count):
-            entries.append(Entry(replace(each, block=bearing.block), *bearing[2:]))
+            entries.append(LogEntry(replace(each, block=bearing.block), *bearing[2:]))
     return entries
 
 
 def _successors(old: Nominated, new: Nominated) -> dict[str, str]:
     """For each old block, its name in the new query. Found candidates are the same if their vertices are."""
-    same = {name: name for name in old.names if name in new.place_of}
-    if any(Address.parse(name).hierarchy == old.query.id for name in old.names):
-        name_of = {(row.graph, frozenset(row.members)): str(row.block) for row in new.result}
-        for row in old.result:
-            if name := name_of.get((row.graph, frozenset(row.members))):
-                same[str(row.block)] = name
-    return same
+    name_of = {row.identity: str(row.block) for row in new.result}
+    return {str(row.block): name_of[row.identity] for row in old.result if row.identity in name_of}

@@ -1,21 +1,20 @@
 """Nominated blocks under review. Each is pulled by itself, and only when it is needed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.review.records import FirstRanking, Judgement, Standing
-from ...engine.review.rules import Choice, replay
+from ...engine.review.records import FirstRanking
+from ...engine.review.rules import Choice
 from ...engine.review.structure import asking_order
 from ...model.address import GIVEN, Address
 from ...model.errors import NotFoundError
 from ...model.graph import Graph
 from ...model.results import QueryResult
-from ...model.verdicts import ReviewQuestion, Rule
+from ...model.verdicts import ReviewQuestion
 from ..sources.stored import StoredSources
 from .subjects import Bearing, Nominated
 
@@ -48,18 +47,10 @@ class NominatedBlocks(Nominated):
         self._kept_size = 0
         self._keeping = Lock()
 
-    def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
-        """Among found candidates, answers also teach which kinds of difference matter."""
-        if not judgements or not self.query.searched:
-            return super().standing(judgements, rule)
-        from ...engine.review.differences import taught_odds
-
-        delta = np.array([row.delta for row in self.result])
-        evidence = {
-            name: np.array([row.evidence.get(name, 0) for row in self.result])
-            for name in self.query.evidence_names
-        }
-        return replay(replace(self.first, taught=taught_odds(delta, evidence, judgements)), judgements, rule)
+    def caption(self, bearing: Bearing) -> str:
+        vertex = str(bearing.vertex)
+        holders = (block for block in map(self._block, bearing.candidates) if vertex in block.positions)
+        return next((graph.caption_with_type(positions[vertex]) for graph, positions in holders), vertex)
 
     def members(self, candidate: int) -> Iterable[str]:
         return self._block(candidate).positions

@@ -1,15 +1,20 @@
 """Groups and alignments under review. Their method runs again on the answers, so each moves every row."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...engine.review.records import Agenda, Judgement, Standing
 from ...model.address import Address
-from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Graph, Subgraph
 from ...model.results import QueryResult
+from ...model.verdicts import Rule
+from ...store.connection import Transaction
+from ...store.verdicts import read_ranks
 from ..sources.stored import StoredSources
 from .subjects import Bearing, NominatedVertices
 
@@ -17,47 +22,87 @@ from .subjects import Bearing, NominatedVertices
 _LEAST_DOUBT = 0.05
 
 
+class Refit(NamedTuple):
+    order: IntArray
+    """Candidates, best first."""
+    chance: FloatArray
+    """By candidate, as are `partners`."""
+    partners: Sequence[str | None]
+    notes: tuple[str, ...] | None
+
+
 class Refitted(NominatedVertices):
+    """The method runs again when an answer is written, and never when a review is read.
+
+    So a review shows the stored ranking, also after a refresh has changed what the method would find.
+    """
+
     def __init__(self, sources: StoredSources, result: QueryResult) -> None:
         super().__init__(sources, result)
         self.scope = sources[self.query.graph].block(Address.parse(self.query.scope))
         self.settings = self.query.settings
 
+    @abstractmethod
+    def refit(self, judgements: Sequence[Judgement]) -> Refit:
+        """What the method finds, given these answers."""
+
+    @abstractmethod
+    def worth_asking(self, chance: FloatArray) -> FloatArray:
+        """By candidate, how much an answer would tell."""
+
+    def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
+        if any(each.answer != "unsure" for each in judgements):
+            return self._standing(self.refit(judgements), judgements)
+        partners = [row.partner for row in self.result]
+        first = Refit(np.arange(len(self.names)), self.first_values, partners, self.query.notes)
+        return self._standing(first, judgements)
+
+    def as_stored(self, transaction: Transaction, judgements: Sequence[Judgement]) -> Standing | None:
+        if not judgements:
+            return None
+        ranks = read_ranks(transaction, self.query.id)
+        chance = np.array(ranks.values, dtype=np.float64)
+        return self._standing(Refit(np.argsort(ranks.ranks), chance, ranks.partners, ranks.notes), judgements)
+
     def values(self, probability: FloatArray) -> FloatArray:
         return probability
+
+    def places_in(self, block: Subgraph) -> IntArray:
+        """Where each candidate is among the block's members, or -1 if a refresh has removed it."""
+        positions = np.array([block.host.position_of.get(name, -1) for name in self.names])
+        places = np.minimum(np.searchsorted(block.members, positions), block.size - 1)
+        return np.where(block.members[places] == positions, places, -1)
 
     def _bearing(self, name: str, graph: Graph, vertex: int) -> Bearing:
         return Bearing(name, None, self._places(name))
 
-    def _places_in(self, block: Subgraph) -> IntArray:
-        """Where each candidate is among the block's members, or -1 if a refresh has removed it."""
-        place_of = {vertex: place for place, vertex in enumerate(block.ids.tolist())}
-        return np.array([place_of.get(name, -1) for name in self.names])
-
-    def _standing(
-        self, chance: FloatArray, confirmed: BoolArray, places: IntArray, best: int | None
-    ) -> Standing:
-        """`best` is the place that the method would ask about. After it come the most doubtful."""
-        doubt = np.nan_to_num(np.minimum(chance, 1 - chance), nan=0.5)
-        queue = np.lexsort((-doubt, places != best))
-        agenda = Agenda(queue, doubt[queue] >= _LEAST_DOUBT)
-        return Standing(np.argsort(-chance, kind="stable"), chance, confirmed, lambda reviewer: agenda)
+    def _standing(self, refit: Refit, judgements: Sequence[Judgement]) -> Standing:
+        partners = refit.partners if self.query.layout.of_example else ()
+        confirmed = np.zeros(len(self.names), dtype=np.bool_)
+        for vertex, partner in decided_pairs(judgements)[0]:
+            if (place := self.place_of.get(vertex)) is not None:
+                confirmed[place] |= not partners or partners[place] == partner
+        # With no probability to go by, the questions go down the ranking.
+        chance = np.nan_to_num(refit.chance, nan=0.5)
+        queue = refit.order[np.argsort(-self.worth_asking(chance)[refit.order], kind="stable")]
+        agenda = Agenda(queue, np.minimum(chance, 1 - chance)[queue] >= _LEAST_DOUBT)
+        return Standing(
+            refit.order,
+            refit.chance,
+            confirmed,
+            lambda reviewer: agenda,
+            partners=partners,
+            notes=refit.notes,
+        )
 
 
 Pair = tuple[str, str | None]
 
 
-def decided_pairs(
-    judgements: Sequence[Judgement], ours: Graph, theirs: Graph
-) -> tuple[dict[Pair, int], dict[Pair, int]]:
+def decided_pairs(judgements: Sequence[Judgement]) -> tuple[dict[Pair, int], dict[Pair, int]]:
     """The vertices, each with any partner, that most said yes to and no to. The latest come last."""
     lead: Counter[Pair] = Counter()
     for each in judgements:
         pair = str(each.vertex), each.partner
-        if pair_exists(pair, ours, theirs):
-            lead[pair] = lead.pop(pair, 0) + (each.answer == "yes") - (each.answer == "no")
+        lead[pair] = lead.pop(pair, 0) + (each.answer == "yes") - (each.answer == "no")
     return +lead, -lead
-
-
-def pair_exists(pair: Pair, ours: Graph, theirs: Graph) -> bool:
-    return pair[0] in ours.position_of and (pair[1] is None or pair[1] in theirs.position_of)

@@ -1,6 +1,6 @@
 """What a process remembers of a query under review, so that a verdict usually costs one statement."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -28,7 +28,7 @@ _SESSIONS_KEPT = 8
 _NAMES_SEARCHED = 50_000
 
 
-class State:
+class ReviewState:
     """A log, and the ranking that follows from it."""
 
     def __init__(self, nominated: Nominated, log: Log) -> None:
@@ -70,20 +70,32 @@ class State:
         ranks, standing, query = self.ranks, self.standing, self.nominated.query
         places = tuple(
             Place(
-                ranks.ranks[i],
-                i + 1,
-                self.nominated.names[i],
-                ranks.values[i],
-                ranks.answers[i],
-                bool(standing.confirmed[i]),
-                *self._tallies.get(i, _Tally()),
-                standing.partners[i] if standing.partners else None,
+                rank=ranks.ranks[i],
+                first_rank=i + 1,
+                name=self.nominated.names[i],
+                value=ranks.values[i],
+                answer=ranks.answers[i],
+                confirmed=bool(standing.confirmed[i]),
+                whole=tally.whole,
+                yes=tally.count_of("yes"),
+                no=tally.count_of("no"),
+                partner=standing.partners[i] if standing.partners else None,
+                caption=self.nominated.result[i].caption,
+                said=tally.said,
             )
             for i in standing.order[:top].tolist()
+            for tally in [self._tallies.get(i, _Tally())]
         )
-        question, answers = self.question(reviewer), len(self.judgements)
         return Review(
-            query.id, query.layout.of_vertices, self.log.rule, answers, places, question, query.ranks, verdict
+            query=query.id,
+            vertices=query.layout.of_vertices,
+            rule=self.log.rule,
+            answers=len(self.judgements),
+            top=places,
+            question=self.question(reviewer),
+            ranks=query.ranks,
+            verdict=verdict,
+            learned=standing.learned,
         )
 
     @cached_property
@@ -92,33 +104,36 @@ class State:
         partners = self.standing.partners
         return [
             each
-            for each in self.judgements
+            for each in self.standing.counted or self.judgements
             if not partners or all(partners[place] == each.partner for place in each.candidates)
         ]
 
     @cached_property
     def _tallies(self) -> dict[int, "_Tally"]:
         """By candidate, the answers about it as a whole, or else those about its vertices."""
-        counts: dict[tuple[bool, int], Counter[str]] = defaultdict(Counter)
+        said: dict[tuple[bool, int], list[tuple[str, Answer]]] = defaultdict(list)
         for each in self._current:
             for candidate in each.candidates:
-                counts[each.vertex is None, candidate][each.answer] += 1
+                said[each.vertex is None, candidate].append((each.reviewer, each.answer))
         tallies: dict[int, _Tally] = {}
-        single = self.nominated.query.layout.of_vertices
-        for (whole, candidate), count in sorted(counts.items()):
-            if count["yes"] != count["no"] or candidate not in tallies:
-                tallies[candidate] = _Tally(whole or single, count["yes"], count["no"])
+        for (whole, candidate), answers in sorted(said.items()):
+            tally = _Tally(whole or self.nominated.query.layout.of_vertices, tuple(answers))
+            if tally.answer != "unsure" or candidate not in tallies:
+                tallies[candidate] = tally
         return tallies
 
 
 class _Tally(NamedTuple):
     whole: bool = False
-    yes: int = 0
-    no: int = 0
+    said: tuple[tuple[str, Answer], ...] = ()
+
+    def count_of(self, answer: Answer) -> int:
+        return sum(given == answer for _, given in self.said)
 
     @property
     def answer(self) -> Answer:
-        return "yes" if self.yes > self.no else "no" if self.no > self.yes else "unsure"
+        yes, no = self.count_of("yes"), self.count_of("no")
+        return "yes" if yes > no else "no" if no > yes else "unsure"
 
 
 class Session:
@@ -126,7 +141,7 @@ class Session:
 
     def __init__(self, store: Store, query_id: str) -> None:
         self.store = store
-        self._state = State(_nominated(store, query_id), Log())
+        self._state = ReviewState(_nominated(store, query_id), Log())
         self._alone = False
         """Whether the last read found no one else's writes, so that writing without a read should succeed."""
 
@@ -138,34 +153,34 @@ class Session:
     def query(self) -> QueryRecord:
         return self.nominated.query
 
-    def read(self) -> State:
+    def read(self) -> ReviewState:
         """The state that is in the database now."""
         self._state = self.store.transact(self._read, idempotent=True)
         return self._state
 
-    def write(self, change: Callable[[Log], Log], record: Recorder | None = None) -> State:
+    def write(self, change: Callable[[Log], Log], record: Recorder | None = None) -> ReviewState:
         """Store the log that `change` makes of the current one, and its ranks, in one transaction.
 
         `change` is run again after a conflict or a lost connection, and must return its argument if that
         already holds the change. `record` takes the place of `Nominated.record`.
         """
 
-        def attempt(transaction: Transaction) -> tuple[Log, State]:
+        def attempt(transaction: Transaction) -> tuple[Log, ReviewState]:
             known = self._state
             with suppress(ConflictError):
                 if self._alone and (changed := change(known.log)) is not known.log:
-                    state = State(known.nominated, changed)
+                    state = ReviewState(known.nominated, changed)
                     if write_log(transaction, self.query, known.log, changed, state.ranks):
                         return known.log, state
             current = self._read(transaction)
             if (changed := change(current.log)) is current.log:
                 return current.log, current
-            state = State(current.nominated, changed)
+            state = ReviewState(current.nominated, changed)
             if not write_log(transaction, self.query, current.log, changed, state.ranks):
                 raise ChangedError()
             return current.log, state
 
-        def recorded(transaction: Transaction) -> State:
+        def recorded(transaction: Transaction) -> ReviewState:
             before, state = attempt(transaction)
             if added := [entry.verdict for entry in state.log.entries[len(before.entries) :]]:
                 (record or state.nominated.record)(transaction, added)
@@ -215,14 +230,19 @@ class Session:
             for name in list(sources)
         ):
             return False
-        self._state, self._alone = State(_nominated(self.store, self.query.id), Log()), False
+        self._state, self._alone = ReviewState(_nominated(self.store, self.query.id), Log()), False
         return True
 
-    def _read(self, transaction: Transaction) -> State:
+    def _read(self, transaction: Transaction) -> ReviewState:
         known = self._state
         log = read_log(transaction, self.query.id, known.log)
         self._alone = log is known.log or known.log.revision is None
-        return known if log is known.log else State(known.nominated, log)
+        if log is known.log:
+            return known
+        state = ReviewState(known.nominated, log)
+        if (stored := state.nominated.as_stored(transaction, state.judgements)) is not None:
+            state.standing = stored
+        return state
 
 
 @lru_cache(_SESSIONS_KEPT)
@@ -231,7 +251,7 @@ def open_session(store: Store, query_id: str) -> Session:
     return Session(store, query_id)
 
 
-def current_state(store: Store, query_id: str) -> State:
+def current_state(store: Store, query_id: str) -> ReviewState:
     """A review as it stands, on the graphs as they stand."""
     session = open_session(store, query_id)
     state = session.read()

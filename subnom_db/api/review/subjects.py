@@ -48,6 +48,10 @@ class Nominated(ABC):
     def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
         return replay(self.first, judgements, rule)
 
+    def as_stored(self, transaction: Transaction, judgements: Sequence[Judgement]) -> Standing | None:
+        """The standing that was last written, where working it out again could give another."""
+        return None
+
     def values(self, probability: FloatArray) -> FloatArray:
         """What the nominations are to hold in place of `first_values`."""
         return probability
@@ -60,7 +64,7 @@ class Nominated(ABC):
     ) -> ReviewQuestion | None:
         if (choice := choose_question(standing, judgements, reviewer, self.members)) is None:
             return None
-        return self.question(choice, int(np.argmax(standing.order == choice.candidate)) + 1)
+        return self.question(choice, standing.rank_of(choice.candidate))
 
     def vertices(self, wanted: Iterable[str]) -> dict[str, Bearing]:
         """Those of `wanted` that exist. An id needs no graph's name where only one of the graphs has it."""
@@ -78,6 +82,16 @@ class Nominated(ABC):
             if existing:
                 found[name] = bearings[existing[0]]
         return found
+
+    def words(self, bearing: Bearing, partner: str | None = None) -> str:
+        """The question that a verdict with this bearing answers."""
+        if bearing.vertex is None:
+            return f"Is all of {bearing.block} a match?"
+        return f"Is {self.caption(bearing)} part of what you are looking for?"
+
+    @abstractmethod
+    def caption(self, bearing: Bearing) -> str:
+        """What people call the vertex that a verdict is about."""
 
     @abstractmethod
     def members(self, candidate: int) -> Iterable[str]:
@@ -107,6 +121,7 @@ class Nominated(ABC):
             vertex=choice.vertex,
             block=block,
             rank=rank,
+            words=self.words(Bearing(choice.vertex, block, (choice.candidate,))),
             properties=properties,
             link=_link(properties),
             degree=len(others),
@@ -126,6 +141,10 @@ class NominatedVertices(Nominated):
         scores = self.first_values[::-1]
         scale = np.concatenate([[min(0, scores[0])], scores, [max(1, scores[-1])]])
         return np.interp(probability, np.concatenate([[0], self.first.probability[::-1], [1]]), scale)
+
+    def caption(self, bearing: Bearing) -> str:
+        found = self._find(str(bearing.vertex))
+        return str(bearing.vertex) if found is None else Graph.caption_with_type(*found)
 
     def members(self, candidate: int) -> Iterable[str]:
         return [self.names[candidate]] if self._find(self.names[candidate]) else []

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...model.errors import InputError, LimitError, SubnomError
 from ...store.connection import Store
-from ...store.verdicts import Entry, Log, subject_key
+from ...store.verdicts import Log, LogEntry, subject_key
 from .session import Session, open_session
 from .subjects import Bearing
 from .verdicts import MAX_VERDICTS, extended, new_entry, reviewer_name
@@ -47,8 +47,9 @@ def import_verdicts(
         with _blaming(place):
             name = reviewer_name(row.get("reviewer", reviewer))
             bearing = _bearing(session, row, found)
-            partner = session.partner(bearing, row.get("partner"))
-            entry = new_entry(bearing, row["answer"], name, row.get("note", ""), partner=partner)
+            entry = new_entry(
+                session, bearing, row["answer"], name, row.get("note", ""), None, row.get("partner")
+            )
             if "time" in row:
                 entry = entry._replace(verdict=replace(entry.verdict, time=_in_utc(row["time"])))
             entries.append(entry)
@@ -116,7 +117,7 @@ def _bearing(session: Session, row: Mapping[str, str], found: Mapping[str, Beari
     raise InputError("The answer names no vertex and no block.")
 
 
-def _content(entry: Entry) -> tuple[str, str, str | None]:
+def _content(entry: LogEntry) -> tuple[str, str, str | None]:
     return entry.verdict.answer, entry.verdict.note, entry.verdict.partner
 
 

@@ -14,8 +14,8 @@ from ...model.progress import log as notes
 from ...model.records import now
 from ...model.verdicts import Review, ReviewerRecord, ReviewQuestion, Rule, Verdict, parse_answer
 from ...store.connection import Store
-from ...store.verdicts import Entry, Log, subject_key
-from .session import State, current_state, open_session
+from ...store.verdicts import Log, LogEntry, subject_key
+from .session import ReviewState, Session, current_state, open_session
 from .subjects import Bearing
 
 MAX_VERDICTS = 100_000
@@ -56,13 +56,14 @@ def verdict(
     """
     session, name = open_session(store, query), reviewer_name(reviewer)
     bearing = session.bearing(str(target), block=block)
-    entry = new_entry(bearing, answer, name, note, id, session.partner(bearing, partner))
+    entry = new_entry(session, bearing, answer, name, note, id, partner)
 
     def add(log: Log) -> Log:
         if (earlier := _find(log, entry.verdict.id)) is not None:
             # A retry meets the partner that its first try brought about.
             new = entry.verdict
-            if replace(earlier, time=new.time, current=True, gone=False, partner=new.partner) != new:
+            retried = {name: getattr(new, name) for name in ("time", "current", "gone", "partner", "asked")}
+            if replace(earlier, **retried) != new:
                 raise _id_taken(earlier)
             return log
         if replaces is not None:
@@ -99,10 +100,17 @@ def undo(
             old = entry.verdict
             meant = old.reviewer == name if verdict_id is None else old.id == verdict_id
             if meant and old.undoes is None and old.id not in undone:
-                record = Verdict(
-                    own_id, old.vertex, old.block, "undo", name, note, now(), old.id, partner=old.partner
+                record = replace(
+                    old,
+                    id=own_id,
+                    answer="undo",
+                    reviewer=name,
+                    note=note,
+                    time=now(),
+                    undoes=old.id,
+                    gone=False,
                 )
-                return log.then([Entry(record, entry.candidates)])
+                return log.then([LogEntry(record, entry.candidates)])
         whose = f"by {name}" if verdict_id is None else f"with the id {verdict_id!r}"
         raise InputError(f"Query {query} has no answer {whose} to undo.")
 
@@ -151,7 +159,7 @@ def review_automatically(
     for _ in range(budget):
         if state.question is None or (stop_when_advised and not state.question.worthwhile):
             break
-        state = verdict(store, query, state.question.vertex, judge(state.question), reviewer=reviewer)
+        state = verdict(store, query, state.question.target, judge(state.question), reviewer=reviewer)
     return state
 
 
@@ -166,14 +174,16 @@ def reviewer_name(given: str | None) -> str:
 
 
 def new_entry(
+    session: Session,
     bearing: Bearing,
     answer: object,
     reviewer: str,
     note: str,
     given_id: str | None = None,
     partner: str | None = None,
-) -> Entry:
+) -> LogEntry:
     vertex, block, candidates, neighbours, closeness = bearing
+    partner = session.partner(bearing, partner)
     record = Verdict(
         _checked_id(given_id),
         vertex,
@@ -183,11 +193,12 @@ def new_entry(
         _checked_note(note),
         now(),
         partner=partner,
+        asked=session.nominated.words(bearing, partner),
     )
-    return Entry(record, candidates, neighbours, closeness)
+    return LogEntry(record, candidates, neighbours, closeness)
 
 
-def extended(log: Log, entries: list[Entry]) -> Log:
+def extended(log: Log, entries: list[LogEntry]) -> Log:
     if len(log.entries) + len(entries) > MAX_VERDICTS:
         raise LimitError(f"A query can have at most {MAX_VERDICTS:,} verdicts.")
     return log.then(entries) if entries else log
@@ -201,7 +212,7 @@ def _check_unchanged(log: Log, new: Verdict, replaces: str) -> None:
             )
 
 
-def _outcome(state: State, verdict_id: str, reviewer: str, top: int) -> Review:
+def _outcome(state: ReviewState, verdict_id: str, reviewer: str, top: int) -> Review:
     return state.review(reviewer, top, _find(state.log, verdict_id))
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..figures import new_figure
-from .measures import SHARE, Outcome
+from .measures import SHARE, TrialOutcome
 from .results import CHANCE, Evaluation
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def plot_curves(evaluation: Evaluation) -> "Figure":
         style: dict[str, Any] = {"color": f"C{number % 10}", "marker": marker, "markersize": 3}
         style |= _BASELINES.get(scheme, {"linestyle": "-" if number < 10 else "-."})
         if ranks_blocks:
-            first = Outcome.mean(outcomes).first[:_MAX_RANK]
+            first = TrialOutcome.mean(outcomes).first[:_MAX_RANK]
             for axes, heights in zip(rank_axes, (first.cumsum(), first), strict=True):
                 axes.plot(np.arange(1, len(first) + 1), heights, **style)
         reached = (evaluation.values(scheme, SHARE)[:, None] >= shares - 1e-9).mean(axis=0)

@@ -12,13 +12,13 @@ SHARE = "vertex share"
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class TrialOutcome:
     measures: dict[str, float]
     first: FloatArray
     """The chance that the first right candidate is at each rank. It sums to 0 if none is right."""
 
     @classmethod
-    def mean(cls, outcomes: Sequence["Outcome"]) -> "Outcome":
+    def mean(cls, outcomes: Sequence["TrialOutcome"]) -> "TrialOutcome":
         first = np.zeros(max(len(outcome.first) for outcome in outcomes))
         for outcome in outcomes:
             first[: len(outcome.first)] += outcome.first / len(outcomes)
@@ -53,13 +53,13 @@ class BlockScorer:
             if row.min() <= settings.threshold or (settings.closest and row.min() < 1):
                 self.right[row.argmin()] = True
 
-    def score(self, order: IntArray) -> Outcome:
+    def score(self, order: IntArray) -> TrialOutcome:
         right = self.right[order]
         first = (right & (right.cumsum() == 1)).astype(np.float64)
         precision = average_precision(right, self.n_truths)
         return self._outcome(first, self.near[order].astype(np.float64), precision, self._share(order))
 
-    def chance(self) -> Outcome:
+    def chance(self) -> TrialOutcome:
         """The exact mean of `score` over all orders: of the candidates or, for the share, of vertices."""
         count, right = len(self.right), int(self.right.sum())
         left = np.arange(count, 0, -1)
@@ -70,14 +70,14 @@ class BlockScorer:
         share = _chance_share(np.isin(listed, self.wanted), len(self.wanted), self.settings)
         return self._outcome(first, near, chance_precision(count, right, self.n_truths), share)
 
-    def _outcome(self, first: FloatArray, near: FloatArray, precision: float, share: float) -> Outcome:
+    def _outcome(self, first: FloatArray, near: FloatArray, precision: float, share: float) -> TrialOutcome:
         top = self.settings.top
         measures = {f"top {k}": first[:k].sum() for k in top}
         measures["reciprocal rank"] = first @ (1 / np.arange(1, len(first) + 1))
         measures["average precision"] = precision
         measures |= {f"loss at {k}": 1 - near[:k].mean() if len(near) else 1 for k in top}
         measures[SHARE] = share
-        return Outcome({name: float(value) for name, value in measures.items()}, first)
+        return TrialOutcome({name: float(value) for name, value in measures.items()}, first)
 
     def _share(self, order: IntArray) -> float:
         """Vertices are listed block by block. A block that the cut falls in counts in proportion."""
@@ -99,18 +99,18 @@ class VertexScorer:
         self.wanted, self.settings = np.unique(np.concatenate(truths)), settings
         self.right = np.isin(vertices, self.wanted)
 
-    def score(self, order: IntArray) -> Outcome:
+    def score(self, order: IntArray) -> TrialOutcome:
         right, count = self.right[order], len(self.wanted)
         share = right[: self.settings.top_vertices or count].sum() / count
         return self._outcome(average_precision(right, count), share)
 
-    def chance(self) -> Outcome:
+    def chance(self) -> TrialOutcome:
         precision = chance_precision(len(self.right), int(self.right.sum()), len(self.wanted))
         return self._outcome(precision, _chance_share(self.right, len(self.wanted), self.settings))
 
     @staticmethod
-    def _outcome(precision: float, share: float) -> Outcome:
-        return Outcome({"average precision": precision, SHARE: float(share)}, np.zeros(0))
+    def _outcome(precision: float, share: float) -> TrialOutcome:
+        return TrialOutcome({"average precision": precision, SHARE: float(share)}, np.zeros(0))
 
 
 def average_precision(right: BoolArray, wanted: int) -> float:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray
-from .measures import Outcome
+from .measures import TrialOutcome
 
 COLUMNS = ("scheme", "measure", "mean", "low", "high", "count")
 CHANCE = "chance"
@@ -44,7 +44,7 @@ def estimate_mean(values: FloatArray) -> Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    outcomes: Mapping[str, Sequence[Outcome]]
+    outcomes: Mapping[str, Sequence[TrialOutcome]]
     """For each scheme (a Δ, a review or a baseline), one outcome for each query."""
     rand_indices: Sequence[float] = ()
     """For each scope whose blocks were estimated, their agreement with the true ones."""

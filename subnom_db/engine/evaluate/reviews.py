@@ -11,24 +11,24 @@ import numpy as np
 from ...model.arrays import IntArray
 from ...model.text import counted
 from ...model.verdicts import Rule
-from ..review.simulate import Course, Reviewer, SimulatedReviewer
-from .measures import BlockScorer, Outcome, VertexScorer
+from ..review.simulate import Reviewer, SimulatedReview, SimulatedReviewer
+from .measures import BlockScorer, TrialOutcome, VertexScorer
 from .settings import EvaluationSettings
-from .tasks import Case
+from .tasks import TrialCase
 
 
 def reviewed(
     name: str,
-    case: Case,
-    review: Callable[..., Course],
+    case: TrialCase,
+    review: Callable[..., SimulatedReview],
     scorer: BlockScorer | VertexScorer,
     order: IntArray,
     settings: EvaluationSettings,
-) -> dict[str, Outcome]:
+) -> dict[str, TrialOutcome]:
     """The outcome for each rule and budget. `review(reviewer, budget, rule, seed=)` reviews `order`."""
     if not settings.budgets:
         return {}
-    outcomes: dict[str, list[Outcome]] = defaultdict(list)
+    outcomes: dict[str, list[TrialOutcome]] = defaultdict(list)
     # Queries get different reviewers, and every rule the same one.
     query = crc32(case.example.members.astype("<i8").tobytes())
     for seed in np.random.SeedSequence([settings.seed, query]).generate_state(settings.repeats).tolist():
@@ -43,7 +43,7 @@ def reviewed(
             for budget in sorted(set(settings.budgets)):
                 after = order[course.order(budget)] if course else order
                 outcomes[review_scheme(name, rule, budget)].append(scorer.score(after))
-    return {scheme: Outcome.mean(found) for scheme, found in outcomes.items()}
+    return {scheme: TrialOutcome.mean(found) for scheme, found in outcomes.items()}
 
 
 def review_scheme(name: str, rule: Rule, budget: int) -> str:

@@ -17,7 +17,7 @@ HSBM_TRUTHS = ("motif", "twin")
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class TrialCase:
     example: Subgraph
     truths: Sequence[Subgraph]
     """The blocks that it should find."""
@@ -27,7 +27,7 @@ class Case:
 class Task:
     """Queries on one scope, whose true blocks are `blocks`."""
 
-    cases: Sequence[Case]
+    cases: Sequence[TrialCase]
     scope: Subgraph
     blocks: Sequence[Subgraph]
 
@@ -52,7 +52,7 @@ def hsbm_task(seed: int, truth: str = "motif", scale: float = 1.0) -> Task:
     example, *others = blocks
     alike = [block for block in others if drawn.motifs[block.path] == drawn.motifs[example.path]]
     truths = [block for block in alike if truth == "motif" or block.path == ("9",)]
-    return Task([Case(example, truths)], example.parent or Subgraph.whole(drawn.graph), blocks)
+    return Task([TrialCase(example, truths)], example.parent or Subgraph.whole(drawn.graph), blocks)
 
 
 def paired_task(
@@ -84,4 +84,6 @@ def paired_task(
             f"No example{large} has a true match in the scope, other than itself. "
             "Matching blocks need equal names, or a row in `pairs`."
         )
-    return Task([Case(example, truths[example]) for example in examples if example in truths], scope, blocks)
+    return Task(
+        [TrialCase(example, truths[example]) for example in examples if example in truths], scope, blocks
+    )

@@ -19,13 +19,13 @@ from ..deltas.registry import make_delta
 from ..nominate.ranking import Ranking, rank_each
 from ..partition.estimate import estimate_hierarchy
 from ..partition.labels import cut_at
-from ..review.simulate import Course, Reviewer, simulate_review, simulate_vertex_review
+from ..review.simulate import Reviewer, SimulatedReview, simulate_review, simulate_vertex_review
 from ..settings import DeltaSettings
-from .measures import BlockScorer, Outcome, VertexScorer, jaccard_distances
+from .measures import BlockScorer, TrialOutcome, VertexScorer, jaccard_distances
 from .results import CHANCE, Evaluation
 from .reviews import reviewed
 from .settings import EvaluationSettings
-from .tasks import Case, Task, hsbm_task
+from .tasks import Task, TrialCase, hsbm_task
 
 MAX_TRIALS = 100_000
 VERTICES = "vertices"
@@ -69,7 +69,7 @@ def evaluate_task(
 
 
 def pooled(evaluations: Iterable[Evaluation]) -> Evaluation:
-    outcomes: dict[str, list[Outcome]] = defaultdict(list)
+    outcomes: dict[str, list[TrialOutcome]] = defaultdict(list)
     indices: list[float] = []
     for evaluation in evaluations:
         indices += evaluation.rand_indices
@@ -129,7 +129,7 @@ def _block_trial(
 
 
 def _score_blocks(
-    case: Case,
+    case: TrialCase,
     task: Task,
     candidates: Sequence[Subgraph],
     rankings: dict[str, Ranking],
@@ -159,7 +159,7 @@ def _score_blocks(
     return Evaluation({name: [outcome] for name, outcome in outcomes.items()})
 
 
-def _vertex_trial(scope: Subgraph, settings: EvaluationSettings, case: Case) -> Evaluation:
+def _vertex_trial(scope: Subgraph, settings: EvaluationSettings, case: TrialCase) -> Evaluation:
     from ..nominate.vertices import rank_vertices
 
     ranked = rank_vertices([case.example], scope, _delta_settings(settings)).vertices
@@ -168,7 +168,7 @@ def _vertex_trial(scope: Subgraph, settings: EvaluationSettings, case: Case) -> 
         np.arange(len(ranked)),
     )
 
-    def review(reviewer: Reviewer, budget: int, rule: Rule, seed: int) -> Course:
+    def review(reviewer: Reviewer, budget: int, rule: Rule, seed: int) -> SimulatedReview:
         return simulate_vertex_review(scope.host, ranked, case.example.size, reviewer, budget, rule)
 
     outcomes = {

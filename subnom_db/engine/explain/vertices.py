@@ -8,8 +8,11 @@ import numpy as np
 from ...model.arrays import IntArray
 from ...model.graph import Graph, Subgraph
 from ...model.text import counted
+from ...model.ties import ties_between
 from .differences import some_vertices
 from .pairing import Pairing
+
+_TIES_TOLD = 8
 
 
 def among_members(members: Subgraph, vertex: int, probable: IntArray) -> tuple[Pairing, list[str]]:
@@ -22,6 +25,7 @@ def among_members(members: Subgraph, vertex: int, probable: IntArray) -> tuple[P
     named = f": {some_vertices(host, linked)}" if len(linked) else ""
     return pairing, [
         f"It is linked to {len(linked):,} of the {counted(len(given), 'known member')}{named}.",
+        *(f"{tie.words}." for tie in ties_between(host, vertex, given)[:_TIES_TOLD]),
         f"Of its {counted(len(neighbours), 'neighbour')}, it shares {len(shared):,} with them, and "
         f"{np.isin(neighbours, np.r_[given, probable]).sum():,} probably belong to the group.",
     ]

@@ -5,7 +5,9 @@ and usually none of any other block. A reviewer says yes to a vertex of interest
 other with chance γ (Definition 2.7). Each reviewer's rates are fitted by expectation-maximisation.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -61,7 +63,29 @@ class _Answers:
 
 
 def by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rule) -> Standing:
-    """Rank by the chance of being a match, given the answers."""
+    """Rank by the chance of being a match, given the answers.
+
+    A yes on a vertex that several candidates share is explained by the best of them, as the other answers
+    rank them. It is no evidence for the rest. A no counts against them all.
+    """
+    lead: Counter[str | None] = Counter()
+    for each in judgements:
+        if each.vertex is not None and len(each.candidates) > 1:
+            lead[each.vertex] += (each.answer == "yes") - (each.answer == "no")
+    if not (shared := +lead):
+        return _by_posterior(first, judgements, rule)
+    others = [each for each in judgements if each.vertex not in shared]
+    rank_of = np.argsort(_by_posterior(first, others, rule).order).tolist().__getitem__
+    counted = [
+        each._replace(candidates=(min(each.candidates, key=rank_of),))
+        if each.vertex in shared and each.candidates
+        else each
+        for each in judgements
+    ]
+    return replace(_by_posterior(first, counted, rule), counted=counted)
+
+
+def _by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rule) -> Standing:
     accuracy = min(rule.accuracy or ACCURACY, 1 - _LEAST_ERROR)
     answers, prior, states = _Answers(judgements), hedged(first), possible_states(first)
     likelihood, said, rates = _fit(answers, prior, states, accuracy, rule.accuracy is None)

@@ -73,6 +73,16 @@ class Standing:
     """By candidate, in an alignment."""
     notes: tuple[str, ...] | None = None
     """What to say of the ranking now, where that can change."""
+    counted: Sequence[Judgement] | None = None
+    """The answers as they were counted, where a yes on a shared vertex went to one of its holders."""
+    learned: tuple[str, ...] = ()
+    """What the answers have shown to matter, in sentences."""
+    asks_whole: bool = False
+    """Whether the questions are about whole candidates, and not about their vertices."""
+
+    def rank_of(self, candidate: int) -> int:
+        """From 1."""
+        return int(np.argmax(self.order == candidate)) + 1
 
 
 def latest(log: Iterable[Judgement]) -> list[Judgement]:

@@ -34,7 +34,7 @@ class SimulatedReviewer:
 
 
 @dataclass(frozen=True)
-class Course:
+class SimulatedReview:
     """How a review went."""
 
     standings: list[Standing]
@@ -58,7 +58,7 @@ def simulate_review(
     example_size: int | None = None,
     estimated: bool = False,
     seed: int = 0,
-) -> Course:
+) -> SimulatedReview:
     """Ask `reviewer` up to `budget` questions about blocks, given best first with their `probability`.
 
     The default rule judges how pure the blocks are by `example_size` and by whether they were `estimated`.
@@ -92,7 +92,7 @@ def simulate_vertex_review(
     reviewer: Reviewer,
     budget: int,
     rule: Rule | None = None,
-) -> Course:
+) -> SimulatedReview:
     """The same for vertices, given as positions in `graph`, of which `region_size` are wanted."""
     place_of = {vertex: place for place, vertex in enumerate(graph.ids[ranked].tolist())}
 
@@ -114,7 +114,7 @@ def _run(
     reviewer: Reviewer,
     budget: int,
     rule: Rule,
-) -> Course:
+) -> SimulatedReview:
     log: list[Judgement] = []
     standings, advised_stop = [replay(first, log, rule)], None
     while len(log) < budget:
@@ -125,4 +125,4 @@ def _run(
             break
         log.append(judge(choice.vertex, parse_answer(reviewer(choice.vertex))))
         standings.append(replay(first, log, rule))
-    return Course(standings, log, advised_stop)
+    return SimulatedReview(standings, log, advised_stop)

@@ -27,7 +27,10 @@ def question(request: Request, store: Database, reviewer: Reviewer, query: Text)
     asked, history = state.question, review.verdicts(store, query)
     result = catalog.show(store, query, top=asked.rank if asked else 1)
     labels = [example.label for example in result.query.examples]
-    graph, vertex = (asked and result.query.locate(asked.vertex)) or (result.query.graph, None)
+    graph, vertex = (asked and asked.vertex and result.query.locate(asked.vertex)) or (
+        result.query.graph,
+        None,
+    )
     has_vertices = finding.look_up(store, Address(graph)).graph.kind == "graph"
     return page(
         request,

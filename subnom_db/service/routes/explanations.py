@@ -14,7 +14,7 @@ from ..runs import Run
 router = APIRouter(tags=["queries"])
 
 
-class Explanation(BaseModel):
+class ExplanationBody(BaseModel):
     query: str
     example: str
     rank: int
@@ -42,11 +42,11 @@ async def explain_nomination(
     name: Annotated[
         Text | None, Query(description="A block's address or a vertex, instead of `rank`.")
     ] = None,
-) -> Run[Explanation]:
+) -> Run[ExplanationBody]:
     """The evidence for one nomination, and which of its vertices matches which of the example's."""
 
-    def work() -> Explanation:
+    def work() -> ExplanationBody:
         found = explain_query(store, query, rank if name is None else name)
-        return Explanation.model_validate(found.as_dict() | {"pairs": window.of(found.pairs)})
+        return ExplanationBody.model_validate(found.as_dict() | {"pairs": window.of(found.pairs)})
 
     return await start(work)

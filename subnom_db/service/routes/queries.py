@@ -119,10 +119,11 @@ class Query:
     candidates: int
     created: str
     verdicts: int
+    previous: str | None
 
 
 @dataclass(frozen=True)
-class Row:
+class NominationRow:
     """One nomination. What does not apply to its kind of query is null."""
 
     query: str
@@ -145,22 +146,23 @@ class Row:
     mapping: Mapping[str, str] | None
     differences: tuple[str, ...] | None
     answer: str | None
+    new: bool | None
     members: list[str] | None
 
 
 @dataclass(frozen=True)
-class Ranking:
+class StoredRanking:
     query: Query
-    nominations: Page[Row]
+    nominations: Page[NominationRow]
 
 
 @router.post("", responses=STILL_RUNNING)
-async def run_query(store: Database, settings: Settings, start: Start, body: NewQuery) -> Run[Ranking]:
+async def run_query(store: Database, settings: Settings, start: Start, body: NewQuery) -> Run[StoredRanking]:
     """Rank the blocks or vertices under a scope by how like the examples they are, and store the query."""
     check_cypher(settings, body.cypher)
     given = _given(body, settings)
 
-    def work() -> Ranking:
+    def work() -> StoredRanking:
         scopes = [body.scope] if isinstance(body.scope, str) else body.scope
         examples = body.gather(store, scopes[0])
         found = nominate.nominate(store, examples, scopes, pattern=body.pattern, **given)
@@ -170,7 +172,9 @@ async def run_query(store: Database, settings: Settings, start: Start, body: New
 
 
 @router.post("/expand", responses=STILL_RUNNING)
-async def expand_group(store: Database, settings: Settings, start: Start, body: NewExpansion) -> Run[Ranking]:
+async def expand_group(
+    store: Database, settings: Settings, start: Start, body: NewExpansion
+) -> Run[StoredRanking]:
     """Rank vertices by their chance of belonging with the examples, and store the query."""
     check_cypher(settings, body.cypher)
     given = _given(body, settings)
@@ -180,7 +184,9 @@ async def expand_group(store: Database, settings: Settings, start: Start, body: 
 
 
 @router.post("/align", responses=STILL_RUNNING)
-async def align_graphs(store: Database, settings: Settings, start: Start, body: NewAlignment) -> Run[Ranking]:
+async def align_graphs(
+    store: Database, settings: Settings, start: Start, body: NewAlignment
+) -> Run[StoredRanking]:
     """Find each vertex of one graph or block its partner in another, and store the query."""
     return await start(
         lambda: ranking_of(nominate.align(store, body.first, body.second, **_given(body, settings)))
@@ -202,7 +208,9 @@ def read_query(store: Database, query: Text) -> Query:
 
 
 @router.get("/{query}/nominations")
-def list_nominations(store: Database, window: Paging, query: Text, members: bool = False) -> Page[Row]:
+def list_nominations(
+    store: Database, window: Paging, query: Text, members: bool = False
+) -> Page[NominationRow]:
     """The ranking as it stands after any verdicts."""
     return _rows(window, catalog.show(store, query, top=window.end + 1), members)
 
@@ -210,10 +218,10 @@ def list_nominations(store: Database, window: Paging, query: Text, members: bool
 @router.post("/{query}/rerun", responses=STILL_RUNNING)
 async def rerun_query(
     store: Database, settings: Settings, start: Start, query: Text, changes: Rerun
-) -> Run[Ranking]:
+) -> Run[StoredRanking]:
     """A new query like a stored one, on the graphs as they are now, with the settings given here changed."""
 
-    def work() -> Ranking:
+    def work() -> StoredRanking:
         stored = catalog.show(store, query, top=1).query.settings
         again = rerun_reviewed if changes.keep_verdicts else nominate.rerun
         return ranking_of(again(store, query, **_given(changes, settings, stored)))
@@ -221,14 +229,16 @@ async def rerun_query(
     return await start(work)
 
 
-def ranking_of(result: QueryResult, members: bool = False) -> Ranking:
-    return Ranking(_query(result.query), _rows(Window(0, MAX_PAGE_SIZE), result, members))
+def ranking_of(result: QueryResult, members: bool = False) -> StoredRanking:
+    return StoredRanking(_query(result.query), _rows(Window(0, MAX_PAGE_SIZE), result, members))
 
 
-def _rows(window: Window, result: QueryResult, members: bool) -> Page[Row]:
-    def row(nomination: Nomination) -> Row:
-        copied = {name: getattr(nomination, name) for name in Row.__annotations__ if name != "members"}
-        return Row(**copied, members=nomination.members if members else None)
+def _rows(window: Window, result: QueryResult, members: bool) -> Page[NominationRow]:
+    def row(nomination: Nomination) -> NominationRow:
+        copied = {
+            name: getattr(nomination, name) for name in NominationRow.__annotations__ if name != "members"
+        }
+        return NominationRow(**copied, members=nomination.members if members else None)
 
     return window.read(lambda offset, limit: list(map(row, result[offset : offset + limit])))
 

@@ -17,7 +17,7 @@ from ..context import STILL_RUNNING, Body, Database, Page, Paging, Reviewer, Set
 from ..failures import Refusal
 from ..limits import MAX_PAGE_SIZE
 from ..runs import Run
-from .queries import Ranking, ranking_of
+from .queries import StoredRanking, ranking_of
 
 router = APIRouter(prefix="/queries/{query}", tags=["review"])
 
@@ -90,10 +90,10 @@ def undo_verdict(
 
 
 @router.post("/widen", responses=STILL_RUNNING)
-async def widen_query(store: Database, settings: Settings, start: Start, query: Text) -> Run[Ranking]:
+async def widen_query(store: Database, settings: Settings, start: Start, query: Text) -> Run[StoredRanking]:
     """A new query in which what was confirmed joins the examples."""
 
-    def work() -> Ranking:
+    def work() -> StoredRanking:
         check_cypher(settings, *cypher_in(catalog.show(store, query, top=1).query.settings))
         return ranking_of(nominate_confirmed(store, query))
 
