@@ -127,7 +127,30 @@ def connect(
     database: str | None = None,
     home: str | PathLike[str] | None = None,
 ) -> Database:
-    """The server at `uri`, or the private one under `home`. With neither, the one that `subnom` would use."""
+    """Open a database. Nothing connects until it is used.
+
+    With neither `uri` nor `home`, it is the one that the `subnom` command would use.
+
+    Parameters
+    ----------
+    uri
+        The address of a Neo4j server of your own.
+    username, password, database
+        For that server.
+    home
+        The folder of a private server, which is started when it is needed.
+
+    Returns
+    -------
+    Database
+        It can be shared between threads. Close it, or use it in a `with` statement.
+
+    Examples
+    --------
+    >>> with connect() as opened:
+    ...     isinstance(opened, Database)
+    True
+    """
     if uri is not None and home is not None:
         raise InputError("Give a server's uri or a private server's home, not both.")
     if uri is not None:

@@ -43,3 +43,10 @@ MAX_FOLDS = 8
 
 
 # Review and explanation
+
+REVIEWER_FIT_STEPS = 4
+"""Of expectation-maximisation, for the reviewers' error rates. It runs again with every verdict."""
+PULLED_NEIGHBOURS = 500
+"""An answer about a vertex moves this many of its neighbours, the most strongly joined."""
+BOOTSTRAP_RESAMPLES = 2_000
+"""For the interval around an evaluation's mean."""

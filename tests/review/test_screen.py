@@ -74,7 +74,7 @@ def terminal(subnom):
 def test_every_key_and_resuming(terminal, store, result):
     question = api.next_question(store, result.id)
     screen = terminal("review", result.id, "--reviewer", "ann")
-    shown = screen.until(f"Is vertex {question.vertex} ")
+    shown = screen.until(question.words)
     assert "hemisphere: right" in shown and f"{question.degree} neighbours" in shown
     assert all(nomination.block in shown for nomination in result.nominations)
 
@@ -91,7 +91,7 @@ def test_every_key_and_resuming(terminal, store, result):
     shown = screen.press("n", "3 answers ·")
     assert "↓" in shown and "↑" in shown and "→ 6" in shown
     waiting = api.next_question(store, result.id, reviewer="ann").vertex
-    assert f"Is vertex {waiting} " in shown
+    assert f"vertex {waiting}, " in shown
     assert "3 answers saved" in screen.leave("q")
     assert [(each.answer, each.note, each.vertex is None) for each in api.verdicts(store, result.id)] == [
         ("unsure", "", False),
@@ -103,7 +103,7 @@ def test_every_key_and_resuming(terminal, store, result):
 
     screen = terminal("review", result.id, "--reviewer", "ann")
     shown = screen.until("Resuming after 3 answers")
-    assert f"Is vertex {waiting} " in shown
+    assert f"vertex {waiting}, " in shown
     for count in range(4, 30):
         shown = screen.press("y", f"{count} answers ·")
         if "unlikely to help" in shown:
@@ -120,7 +120,7 @@ def test_users_text_stays_text_on_a_small_screen(terminal, store, name):
     save_graph(store, name, graph, blocks)
     query = nominate(store, f"{name}:a", name, delta="size").id
     screen = terminal("review", query, rows=18, columns=64)
-    shown = screen.until("Is vertex")
+    shown = screen.until("part of what")
     assert "https://example.org/t/1" in shown and r"label: \x1b]0;title\x07[bold]x[/]" in shown
     assert screen.screen.title == "" and shown.startswith("Like ")
     screen.press("y", "1 answer ·")

@@ -146,9 +146,9 @@ def test_vertex_rankings(store, brain):
     assert show(store, result.id).nominations == result.nominations
 
 
-def test_a_verdict_reaches_every_overlapping_candidate(store, brain):
+def test_a_no_reaches_every_overlapping_candidate(store, brain):
     result = nominate(store, f"{brain.name}:left/region_03", brain.name, level="all", delta="size")
-    api.verdict(store, result.id, brain.members(":right/region_01")[0], "yes")
+    api.verdict(store, result.id, brain.members(":right/region_01")[0], "no")
     answered = {each.block for each in show(store, result.id).nominations if each.answer}
     assert answered == {f"{brain.name}:right", f"{brain.name}:right/region_01"}
 

@@ -46,9 +46,36 @@ def learn(
     seed: int = 0,
     replace: bool = False,
 ) -> "Learning":
-    """Fit a Δ and save it as `name`. `pairs` are addresses of an example and its match, or a table of them.
+    """Fit a Δ from blocks that are known to match, and save it.
 
     The blocks beside a match are taken not to match, unless a pair says that they do.
+
+    Parameters
+    ----------
+    name
+        What queries will give as their `delta`.
+    pairs
+        The addresses of an example and of its match, or a table with the columns `example` and `match`.
+    features
+        Vertex properties to compare.
+    use_coordinates
+        Whether to use coordinates where present.
+    seed
+        Fixes whatever is random.
+    replace
+        Replace a saved model of that name.
+
+    Returns
+    -------
+    Learning
+        The model, with the weight of each kind of evidence, and how well it did.
+
+    Examples
+    --------
+    >>> pairs = [(f"demo-brain:left/region_0{n}", f"demo-brain:right/region_0{n}") for n in range(1, 7)]
+    >>> learning = db.learn("mirrors", pairs, replace=True)
+    >>> learning.examples
+    6
     """
     if is_delta(name):
         raise ConflictError(f"There is a Δ called {name!r} already. Choose another name.")
@@ -84,16 +111,60 @@ def read_pairs(path: str | PathLike[str]) -> list[tuple[str, str]]:
 
 
 def deltas(store: Store, graph_kind: str | None = None) -> list[DeltaRecord]:
-    """Every name that a query's `delta` can be: on one kind of graph, or by default on any."""
+    """Every name that a query's `delta` can be.
+
+    Parameters
+    ----------
+    graph_kind
+        "graph" or "reddit", for only those that apply to it.
+
+    Returns
+    -------
+    list of DeltaRecord
+        Each with its `name` and a `summary`.
+
+    Examples
+    --------
+    >>> "default" in [each.name for each in db.deltas()]
+    True
+    """
     return [DeltaRecord(*each) for each in delta_summaries(graph_kind, saved_models(store)).items()]
 
 
 def models(store: Store) -> list[ModelRecord]:
+    """The saved models: learned Δs and trained networks.
+
+    Returns
+    -------
+    list of ModelRecord
+        Each with its `name`, `kind` and `summary`.
+
+    Examples
+    --------
+    >>> pairs = [(f"demo-brain:left/region_0{n}", f"demo-brain:right/region_0{n}") for n in range(1, 7)]
+    >>> learning = db.learn("mirrors", pairs, replace=True)
+    >>> "mirrors" in [each.name for each in db.models()]
+    True
+    """
     return list_models(store)
 
 
 def remove_model(store: Store, name: str) -> None:
-    """Queries that used the model keep their rankings, and can no longer be rerun."""
+    """Remove a saved model. Queries that used it keep their rankings, and can no longer be rerun.
+
+    Parameters
+    ----------
+    name
+        The model's name.
+
+    Examples
+    --------
+    >>> pairs = [(f"demo-brain:left/region_0{n}", f"demo-brain:right/region_0{n}") for n in range(1, 7)]
+    >>> learning = db.learn("mirrors", pairs, replace=True)
+    >>> db.remove_model("mirrors")
+    >>> "mirrors" in [each.name for each in db.models()]
+    False
+    """
     delete_model(store, name)
 
 

@@ -25,7 +25,34 @@ def simulate(
     replace: bool = False,
     discard_verdicts: bool = False,
 ) -> GraphRecord:
-    """Store a draw of `model` under `name`, with its true blocks as the given hierarchy."""
+    """Store a draw of a block model, with its true blocks as the given hierarchy.
+
+    Parameters
+    ----------
+    name
+        The new graph's name.
+    model
+        The model, or a graph that was already drawn from one.
+    directed
+        Whether the edges have a direction.
+    seed
+        Fixes the draw.
+    replace
+        Replace a graph of that name, and the queries on it.
+    discard_verdicts
+        Go ahead even if those queries have verdicts.
+
+    Returns
+    -------
+    GraphRecord
+        The stored graph.
+
+    Examples
+    --------
+    >>> from subnom_db.engine.simulate.models import planted
+    >>> db.simulate("three-groups", planted([20, 20, 20], 0.5, 0.05), replace=True).vertices
+    60
+    """
     drawn = model if isinstance(model, Draw) else draw(model, directed=directed, seed=seed)
     return save_graph(
         store, name, with_truth(drawn), drawn.hierarchy, replace=replace, discard_verdicts=discard_verdicts

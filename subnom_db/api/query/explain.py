@@ -18,7 +18,28 @@ if TYPE_CHECKING:
 def explain_query(
     store: Store, query: str, which: int | str | Address = 1, *, p_value: bool = False
 ) -> "Explanation":
-    """`explain` for a stored query, as it stands after any verdicts."""
+    """Explain one nomination of a stored query, as it stands after any verdicts.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    which
+        A rank, a vertex id, or a block's address or its path under the scope.
+    p_value
+        Add Method 1's p-value, which needs the graspologic extra.
+
+    Returns
+    -------
+    Explanation
+        Its evidence, and which vertex matches which, also as `sentences` and as a `figure`.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> db.explain(query, "region_03").block
+    'demo-brain:right/region_03'
+    """
     return explain(show(store, query, top=2**31), which, p_value=p_value)
 
 
@@ -33,6 +54,11 @@ def explain(result: QueryResult, which: int | str | Address = 1, *, p_value: boo
         A rank, a vertex id, or a block's address or its path under the scope.
     p_value
         Add Method 1's p-value, which needs the graspologic extra.
+
+    Returns
+    -------
+    Explanation
+        Also as `sentences` and as a `figure`.
 
     Examples
     --------

@@ -174,7 +174,7 @@ def rerun(store: Store, query: str, **changes: Unpack[NominateRequest]) -> Query
     Returns
     -------
     QueryResult
-        The new query and its nominations.
+        The new query, in which the rows that the old one lacked are `new`.
 
     Examples
     --------

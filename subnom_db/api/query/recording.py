@@ -57,9 +57,27 @@ def record(sources: StoredSources, results: Sequence[QueryResult]) -> list[Query
 
 @again_if_replaced
 def show(store: Store, query: str, *, top: int | None = None, reviewed: bool = True) -> QueryResult:
-    """A stored query's ranking as it stands after any verdicts, or without `reviewed` as it first was.
+    """A stored query's ranking.
 
-    By default it is as long as when the query was made.
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    top
+        How many rows. By default, as many as when the query was made.
+    reviewed
+        As it stands after any verdicts, or else as it first was.
+
+    Returns
+    -------
+    QueryResult
+        The nominations, best first.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> [row.rank for row in db.show(query, top=2)]
+    [1, 2]
     """
     if top is not None and top < 1:
         raise InputError("`top` must be at least 1.")

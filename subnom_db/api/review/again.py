@@ -1,12 +1,13 @@
 """Ask a query again, with what its review taught."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from ...model.address import Address
 from ...model.errors import InputError
 from ...model.records import Example
+from ...model.requests import NominateRequest, with_keywords
 from ...model.results import QueryResult
 from ...model.verdicts import Verdict
 from ...store.connection import Store
@@ -18,10 +19,27 @@ from .session import ReviewState, Session, current_state, open_session
 from .subjects import Nominated
 
 
-def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
-    """A new query with the same scopes and settings, in which what was confirmed joins the examples.
+@with_keywords
+def nominate_confirmed(store: Store, query: str, **changes: Unpack[NominateRequest]) -> QueryResult:
+    """Ask a query again, with what its review confirmed as further examples.
 
-    The answers that bear on its candidates are copied to it.
+    Parameters
+    ----------
+    query
+        The stored query's id. A setting that is not given here keeps the value that it had there.
+    **changes
+
+    Returns
+    -------
+    QueryResult
+        The new query. The answers that bear on its candidates are copied to it.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> _ = db.verdict(query, "demo-brain:right/region_03", "yes", reviewer="ann")
+    >>> len(db.nominate_confirmed(query).query.examples)
+    2
     """
     state = current_state(store, query)
     standing, old = state.standing, state.nominated.query
@@ -39,10 +57,32 @@ def nominate_confirmed(store: Store, query: str, **changes: Any) -> QueryResult:
     return _ask(store, state, [*old.examples, *found], changes)
 
 
-def rerun_reviewed(store: Store, query: str, *, also: Sequence[str] = (), **changes: Any) -> QueryResult:
-    """`rerun`, with the answers that bear on the new candidates copied over, so that they rank it too.
+@with_keywords
+def rerun_reviewed(
+    store: Store, query: str, *, also: Sequence[str] = (), **changes: Unpack[NominateRequest]
+) -> QueryResult:
+    """Ask a query again on the graphs as they are now, and let its verdicts rank the new one too.
 
-    `also` are earlier reruns of `query`, whose own answers count as well.
+    Parameters
+    ----------
+    query
+        The stored query's id. A setting that is not given here keeps the value that it had there.
+    also
+        Earlier reruns of `query`, whose own answers count as well.
+    **changes
+
+    Returns
+    -------
+    QueryResult
+        The new query, in which the rows that the old one lacked are `new`.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> _ = db.verdict(query, "demo-brain:right/region_03", "yes", reviewer="ann")
+    >>> best = db.rerun_reviewed(query)[0]
+    >>> best.answer, best.new
+    ('yes', False)
     """
     state = current_state(store, query)
     reruns = [current_state(store, each) for each in also]
@@ -53,7 +93,7 @@ def _ask(
     store: Store,
     old: ReviewState,
     examples: Sequence[Example],
-    changes: dict[str, Any],
+    changes: Mapping[str, Any],
     reruns: Sequence[ReviewState] = (),
 ) -> QueryResult:
     new = ask_like(store, old.nominated.query, examples, **changes)

@@ -8,11 +8,12 @@ from os import PathLike
 from typing import Any
 
 from ...model.errors import InputError, LimitError, SubnomError
+from ...model.limits import MAX_VERDICTS
 from ...store.connection import Store
 from ...store.verdicts import Log, LogEntry, subject_key
 from .session import Session, open_session
 from .subjects import Bearing
-from .verdicts import MAX_VERDICTS, extended, new_entry, reviewer_name
+from .verdicts import extended, new_entry, reviewer_name
 
 _HEADINGS = {
     "vertex": ("vertex", "vertex_id", "node", "node_id"),
@@ -33,11 +34,31 @@ def import_verdicts(
     *,
     reviewer: str | None = None,
 ) -> int:
-    """Record a table's verdicts in one transaction, and return how many were new.
+    """Record a table's verdicts in one transaction, all or none.
 
-    The table is a CSV, workbook or Parquet file, or a list of dicts. It has the columns `answer` and `vertex`
-    or `block`, and may have `partner`, `reviewer`, `note` and `time`. What `verdicts` prints can be imported.
     Answers that are already in force are skipped, so importing a table twice counts it once.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    table
+        A CSV, workbook or Parquet file, or a list of dicts. It has the columns `answer` and `vertex` or
+        `block`, and may have `partner`, `reviewer`, `note` and `time`. What `subnom verdicts` prints is such
+        a table.
+    reviewer
+        Who gave the answers that name nobody. By default the login name.
+
+    Returns
+    -------
+    int
+        How many verdicts were new.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> db.import_verdicts(query, [{"block": "region_01", "answer": "no"}], reviewer="bob")
+    1
     """
     session = open_session(store, query)
     rows = [(place, row) for place, row in _rows(table) if _holds_an_answer(row)]

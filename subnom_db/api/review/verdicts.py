@@ -5,11 +5,10 @@ import secrets
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from ...model.address import check_name
 from ...model.errors import ConflictError, InputError, LimitError
-from ...model.limits import MAX_NOTE_LENGTH
+from ...model.limits import MAX_NOTE_LENGTH, MAX_VERDICTS
 from ...model.progress import log as notes
 from ...model.records import now
 from ...model.verdicts import Review, ReviewerRecord, ReviewQuestion, Rule, Verdict, parse_answer
@@ -18,17 +17,57 @@ from ...store.verdicts import Log, LogEntry, subject_key
 from .session import ReviewState, Session, current_state, open_session
 from .subjects import Bearing
 
-MAX_VERDICTS = 100_000
 TOP_SHOWN = 10
 
 
 def review(store: Store, query: str, *, reviewer: str | None = None, top: int = TOP_SHOWN) -> Review:
-    """The `top` of the ranking as it stands, and the next question for `reviewer`."""
+    """The top of a ranking as it stands, and the next question.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    reviewer
+        Who is answering. By default the login name.
+    top
+        How much of the ranking to return.
+
+    Returns
+    -------
+    Review
+        With `top`, `question`, and what the answers have shown to matter in `learned`.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> len(db.review(query, top=3).top)
+    3
+    """
     return current_state(store, query).review(reviewer_name(reviewer), top)
 
 
 def next_question(store: Store, query: str, *, reviewer: str | None = None) -> ReviewQuestion | None:
-    """The question expected to help most, or None when `reviewer` has nothing left to answer."""
+    """The question that is expected to help most.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    reviewer
+        Who is answering. By default the login name.
+
+    Returns
+    -------
+    ReviewQuestion or None
+        About a whole case where the candidates were found by search, and otherwise about a vertex. Give its
+        `target` to `verdict`. None when the reviewer has nothing left to answer.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> db.next_question(query).words.endswith("part of what you are looking for?")
+    True
+    """
     return current_state(store, query).question(reviewer_name(reviewer))
 
 
@@ -46,13 +85,42 @@ def verdict(
     replaces: str | None = None,
     top: int = TOP_SHOWN,
 ) -> Review:
-    """Record an answer about a vertex, or about a whole block, and write the new ranks with it.
+    """Record an answer about a vertex, or about a whole block or case, and write the new ranks with it.
 
-    `target` is a vertex id or a nominated block's address; with `block`, a block's name is enough.
-    A second call with the same `id` changes nothing, so a call whose outcome is unknown can be repeated.
-    In an alignment the answer is about the vertex and `partner`, by default its present one.
-    `replaces` guards against a stale view: give the id of the reviewer's standing answer on this target, or
-    "" for none.
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    target
+        A vertex id, or the address of a nominated block or case.
+    answer
+        "yes", "no" or "unsure", or True, False or None.
+    reviewer
+        Who is answering. By default the login name.
+    note
+        Kept with the verdict.
+    block
+        Whether `target` is a block, whose name is then enough.
+    partner
+        In an alignment, the partner that is judged. By default the vertex's present one.
+    id
+        Of your own making. A second call with the same one changes nothing, so a call whose outcome is
+        unknown can be repeated.
+    replaces
+        Guards against a stale view: the id of the reviewer's standing answer on this target, or "" for none.
+    top
+        How much of the ranking to return.
+
+    Returns
+    -------
+    Review
+        The new ranking, the `verdict` as it was recorded, and the next `question`.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> db.verdict(query, "demo-brain:right/region_03", "yes").top[0].name
+    'demo-brain:right/region_03'
     """
     session, name = open_session(store, query), reviewer_name(reviewer)
     bearing = session.bearing(str(target), block=block)
@@ -86,7 +154,36 @@ def undo(
     id: str | None = None,
     top: int = TOP_SHOWN,
 ) -> Review:
-    """Take back the reviewer's last answer, or the one named, by adding a record that says so."""
+    """Take back an answer, by adding a record that says so.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    reviewer
+        Who is answering. By default the login name.
+    verdict_id
+        The answer's id. By default the reviewer's last.
+    note
+        Kept with the record.
+    id
+        Of your own making. A second call with the same one changes nothing, so a call whose outcome is
+        unknown can be repeated.
+    top
+        How much of the ranking to return.
+
+    Returns
+    -------
+    Review
+        As from `verdict`.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> _ = db.verdict(query, "demo-brain:right/region_03", "yes", reviewer="ann")
+    >>> db.undo(query, reviewer="ann").answers
+    0
+    """
     session, name = open_session(store, query), reviewer_name(reviewer)
     own_id, note = _checked_id(id), _checked_note(note)
 
@@ -119,12 +216,51 @@ def undo(
 
 
 def verdicts(store: Store, query: str, *, current: bool = False) -> list[Verdict]:
-    """The whole log, oldest first, or only the answers that are `current`."""
+    """The history of a review.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    current
+        Leave out undos, and answers that were undone or replaced.
+
+    Returns
+    -------
+    list of Verdict
+        Oldest first, each with the question that was `asked`.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> _ = db.verdict(query, "demo-brain:right/region_03", "yes", reviewer="ann")
+    >>> [(each.reviewer, each.answer) for each in db.verdicts(query)]
+    [('ann', 'yes')]
+    """
     log = current_state(store, query).log
     return [log.verdict(place) for place in (log.in_force if current else range(len(log.entries)))]
 
 
 def reviewers(store: Store, query: str) -> list[ReviewerRecord]:
+    """Who has answers in force on a query.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+
+    Returns
+    -------
+    list of ReviewerRecord
+        By name, with their counts and, where the rule estimates them, their rates θ and γ.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> _ = db.verdict(query, "demo-brain:right/region_03", "yes", reviewer="ann")
+    >>> [(each.reviewer, each.yes) for each in db.reviewers(query)]
+    [('ann', 1)]
+    """
     state = current_state(store, query)
     counts = Counter((each.reviewer, each.answer) for each in state.judgements)
     return [
@@ -139,9 +275,43 @@ def reviewers(store: Store, query: str) -> list[ReviewerRecord]:
     ]
 
 
-def set_rule(store: Store, query: str, name: str = "bayes", **settings: Any) -> None:
-    """Choose how the query's verdicts, past and future, rank it. The settings are those of `Rule`."""
-    rule = Rule(name, **settings)
+def set_rule(
+    store: Store,
+    query: str,
+    name: str = "bayes",
+    *,
+    per_block: int = 1,
+    round_size: int | None = None,
+    accuracy: float | None = None,
+) -> None:
+    """Choose how a query's verdicts, past and future, rank it.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    name
+        "bayes", "paper" (Definition 2.8) or "first-yes" (the variant in the paper's simulations).
+    per_block
+        For "paper": how many vertices of a block are asked about in a row (Remark 2.4).
+    round_size
+        For "paper": after this many answers, start again from the new ranking (Remark 2.5).
+    accuracy
+        For "bayes": how often reviewers are known to be right. By default it is estimated.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> db.set_rule(query, "paper", per_block=2)
+    >>> db.review(query).rule.name
+    'paper'
+
+    References
+    ----------
+    Al-Qadhi, Priebe, Helm and Lyzinski (2022), "Subgraph nomination: query by example subgraph retrieval in
+    networks", section 2.4.
+    """
+    rule = Rule(name, per_block, round_size, accuracy)
     open_session(store, query).write(lambda log: log if log.rule == rule else log.then([], rule))
 
 
@@ -154,7 +324,33 @@ def review_automatically(
     reviewer: str = "automatic",
     stop_when_advised: bool = True,
 ) -> Review:
-    """Put up to `budget` questions to a function, which returns True, False or None (unsure)."""
+    """Let a function answer the questions.
+
+    Parameters
+    ----------
+    query
+        The stored query's id.
+    judge
+        Takes a `ReviewQuestion`, and returns True, False or None (unsure).
+    budget
+        The most questions to ask.
+    reviewer
+        The name under which its answers are kept.
+    stop_when_advised
+        Stop once more questions are unlikely to help.
+
+    Returns
+    -------
+    Review
+        As it stands at the end.
+
+    Examples
+    --------
+    >>> query = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size").id
+    >>> review = db.review_automatically(query, lambda asked: asked.properties["region"] == "region_03")
+    >>> review.top[0].name
+    'demo-brain:right/region_03'
+    """
     state = review(store, query, reviewer=reviewer)
     for _ in range(budget):
         if state.question is None or (stop_when_advised and not state.question.worthwhile):

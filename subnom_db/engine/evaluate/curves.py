@@ -20,7 +20,25 @@ _BASELINES: dict[str, dict[str, Any]] = {
 
 
 def plot_curves(evaluation: Evaluation) -> "Figure":
-    """For each scheme: where the first right block ranks, summed and not, and the vertex share."""
+    """For each scheme, draw where the first right block ranks, summed and not, and the vertex share.
+
+    Parameters
+    ----------
+    evaluation
+        What `evaluate_hsbm` or `Database.evaluate` returned.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        With three panels, or only the last where vertices were ranked.
+
+    Examples
+    --------
+    >>> from subnom_db import EvaluationSettings, evaluate_hsbm
+    >>> evaluation = evaluate_hsbm(2, EvaluationSettings(deltas=["size"]), scale=0.2)
+    >>> len(plot_curves(evaluation).axes)
+    3
+    """
     from matplotlib.ticker import MaxNLocator
 
     ranks_blocks = any(len(outcome.first) for outcome in evaluation.outcomes[CHANCE])

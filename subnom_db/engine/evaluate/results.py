@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray
+from ..limits import BOOTSTRAP_RESAMPLES
 from .measures import TrialOutcome
 
 COLUMNS = ("scheme", "measure", "mean", "low", "high", "count")
@@ -15,7 +16,6 @@ PARTITION = "partition"
 RAND_INDEX = "adjusted Rand index"
 
 _Z = 1.959964
-_RESAMPLES = 2_000
 
 
 class Estimate(NamedTuple):
@@ -37,7 +37,7 @@ def estimate_mean(values: FloatArray) -> Estimate:
         rng = np.random.default_rng(0)
         ordered = np.sort(values)
         low, high = np.quantile(
-            [rng.choice(ordered, count).mean() for _ in range(_RESAMPLES)], [0.025, 0.975]
+            [rng.choice(ordered, count).mean() for _ in range(BOOTSTRAP_RESAMPLES)], [0.025, 0.975]
         )
     return Estimate(mean, min(float(low), mean), max(float(high), mean))
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.graph import Subgraph
+from ...model.limits import MAX_BUDGET, MAX_REPEATS
 from ...model.verdicts import Rule
 from ..partition.estimate import METHODS
 
 BLOCK_SOURCES = ("given", *METHODS, "grown")
-MAX_BUDGET = 1_000
-MAX_REPEATS = 1_000
+
 
 AutomaticReviewer = Callable[[Subgraph, str], bool | str | None]
 """Takes the example and a vertex id. Returns True, False or None (unsure), or the answer as a word."""
@@ -18,6 +18,8 @@ AutomaticReviewer = Callable[[Subgraph, str], bool | str | None]
 
 @dataclass(frozen=True)
 class EvaluationSettings:
+    """The Δs, candidates, measures and simulated reviews of an evaluation."""
+
     deltas: Sequence[str] = ("default",)
     blocks: str = "given"
     """The candidates: the true blocks, those that a partition method estimates, or ones grown to fit."""

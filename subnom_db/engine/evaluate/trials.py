@@ -11,6 +11,7 @@ import numpy as np
 
 from ...model.errors import InputError, LimitError
 from ...model.graph import Subgraph
+from ...model.limits import MAX_TRIALS
 from ...model.progress import progress
 from ...model.verdicts import Rule
 from ...parallel import parallel_map
@@ -27,7 +28,6 @@ from .reviews import reviewed
 from .settings import EvaluationSettings
 from .tasks import Task, TrialCase, hsbm_task
 
-MAX_TRIALS = 100_000
 VERTICES = "vertices"
 
 DeltaMaker: TypeAlias = Callable[[str, DeltaSettings], Delta[Any]]
@@ -36,7 +36,36 @@ DeltaMaker: TypeAlias = Callable[[str, DeltaSettings], Delta[Any]]
 def evaluate_hsbm(
     trials: int = 20, settings: EvaluationSettings | None = None, *, truth: str = "motif", scale: float = 1.0
 ) -> Evaluation:
-    """One query on each of `trials` draws of the paper's HSBM."""
+    """Measure one query on each of several draws of the paper's hierarchical stochastic block model.
+
+    Parameters
+    ----------
+    trials
+        How many graphs to draw.
+    settings
+        What to compare, and how to score it.
+    truth
+        "motif" takes every block of the example's motif as right, and "twin" block 9 alone.
+    scale
+        The size of the graphs, as a share of the paper's.
+
+    Returns
+    -------
+    Evaluation
+        Each measure of each scheme, beside chance and size alone: see its `rows` and `estimate`.
+
+    Examples
+    --------
+    >>> from subnom_db import EvaluationSettings, evaluate_hsbm
+    >>> evaluation = evaluate_hsbm(2, EvaluationSettings(deltas=["size"]), scale=0.2)
+    >>> len(evaluation.values("size", "top 1"))
+    2
+
+    References
+    ----------
+    Al-Qadhi, Priebe, Helm and Lyzinski (2022), "Subgraph nomination: query by example subgraph retrieval in
+    networks", section 3.1.
+    """
     if not 1 <= trials <= MAX_TRIALS:
         raise (LimitError if trials > 1 else InputError)(f"The trials must number 1 to {MAX_TRIALS:,}.")
     settings = settings or EvaluationSettings()

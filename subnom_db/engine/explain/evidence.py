@@ -9,7 +9,9 @@ from ...model.arrays import FloatArray
 
 # Δs combine by about a geometric mean above a floor, which is a sum on this scale.
 _FLOOR = 0.03
+# As a share of the variance of log Δ. It divides the credit between kinds that say the same.
 _RIDGE = 1e-3
+# The share of that variance which the kinds must account for, or else they are given no shares.
 _LEAST_FIT = 0.85
 
 
@@ -61,7 +63,6 @@ def _shares(delta: FloatArray, evidence: Mapping[str, FloatArray], chosen: int) 
     logs = np.log(np.column_stack([delta, *evidence.values()]) + _FLOOR)
     logs = logs.mean(axis=0) - logs
     total, parts = logs[:, 0], logs[:, 1:]
-    # The ridge divides the credit between kinds that say the same.
     ridge = np.sqrt(_RIDGE * (total @ total)) * np.eye(len(evidence))
     if not ridge.any():
         return {}

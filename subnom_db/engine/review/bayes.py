@@ -2,7 +2,11 @@
 
 Each candidate is a match or not, independently. Some share of its vertices is of interest: most of a match,
 and usually none of any other block. A reviewer says yes to a vertex of interest with chance θ and to any
-other with chance γ (Definition 2.7). Each reviewer's rates are fitted by expectation-maximisation.
+other with chance γ (Al-Qadhi et al., 2022, Definition 2.7).
+
+Each reviewer's rates are fitted by expectation-maximisation, as in Dawid and Skene (1979), "Maximum
+likelihood estimation of observer error-rates using the EM algorithm". Unlike there, the items are not
+independent: the vertices of a block share its state.
 """
 
 from collections import Counter
@@ -13,9 +17,11 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.verdicts import Rates, Rule
+from ..limits import REVIEWER_FIT_STEPS
 from .priors import States, expit, hedged, on_stated_scale, possible_states
 from .records import Agenda, FirstRanking, Judgement, Standing
 
+# Priors about reviewers.
 ACCURACY = 0.87
 """How often a reviewer is taken to be right before they have answered anything."""
 ACCURACY_WEIGHT = 12.0
@@ -24,15 +30,16 @@ BLOCK_WEIGHT = 4.0
 """How many answers a verdict on a whole block is worth."""
 VOUCHED_PRIOR = -1.0
 """The least prior log-odds of a candidate with a yes for all of it, which cannot be asked about again."""
+PULL = 0.65
+"""The most log-odds that one vertex's yes adds to a neighbour, and that its no takes away."""
+
+# What a review is for.
 CONFIRMED = 0.9
+"""The chance of being a match from which a block with answers in its favour counts as confirmed."""
 WORTHWHILE = 0.012
 """The least weighted information, in nats, for which a question is advised."""
 FURTHER_MATCHES = 0.15
-"""How much a match matters once a better one is known."""
-PULL, PUSH = 0.7, 0.6
-"""The most that one vertex's yes adds to a neighbour's log-odds, and that its no takes away."""
-_ITERATIONS = 4
-_LEAST_ERROR = 1e-3
+"""How much a match matters once a better one is known, where the best one counts 1."""
 
 
 class _Answers:
@@ -86,7 +93,8 @@ def by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rul
 
 
 def _by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Rule) -> Standing:
-    accuracy = min(rule.accuracy or ACCURACY, 1 - _LEAST_ERROR)
+    # Even a reviewer who is said never to be wrong must leave every likelihood above 0.
+    accuracy = min(rule.accuracy or ACCURACY, 0.999)
     answers, prior, states = _Answers(judgements), hedged(first), possible_states(first)
     likelihood, said, rates = _fit(answers, prior, states, accuracy, rule.accuracy is None)
 
@@ -139,7 +147,7 @@ def _fit(
     belief = ACCURACY_WEIGHT * theta, ACCURACY_WEIGHT * gamma
     kind = 2 * answers.reviewer + answers.yes
     counted = holders[answers.subject] > 0
-    for remaining in range(_ITERATIONS if learn else 0, -1, -1):
+    for remaining in range(REVIEWER_FIT_STEPS if learn else 0, -1, -1):
         # Answers that seem worse than a coin are ignored, not reversed.
         strength = np.log(theta / gamma) * (theta[:, 1:] > gamma[:, 1:])
         said = np.bincount(answers.subject, strength.ravel()[kind], subjects)
@@ -174,9 +182,7 @@ def _pull(answers: _Answers, said: FloatArray, count: int) -> FloatArray:
     total = np.zeros(count)
     for judgement, lean in zip(answers.examples, np.tanh(said / 2).tolist(), strict=True):
         if judgement.neighbours:
-            total[list(judgement.neighbours)] += (
-                lean * (PULL if lean > 0 else PUSH) * np.array(judgement.closeness)
-            )
+            total[list(judgement.neighbours)] += lean * PULL * np.array(judgement.closeness)
     # Judged vertices are neighbours of each other too, so their evidence does not simply add up.
     return np.arcsinh(total)
 

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...model.errors import LimitError
+from ...model.limits import MAX_PANELS
 from ..figures import new_figure
 from .theorem import relative_loss
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_PANELS = 36
+
 _PANEL_INCHES = 3.2
 
 

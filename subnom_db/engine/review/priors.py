@@ -8,15 +8,17 @@ from ...model.arrays import FloatArray
 from .records import FirstRanking
 
 DOUBT = 0.15
-"""The weight of "only the order of the first ranking can be trusted"."""
+"""The prior chance that only the order of the first ranking can be trusted, and not its probabilities."""
 _FLATTEST_POWER = 0.55
+"""The lowest power to which stated probabilities are raised, to soften a leader among many matches."""
 _TOTAL_ODDS = 1.5
-# Rivals with this many times the leader's probability between them leave no leader to protect.
+"""The prior odds of all the candidates together, where one match is expected."""
 _RIVALS = 1.5
+"""Rivals with this many times the leader's probability between them leave no leader to protect."""
 _EXTREME = 1e-12
-# In log-odds: this far outside the range of the priors, the answers alone decide the probability shown.
+"""No probability is closer than this to 0 or 1, so that its log-odds are finite."""
 _HANDOVER = 2.0
-
+"""In log-odds: this far outside the range of the priors, the answers alone decide the probability shown."""
 
 PURE_IF_GIVEN, PURE_IF_ESTIMATED = 0.9, 0.2
 """The chance that a block lies all inside what is wanted, or all outside."""

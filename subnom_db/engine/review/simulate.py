@@ -59,10 +59,42 @@ def simulate_review(
     estimated: bool = False,
     seed: int = 0,
 ) -> SimulatedReview:
-    """Ask `reviewer` up to `budget` questions about blocks, given best first with their `probability`.
+    """Review a ranking of blocks in memory, by questions about their vertices.
 
-    The default rule judges how pure the blocks are by `example_size` and by whether they were `estimated`.
-    The paper's rules ask about a vertex of the block drawn at random, with `seed`.
+    Parameters
+    ----------
+    ranked
+        The blocks, best first.
+    probability
+        The chance that each is a match.
+    reviewer
+        Takes a vertex id, and returns True, False or None (unsure). See `SimulatedReviewer`.
+    budget
+        The most questions to ask.
+    rule
+        How answers change the ranking. By default the Bayesian rule.
+    example_size, estimated
+        The size of the example, and whether the blocks were estimated. By these the default rule judges how
+        pure the blocks are.
+    seed
+        The paper's rules ask about a vertex of the block that is drawn at random.
+
+    Returns
+    -------
+    SimulatedReview
+        The answers, and the `order` after each.
+
+    Examples
+    --------
+    >>> graph = Graph.from_adjacency(np.zeros((20, 20)))
+    >>> blocks = [Subgraph(graph, np.arange(10)), Subgraph(graph, np.arange(10, 20))]
+    >>> simulate_review(blocks, np.array([0.6, 0.4]), SimulatedReviewer(blocks[1].ids), 4).order().tolist()
+    [1, 0]
+
+    References
+    ----------
+    Al-Qadhi, Priebe, Helm and Lyzinski (2022), "Subgraph nomination: query by example subgraph retrieval in
+    networks", section 2.4.
     """
     rule, rng = rule or Rule(), np.random.default_rng(seed)
     holders: dict[str, tuple[int, ...]] = {}

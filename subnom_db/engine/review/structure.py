@@ -6,8 +6,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Graph
-
-MAX_PULLED = 500
+from ..limits import PULLED_NEIGHBOURS
 
 
 def asking_order(block: Graph, *, estimated: bool) -> IntArray:
@@ -42,5 +41,5 @@ def pull_of(
     others, weights = neighbours(graph, vertex)
     closeness = np.sqrt(np.abs(weights) / (np.abs(weights).max(initial=0) or 1)).round(3)
     near = zip(map(place_of, graph.ids[others].tolist()), closeness.tolist(), strict=True)
-    listed = sorted((-close, place) for place, close in near if place is not None)[:MAX_PULLED]
+    listed = sorted((-close, place) for place, close in near if place is not None)[:PULLED_NEIGHBOURS]
     return tuple(place for _, place in listed), tuple(-close for close, _ in listed)

@@ -11,9 +11,7 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError, LimitError
-from ...model.limits import MAX_NOMINATIONS
-
-MAX_MAP_TIES = 1_000
+from ...model.limits import MAX_MAP_TIES, MAX_NOMINATIONS
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,35 @@ def plan(
     q: float = 0,
     candidates: int | None = None,
 ) -> Plan:
-    """The chance of a miss after `budget` questions, by default the best number.
+    """The chance that a review under Definition 2.8 leaves the true block outside the top of the ranking.
 
+    Parameters
+    ----------
+    ties
+        The true block is one of this many that tie for first place.
+    budget
+        How many of them are asked about. By default the best number.
+    top
+        A miss is the true block ending outside this many places.
+    p, q
+        The chance of a no on the true block, and of a yes on another.
+    candidates
+        The length of the whole ranking. By default so long that a rejected block leaves the top.
+
+    Returns
+    -------
+    Plan
+        The chance of a `miss`, beside that with no review and that with the best budget.
+
+    Examples
+    --------
     >>> round(plan(ties=50, budget=10, top=20, p=0.1, q=0.1).miss, 3)
     0.44
+
+    References
+    ----------
+    Al-Qadhi, Priebe, Helm and Lyzinski (2022), "Subgraph nomination: query by example subgraph retrieval in
+    networks", Theorem 2.1.
     """
     miss = miss_by_budget(ties, top, p, q, candidates)
     best = int(np.argmax(miss <= miss.min() + 1e-12))
