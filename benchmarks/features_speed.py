@@ -274,7 +274,7 @@ def run():
         scratch_home() as home,
         connect() as db,
         service() as url,
-        client(url, db.add_token("timer")) as http,
+        client(url, db.add_token("timer", same_person=True)) as http,
     ):
         if DATA.is_dir():
             yield real_table(db, http, home)

@@ -56,7 +56,7 @@ def mixed_load(
 ) -> Outcome:
     """Until `meanwhile` returns, each client runs queries, and answers questions on the newest few."""
     examples = [row.block for row in catalog.blocks(store, f"{graph}:left")]
-    secrets = [tokens.add_token(store, f"reviewer {number}") for number in range(clients)]
+    secrets = [tokens.add_token(store, f"reviewer {number}", same_person=True) for number in range(clients)]
     outcome, done = Outcome(), Event()
 
     def send(http: httpx.Client, method: str, path: str, body: Any = None) -> Any:

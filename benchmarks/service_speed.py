@@ -84,7 +84,7 @@ def _under_load(store: Store, url: str, server: PrivateServer, graph: str) -> Ta
 
 def _overhead(store: Store, url: str, graphs: list[str]) -> Table:
     rows = []
-    with client(url, tokens.add_token(store, "timer")) as http:
+    with client(url, tokens.add_token(store, "timer", same_person=True)) as http:
         for graph in graphs:
             examples, scope = [row.block for row in catalog.blocks(store, f"{graph}:left")], f"{graph}:right"
 

@@ -10,6 +10,8 @@ ENV PATH=/opt/subnom/bin:$PATH \
     PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/subnom
+# The pages' graph viewer is a pinned download, so a container needs no network to draw.
+RUN python -c "from subnom_db.service.preparation import viewer_script; viewer_script()"
 EXPOSE 8000
 ENTRYPOINT ["subnom"]
 CMD ["serve", "--host", "0.0.0.0", "--port", "8000", "--reviewer", "operator", "--no-jobs"]

@@ -1,4 +1,2 @@
 MERGE (visit:SubnomVisit {reviewer: $reviewer, subject: $subject})
-SET visit.before = coalesce(CASE WHEN $again THEN visit.before ELSE visit.shown END, [])
-SET visit.shown = $shown
-RETURN visit.before AS before
+SET visit.shown = [each IN coalesce(visit.shown, []) WHERE NOT each IN $shown] + $shown

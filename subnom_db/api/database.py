@@ -10,6 +10,7 @@ from ..store.private.server import PrivateServer
 from .catalog import export as _export
 from .catalog import finding
 from .catalog import listing as catalog
+from .catalog import schema as _schema
 from .jobs import clean as _clean
 from .jobs import runner as _jobs
 from .loading import behind, saving, snapshot
@@ -55,6 +56,8 @@ class Database(Store):
 
     graphs = catalog.graphs
     graph = catalog.graph
+    schema = _schema.schema
+    set_captions = _schema.set_captions
     blocks = catalog.blocks
     find_blocks = finding.find_blocks
     queries = catalog.queries

@@ -86,6 +86,8 @@ TIME = [
     *["step", "timestep", "year"],
 ]
 _CAPTIONS = ["caption", "name", "fullname", "displayname", "title", "label", "region"]
+GIVEN_NAME = ["firstname", "givenname", "forename", "name"]
+FAMILY_NAME = ["surname", "lastname", "familyname"]
 _TYPE_WORDS = {
     "type",
     "kind",

@@ -96,6 +96,11 @@ def captions(table: Table, properties: dict[str, Column], asked: str | None) -> 
         return None if column is None else (column, properties[column])
     texts = [name for name in table.columns if properties[name].dtype == object]
     found: list[pl.Series] = []
+    given, family = (names.first_present(usual, texts) for usual in (names.GIVEN_NAME, names.FAMILY_NAME))
+    if given and family and "caption" not in properties:
+        # First names repeat, so only the whole name tells people apart. Other types follow below.
+        whole = table.text(given) + " " + table.text(family)
+        found += [whole.alias("caption")] if whole.count() else []
     for column in names.caption_columns(texts):
         cells = table.text(column)
         # A column that most vertices share with others names their group.
@@ -103,7 +108,7 @@ def captions(table: Table, properties: dict[str, Column], asked: str | None) -> 
         adds = not found or (cells.is_not_null() & found[-1].is_null()).any()
         if adds and cells.drop_nulls().n_unique() > least:
             found.append(found[-1].fill_null(cells) if found else cells)
-    if len(found) > 1 and "caption" not in properties:
+    if found and "caption" not in properties and (len(found) > 1 or found[0].name == "caption"):
         return "caption", object_array(found[-1].to_list())
     return (found[0].name, properties[found[0].name]) if found else None
 

@@ -54,12 +54,20 @@ def serve(
     from ..api.review.verdicts import reviewer_name
     from ..model.progress import watcher
     from ..service import server
+    from ..service.access import sign_in_link
     from ..service.settings import ServiceSettings, is_loopback
 
     chosen = os.environ.get("SUBNOM_TOKEN")
     token = chosen or api.new_secret()
     settings = ServiceSettings(
-        reviewer_name(reviewer), token, host, public_url, allow_cypher, max_upload * 2**20, run_jobs=jobs
+        reviewer_name(reviewer),
+        token,
+        host,
+        public_url,
+        allow_cypher,
+        max_upload * 2**20,
+        run_jobs=jobs,
+        warm_up=True,
     )
     listener = server.listen(host, port)
     store = open_store()
@@ -70,7 +78,7 @@ def serve(
         )
     service, url = server.make_server(store, settings), server.base_url(settings, listener)
     # A lasting secret stays out of logs.
-    link = f"{url}/sign-in, with the token in SUBNOM_TOKEN" if chosen else server.sign_in_link(url, token)
+    link = f"{url}/sign-in, with the token in SUBNOM_TOKEN" if chosen else sign_in_link(url, token)
     click.echo(f"Sign in as {settings.reviewer}: {link}")
     note("Press Ctrl-C to stop.")
     watcher.set(None)
@@ -89,9 +97,10 @@ def tokens() -> None:
 @tokens.command()
 @click.argument("reviewer")
 @click.option("--owner", is_flag=True, help="They can also load, drop, write back and invite.")
-def add(reviewer: str, owner: bool) -> None:
+@click.option("--same-person", is_flag=True, help="The name is in use, and this token is for that person.")
+def add(reviewer: str, owner: bool, same_person: bool) -> None:
     """Print a new token for REVIEWER. Only its hash is stored, so it is shown this once."""
-    token = api.add_token(open_store(), reviewer, "owner" if owner else "reviewer")
+    token = api.add_token(open_store(), reviewer, "owner" if owner else "reviewer", same_person=same_person)
     click.echo(token)
     note("The reviewer can paste it into the sign-in page, or open /sign-in?token=TOKEN.")
 

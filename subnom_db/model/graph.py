@@ -10,6 +10,7 @@ import numpy as np
 from .address import BlockPath
 from .arrays import Column, FloatArray, IntArray, Sparse, object_array, ranges
 from .errors import InputError, NotFoundError
+from .text import as_text
 from .types import Types
 
 
@@ -36,6 +37,8 @@ class Graph:
     """The float column of `edge_properties` that orders edges in time: Unix seconds, or steps."""
     caption_name: str | None = None
     """The column of `properties` by which people know a vertex. For display only."""
+    captions: Mapping[str, tuple[str, ...]] | None = field(default=None, kw_only=True)
+    """By vertex type, the columns that people chose in place of `caption_name`. These are not packed."""
 
     @classmethod
     def from_adjacency(
@@ -91,8 +94,11 @@ class Graph:
 
     def caption(self, position: int) -> str:
         """What to call a vertex in front of people."""
-        value = None if self.caption_name is None else self.properties[self.caption_name].item(position)
-        return str(self.ids[position] if value is None or value != value else value)
+        kind = self.vertex_types.name(position) if self.vertex_types else ""
+        columns = (self.captions or {}).get(kind, () if self.caption_name is None else (self.caption_name,))
+        values = (self.properties[name].item(position) for name in columns if name in self.properties)
+        words = [as_text(value) for value in values if value is not None and value == value]
+        return " ".join(words) or str(self.ids[position])
 
     def caption_with_type(self, position: int) -> str:
         kind = self.vertex_types and self.vertex_types.name(position)
@@ -125,6 +131,7 @@ class Graph:
             self.edge_types and self.edge_types.take(edges),
             self.time_name,
             self.caption_name,
+            captions=self.captions,
         )
 
     @cached_property

@@ -50,6 +50,8 @@ class GraphRecord:
     fingerprint: str = ""
     """Equal for equal contents."""
     hierarchies: Mapping[str, HierarchyRecord] = field(default_factory=dict)
+    captions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By vertex type, the properties that people chose to name its vertices by."""
 
     def hierarchy(self, name: str) -> HierarchyRecord:
         if name not in self.hierarchies:

@@ -16,6 +16,15 @@ def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def as_text(value: object) -> str:
+    """A property's value. A column with gaps holds its whole numbers as floats.
+
+    >>> as_text(1984.0), as_text(0.25)
+    ('1984', '0.25')
+    """
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def for_terminal(text: str) -> str:
     """With control characters spelled out, so that a name cannot move the cursor."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

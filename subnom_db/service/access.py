@@ -1,7 +1,7 @@
 """Who is asking, and from where."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -34,6 +34,11 @@ async def admit(request: Request) -> None:
         )
     if secret and not is_open:
         request.state.person = await (identify if by_header else _resume)(request, secret)
+        _check_same_person(request)
+
+
+def sign_in_link(url: str, token: str) -> str:
+    return f"{url}/sign-in?{urlencode({'token': token})}"
 
 
 async def identify(request: Request, token: str) -> Person:
@@ -50,6 +55,18 @@ async def _resume(request: Request, session: str) -> Person:
     if person is None:
         raise Refusal(401, "session_ended", "Your session has ended. Sign in again.")
     return person
+
+
+def _check_same_person(request: Request) -> None:
+    """All of a browser's tabs share one session, so a page says whose name it shows."""
+    shown, now = request.headers.get("subnom-reviewer"), request.state.person.reviewer
+    if shown is not None and unquote(shown) != now:
+        raise Refusal(
+            403,
+            "other_person",
+            f"This page is {unquote(shown)}’s, but {now} has since signed in on this browser. "
+            "Nothing was saved. Sign in again, or reload the page.",
+        )
 
 
 def check_owner(person: Person) -> None:
@@ -81,4 +98,4 @@ def _from_here(request: Request, settings: ServiceSettings, by_header: bool) -> 
     if origin is None:
         return by_header
     own = f"{request.scope['scheme']}://{request.headers.get('host')}"
-    return origin in (own, settings.public_url and settings.public_url.rstrip("/"))
+    return origin in (own, settings.public_url)

@@ -13,13 +13,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from xstatic.pkg import d3
 
 from ..api.jobs.runner import run_jobs_forever
 from ..store.connection import Store
 from .failures import Failure, describe_failure
 from .guard import Guard
 from .pages.router import router as pages
+from .preparation import VIEWER_VERSION, Preparation, viewer_script
 from .responses import Json, failure_response
 from .routes import health
 from .routes.router import router as api
@@ -54,12 +54,13 @@ def create_app(store: Store, settings: ServiceSettings) -> FastAPI:
     app.state.store, app.state.settings = store, settings
     app.state.runs, app.state.probe = Runs(), health.Probe(store)
     app.state.uploads = Uploads(settings.upload_folder, settings.max_upload_bytes)
+    app.state.preparation = Preparation()
     app.add_middleware(Guard)
 
     app.include_router(api, prefix="/api", responses=_FAILURES)
     app.include_router(health.router)
     app.include_router(pages, include_in_schema=False)
-    app.mount("/static/d3", StaticFiles(directory=d3.BASE_DIR))
+    app.add_api_route("/static/cytoscape.js", _viewer, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     _declare_token(app.openapi())
     return app
@@ -72,12 +73,21 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         # Each run is in its job's history, so there is nothing to keep here.
         job_runs = run_jobs_forever(app.state.store, stop=stop)
         threading.Thread(target=deque, args=(job_runs, 0), name="jobs", daemon=True).start()
+    if app.state.settings.warm_up:
+        app.state.preparation.start()
     tidying = asyncio.create_task(app.state.uploads.discard_forgotten())
     yield
     stop.set()
     tidying.cancel()
     app.state.runs.close()
     app.state.uploads.close()
+
+
+def _viewer(request: Request) -> Response:
+    tag = {"ETag": f'"{VIEWER_VERSION}"'}
+    if request.headers.get("if-none-match") == tag["ETag"]:
+        return Response(status_code=304, headers=tag)
+    return Response(viewer_script(), media_type="text/javascript", headers=tag)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

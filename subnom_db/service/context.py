@@ -11,6 +11,7 @@ from ..store.connection import Store
 from ..store.tokens import Person
 from .access import check_owner
 from .limits import MAX_CYPHER_LENGTH, MAX_OFFSET, MAX_PAGE_SIZE, MAX_TEXT_LENGTH, MAX_WAIT_SECONDS
+from .preparation import Preparation
 from .runs import Run, Runs
 from .settings import ServiceSettings
 from .uploads import Uploads
@@ -61,12 +62,14 @@ class Starter:
     runs: Runs
     response: Response
     wait: float
+    preparation: Preparation
 
     async def __call__(self, work: Callable[[], Item], *, slow: bool = False) -> Run[Item]:
         """Start `work`. The answer is 200 with its result, its failure's status, or 202 if it goes on."""
         run = await self.runs.wait(self.runs.start(work, slow=slow).id, self.wait)
         run.raise_failure()
         if run.status != "done":
+            run = self.preparation.told_in(run)
             self.response.status_code = 202
             self.response.headers["Location"] = f"/api/runs/{run.id}"
         return run
@@ -105,17 +108,12 @@ async def _owner(request: Request) -> None:
     check_owner(request.state.person)
 
 
-async def _same_visit(request: Request) -> bool:
-    """Whether a page is only renewing itself."""
-    return "subnom-same-visit" in request.headers
-
-
 async def _window(offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = 100) -> Window:
     return Window(offset, limit)
 
 
 async def _starter(request: Request, response: Response, wait: Wait = 5) -> Starter:
-    return Starter(request.app.state.runs, response, wait)
+    return Starter(request.app.state.runs, response, wait, request.app.state.preparation)
 
 
 Database = Annotated[Store, Depends(_store)]
@@ -124,7 +122,6 @@ AllRuns = Annotated[Runs, Depends(_runs)]
 AllUploads = Annotated[Uploads, Depends(_uploads)]
 Caller = Annotated[Person, Depends(_person)]
 Reviewer = Annotated[str, Depends(_reviewer)]
-SameVisit = Annotated[bool, Depends(_same_visit)]
 Paging = Annotated[Window, Depends(_window)]
 Start = Annotated[Starter, Depends(_starter)]
 OWNERS_ONLY = [Depends(_owner)]

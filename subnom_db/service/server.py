@@ -2,7 +2,6 @@
 
 import socket
 from importlib import import_module
-from urllib.parse import urlencode
 
 import uvicorn
 
@@ -36,11 +35,7 @@ def listen(host: str, port: int) -> socket.socket:
 def base_url(settings: ServiceSettings, listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return (settings.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}").rstrip("/")
-
-
-def sign_in_link(url: str, token: str) -> str:
-    return f"{url}/sign-in?{urlencode({'token': token})}"
+    return settings.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def make_server(store: Store, settings: ServiceSettings) -> uvicorn.Server:

@@ -14,7 +14,8 @@ from ..store.tokens import Person
 from .limits import DEFAULT_UPLOAD_BYTES
 
 _TOKEN = re.compile(r"[\w.~+/=-]{24,200}", re.ASCII)
-_PUBLIC_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?/?", re.ASCII)
+_PUBLIC_URL = re.compile(r"(https?)://([\w.-]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?/?", re.ASCII)
+_USUAL_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class ServiceSettings:
     upload_folder: Path = field(default_factory=lambda: default_home() / "uploads")
     run_jobs: bool = False
     """Whether the service also does jobs when they are due."""
+    warm_up: bool = False
+    """Whether it compiles the searches at its start, and not in the first request that needs each."""
 
     def __post_init__(self) -> None:
         check_name("reviewer", self.reviewer)
@@ -38,10 +41,8 @@ class ServiceSettings:
             raise InputError(
                 "SUBNOM_TOKEN must be 24 to 200 letters, digits or -_.~+/=. `openssl rand -hex 32` makes one."
             )
-        if self.public_url is not None and not _PUBLIC_URL.fullmatch(self.public_url):
-            raise InputError(
-                f"The public URL should look like https://subnom.example.org, not {self.public_url!r}."
-            )
+        if self.public_url is not None:
+            object.__setattr__(self, "public_url", _origin(self.public_url))
 
     @property
     def start_up_tokens(self) -> dict[str, Person]:
@@ -51,6 +52,14 @@ class ServiceSettings:
         """On loopback, any other name is one that a web page has pointed at this machine."""
         public = urlsplit(self.public_url or "").hostname
         return not is_loopback(self.host) or is_loopback(hostname) or hostname == public
+
+
+def _origin(url: str) -> str:
+    """As a browser names it: in lower case, and without the scheme's usual port."""
+    if not (parts := _PUBLIC_URL.fullmatch(url.strip().lower())):
+        raise InputError(f"The public URL should look like https://subnom.example.org, not {url!r}.")
+    scheme, host, port = parts.groups()
+    return f"{scheme}://{host}" + (f":{int(port)}" if port and int(port) != _USUAL_PORTS[scheme] else "")
 
 
 def is_loopback(host: str) -> bool:

@@ -20,7 +20,12 @@ from .queries import Loss, check_verdicts, delete_queries
 
 def list_graphs(reader: Reader, name: str | None = None) -> list[GraphRecord]:
     return [
-        msgspec.convert({**graph, "hierarchies": {each["name"]: each for each in hierarchies}}, GraphRecord)
+        msgspec.convert(
+            graph
+            | {"hierarchies": {each["name"]: each for each in hierarchies}}
+            | {"captions": msgspec.json.decode(graph.get("captions", "{}"))},
+            GraphRecord,
+        )
         for graph, hierarchies in reader.read("graphs/list", name=name)
         # A name that this transaction has only just claimed has no key yet.
         if "key" in graph
@@ -48,6 +53,11 @@ def set_origin(transaction: Transaction, graph: GraphRecord, origin: Origin) -> 
     text = msgspec.json.encode(origin, enc_hook=str).decode()
     files, cypher = (text, None) if isinstance(origin, FileOrigin) else (None, text)
     transaction.run("graphs/set_origin", key=graph.key, files=files, cypher=cypher)
+
+
+def write_captions(transaction: Transaction, graph: GraphRecord) -> None:
+    text = msgspec.json.encode(graph.captions).decode()
+    transaction.run("graphs/set_captions", key=graph.key, captions=text)
 
 
 def write_packed(draft: Writer, graph: Graph) -> str:
@@ -90,7 +100,7 @@ def publish_graph(
             raise name_taken("graph", graph.name)
         loss = _empty_graph(transaction, find_graph(transaction, graph.name), discard_verdicts)
     fields = asdict(graph)
-    del fields["hierarchies"]
+    del fields["hierarchies"], fields["captions"]
     transaction.run("graphs/publish", graph=fields)
     if origin is not None:
         set_origin(transaction, graph, origin)

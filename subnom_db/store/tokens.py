@@ -1,4 +1,4 @@
-"""People's tokens, their browser sessions, and what they last saw. Only a hash of each secret is stored."""
+"""People's tokens, their browser sessions, and what they have seen. Only a hash of each secret is stored."""
 
 import hashlib
 from collections.abc import Sequence
@@ -35,6 +35,11 @@ def read_person(reader: Reader, token_digest: str) -> Person | None:
     return next((Person(*row) for row in reader.read("tokens/person", hash=token_digest)), None)
 
 
+def name_in_use(reader: Reader, name: str) -> str | None:
+    """The name as it is spelled, if in any case it has a token, a verdict or a decision on a lead."""
+    return next((row["name"] for row in reader.read("tokens/name_in_use", name=name)), None)
+
+
 def list_tokens(reader: Reader) -> list[TokenRecord]:
     return [TokenRecord(*row) for row in reader.read("tokens/list")]
 
@@ -59,14 +64,12 @@ def delete_session(store: Store, secret: str) -> None:
 
 
 def read_visits(reader: Reader, reviewer: str) -> dict[str, list[str]]:
-    """By subject, what the person was last shown."""
+    """By subject, what the person has seen."""
     return {row["subject"]: row["shown"] for row in reader.read("tokens/visits", reviewer=reviewer)}
 
 
-def write_visit(store: Store, reviewer: str, subject: str, shown: Sequence[str], *, again: bool) -> list[str]:
-    """Return what the visit before this one showed."""
-    fields = {"reviewer": reviewer, "subject": subject, "shown": list(shown), "again": again}
-    return list(store.write("tokens/visit", **fields)[0]["before"])
+def write_visit(store: Store, reviewer: str, subject: str, shown: Sequence[str]) -> None:
+    store.write("tokens/visit", reviewer=reviewer, subject=subject, shown=list(shown))
 
 
 def digest(secret: str) -> str:

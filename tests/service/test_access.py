@@ -89,7 +89,7 @@ def test_only_an_owner_loads_drops_writes_back_and_invites(store, service, revie
             assert refused == operation["description"].startswith("For owners"), path
     assert [reviewer.http.get(path).status_code for path in ("/data", "/people")] == [403, 403]
     assert reviewer.http.post("/api/drop", json={"name": brain}).status_code == 403
-    invited = service.post("/api/tokens", reviewer=name, role="owner")["token"]
+    invited = service.post("/api/tokens", reviewer=f"{name} two", role="owner")["token"]
     assert reviewer.http.get("/api/tokens", headers={"Authorization": f"Bearer {invited}"}).status_code == 200
 
 

@@ -93,7 +93,7 @@ def test_names_and_notes_stay_text_on_every_page(store, service, name):
 
     start = [f"/?{urlencode({'text': name + MARKUP})}", f"/cleaning/runs/{run}"]
     start += [f"/queries/{query}" for query in queries]
-    with client(service.url, tokens.add_token(store, MARKUP, "owner")) as http:
+    with client(service.url, tokens.add_token(store, MARKUP, "owner", same_person=True)) as http:
         pages = crawl(http, start, lambda link: any(each in link for each in [name, *queries]))
         lists = ["/", "/queries", "/cleaning", "/jobs", "/data", "/people", "/reference"]
         pages |= crawl(http, lists, lambda link: False)
@@ -179,7 +179,7 @@ def test_tags_say_what_was_answered_about_what(store, service, brain):
     for reviewer, answer in (("one", "yes"), ("two", "no")):
         review.verdict(store, query, second.block, answer, reviewer=reviewer)
     text = Page(service.http.get(f"/queries/{query}").text).text
-    assert "Vertices: 1 no" in text and "Disputed: 1 yes, 1 no" in text and "Unsure" not in text
+    assert "Neurons: 1 no" in text and "Disputed: 1 yes, 1 no" in text and "Unsure" not in text
     asked = review.next_question(store, query, reviewer="operator").vertex
     graph = catalog.graph(store, brain)
     neighbours = graph.adjacency[graph.positions([asked])].nnz
@@ -194,14 +194,17 @@ def test_undo_says_when_an_earlier_answer_counts_again(store, service, brain):
     assert "Your earlier answer, yes, counts again" in service.http.get(f"/queries/{query}/review").text
 
 
-def test_skipped_runs_push_no_real_one_off_the_page_and_news_is_told_once(store, reviewer, corrupted, name):
+def test_skipped_runs_push_no_real_one_off_the_page_and_news_stays_until_it_is_seen(
+    store, reviewer, corrupted, name
+):
     jobs.add_job(store, name, corrupted[0], "@daily", communities=2, outliers=0.1, starts=1)
     (real,) = jobs.run_jobs(store, [name], even_if_early=True)
     for _ in range(31):
         jobs.run_jobs(store, [name], even_if_early=True)
     assert f"/jobs/job?name={name}" in reviewer.http.get("/").text
     first, second = (reviewer.http.get("/jobs/job", params={"name": name}).text for _ in range(2))
-    assert real.run in first and "New since your last visit" in first and "New since" not in second
+    assert real.run in first and "that you have not opened" in first and "that you have not opened" in second
+    reviewer.post("/api/me/seen", subject=f"job {jobs.job(store, name).id}", things=[real.id])
     assert f"/jobs/job?name={name}" not in reviewer.http.get("/").text
     jobs.remove_job(store, name)
 

@@ -37,7 +37,10 @@ def star(store):
     [
         ("ANN", ["t1", "hub", "t0"]),
         ("zoË officer", ["hub"]),
+        ("zoe", ["hub"]),
         ("name=ann", ["t1"]),
+        ("name = Zoe Ann officer", ["hub"]),
+        ("acct, anna", ["t0", "acct"]),
         ("age=4", ["t0"]),
         ("type=account", ["acct"]),
         ("41 person", ["hub"]),
@@ -76,8 +79,11 @@ def test_a_picture_holds_what_networkx_finds_among_its_vertices(edges, directed,
     whole.add_nodes_from(range(7))
     picture = Incidence(graph).picture(np.array(order[:4]))
     assert sum(edge.count for edge in picture.edges) == whole.subgraph(order[:4]).number_of_edges()
-    assert all(
-        whole.number_of_edges(order[each.source], order[each.target]) == each.count for each in picture.edges
-    )
+    for each in picture.edges:
+        ends = order[each.source], order[each.target]
+        if each.position is None:
+            assert whole.number_of_edges(*ends) == each.count > 1
+        else:
+            assert (edges[each.position], each.count) == (ends, 1)
     neighbours = [len(set(networkx.all_neighbors(whole, vertex)) - {vertex}) for vertex in order[:4]]
     assert [each.neighbours for each in picture.vertices] == neighbours

@@ -1,12 +1,13 @@
-"""An example and a candidate as two pictures, with what is missing, extra or different."""
+"""Pictures with places: an example beside a candidate, with what is missing, extra or different."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
 from ...model.graph import Graph
+from .labels import amount_in_words, amounts, palette, time_in_words
 from .picture import Edge, Incidence, Picture
 
 if TYPE_CHECKING:
@@ -16,6 +17,20 @@ if TYPE_CHECKING:
 Difference: TypeAlias = Literal["", "missing", "extra", "changed"]
 
 _MAX_BACKDROP = 800
+_MAX_EVENTS = 60
+
+
+@dataclass(frozen=True)
+class Event:
+    """One timed edge, in words."""
+
+    source: str
+    type: str
+    target: str
+    amount: str
+    time: str
+    progress: float
+    """Where it lies between the first event, 0, and the last, 1."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +45,20 @@ class Side:
     edge_differences: list[Difference]
     size: int
     """How many vertices there would be with no limit."""
+    events: list[Event]
+    """In order of time. Empty if there are no times, or too many to read."""
 
 
-def compare(pairing: "Pairing", use_coordinates: bool) -> tuple[Side, Side]:
-    """At coordinates where both have them, and otherwise with partners in the same place."""
+def alone(example: Graph, beside: Graph) -> Side:
+    """A small example as `compare` draws it, in the colours of the graph that it is shown `beside`."""
+    from ...engine.explain.layout import Panel, by_shape
+
+    panel = Panel(by_shape(example), np.empty((0, 2)))
+    return _in_colours_of(beside, _side(example, example, np.full(example.n_vertices, -1), panel, set(), ""))
+
+
+def compare(pairing: "Pairing", use_coordinates: bool, *, differences: bool = True) -> tuple[Side, Side]:
+    """At coordinates where both have them, and otherwise laid out alike."""
     from ...engine.explain.layout import lay_out
 
     example, candidate = pairing.example.graph, pairing.candidate.graph
@@ -43,10 +68,35 @@ def compare(pairing: "Pairing", use_coordinates: bool) -> tuple[Side, Side]:
     unshared = [
         _unshared(*each, pairing.directed) for each in zip(pairing.edges, pairing.shared, strict=True)
     ]
-    return (
-        _side(example, candidate, pairing.partner, panels[0], unshared[0], "missing"),
-        _side(candidate, example, back, panels[1], unshared[1], "extra"),
+    ours = _side(
+        example, candidate, pairing.partner, panels[0], unshared[0], "missing" if differences else ""
     )
+    theirs = _side(candidate, example, back, panels[1], unshared[1], "extra" if differences else "")
+    return _in_colours_of(candidate, ours), theirs
+
+
+def timeline(graph: Graph) -> list[Event]:
+    times = graph.times
+    if times is None or not 0 < np.isfinite(times).sum() <= _MAX_EVENTS:
+        return []
+    edges, sums = np.argsort(times, kind="stable")[: np.isfinite(times).sum()], amounts(graph)
+    return [
+        Event(
+            source=graph.caption(graph.sources[edge]),
+            type=graph.edge_types.name(edge) if graph.edge_types else "",
+            target=graph.caption(graph.targets[edge]),
+            amount=amount_in_words(sums[edge]),
+            time=time_in_words(times[edge], graph.time_name),
+            progress=round(float((times[edge] - times[edges[0]]) / (np.ptp(times[edges]) or 1)), 3),
+        )
+        for edge in edges.tolist()
+    ]
+
+
+def _in_colours_of(graph: Graph, side: Side) -> Side:
+    known = palette(graph)
+    colours = {name: known.get(name, own) for name, own in side.picture.colours.items()}
+    return replace(side, picture=replace(side.picture, colours=colours))
 
 
 def _unshared(edges: "Edges", shared: BoolArray, directed: bool) -> set[tuple[int, int, str]]:
@@ -63,7 +113,7 @@ def _side(
     partner: IntArray,
     panel: "Panel",
     unshared: set[tuple[int, int, str]],
-    alone: Difference,
+    lacking: Difference,
 ) -> Side:
     drawn = np.flatnonzero(np.isfinite(panel.points).all(axis=1))
     picture, places = Incidence(own).picture(drawn), drawn.tolist()
@@ -71,7 +121,7 @@ def _side(
 
     def difference(vertex: int) -> Difference:
         if partner[vertex] < 0:
-            return alone
+            return lacking
         ours, theirs = own.vertex_types, other.vertex_types
         return (
             "changed" if ours and theirs and _unlike(ours.name(vertex), theirs.name(partner[vertex])) else ""
@@ -86,8 +136,9 @@ def _side(
         backdrop=backdrop[:: len(backdrop) // _MAX_BACKDROP + 1].round(4).tolist(),
         partners=[None if each < 0 else other.ids[each] for each in partner[drawn].tolist()],
         vertex_differences=list(map(difference, places)),
-        edge_differences=[alone if is_unshared(edge) else "" for edge in picture.edges],
+        edge_differences=[lacking if is_unshared(edge) else "" for edge in picture.edges],
         size=own.n_vertices,
+        events=timeline(own),
     )
 
 

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ...model.arrays import Column, IntArray, Sparse
+from ...model.arrays import Column, FloatArray, IntArray, Sparse
 from ...model.graph import Graph
+from .labels import amount_column, amount_in_words, amounts, palette, time_in_words
 
 MAX_VERTICES = 300
 MAX_EDGES = 1_500
+_MAX_PARALLEL = 8
 _MAX_PROPERTIES = 30
 _MAX_VALUE_LENGTH = 300
 
@@ -25,11 +27,13 @@ class Vertex:
     neighbours: int
     """In the whole graph."""
     properties: Mapping[str, Any]
+    amount: str = ""
+    """For a vertex that stands for a payment."""
 
 
 @dataclass(frozen=True)
 class Edge:
-    """Parallel edges of one type are drawn as one."""
+    """Parallel edges are drawn apart, but for very many of one type, which are drawn as one."""
 
     source: int
     target: int
@@ -37,6 +41,11 @@ class Edge:
     type: str
     weight: float
     count: int
+    position: int | None
+    """In the graph's edges, if it is a single one."""
+    amount: str
+    time: str
+    """In words. Both are empty where there is none."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,8 @@ class Picture:
     """The heaviest."""
     edges_left_out: int
     directed: bool
+    colours: Mapping[str, str]
+    """By type of vertex."""
 
 
 class Incidence:
@@ -84,10 +95,13 @@ class Incidence:
         ends = np.column_stack([place[graph.sources[edges]], place[graph.targets[edges]]])
         codes = graph.edge_types.codes[edges] if graph.edge_types else np.zeros(len(edges), dtype=int)
         kinds = np.column_stack([ends if graph.directed else np.sort(ends), codes])
-        _, first, kind, counts = np.unique(
-            kinds, axis=0, return_index=True, return_inverse=True, return_counts=True
-        )
-        weights = np.bincount(kind.ravel(), graph.weights[edges], len(first))
+        _, kind, counts = np.unique(kinds, axis=0, return_inverse=True, return_counts=True)
+        bundled = counts[kind.ravel()] > _MAX_PARALLEL
+        lines = np.where(bundled, kind.ravel(), len(counts) + np.arange(len(edges)))
+        _, first, line, counts = np.unique(lines, return_index=True, return_inverse=True, return_counts=True)
+        weights = np.bincount(line, graph.weights[edges], len(first))
+        totals = np.bincount(line, self._amounts[edges], len(first))
+        times = np.where(counts == 1, np.nan if graph.times is None else graph.times[edges[first]], np.nan)
         # Ties are broken at random: in file order, the first vertices would look like hubs.
         heaviest = np.lexsort((np.random.default_rng(0).random(len(first)), -np.abs(weights)))[:MAX_EDGES]
         drawn = [
@@ -97,10 +111,19 @@ class Incidence:
                 type=graph.edge_types.name(edges[first[each]]) if graph.edge_types else "",
                 weight=float(weights[each]),
                 count=int(counts[each]),
+                position=int(edges[first[each]]) if counts[each] == 1 else None,
+                amount=amount_in_words(totals[each]),
+                time=time_in_words(times[each], graph.time_name),
             )
             for each in heaviest
         ]
-        return Picture(self.vertices(positions), drawn, len(first) - len(drawn), graph.directed)
+        vertices, colours = self.vertices(positions), palette(graph)
+        shown = {vertex.type: colours[vertex.type] for vertex in vertices if vertex.type}
+        return Picture(vertices, drawn, len(first) - len(drawn), graph.directed, shown)
+
+    @cached_property
+    def _amounts(self) -> FloatArray:
+        return amounts(self.graph)
 
     @cached_property
     def _matrix(self) -> Sparse:
@@ -123,12 +146,14 @@ class Incidence:
         graph = self.graph
         others = np.unique(self._other_ends(position, self._edges_at(position)))
         values = ((name, _value(column, position)) for name, column in graph.properties.items())
+        amount = amount_column(graph.properties)
         return Vertex(
             id=graph.ids[position],
             caption=graph.caption(position),
             type=graph.vertex_types.name(position) if graph.vertex_types else "",
             neighbours=int((others != position).sum()),
             properties=dict([each for each in values if each[1] is not None][:_MAX_PROPERTIES]),
+            amount="" if amount is None else amount_in_words(amount.item(position)),
         )
 
 

@@ -1,12 +1,14 @@
 """Some vertices reduced to points and lines that fit a small picture."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine.explain.layout import by_edges, flattened
+from ...engine.explain.layout import by_edges, by_shape, flattened
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Graph, Subgraph
+from ...model.shapes import MAX_SHAPED_VERTICES
 from .picture import Incidence, Vertex
 
 MAX_POINTS = 600
@@ -32,6 +34,7 @@ class Sketch:
     focus: int | None
     size: int
     """How many points there would be with no limit."""
+    colours: Mapping[str, str]
 
 
 def sketch(block: Subgraph, focus: str | None = None) -> Sketch:
@@ -46,11 +49,15 @@ def sketch(block: Subgraph, focus: str | None = None) -> Sketch:
     ends = np.array(lines[:MAX_LINES], dtype=np.int64).reshape(-1, 2)
     if located:
         points, backdrop = _located(graph)[kept], _located(block.host)
+    elif graph.n_vertices <= MAX_SHAPED_VERTICES:
+        points, backdrop = by_shape(graph)[kept], np.empty((0, 2))
     else:
         points, backdrop = by_edges(np.arange(len(kept)), ends, len(kept)), np.empty((0, 2))
     points, backdrop = _framed(points, backdrop[np.isfinite(backdrop).all(axis=1)])
     place = None if centre is None else 0
-    return Sketch(picture.vertices, points, ends, graph.directed, backdrop, place, graph.n_vertices)
+    return Sketch(
+        picture.vertices, points, ends, graph.directed, backdrop, place, graph.n_vertices, picture.colours
+    )
 
 
 def _most_telling(incidence: Incidence, centre: int | None) -> IntArray:

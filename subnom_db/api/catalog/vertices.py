@@ -1,6 +1,8 @@
 """Search the vertices of a stored graph, and walk from them, at a cost that depends on what is shown."""
 
+import re
 import threading
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...model.address import Address
-from ...model.arrays import BoolArray, Column, IntArray
-from ...model.errors import InputError, LimitError
+from ...model.arrays import BoolArray, Column, IntArray, object_array
+from ...model.errors import InputError, LimitError, NotFoundError
 from ...model.graph import Graph, Subgraph
 from ...store.connection import Store
 from ..sources.cache import remembered
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 NEIGHBOURS_ADDED = 25
+# Unicode does not take these apart into a letter and a mark.
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _pulling = [threading.Lock() for _ in range(64)]
 
 
@@ -31,13 +35,13 @@ def find_vertices(
 ) -> list[Vertex]:
     """The vertices of a graph or block that have every word of `text` in their id, type or a property.
 
-    Case does not count, and `NAME=VALUE` asks for exactly that value of one property. Whole matches come
-    first, and then the best connected.
+    Case and accents do not count. `NAME=VALUE` asks for exactly that value of one property, and commas part
+    searches whose results are joined. Whole matches come first, and then the best connected.
     """
     address = Address.parse(address)
     source = open_source(store, address.graph)
     index = _index(source)
-    fit = index.fit(search_words(text))
+    fit = index.search(text)
     found = np.flatnonzero(fit)
     if address != Address(address.graph):
         found = np.intersect1d(found, source.block(address).members, assume_unique=True)
@@ -65,6 +69,30 @@ def neighbourhood(store: Store, graph: str, vertices: Sequence[str], *, around: 
 
 
 @again_if_replaced
+def identify(store: Store, graph: str, text: str) -> list[str]:
+    """The ids behind a pasted list of ids or captions, parted by lines, commas or spaces."""
+    index = _index(open_source(store, graph))
+    items = [line.strip() for line in text.splitlines() if line.strip()]
+    # An id may hold any of these, so only what is no id is parted further.
+    for separator in (r"[,;\t]", r"\s"):
+        items = [
+            part
+            for item in items
+            for piece in ([item] if index.named(item) else re.split(separator, item))
+            if (part := piece.strip() if index.named(piece.strip()) else piece.strip(" '\"[]"))
+        ]
+        if len(items) > MAX_VERTICES:
+            raise LimitError(f"At most {MAX_VERTICES} vertices can be picked at once.")
+    found = {item: index.named(item) for item in items}
+    for item, ids in found.items():
+        if len(ids) > 1:
+            raise InputError(f"{len(ids):,} vertices are called {item!r}. Search for it, and pick one.")
+        if not ids:
+            raise NotFoundError.among("vertex", item, index.graph.ids[:50_000])
+    return list(dict.fromkeys(ids[0] for ids in found.values()))
+
+
+@again_if_replaced
 def surroundings(store: Store, graph: str, vertex: str) -> Subgraph:
     """A vertex with a few of its neighbours."""
     incidence = _index(open_source(store, graph)).incidence
@@ -76,35 +104,58 @@ class VertexIndex:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.incidence = graph, Incidence(graph)
 
-    def fit(self, words: Sequence[str]) -> IntArray:
-        """For each vertex: 0 if it lacks a word, and otherwise more for each word that is a whole value."""
-        fit = np.ones(self.graph.n_vertices, dtype=np.int64)
-        for word in words:
-            name, _, value = word.casefold().partition("=")
-            if value and (named := [each for key, each in self._columns if key == name]):
-                fit *= _any(named, value, whole=True)
-            else:
-                everything = [each for _, each in self._columns]
-                fit *= _any(everything, word.casefold(), whole=False)
-                fit += (fit > 0) & _any(everything, word.casefold(), whole=True)
-        if words:
-            names = [each for key, each in self._columns if key in self._naming]
-            fit += (fit > 0) & _any(names, " ".join(words).casefold(), whole=True)
+    def search(self, text: str) -> IntArray:
+        """For each vertex: 0 if it does not fit, and otherwise more for each word that is a whole value."""
+        fit = self._fit(text)
+        # A comma inside a value, as in an address, is found as it stands.
+        if not fit.any() and len(parts := re.findall(r"[^,;]*[^,;\s]", text)) > 1:
+            fit = np.max([self._fit(part) for part in parts[:MAX_VERTICES]], axis=0)
         return fit
 
-    @property
-    def _naming(self) -> tuple[str, str]:
-        return "id", (self.graph.caption_name or "id").casefold()
+    def named(self, name: str) -> list[str]:
+        """The id `name`, or else the ids of all the vertices with that caption."""
+        if name in self.graph.position_of or not name:
+            return [name] if name else []
+        ids: list[str] = self.graph.ids[_any([self._captions], _folded(name), whole=True)].tolist()
+        return ids
+
+    def _fit(self, text: str) -> IntArray:
+        fit = np.ones(self.graph.n_vertices, dtype=np.int64)
+        everything = [each for _, each in self._columns]
+        words = search_words(re.sub(r"\s*=\s*", "=", _folded(text)))
+        whole_text = " ".join(words)
+        while words:
+            name, _, value = words[0].partition("=")
+            if value and (named := [each for key, each in self._columns if key == name]):
+                # The value is the longest run of words that some vertex has, as in type=Public order.
+                for length in range(len(words), 0, -1):
+                    found = _any(named, " ".join([value, *words[1:length]]).strip("'\""), whole=True)
+                    if found.any():
+                        break
+                fit, words = fit * found, words[length:]
+            else:
+                fit *= _any(everything, word := words.pop(0), whole=False)
+                fit += (fit > 0) & _any(everything, word, whole=True)
+        if whole_text:
+            fit += (fit > 0) & _any([self._columns[0][1], self._captions], whole_text, whole=True)
+        return fit
+
+    @cached_property
+    def _captions(self) -> "pl.Series":
+        graph = self.graph
+        if graph.captions:
+            return _searchable(object_array(list(map(graph.caption, range(graph.n_vertices)))))
+        return dict(self._columns[::-1])[_folded(graph.caption_name or "id")]
 
     @cached_property
     def _columns(self) -> list[tuple[str, "pl.Series"]]:
         import polars as pl
 
         columns = [("id", self.graph.ids), *self.graph.properties.items()]
-        searchable = [(name.casefold(), _searchable(column)) for name, column in columns]
+        searchable = [(_folded(name), _searchable(column)) for name, column in columns]
         if types := self.graph.vertex_types:
             for place in range(max(map(len, types.labels), default=0)):
-                labels = ["".join(each[place : place + 1]).casefold() for each in types.labels]
+                labels = [_folded("".join(each[place : place + 1])) for each in types.labels]
                 searchable.append(("type", pl.Series(labels).gather(types.codes)))
         return searchable
 
@@ -113,10 +164,18 @@ def _index(source: GraphSource) -> VertexIndex:
     record = source.record
     if record.kind != "graph":
         raise InputError(f"{record.name} holds Reddit data, where the examples are whole subreddits.")
-    key = record.key, record.fingerprint, "vertex index"
+    key = record.key, record.fingerprint, tuple(record.captions.items()), "vertex index"
     # Keystrokes arrive faster than a large graph does, and each would pull it again.
     with _pulling[hash(key) % len(_pulling)]:
         return remembered(key, record.vertices + record.edges // 10, lambda: VertexIndex(source.host))
+
+
+def _folded(text: str) -> str:
+    """Without case and accents."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold()).translate(_STROKED)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def _searchable(column: Column) -> "pl.Series":
@@ -124,7 +183,7 @@ def _searchable(column: Column) -> "pl.Series":
 
     if column.dtype.kind in "iuf":
         return pl.Series(column)
-    return pl.Series(["" if each is None else str(each).casefold() for each in column.tolist()])
+    return pl.Series(["" if each is None else _folded(str(each)) for each in column.tolist()])
 
 
 def _any(columns: Sequence["pl.Series"], word: str, *, whole: bool) -> BoolArray:

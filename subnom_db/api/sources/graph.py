@@ -1,6 +1,7 @@
 """A stored graph as a source, pulled in as few values as possible."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -41,7 +42,10 @@ class GraphSource(Source):
     @cached_property
     def host(self) -> Graph:
         size = self.record.vertices + self.record.edges
-        return self._remembered("graph", size, lambda: read_packed(self.store, self.record))
+        graph = self._remembered("graph", size, lambda: read_packed(self.store, self.record))
+        if not (captions := self.record.captions):
+            return graph
+        return self._remembered(tuple(captions.items()), size, lambda: replace(graph, captions=captions))
 
     def hierarchy(self, name: str) -> Hierarchy:
         key, record = self._hierarchy_key(name), self.record.hierarchy(name)

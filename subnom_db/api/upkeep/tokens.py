@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import get_args
 
 from ...model.address import check_name
-from ...model.errors import NotFoundError
+from ...model.errors import ConflictError, NotFoundError
 from ...model.records import now
 from ...store import tokens as stored
 from ...store.connection import Store
@@ -21,17 +21,39 @@ def new_secret() -> str:
     return f"subnom_{secrets.token_hex(32)}"
 
 
-def add_token(store: Store, reviewer: str, role: Role = "reviewer") -> str:
-    """A new token for the person called `reviewer`. It cannot be read back later.
+def add_token(store: Store, reviewer: str, role: Role = "reviewer", *, same_person: bool = False) -> str:
+    """Make a token with which one person signs in.
 
-    The `role` "owner" also lets them load and drop graphs, write back, and invite others.
+    Parameters
+    ----------
+    reviewer
+        The name that their answers carry.
+    role
+        An "owner" can also load and drop graphs, write back, and invite others.
+    same_person
+        Allow a name that has a token or has answered. Whoever holds the new token can change those answers.
+
+    Returns
+    -------
+    str
+        The token, which cannot be read back later.
     """
     if role not in get_args(Role):
         raise NotFoundError.among("role", role, get_args(Role))
-    record = TokenRecord(f"t{secrets.token_hex(5)}", check_name("reviewer", reviewer.strip()), now(), role)
+    name = check_name("reviewer", reviewer.strip())
+    if (known := stored.name_in_use(store, name)) and not same_person:
+        raise name_taken(known)
+    record = TokenRecord(f"t{secrets.token_hex(5)}", known or name, now(), role)
     secret = new_secret()
     stored.write_token(store, record, secret)
     return secret
+
+
+def name_taken(name: str) -> ConflictError:
+    return ConflictError(
+        f"The name {name!r} is in use, and two people with one name would share their answers. "
+        "Choose another name, or set `same_person`."
+    )
 
 
 def tokens(store: Store) -> list[TokenRecord]:

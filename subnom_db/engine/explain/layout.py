@@ -1,16 +1,22 @@
-"""Where to draw the vertices of an example and a candidate."""
+"""Where to draw the vertices of an example and a candidate.
+
+A ring, a chain, a star or layers is drawn as that, with further vertices at the mean of their neighbours
+(Tutte, 1963). Anything else is placed by stress majorisation (Gansner, Koren and North, 2004).
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ...model.graph import Subgraph
+from ...model.graph import Graph, Subgraph
+from ...model.shapes import MAX_SHAPED_VERTICES, shape_of
 from .pairing import Pairing
 
 MAX_DRAWN_VERTICES = 300
 _MAX_BACKDROP = 3_000
 _LAYOUT_STEPS = 80
+_CHAIN_ROW = 3
 # Seen from straight above, the vertices of a grid would hide each other.
 _TILT = np.array([0, 0.3])
 
@@ -28,6 +34,9 @@ def lay_out(pairing: Pairing, use_coordinates: bool = True) -> tuple[Panel, Pane
     blocks = pairing.example, pairing.candidate
     if use_coordinates and all(map(_is_located, blocks)):
         return _at_coordinates(blocks[0]), _at_coordinates(blocks[1])
+    if max(block.size for block in blocks) <= MAX_SHAPED_VERTICES:
+        first = by_shape(blocks[0].graph)
+        return Panel(first, np.empty((0, 2))), Panel(_alike(pairing, first), np.empty((0, 2)))
     # One node for each pair, and one for each vertex without a partner.
     ours = np.arange(pairing.example.size)
     theirs = len(ours) + np.arange(pairing.candidate.size)
@@ -44,6 +53,77 @@ def lay_out(pairing: Pairing, use_coordinates: bool = True) -> tuple[Panel, Pane
     loose = np.bincount(edges[:own].ravel(), minlength=count) == 0
     points[drawn] = by_edges(drawn, edges[(np.arange(len(edges)) < own) | loose[edges].any(axis=1)], count)
     return Panel(points[ours], np.empty((0, 2))), Panel(points[theirs], np.empty((0, 2)))
+
+
+def by_shape(graph: Graph) -> FloatArray:
+    """Points that depend on the graph alone, so that it looks the same wherever it is shown."""
+    shape, count = shape_of(graph), graph.n_vertices
+    points = np.full((count, 2), np.nan)
+    if shape.kind == "other":
+        return by_edges(np.arange(count), np.column_stack([graph.sources, graph.targets]), count)
+    if shape.kind in ("ring", "star"):
+        angles = np.linspace(0, 2 * np.pi, len(shape.layers[-1]), endpoint=False)
+        points[shape.layers[0]] = 0
+        points[shape.layers[-1]] = np.column_stack([np.sin(angles), np.cos(angles)])
+    elif shape.kind == "chain":
+        # It winds like a snake, since a long line would leave no room for names.
+        width = max(_CHAIN_ROW, round(np.sqrt(count)))
+        row, column = np.divmod(np.arange(count), width)
+        points[shape.layers[0]] = np.column_stack([np.where(row % 2, width - 1 - column, column), -row])
+    else:
+        tallest = max(map(len, shape.layers))
+        for depth, layer in enumerate(shape.layers):
+            points[layer, 0] = depth
+            points[layer, 1] = (
+                ((len(layer) - 1) / 2 - np.arange(len(layer))) * len(shape.layers) / tallest / 1.5
+            )
+            # Otherwise an edge that skips a layer would run through its vertex.
+            points[layer, 1] += 0.3 * (depth % 2) * (tallest == 1 or len(shape.layers) > 3)
+    return _completed(graph, points)
+
+
+def _alike(pairing: Pairing, example: FloatArray) -> FloatArray:
+    """The candidate in the example's places, unless it has the same shape at another size."""
+    graph, paired = pairing.candidate.graph, pairing.partner >= 0
+    same_shape = shape_of(graph).kind == shape_of(pairing.example.graph).kind != "other"
+    if not paired.sum() == len(paired) == graph.n_vertices and (
+        same_shape or 2 * paired.sum() < graph.n_vertices
+    ):
+        return by_shape(graph)
+    points = np.full((graph.n_vertices, 2), np.nan)
+    points[pairing.partner[paired]] = example[paired]
+    return _completed(graph, points)
+
+
+def _completed(graph: Graph, points: FloatArray) -> FloatArray:
+    """Place the vertices that are NaN: between their neighbours or, if they lead nowhere, further out."""
+    free = np.isnan(points[:, 0])
+    if not free.any():
+        return points
+    joined = np.zeros((len(points), len(points)), dtype=bool)
+    joined[graph.sources, graph.targets] = joined[graph.targets, graph.sources] = True
+    np.fill_diagonal(joined, False)
+    inner, rounds = np.ones(len(points), dtype=bool), []
+    while (leaves := inner & free & (joined[:, inner].sum(axis=1) <= 1)).any():
+        rounds.append(np.flatnonzero(leaves))
+        inner &= ~leaves
+    centre, span = points[~free].mean(axis=0), np.ptp(points[~free], axis=0).max() or 1.0
+    between = inner & free
+    # The slight pull to the centre places what is joined to nothing fixed.
+    system = np.diag(joined[between][:, inner].sum(axis=1) + 1e-3) - joined[between][:, between]
+    points[between] = np.linalg.solve(system, joined[between][:, ~free] @ points[~free] + 1e-3 * centre)
+    jitter = np.random.default_rng(0).normal(0, span / 100, points.shape)
+    for vertex in np.concatenate(rounds[::-1]) if rounds else ():
+        stems = points[joined[vertex] & np.isfinite(points[:, 0])]
+        stem = stems[0] if len(stems) else centre
+        outwards = stem - centre + jitter[vertex]
+        points[vertex] = stem + outwards / np.hypot(*outwards) * span / 2.5
+    room = span / max(4.5, np.sqrt(len(points)))
+    for _ in range(_LAYOUT_STEPS):
+        apart = (points + jitter)[:, None] - (points + jitter)
+        distance = np.maximum(np.hypot(apart[..., 0], apart[..., 1]), 1e-9)[..., None]
+        points[free] += (apart / distance * np.maximum(room - distance, 0)).sum(axis=1)[free] / 4
+    return points
 
 
 def flattened(coordinates: FloatArray) -> FloatArray:

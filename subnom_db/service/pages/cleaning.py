@@ -5,10 +5,12 @@ from fastapi import APIRouter, Request, Response
 from ...api.catalog import listing as catalog
 from ...api.jobs import clean
 from ...api.jobs import runner as jobs
+from ...api.sources.stored import open_source
 from ...model.address import Address
 from ..context import Database, Text, Window
 from .origins import written_from
 from .render import Skip, page
+from .wording import words_for
 
 _RUNS_SHOWN = 20
 _OUTLIERS_SHOWN = 25
@@ -35,6 +37,8 @@ def runs(request: Request, store: Database, address: Text | None = None, offset:
 def run(request: Request, store: Database, run: Text, offset: Skip = 0) -> Response:
     result, window = clean.show_run(store, run), Window(offset, _OUTLIERS_SHOWN)
     found, job = result.cleaning, result.run.job
+    source = open_source(store, result.run.graph)
+    host = source.host
     has_job = any(each.name == job for each in jobs.jobs(store))
     history = (
         jobs.job_history(store, job, limit=_JOB_RUNS_SEARCHED, statuses=["succeeded"]) if has_job else []
@@ -42,6 +46,10 @@ def run(request: Request, store: Database, run: Text, offset: Skip = 0) -> Respo
     return page(
         request,
         "cleaning.html",
+        w=words_for(source.record),
+        caption=lambda vertex: (
+            host.caption(host.position_of[vertex]) if vertex in host.position_of else vertex
+        ),
         run=result.run,
         result=result,
         cleaning=found,

@@ -1,11 +1,10 @@
 """One candidate beside the example, with the reasons."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from ...api.catalog import finding
 from ...api.catalog import listing as catalog
 from ...api.catalog.comparison import compare as side_by_side
 from ...api.own.nodes import browse
@@ -21,7 +20,10 @@ from ...model.results import Nomination, QueryResult
 from ...store.connection import Store
 from ..context import AllRuns, Database, Reviewer, Text, Window
 from ..limits import MAX_PAGE_SIZE
+from .cases import Drawing, beside_example, is_case
 from .evidence import evidence_in_words
+from .jobs import reported_by_job
+from .naming import Naming
 from .render import Skip, page
 from .review import own_answer, places
 
@@ -29,6 +31,18 @@ _PAIRS_SHOWN = 20
 _PARTS = ("obstacle", "explanation", "sides", "threads", "move", "decided", "statement")
 
 router = APIRouter(prefix="/queries/{query}")
+
+
+@dataclass(frozen=True)
+class Member:
+    """A vertex of the match, and the one of the example that it stands for."""
+
+    id: str
+    name: str
+    example: str | None
+    example_name: str | None
+    agreement: float | None = None
+    properties: dict[str, Any] = field(default_factory=dict)
 
 
 @router.get("/compare")
@@ -49,13 +63,16 @@ async def compare(
         row = next((each for each in result if each.block == block and rank in (None, each.rank)), None)
         if row is None:
             raise NotFoundError(f"Query {query} did not nominate {block or rank!r}.")
-        parts: dict[str, Any] = dict.fromkeys(_PARTS)
+        parts: dict[str, Any] = dict.fromkeys(_PARTS) | {"members": [], "is_case": False}
+        names = Naming.of(store, result)
         try:
             # Which comment pairs with which tells a moderator less than reading a few threads.
-            is_reddit = finding.look_up(store, Address(row.graph)).graph.kind == "reddit"
-            if block and not is_reddit and row.size <= MAX_PAGE_SIZE:
+            if block and not names.reddit and row.size <= MAX_PAGE_SIZE:
                 (parts["statement"],) = browse(store, result[row.rank - 1 : row.rank])
-            parts |= _subreddits(store, row) if is_reddit and block else _pairing(result, row)
+            if names.reddit and block:
+                parts |= _subreddits(store, row)
+            else:
+                parts |= _case(result, row) if is_case(result, row) else _pairing(result, row)
         except (ConflictError, InputError, NotFoundError) as error:
             parts["obstacle"] = str(error)
         history = review.verdicts(store, query)
@@ -63,7 +80,10 @@ async def compare(
             request,
             "compare.html",
             query=result.query,
+            names=names,
             row=row,
+            new=(row.block or row.vertex) in reported_by_job(store, query),
+            **_labels(names, row),
             before=result[row.rank - 2] if row.rank > 1 else None,
             after=result[row.rank] if row.rank < len(result) else None,
             place=places(store, result.query, reviewer, row.rank).get(row.rank),
@@ -74,8 +94,7 @@ async def compare(
             if result.query.ranks == "pairs"
             else row.graph,
             window=window,
-            pairs=window.of(parts["explanation"].pairs if parts["explanation"] else []),
-            **parts,
+            **parts | {"members": window.of(parts["members"])},
         )
 
     return await runs.complete(work)
@@ -84,7 +103,47 @@ async def compare(
 def _pairing(result: QueryResult, row: Nomination) -> dict[str, Any]:
     explanation = explain(result, row.rank)
     sides = side_by_side(explanation.pairing, explanation.use_coordinates)
-    return {"explanation": explanation, "sides": list(map(asdict, sides))}
+    example, match = explanation.pairing.example.graph, explanation.pairing.candidate.graph
+    members = [
+        Member(
+            pair.candidate,
+            match.caption_with_type(match.position_of[pair.candidate]),
+            pair.example,
+            example.caption_with_type(example.position_of[pair.example]),
+            pair.agreement,
+        )
+        for pair in (explanation.pairs if result.query.ranks != "members" else ())
+    ]
+    return {"explanation": explanation, "sides": list(map(asdict, sides)), "members": members}
+
+
+def _case(result: QueryResult, row: Nomination) -> dict[str, Any]:
+    def named(side: Drawing | None) -> dict[str | None, str]:
+        vertices = side["picture"]["vertices"] if side else ()
+        return {each["id"]: each["caption"] + f" ({each['type']})" * bool(each["type"]) for each in vertices}
+
+    sides = beside_example(result, row)
+    ours, theirs = map(named, sides)
+    members = [
+        Member(
+            vertex["id"], theirs[vertex["id"]], partner, ours.get(partner), properties=vertex["properties"]
+        )
+        for vertex, partner in zip(sides[1]["picture"]["vertices"], sides[1]["partners"], strict=True)
+    ]
+    return {"sides": sides, "members": members, "is_case": True}
+
+
+def _labels(names: Naming, row: Nomination) -> dict[str, tuple[str | None, str | None]]:
+    """What stands under each picture, and which vertex is marked in it."""
+    if names.query.ranks == "pairs":
+        partner = "its neighbours’ partners" if row.partner is None else names.partner(row.partner)
+        return {
+            "captions": (f"Around {names.row(row)}", f"Around {partner}"),
+            "chosen": (row.vertex, row.partner),
+        }
+    if names.query.ranks == "members":
+        return {"captions": ("The known members", f"With {names.row(row)}"), "chosen": (None, row.vertex)}
+    return {"captions": ("Example", "Match"), "chosen": (None, row.vertex)}
 
 
 def _subreddits(store: Store, row: Nomination) -> dict[str, Any]:

@@ -120,11 +120,12 @@ def _draw(subgraph: Subgraph, role: Role, focus: str | None = None) -> str:
     placed = np.isfinite(points).all(axis=1)
     lines = drawing.lines[placed[drawing.lines].all(axis=1)]
     centre = drawing.focus if drawing.focus is not None and placed[drawing.focus] else None
-    labels = [vertex.type or vertex.caption for vertex in drawing.vertices] if labelled else []
+    labels = [vertex.caption for vertex in drawing.vertices] if labelled else []
+    colours = np.array([drawing.colours.get(vertex.type, _COLOURS[role]) for vertex in drawing.vertices])
     return render(
         "sketch.svg",
         colour=_COLOURS[role],
-        points=points[placed].tolist(),
+        points={each: points[placed & (colours == each)].tolist() for each in np.unique(colours).tolist()},
         labels=[(label, *point) for label, point in zip(labels, points.tolist(), strict=False)],
         lines=points[lines].tolist(),
         arrows=labelled and drawing.directed,

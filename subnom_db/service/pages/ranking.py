@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ...api.catalog import finding
 from ...api.catalog import listing as catalog
-from ...model.address import Address
 from ..context import Database, Reviewer, Text, Window
 from ..limits import MAX_PAGE_SIZE
+from .cases import beside_example, example_alone, is_case
 from .evidence import evidence_in_words
+from .jobs import reported_by_job
+from .naming import Naming
 from .origins import written_from
 from .render import Skip, page
 from .review import places
@@ -23,19 +24,25 @@ router = APIRouter(prefix="/queries")
 def queries(request: Request, store: Database, offset: Skip = 0) -> Response:
     window = Window(offset, _QUERIES_SHOWN)
     found = window.read(lambda skip, limit: catalog.queries(store, offset=skip, limit=limit))
-    return page(request, "queries.html", window=window, queries=found)
+    return page(
+        request, "queries.html", window=window, queries=found, namings=Naming.of_each(store, found.items)
+    )
 
 
 @router.get("/{query}")
 def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, offset: Skip = 0) -> Response:
     result = catalog.show(store, query, top=max(MAX_PAGE_SIZE, offset + _VERTICES_SHOWN + 1))
-    window = Window(offset, _BLOCKS_SHOWN if result.query.ranks == "blocks" else _VERTICES_SHOWN)
+    window = Window(offset, _VERTICES_SHOWN if result.query.layout.of_vertices else _BLOCKS_SHOWN)
     shown = window.of(result.nominations)
+    cases = [row for row in shown.items if is_case(result, row)]
     return page(
         request,
         "ranking.html",
         query=result.query,
-        reddit=finding.look_up(store, Address(result.query.graph)).graph.kind == "reddit",
+        names=Naming.of(store, result),
+        example=example_alone(result, cases[0]) if cases else None,
+        drawings={row.rank: beside_example(result, row)[1] for row in cases},
+        new=reported_by_job(store, query),
         window=window,
         nominations=shown,
         written=written_from(store, result.query.graph, query),

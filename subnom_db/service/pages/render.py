@@ -1,6 +1,5 @@
 """Fills in templates. Everything is escaped, and nothing in them is marked safe."""
 
-import re
 from datetime import datetime
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -11,11 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from ...api.catalog.labels import amount_in_words
 from ...model.address import Address
 from ...model.text import counted
 from ..limits import MAX_OFFSET
 from ..schedule import in_words
 from . import wording
+from .naming import is_found
 
 Skip = Annotated[int, Query(ge=0, le=MAX_OFFSET)]
 
@@ -23,7 +24,10 @@ Skip = Annotated[int, Query(ge=0, le=MAX_OFFSET)]
 def page(request: Request, template: str, /, **values: Any) -> HTMLResponse:
     person = getattr(request.state, "person", None)
     known = {"reviewer": person and person.reviewer, "is_owner": person and person.role == "owner"}
-    return HTMLResponse(render(template, request=request, **known, **values))
+    naming = values.get("names")
+    words = {"w": naming.words if naming else wording.WORDS}
+    preparing = request.app.state.preparation.under_way
+    return HTMLResponse(render(template, request=request, preparing=preparing, **known, **(words | values)))
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -45,11 +49,6 @@ def likelihood(probability: float) -> str:
     return next((words for least, words in bands if probability >= least), "Very unlikely")
 
 
-def plain(message: str) -> str:
-    """A message names a setting as Python does. With no form at hand, it gets that name in words."""
-    return re.sub(r"`([^`]+)`", lambda match: f"“{match[1].replace('_', ' ').replace('=', ': ')}”", message)
-
-
 _templates = Environment(
     loader=PackageLoader("subnom_db.service"),
     autoescape=True,
@@ -60,26 +59,25 @@ _templates = Environment(
 )
 _templates.globals |= {
     "block_address": lambda graph, *path: str(Address(graph, path=path)),
+    "is_found": is_found,
     "judgement": wording.judgement,
     "link": link,
     "time_zones": lambda: sorted(available_timezones()),
     "underneath": wording.underneath,
+    "words_for": wording.words_for,
 }
 _templates.filters |= {
     "block_name": wording.block_name,
     "block_place": wording.block_place,
-    "named": wording.named,
-    "setting_of": wording.setting_of,
-    "title_of": wording.title_of,
+    "place_name": wording.place_name,
     "counted": counted,
     "graph_address": lambda name: str(Address(name)),
     "graph_name": lambda address: Address.parse(address).graph,
     "zip": zip,
     "likelihood": likelihood,
     "percent": percent,
-    "plain": plain,
     "schedule": in_words,
-    "shown": lambda value: f"{value:.4g}" if isinstance(value, float) else value,
+    "shown": lambda value: amount_in_words(value).replace(",", "") if isinstance(value, float) else value,
     "zoned": lambda time, zone: (
         f"{datetime.fromisoformat(time).astimezone(ZoneInfo(zone)):%a %d %b %Y, %H:%M}"
     ),

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from fastapi import APIRouter, Request, Response
 
-from ...api.catalog import finding
 from ...api.catalog import listing as catalog
 from ...api.catalog.vertices import neighbourhood
 from ...api.review import verdicts as review
-from ...model.address import Address
 from ...model.records import QueryRecord
 from ...model.verdicts import Place, Verdict
 from ...store.connection import Store
 from ..context import Database, Reviewer, Text, Window
+from .cases import beside_example, is_case
+from .naming import Naming
 from .render import Skip, page
 
 _TOP_SHOWN = 8
@@ -25,20 +25,22 @@ router = APIRouter(prefix="/queries/{query}")
 def question(request: Request, store: Database, reviewer: Reviewer, query: Text) -> Response:
     state = review.review(store, query, reviewer=reviewer, top=_TOP_SHOWN)
     asked, history = state.question, review.verdicts(store, query)
-    result = catalog.show(store, query, top=asked.rank if asked else 1)
+    result = catalog.show(store, query, top=max(asked.rank if asked else 1, _TOP_SHOWN))
+    row, names = result[asked.rank - 1] if asked else None, Naming.of(store, result)
     labels = [example.label for example in result.query.examples]
     graph, vertex = (asked and asked.vertex and result.query.locate(asked.vertex)) or (
         result.query.graph,
         None,
     )
-    has_vertices = finding.look_up(store, Address(graph)).graph.kind == "graph"
     return page(
         request,
         "review.html",
         query=result.query,
+        names=names,
         state=state,
-        example=next((labels.index(row.example) for row in result[-1:] if row.example in labels), 0),
-        vertex=neighbourhood(store, graph, [vertex]).vertices[0] if vertex and has_vertices else None,
+        sides=beside_example(result, row) if row and is_case(result, row) else None,
+        example=labels.index(row.example) if row and row.example in labels else 0,
+        vertex=neighbourhood(store, graph, [vertex]).vertices[0] if vertex and not names.reddit else None,
         vertex_graph=graph,
         history=history,
         last=next((each for each in history[::-1] if each.current and each.reviewer == reviewer), None),
@@ -51,7 +53,9 @@ def history(request: Request, store: Database, query: Text, offset: Skip = 0) ->
     window = Window(offset, _HISTORY_SHOWN)
     record = catalog.show(store, query, top=1).query
     verdicts = window.of(review.verdicts(store, query)[::-1])
-    return page(request, "history.html", query=record, window=window, verdicts=verdicts)
+    return page(
+        request, "history.html", query=record, names=Naming(store, record), window=window, verdicts=verdicts
+    )
 
 
 def places(store: Store, query: QueryRecord, reviewer: str, top: int) -> dict[int, Place]:

@@ -5,12 +5,16 @@ from fastapi import APIRouter, Request, Response
 from ...api.catalog import finding, vertices
 from ...api.catalog import listing as catalog
 from ...api.catalog.picture import MAX_VERTICES
+from ...api.catalog.schema import schema
 from ...api.jobs.runner import jobs
 from ...model.address import Address
 from ..context import Database, Reviewer, Text, Window
 from .jobs import news
+from .naming import Naming
 from .origins import can_refresh, is_own
 from .render import Skip, page
+from .schema import completions, schema_drawing
+from .wording import block_name, words_for
 
 _MATCHES_SHOWN = 12
 _GRAPHS_SHOWN = 30
@@ -27,10 +31,14 @@ def search(
     request: Request, store: Database, reviewer: Reviewer, text: Text = "", offset: Skip = 0
 ) -> Response:
     if text.strip():
-        graphs = [graph for graph in catalog.graphs(store) if graph.kind == "graph"][:_GRAPHS_SHOWN]
+        records = catalog.graphs(store)
+        graphs = [graph for graph in records if graph.kind == "graph"][:_GRAPHS_SHOWN]
         window = Window(offset, _MATCHES_SHOWN)
         found = window.read(lambda skip, limit: finding.find_blocks(store, text, offset=skip, limit=limit))
-        return page(request, "search.html", text=text, window=window, matches=found, graphs=graphs)
+        words = {graph.name: words_for(graph) for graph in records}
+        return page(
+            request, "search.html", text=text, window=window, matches=found, graphs=graphs, words=words
+        )
     window = Window(offset, _GRAPHS_SHOWN)
     listed, recent = window.of(catalog.graphs(store)), catalog.queries(store, limit=_RECENT_QUERIES)
     return page(
@@ -39,7 +47,7 @@ def search(
         text="",
         window=window,
         graphs=listed,
-        recent=recent,
+        recent=Naming.of_each(store, recent),
         news=news(store, reviewer, jobs(store)),
     )
 
@@ -49,9 +57,23 @@ def block(request: Request, store: Database, address: Text, offset: Skip = 0) ->
     parsed = Address.parse(address)
     found, window = finding.look_up(store, parsed), Window(offset, _CHILDREN_SHOWN)
     is_leaf = found.graph.kind == "graph" and not found.block.children
+    types = (
+        schema(store, parsed.graph)
+        if found.graph.kind == "graph" and parsed == Address(parsed.graph)
+        else None
+    )
+    query = None
+    if parsed.path and found.graph.hierarchy(parsed.hierarchy).method == "grown":
+        query = Naming.of(store, catalog.show(store, parsed.hierarchy))
     return page(
         request,
         "block.html",
+        w=words_for(found.graph),
+        name=query.block(str(parsed)) if query else block_name(str(parsed)),
+        found_by=query,
+        schema=types,
+        drawing=types and schema_drawing(types),
+        completions=types and completions(types),
         address=parsed,
         graph=found.graph,
         block=found.block,
@@ -82,6 +104,7 @@ def explore(request: Request, store: Database, address: Text, text: Text = "", o
     return page(
         request,
         "explore.html",
+        w=words_for(found.graph),
         address=parsed,
         graph=found.graph,
         block=found.block,

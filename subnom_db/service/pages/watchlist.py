@@ -9,11 +9,11 @@ from ...api.catalog import listing as catalog
 from ...api.reddit import track as reddit_track
 from ...api.reddit.decisions import lineage
 from ...api.reddit.source import RedditSource
-from ...api.upkeep.visits import visit
+from ...api.upkeep.visits import unseen
 from ...model.address import Address
 from ...model.lineage import Rename, Status, Track, standing
 from ...store.connection import Store
-from ..context import AllRuns, Database, Reviewer, SameVisit, Text, Window
+from ..context import AllRuns, Database, Reviewer, Text, Window
 from .render import Skip, page
 
 _TRACKS_SHOWN = 20
@@ -28,7 +28,6 @@ async def watchlist(
     store: Database,
     runs: AllRuns,
     reviewer: Reviewer,
-    again: SameVisit,
     graph: Text | None = None,
     offset: Skip = 0,
 ) -> Response:
@@ -40,8 +39,9 @@ async def watchlist(
         chosen = max(watching, key=watching.__getitem__) if graph is None else graph
         tracks, window = reddit_track.watchlist(store, chosen), Window(offset, _TRACKS_SHOWN)
         findings = [finding for track in tracks for finding in _findings(track)]
-        fresh = visit(store, reviewer, f"watchlist {chosen}", findings, again=again or offset > 0)
-        new = {track.subreddit for track in tracks if fresh.intersection(_findings(track))}
+        subject = f"watchlist {chosen}"
+        fresh = unseen(store, reviewer, {subject: findings})[subject]
+        new = {track.subreddit: news for track in tracks if (news := fresh.intersection(_findings(track)))}
         tracks.sort(key=lambda track: (track.subreddit not in new, get_args(Status).index(track.status)))
         return page(
             request,
@@ -52,6 +52,8 @@ async def watchlist(
             window=window,
             tracks=window.of(tracks),
             new=new,
+            fresh=fresh,
+            subject=subject,
             lineage=lineage(store, chosen)[::-1][:_LINEAGE_SHOWN],
         )
 

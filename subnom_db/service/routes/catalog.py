@@ -8,8 +8,10 @@ from pydantic import Field
 from ...api.catalog import finding, vertices
 from ...api.catalog import listing as catalog
 from ...api.catalog.picture import MAX_VERTICES, Picture, Vertex
+from ...api.catalog.schema import Schema, schema, set_captions
 from ...model.records import GraphRecord
-from ..context import Body, Database, Page, Paging, Text
+from ..context import OWNERS_ONLY, Body, Database, Page, Paging, Text
+from ..limits import MAX_CYPHER_LENGTH
 
 router = APIRouter(tags=["graphs"])
 
@@ -27,10 +29,36 @@ class Walk(Body):
     around: Text | None = Field(default=None, description="Add this vertex, and more of its neighbours.")
 
 
+class Pasted(Body):
+    graph: Text
+    text: str = Field(
+        max_length=MAX_CYPHER_LENGTH, description="Ids or captions, with lines or commas between."
+    )
+
+
+class Captions(Body):
+    graph: Text
+    type: Text = Field(default="", description="Its labels, joined by colons. Empty: vertices with no label.")
+    properties: list[Text] = Field(max_length=10, description="Empty: the id.")
+    reset: bool = Field(default=False, description="Return to what the load chose.")
+
+
 @router.get("/graphs")
 def list_graphs(store: Database, window: Paging) -> Page[GraphRecord]:
     """The stored graphs, with their hierarchies."""
     return window.of(catalog.graphs(store))
+
+
+@router.get("/schema")
+def read_schema(store: Database, graph: Text) -> Schema:
+    """A graph's types of vertices and edges, with their counts and properties."""
+    return schema(store, graph)
+
+
+@router.post("/captions", dependencies=OWNERS_ONLY)
+def choose_caption(store: Database, body: Captions) -> GraphRecord:
+    """For owners: choose the properties by which one type of vertex is shown."""
+    return set_captions(store, body.graph, {body.type: None if body.reset else body.properties})
 
 
 @router.get("/blocks")
@@ -59,6 +87,12 @@ def search_vertices(store: Database, window: Paging, address: Text, text: Text =
     return window.read(
         lambda offset, limit: vertices.find_vertices(store, address, text, offset=offset, limit=limit)
     )
+
+
+@router.post("/vertices/identify")
+def identify_vertices(store: Database, body: Pasted) -> list[str]:
+    """The ids of the vertices in a pasted list. This changes nothing."""
+    return vertices.identify(store, body.graph, body.text)
 
 
 @router.post("/neighbourhood")

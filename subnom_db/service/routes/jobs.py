@@ -44,12 +44,17 @@ class JobSettings(JobName, CleanOptions):
     every: Every | None = Field(default=None, description="With `at` and `weekday`, in place of `cron`.")
     at: time = Schedule.at
     weekday: int = Field(default=Schedule.weekday, ge=0, le=6, description="From 0 for Sunday.")
+    minute: int | None = Field(default=None, ge=0, le=59, description="For an hourly job, in place of `at`.")
     timezone: Text = "UTC"
+    time_limit: float | None = Field(  # type: ignore[assignment]
+        default=None, gt=0, description=f"Seconds, up to {MAX_CLEANING_SECONDS}, which null stands for."
+    )
 
     def given(self) -> dict[str, Any]:
-        fields = self.model_dump(exclude_unset=True, exclude={"every", "at", "weekday"})
+        fields = self.model_dump(exclude_unset=True, exclude={"every", "at", "weekday", "minute"})
         if self.every is not None:
-            fields["cron"] = Schedule(self.every, self.at, self.weekday).cron
+            at = self.at if self.minute is None else self.at.replace(minute=self.minute)
+            fields["cron"] = Schedule(self.every, at, self.weekday).cron
         return {name: value for name, value in fields.items() if value is not None or name in _CAN_BE_UNSET}
 
 
@@ -74,7 +79,7 @@ def add_job(store: Database, settings: Settings, caller: Caller, body: NewJob) -
     if "cron" not in fields:
         raise InputError("A job needs a schedule: set `every` or `cron`.")
     if body.address is not None and find_graph(store, Address.parse(body.address).graph).kind == "graph":
-        fields.setdefault("time_limit", MAX_CLEANING_SECONDS)
+        fields["time_limit"] = _within_limit(body.time_limit)
     return jobs.add_job(store, **fields)
 
 
@@ -82,7 +87,11 @@ def add_job(store: Database, settings: Settings, caller: Caller, body: NewJob) -
 def change_job(store: Database, settings: Settings, caller: Caller, body: JobSettings) -> Job:
     """Change the settings that are given. The others, and the history, stay."""
     _check_rights(store, settings, caller, body)
-    return jobs.change_job(store, **body.given())
+    fields = body.given()
+    # A longer limit, or none, that was set on the command line stays until it is changed.
+    if "time_limit" in fields and body.time_limit != jobs.job(store, body.name).settings.time_limit:
+        fields["time_limit"] = _within_limit(body.time_limit)
+    return jobs.change_job(store, **fields)
 
 
 @router.post("/run", responses=STILL_RUNNING)
@@ -98,8 +107,10 @@ async def run_job(store: Database, start: Start, body: JobName) -> Run[JobRun]:
 
 
 @router.post("/remove", status_code=204)
-def remove_job(store: Database, body: JobName) -> None:
+def remove_job(store: Database, caller: Caller, body: JobName) -> None:
     """Remove a job and its history. The cleaning runs that it made stay."""
+    if _is_owners(store, body.name):
+        check_owner(caller)
     jobs.remove_job(store, body.name)
 
 
@@ -114,11 +125,19 @@ def list_job_runs(
     return window.of(jobs.job_history(store, name, limit=window.end + 1, statuses=status or ()))
 
 
-def _check_rights(store: Store, settings: ServiceSettings, caller: Person, body: JobSettings) -> None:
+def _within_limit(seconds: float | None) -> float:
+    if seconds is not None and seconds > MAX_CLEANING_SECONDS:
+        raise InputError(f"`time_limit` can be at most {MAX_CLEANING_SECONDS} seconds.")
+    return seconds or MAX_CLEANING_SECONDS
+
+
+def _is_owners(store: Store, name: str) -> bool:
     """A refresh changes a graph, and a webhook would carry the news of whatever its job is pointed at."""
-    if body.refresh or any(
-        job.name == body.name and (job.refresh or job.has_webhook) for job in jobs.jobs(store)
-    ):
+    return any(job.name == name and (job.refresh or job.has_webhook) for job in jobs.jobs(store))
+
+
+def _check_rights(store: Store, settings: ServiceSettings, caller: Person, body: JobSettings) -> None:
+    if body.refresh or _is_owners(store, body.name):
         check_owner(caller)
     if body.query is not None:
         check_cypher(settings, *cypher_in(catalog.show(store, body.query, top=1).query.settings))

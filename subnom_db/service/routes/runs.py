@@ -2,18 +2,20 @@
 
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from ..context import AllRuns, Wait
+from ..preparation import Preparation
 from ..runs import Run
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
 
 @router.get("/{run}")
-async def read_run(runs: AllRuns, run: str, wait: Wait = 0) -> Run[Any]:
+async def read_run(request: Request, runs: AllRuns, run: str, wait: Wait = 0) -> Run[Any]:
     """A run's status and, once it has finished, its result or failure."""
-    return await runs.wait(run, wait)
+    preparation: Preparation = request.app.state.preparation
+    return preparation.told_in(await runs.wait(run, wait))
 
 
 @router.delete("/{run}")

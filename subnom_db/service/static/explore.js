@@ -1,74 +1,89 @@
-// Walk a graph from the vertices that were searched for, and pick some as the example.
+// Walk a graph from the nodes that were searched for, and pick some, and their relationships, as the example.
 
+import { inFormWords } from "./fields.js";
 import { post } from "./http.js";
+import { loadViewer } from "./pictures.js";
 import { element, say } from "./status.js";
-import { Viewer, describe, legend } from "./viewer.js";
+import { counted, words } from "./words.js";
 
-const LAYOUT_STEPS = 200;
 const CHIPS_SHOWN = 40;
+const EDGES_LISTED = 60;
 
+const { Viewer, addToLegend, describe } = await loadViewer();
 const part = (id) => document.getElementById(id);
 const { graph, room } = part("explorer").dataset;
 const known = new Map();
 const picked = new Set(history.state?.picked);
+const pickedEdges = new Set(history.state?.pickedEdges);
 let drawn = [];
 let current = null;
 let walking = Promise.resolve();
 
-const viewer = new Viewer(part("picture"), legend(part("legend")), {
-  pointed: (vertex) => viewer.mark(vertex),
+const viewer = new Viewer(part("picture"), {
   pressed: (vertex) => pick([(current = vertex).id], !picked.has(vertex.id)),
   opened: (vertex) => walk(vertex.id),
+  pressedEdge: (edge) => pickEdge(edge, !pickedEdges.has(edge.position)),
 });
 
 /** Adds `ids` to the picture, and further neighbours of `around`. Steps take turns, so none undoes another. */
 function walk(around, ids = []) {
   const step = async () => {
     const wanted = [...new Set([...drawn.map((vertex) => vertex.id), ...ids])];
-    const kept = [...wanted.filter((id) => !picked.has(id)), ...wanted.filter((id) => picked.has(id))].slice(-room);
+    const matters = (id) => picked.has(id) || ids.includes(id);
+    const kept = [...wanted.filter((id) => !matters(id)), ...wanted.filter(matters)].slice(-room);
     const picture = await post("/api/neighbourhood", { graph, vertices: kept, around }, { repeat: true });
     layOut(picture, known.get(around));
     current = known.get(around) ?? current;
-    part("left-out").textContent = picture.edges_left_out ? `The ${picture.edges_left_out} weakest edges are not drawn.` : "";
+    part("left-out").textContent = picture.edges_left_out ? `The ${picture.edges_left_out} weakest ${words.edges} are not drawn.` : "";
     update();
     return true;
   };
-  return (walking = walking.then(step).catch((error) => say(error.message, { problem: true })));
+  return (walking = walking.then(step).catch(complain));
 }
 
-function layOut({ vertices, edges, directed }, origin = { x: 0, y: 0 }) {
-  drawn = vertices.map((vertex, place) => {
-    const start = { x: origin.x + 40 * Math.cos(place), y: origin.y + 40 * Math.sin(place) };
+const complain = (error) => say(inFormWords(null, error.message), { problem: true });
+
+function layOut(picture, origin = { x: 0, y: 0 }) {
+  drawn = picture.vertices.map((vertex, place) => {
+    const start = { x: origin.x + (60 + place) * Math.cos(place), y: origin.y + (60 + place) * Math.sin(place) };
     return known.get(vertex.id) ?? known.set(vertex.id, { ...vertex, ...start }).get(vertex.id);
   });
-  for (const vertex of drawn) Object.assign(vertex, { px: vertex.x, py: vertex.y });
-  const strength = Math.min(1, drawn.length / (edges.length || 1));
-  const force = d3.layout.force().nodes(drawn).links(edges).charge(-400).linkDistance(60).linkStrength(strength).start();
-  for (let step = 0; step < LAYOUT_STEPS; step++) force.tick();
-  force.stop();
-  viewer.draw({ vertices: drawn, edges, directed });
+  const edges = picture.edges.map((edge) => ({ ...edge, source: drawn[edge.source], target: drawn[edge.target] }));
+  part("picture").classList.remove("blank");
+  viewer.draw({ ...picture, vertices: drawn, edges });
+  viewer.arrange();
+  addToLegend(part("legend"), picture.colours);
 }
 
 function pick(ids, on = true) {
   for (const id of ids) picked[on ? "add" : "delete"](id);
+  for (const edge of viewer.edges) if (!isAmongPicked(edge)) pickedEdges.delete(edge.position);
   update();
 }
 
+function pickEdge(edge, on) {
+  if (edge.position !== null) pickedEdges[on ? "add" : "delete"](edge.position);
+  pick([edge.source.id, edge.target.id]);
+}
+
+const isAmongPicked = (edge) => picked.has(edge.source.id) && picked.has(edge.target.id);
 const neighboursOf = (vertex) =>
   new Set(viewer.edges.flatMap(({ source, target }) => (source === target ? [] : source === vertex ? [target] : target === vertex ? [source] : [])));
 
 function update() {
   for (const vertex of drawn) vertex.marks = vertex.remark = picked.has(vertex.id) ? "picked" : "";
+  for (const edge of viewer.edges) edge.marks = pickedEdges.has(edge.position) ? "picked" : "";
   viewer.mark();
   part("picture").classList.toggle("blank", !drawn.length);
   for (const button of document.querySelectorAll("[data-vertex]")) button.ariaPressed = picked.has(button.dataset.vertex);
   part("ask").dataset.fields = JSON.stringify({ vertex_ids: [...picked], from_graph: graph });
   part("asking").disabled = !picked.size;
-  part("picked-count").textContent = picked.size === 1 ? "1 vertex picked" : `${picked.size || "No"} vertices picked`;
+  part("picked-count").textContent = `${counted(picked.size, "vertex", "vertices")}${pickedEdges.size ? ` and ${counted(pickedEdges.size, "edge", "edges")}` : ""} picked`;
   part("picked").replaceChildren(...[...picked].slice(0, CHIPS_SHOWN).map(chip));
+  listEdges();
   part("current").hidden = !current;
   if (current) showFacts(current);
-  history.replaceState({ picked: [...picked], drawn: drawn.map((vertex) => vertex.id) }, "");
+  history.replaceState({ picked: [...picked], pickedEdges: [...pickedEdges], drawn: drawn.map((vertex) => vertex.id) }, "");
 }
 
 function chip(id) {
@@ -81,13 +96,25 @@ function chip(id) {
   return element("li", {}, button);
 }
 
+/** What a click on a relationship does, for the keyboard. */
+function listEdges() {
+  const edges = viewer.edges.filter((edge) => edge.position !== null && isAmongPicked(edge)).toSorted((a, b) => a.position - b.position);
+  const focused = document.activeElement.id;
+  part("between").hidden = !edges.length || edges.length > EDGES_LISTED;
+  part("edges").replaceChildren(...edges.slice(0, EDGES_LISTED).map((edge) => {
+    const box = element("input", { type: "checkbox", id: `edge-${edge.position}`, checked: pickedEdges.has(edge.position) });
+    box.addEventListener("change", () => pickEdge(edge, box.checked));
+    const facts = element("span", { className: "muted" }, [edge.type, edge.amount, edge.time].filter(Boolean).join(" · "));
+    return element("label", { className: "check" }, box, element("span", {}, `${edge.source.caption} ${viewer.directed ? "→" : "—"} ${edge.target.caption} `, facts));
+  }));
+  if (focused.startsWith("edge-")) part(focused)?.focus();
+}
+
 function showFacts(vertex) {
   const shown = neighboursOf(vertex).size;
-  const facts = { id: vertex.id, neighbours: `${vertex.neighbours.toLocaleString()}, of which ${shown} drawn`, ...vertex.properties };
+  const facts = [["neighbours", `${vertex.neighbours.toLocaleString()}, of which ${shown} drawn`], ...Object.entries(vertex.properties), ["id", vertex.id]];
   part("current-name").textContent = describe(vertex);
-  part("facts").replaceChildren(
-    ...Object.entries(facts).map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, String(value)))),
-  );
+  part("facts").replaceChildren(...facts.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, String(value)))));
   part("further").ariaDisabled = shown >= vertex.neighbours;
 }
 
@@ -101,15 +128,18 @@ part("further").addEventListener("click", () => walk(current.id));
 part("pick-around").addEventListener("click", () => pick([current, ...neighboursOf(current)].map((vertex) => vertex.id)));
 part("start-over").addEventListener("click", () => {
   [drawn, current] = [[], null];
+  pickedEdges.clear();
   viewer.draw({ vertices: [], edges: [] });
   pick([...picked], false);
 });
 part("paste").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const ids = event.target.elements.ids.value.split(/\s*\n\s*/).filter(Boolean);
-  if (await walk(null, ids)) pick(ids);
+  const ids = await post("/api/vertices/identify", { graph, text: event.target.elements.ids.value }, { repeat: true }).catch(complain);
+  if (ids && (await walk(null, ids))) pick(ids);
 });
 document.querySelector("[role=search]").addEventListener("found", update);
+part("explorer").inert = false;
+if (document.activeElement === document.body) document.querySelector("[type=search]").focus({ preventScroll: true });
 
 const [earlier, start] = [history.state?.drawn, new URLSearchParams(location.search).get("vertex")];
 if (earlier?.length) walk(null, earlier);

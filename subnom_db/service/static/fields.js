@@ -1,6 +1,7 @@
 // A form's controls as the fields of a JSON request, and the service's names for them as the form's labels.
 
 import { onEveryPart } from "./page.js";
+import { inPageWords } from "./words.js";
 
 /** The form, its chosen radio buttons and the button that was pressed can each carry data, in rising order. */
 export const carriers = (form, button) => [form, ...form.querySelectorAll("[type=radio]:checked:enabled"), button ?? form];
@@ -14,7 +15,7 @@ export function fieldsOf(form, button) {
     const value = control.matches("select, [type=checkbox], [type=radio]") ? control.value : control.value.trim();
     if ("list" in dataset) {
       const items = type === "checkbox" ? (checked ? [value] : []) : dataset.list ? value.split(new RegExp(dataset.list)) : [value];
-      if (items.some(Boolean)) fields[name] = [...(fields[name] ?? []), ...items.filter(Boolean)];
+      if (items.some(Boolean) || "clears" in dataset) fields[name] = [...(fields[name] ?? []), ...items.filter(Boolean)];
     } else if ("pairs" in dataset) fields[name] = value.split(/\s*\n\s*/).filter(Boolean).map((line) => line.split(/\s*[,\t]\s*/));
     else if (type === "checkbox") fields[name] = checked;
     else if (!value && "clears" in dataset) fields[name] = null;
@@ -23,10 +24,19 @@ export function fieldsOf(form, button) {
   return fields;
 }
 
+const SETTING = /`(\w+)(?:=([^`]+))?`/g;
+const controlOf = (form, name) => form?.querySelector(`[name="${name}"]:enabled:not([type=hidden])`);
+
+/** Advice that names only settings which the form lacks is of no use. The first sentence is the cause, and stays. */
+function withoutIdleAdvice(form, message) {
+  const usable = (sentence) => !sentence.match(SETTING) || [...sentence.matchAll(SETTING)].some(([, name]) => controlOf(form, name));
+  return message.trim().split(/(?<=[.?])\s+(?=[A-Z`])/).filter((sentence, place) => !place || usable(sentence)).join(" ");
+}
+
 /** Messages name a setting as `name` or `name=value`. A control that is to `blame` is also marked and shown. */
 export function inFormWords(form, message, { blame = true } = {}) {
-  return message.replace(/`(\w+)(?:=([^`]+))?`/g, (_, name, value) => {
-    const control = form.querySelector(`[name="${name}"]:enabled`);
+  return inPageWords(withoutIdleAdvice(form, message)).replace(SETTING, (_, name, value) => {
+    const control = controlOf(form, name);
     if (!control) return `“${name.replaceAll("_", " ")}${value ? `: ${value}` : ""}”`;
     if (blame) control.setAttribute("aria-invalid", "true");
     if (blame) control.closest("details")?.setAttribute("open", "");
@@ -49,7 +59,7 @@ function showWhatApplies(root) {
 
 onEveryPart((part) => {
   showWhatApplies(part);
-  for (const message of part.querySelectorAll("form [data-message]")) {
+  for (const message of part.querySelectorAll("[data-message]")) {
     message.textContent = inFormWords(message.closest("form"), message.textContent, { blame: false });
   }
 });

@@ -11,6 +11,7 @@ import { outcome, post } from "./http.js";
 import { sendNote } from "./notes.js";
 import { refresh } from "./page.js";
 import { openWithNotes, say, showNotes } from "./status.js";
+import { inPageWords } from "./words.js";
 
 const MISSED = "What you pressed meanwhile was not counted.";
 
@@ -58,7 +59,7 @@ async function submit(form, button) {
   form.querySelectorAll("[aria-invalid]").forEach((control) => control.removeAttribute("aria-invalid"));
   const answer = await send(form, button, settings);
   if (!answer) return;
-  const done = filled(settings.done ?? "", answer.result);
+  const done = inPageWords(filled(settings.done ?? "", answer.result));
   if (settings.open) {
     say("");
     const notes = "quiet" in settings ? [] : answer.notes.map((note) => inFormWords(form, note, { blame: false }));
@@ -83,7 +84,7 @@ async function submit(form, button) {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (!form.dataset.api) return;
+  if (!form.dataset.api || event.submitter?.hasAttribute("formaction")) return;
   event.preventDefault();
   // A key that is pressed meanwhile would answer a question that nobody has seen.
   if (busy) {

@@ -4,6 +4,9 @@ import { say } from "./status.js";
 
 const RETRY_PAUSES_MS = [300, 1500];
 
+/** All tabs share one session, so each request says whose name this page shows. */
+export const WHO = { "Subnom-Reviewer": encodeURIComponent(document.body.dataset.reviewer) };
+
 export class Refused extends Error {
   constructor(status, detail) {
     super(status === 401 ? "You are no longer signed in. Reload the page to sign in." : detail);
@@ -14,10 +17,10 @@ export class Refused extends Error {
 export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
 /** `read` is given the response. A request that is safe to `repeat` is sent again if no reply comes. */
-async function reach(url, read, { repeat = true, ...options } = {}) {
+async function reach(url, read, { repeat = true, headers, ...options } = {}) {
   for (const wait of [...(repeat ? RETRY_PAUSES_MS : []), null]) {
     try {
-      return await read(await fetch(url, options));
+      return await read(await fetch(url, { ...options, headers: { ...headers, ...WHO } }));
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
       if (wait === null) throw new Error("The service does not answer, so this may not have been done. Try again.");
@@ -35,8 +38,8 @@ async function readJson(response) {
 
 export const get = (url) => reach(url, readJson);
 
-export const post = (url, body, { repeat = false } = {}) =>
-  reach(url, readJson, { repeat, method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (url, body, { repeat = false, ...options } = {}) =>
+  reach(url, readJson, { ...options, repeat, method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 /** Follows a run to its end. Any other answer is its own result. */
 export async function outcome(answer, doing) {
@@ -52,7 +55,7 @@ export async function outcome(answer, doing) {
 }
 
 export async function fetchPart(url, id, options = {}) {
-  const text = await reach(url, (response) => response.text(), { ...options, headers: { "Subnom-Same-Visit": "1" } });
+  const text = await reach(url, (response) => response.text(), options);
   const page = new DOMParser().parseFromString(text, "text/html");
   const failure = page.getElementById("failure")?.textContent;
   if (failure || page.getElementById("sign-in")) throw new Error(failure ?? "Reload the page to sign in.");

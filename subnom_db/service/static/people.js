@@ -4,6 +4,6 @@ document.getElementById("invite").addEventListener("done", ({ target, detail }) 
   const invitation = document.getElementById("invitation");
   invitation.hidden = false;
   invitation.querySelector("strong").textContent = detail.reviewer;
-  Object.assign(invitation.querySelector("input"), { value: `${location.origin}/sign-in?token=${detail.token}` }).select();
+  Object.assign(invitation.querySelector("input"), { value: detail.link }).select();
   target.reset();
 });

@@ -1,6 +1,6 @@
 // Sends the chosen files one by one, and then opens the page that reads them.
 
-import { Refused } from "./http.js";
+import { Refused, WHO } from "./http.js";
 import { say } from "./status.js";
 
 const form = document.getElementById("upload");
@@ -10,6 +10,7 @@ function put(url, file, report) {
   return new Promise((resolve, reject) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
     request.open("PUT", url);
+    for (const header of Object.entries(WHO)) request.setRequestHeader(...header);
     request.upload.onprogress = (event) => report(event.loaded);
     request.onerror = () => reject(new Error(`${file.name} did not arrive. Check the connection, and try again.`));
     request.onload = () => {

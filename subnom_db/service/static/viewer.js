@@ -1,153 +1,215 @@
-// Draws vertices that have places, and their edges, with D3. Zooming spreads them out and leaves the text its size.
+// Draws nodes that have places, and their relationships, with Cytoscape.js.
+// Its canvas is out of a keyboard's reach, so an unseen button lies on each node.
 
+import cytoscape from "./cytoscape.js";
 import { element } from "./status.js";
 
-const MARGIN = 36;
-const COLOURS = 8;
+const MARGIN = { x: 48, y: 30 };
+const MAX_STRETCH = 1.9;
+const MAX_SPACING = 170;
 const LABEL_HEIGHT = 14;
-const LETTER_WIDTH = 6.5;
-const MAX_LABEL_LENGTH = 22;
-const EDGE_LABELS_UP_TO = 24;
+const LETTER_WIDTH = 6.2;
+const MAX_LABEL_LENGTH = 20;
+const EDGE_LABELS_UP_TO = 30;
+const DENSE_FROM = 150;
 
 export const describe = (vertex) => (vertex.type ? `${vertex.caption} (${vertex.type})` : vertex.caption);
 const shortened = (text) => (text.length > MAX_LABEL_LENGTH ? `${text.slice(0, MAX_LABEL_LENGTH - 1)}…` : text);
+const joined = (between, ...parts) => parts.filter(Boolean).join(between);
+const vertexLabel = (vertex) => joined("\n", shortened(vertex.caption), vertex.amount);
+const edgeLabel = (edge) => edge.label ?? joined("\n", joined(" ", edge.count > 1 && `${edge.count} ×`, shortened(edge.type), edge.amount), edge.time);
 
-/** Gives each type a colour the first time that it is seen, and lists it in `list`. */
-export function legend(list) {
-  const classes = new Map();
-  return (type) => {
-    if (type && !classes.has(type)) {
-      classes.set(type, `type-${classes.size % COLOURS}`);
-      list.append(element("li", { className: classes.get(type) }, type));
-    }
-    return classes.get(type) ?? "";
-  };
+/** Lists each type that `list` lacks, with its colour. */
+export function addToLegend(list, colours) {
+  for (const [type, colour] of Object.entries(colours)) {
+    if (!list || [...list.children].some((item) => item.textContent === type)) continue;
+    list.appendChild(element("li", {}, type)).style.setProperty("--type", colour);
+  }
 }
 
 export class Viewer {
-  /** `pointed` hears of the vertex under the pointer or the focus, or null. The others hear of a vertex. */
-  constructor(figure, classOfType, { pointed = () => {}, pressed = () => {}, opened = () => {} }) {
-    Object.assign(this, { classOfType, pointed, pressed, opened, vertices: [], edges: [], backdrop: [], lit: null });
-    this.svg = d3.select(figure).select("svg.drawing");
-    this.layers = Object.fromEntries(["backdrop", "edges", "vertices"].map((name) => [name, this.svg.append("g").attr("class", name)]));
-    [this.x, this.y] = [d3.scale.linear(), d3.scale.linear()];
-    this.zoom = d3.behavior.zoom().scaleExtent([0.3, 60]).on("zoom", () => this.place());
-    this.svg.call(this.zoom).on("dblclick.zoom", null).on("keydown", () => this.step(d3.event));
+  /** `pointed` hears of the node under the pointer or the focus, or null. The others hear of a node or relationship. */
+  constructor(figure, { pointed = (vertex) => this.mark(vertex), pressed = () => {}, opened = () => {}, pressedEdge = () => {} } = {}) {
+    Object.assign(this, { figure, pointed, pressed, opened, vertices: [], edges: [], backdrop: [], lit: null });
+    this.roomy = figure.matches(".roomy");
+    this.buttons = figure.querySelector(".nodes");
+    // A picture among others must not catch the wheel or the finger that scrolls the page.
+    const settings = { minZoom: 0.3, maxZoom: 40, autounselectify: true, boxSelectionEnabled: false, userZoomingEnabled: this.roomy };
+    const cy = (this.cy = cytoscape({ container: figure.querySelector(".drawing"), ...settings }));
+    const vertexOf = (event) => event.target.scratch("item");
+    cy.on("mouseover", "node.vertex", (event) => pointed(vertexOf(event))).on("mouseout", "node.vertex", () => pointed(null));
+    cy.on("onetap", "node.vertex", (event) => pressed(vertexOf(event))).on("dbltap", "node.vertex", (event) => opened(vertexOf(event)));
+    cy.on("tap", "edge", (event) => pressedEdge(event.target.scratch("item")));
+    cy.on("dragfree", "node.vertex", (event) => Object.assign(vertexOf(event), this.unplaced(event.target.position())));
+    cy.on("zoom", () => this.restyle()).on("render", () => this.moveButtons());
+    this.buttons.addEventListener("keydown", (event) => this.step(event));
     for (const button of figure.querySelectorAll("[data-zoom]")) {
       button.addEventListener("click", () => (button.dataset.zoom ? this.magnify(Number(button.dataset.zoom)) : this.fit()));
     }
-    new ResizeObserver(() => this.fit()).observe(this.svg.node());
-  }
-
-  /** Edges hold their vertices. Either can have `marks`, which become its classes, and a vertex a `remark`. */
-  draw({ vertices, edges, directed, backdrop = [] }) {
-    Object.assign(this, { vertices, edges, backdrop, directed });
-    this.svg.classed("dense", edges.length > 150);
-    this.dots = this.layers.backdrop.selectAll("circle").data(backdrop);
-    this.dots.enter().append("circle").attr("r", 9);
-    this.layers.edges.selectAll("g").remove();
-    this.lines = this.layers.edges.selectAll("g").data(edges).enter().append("g");
-    this.lines.append("path");
-    this.lines.filter((edge) => edge.type).append("text").text((edge) => shortened(edge.type));
-    this.points = this.layers.vertices.selectAll("g").data(vertices, (vertex) => vertex.id);
-    this.points.exit().remove();
-    this.enter(this.points.enter().append("g"));
-    this.points.attr("tabindex", (_, place) => (place ? -1 : 0));
-    this.fit();
-    this.mark();
-  }
-
-  enter(points) {
-    const drag = d3.behavior.drag().on("dragstart", () => d3.event.sourceEvent.stopPropagation()).on("drag", (vertex) => {
-      Object.assign(vertex, { x: this.x.invert(this.x(vertex.x) + d3.event.dx), y: this.y.invert(this.y(vertex.y) + d3.event.dy) });
-      this.place();
+    const scheme = matchMedia("(prefers-color-scheme: dark)");
+    scheme.onchange = () => this.restyle();
+    const observer = new ResizeObserver(() => {
+      if (figure.isConnected) return this.fit();
+      [scheme.onchange] = [null, observer.disconnect(), cy.destroy()];
     });
-    points.attr("role", "button").call(drag)
-      .on("mouseenter", this.pointed).on("focusin", this.pointed)
-      .on("mouseleave", () => this.pointed(null)).on("focusout", () => this.pointed(null))
-      .on("click", (vertex) => d3.event.defaultPrevented || this.pressed(vertex)).on("dblclick", this.opened);
-    points.append("circle").attr({ class: "reach", r: 14 });
-    points.append("circle").attr("class", "dot");
-    points.append("text").attr("y", 22).text((vertex) => shortened(vertex.caption));
+    observer.observe(cy.container());
   }
 
-  /** Applies the marks again, and brings out the vertex `lit` with its edges. */
+  /** Relationships hold their nodes. Either can have `marks`, which become its classes, and a node a `remark`. */
+  draw({ vertices, edges, directed, colours = {}, backdrop = [] }) {
+    Object.assign(this, { vertices, edges, directed, backdrop });
+    const places = new Map(vertices.map((vertex, place) => [vertex, `n${place}`]));
+    const colour = ({ type, colourOf = type }) => (Object.hasOwn(colours, colourOf) ? colours[colourOf] : this.colour("role"));
+    this.cy.elements().remove();
+    this.dots = this.cy.add(backdrop.map((point) => ({ group: "nodes", classes: "backdrop", grabbable: false, scratch: { item: point } })));
+    this.points = this.cy.add(vertices.map((vertex) => ({
+      data: { id: places.get(vertex), label: vertexLabel(vertex), colour: colour(vertex) },
+      scratch: { item: vertex },
+    })));
+    this.lines = this.cy.add(edges.map((edge) => ({
+      data: { source: places.get(edge.source), target: places.get(edge.target), label: edgeLabel(edge) },
+      scratch: { item: edge },
+    })));
+    const focused = this.buttons.contains(document.activeElement) && document.activeElement.dataset.id;
+    this.buttons.replaceChildren(...vertices.map((vertex, place) => this.button(vertex, place)));
+    [...this.buttons.children].find((button) => button.dataset.id === focused)?.focus({ preventScroll: true });
+    this.fit();
+  }
+
+  /** Moves the nodes apart from where they are, as springs would. */
+  arrange() {
+    this.points.positions((point) => ({ x: point.scratch("item").x, y: point.scratch("item").y }));
+    this.cy.layout({ name: "cose", animate: false, fit: false, idealEdgeLength: 90, nodeRepulsion: 40_000, numIter: 400 }).run();
+    this.points.forEach((point) => void Object.assign(point.scratch("item"), point.position()));
+    this.fit();
+  }
+
+  button(vertex, place) {
+    const button = element("button", { type: "button", tabIndex: place ? -1 : 0 });
+    button.dataset.id = vertex.id;
+    button.addEventListener("focus", () => this.pointed(vertex));
+    button.addEventListener("blur", () => this.pointed(null));
+    button.addEventListener("click", (event) => (event.shiftKey ? this.opened : this.pressed)(vertex));
+    return button;
+  }
+
+  /** Applies the marks again, and brings out the node `lit` with its relationships. */
   mark(lit = this.lit) {
     if (!this.points) return;
     this.lit = lit;
     const touches = (edge) => edge.source === lit || edge.target === lit;
-    this.near = new Set(this.edges.filter(touches).flatMap((edge) => [edge.source, edge.target]));
-    this.svg.classed({ lighting: Boolean(lit), "few-edges": this.edges.length <= EDGE_LABELS_UP_TO });
-    this.lines.attr("class", (edge) => `${edge.marks ?? ""} ${touches(edge) ? "near" : ""}`);
-    this.points
-      .attr("class", (vertex) => `${this.classOfType(vertex.type)} ${vertex.marks ?? ""} ${vertex === lit ? "lit" : this.near.has(vertex) ? "near" : ""}`)
-      .attr("aria-label", (vertex) => [describe(vertex), vertex.remark].filter(Boolean).join(", "));
-    this.label();
+    const near = new Set([lit, ...this.edges.filter(touches).flatMap((edge) => [edge.source, edge.target])]);
+    const named = this.named(near);
+    const fewEdges = this.edges.length <= EDGE_LABELS_UP_TO * this.cy.zoom() ** 2;
+    this.cy.batch(() => {
+      this.lines.forEach((line) => {
+        const edge = line.scratch("item");
+        const labelled = touches(edge) || (!lit && (fewEdges || edge.marks === "picked"));
+        line.classes(joined(" ", edge.marks, labelled && "labelled", lit && (touches(edge) ? "near" : "faded")));
+      });
+      this.vertices.forEach((vertex, place) => {
+        const classes = joined(" ", "vertex", vertex.marks, vertex === lit && "lit");
+        this.points[place].classes(joined(" ", classes, named.has(vertex) && "labelled", lit && !near.has(vertex) && "faded"));
+        Object.assign(this.buttons.children[place], { className: classes, ariaLabel: joined(", ", describe(vertex), vertex.remark) });
+      });
+    });
   }
 
-  fit() {
-    const { width, height } = this.svg.node().getBoundingClientRect();
-    const [xs, ys] = ["x", "y"].map((axis) => d3.extent(this.vertices, (vertex) => vertex[axis]));
-    const perUnit = Math.min((width - 2.5 * MARGIN) / (xs[1] - xs[0] || 1), (height - 2 * MARGIN) / (ys[1] - ys[0] || 1));
-    for (const [scale, extent, size] of [[this.x, xs, width], [this.y, ys, height]]) {
-      const [middle, half] = [d3.mean(extent), size / perUnit / 2];
-      scale.domain([middle - half, middle + half]).range([0, size]);
+  /** The nodes whose names fit without touching, those that matter most first. */
+  named(near) {
+    const weight = (vertex) => 4 * (vertex === this.lit) + 2 * near.has(vertex) + Boolean(vertex.marks);
+    const [boxes, shown] = [[], new Set()];
+    for (const point of this.points.toArray().toSorted((a, b) => weight(b.scratch("item")) - weight(a.scratch("item")))) {
+      const [{ x, y }, half] = [point.renderedPosition(), (shortened(point.scratch("item").caption).length * LETTER_WIDTH) / 2];
+      if (boxes.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < LABEL_HEIGHT * (this.vertices.length > 40 ? 2.5 : 1))) continue;
+      boxes.push({ x, y, half });
+      shown.add(point.scratch("item"));
     }
-    this.size = [width, height];
-    this.zoom.x(this.x).y(this.y);
-    this.place();
+    return shown;
+  }
+
+  /** Fills the frame. Only anatomy, which has a backdrop, keeps its proportions. */
+  fit() {
+    if (!this.vertices.length) return;
+    this.cy.resize().viewport({ zoom: 1, pan: { x: 0, y: 0 } });
+    const size = { x: this.cy.width(), y: this.cy.height() };
+    const [middle, scale] = [{}, {}];
+    for (const axis of ["x", "y"]) {
+      const values = this.vertices.map((vertex) => vertex[axis]);
+      const [least, most] = [Math.min(...values), Math.max(...values)];
+      const room = Math.min(size[axis] - 2 * MARGIN[axis], MAX_SPACING * this.vertices.length);
+      [middle[axis], scale[axis]] = [(least + most) / 2, Math.max(room, 1) / (most - least || 1e-9)];
+    }
+    const tightest = Math.min(scale.x, scale.y) * (this.backdrop.length ? 1 : MAX_STRETCH);
+    const along = (convert) => (point) => Object.fromEntries(["x", "y"].map((axis) => [axis, convert(point[axis], axis, Math.min(scale[axis], tightest))]));
+    // Names hang below their nodes.
+    const centre = { x: size.x / 2, y: size.y / 2 - 6 };
+    const placed = along((value, axis, factor) => centre[axis] + (value - middle[axis]) * factor);
+    this.unplaced = along((value, axis, factor) => middle[axis] + (value - centre[axis]) / factor);
+    this.cy.nodes().positions((point) => placed(point.scratch("item")));
+    this.restyle();
+    this.moveButtons();
   }
 
   magnify(factor) {
-    const moved = this.zoom.translate().map((shift, axis) => this.size[axis] / 2 + (shift - this.size[axis] / 2) * factor);
-    this.zoom.scale(this.zoom.scale() * factor).translate(moved);
-    this.place();
+    this.cy.zoom({ level: this.cy.zoom() * factor, renderedPosition: { x: this.cy.width() / 2, y: this.cy.height() / 2 } });
   }
 
-  at(vertex) {
-    return [this.x(vertex.x), this.y(vertex.y)];
+  colour(name) {
+    return getComputedStyle(this.figure).getPropertyValue(`--${name}`).trim();
   }
 
-  place() {
-    if (!this.vertices.length) return;
-    const spacing = Math.sqrt((this.size[0] * this.size[1]) / this.vertices.length) * this.zoom.scale();
-    const radius = Math.max(4, Math.min(9, spacing / 7));
-    this.dots.attr({ cx: ([x]) => this.x(x), cy: ([, y]) => this.y(y) });
-    this.points.attr("transform", (vertex) => `translate(${this.at(vertex)})`).select(".dot").attr("r", radius);
-    this.lines.select("path").attr("d", (edge) => line(this.at(edge.source), this.at(edge.target), radius, this.directed));
-    this.lines.select("text").attr("transform", (edge) => `translate(${d3.interpolate(this.at(edge.source), this.at(edge.target))(0.5)})`);
-    this.label();
+  /** Zooming spreads the nodes out, and leaves them and the text their size. */
+  restyle() {
+    if (!this.points) return;
+    const [zoom, dense] = [this.cy.zoom(), this.edges.length > DENSE_FROM];
+    const px = (size) => size / zoom;
+    const spacing = Math.sqrt((this.cy.width() * this.cy.height()) / (this.vertices.length || 1)) * zoom;
+    const diameter = px(Math.max(8, Math.min(20, spacing / 4)));
+    const [ink, page, no, yes, accent] = ["ink", "page", "no", "yes", "accent"].map((name) => this.colour(name));
+    const line = (colour, width) => ({ "line-color": colour, "target-arrow-color": colour, width: px(dense ? width / 2 : width) });
+    const ring = (colour, style) => ({ "outline-width": px(dense ? 1.5 : 2.5), "outline-offset": px(3), "outline-color": colour, "outline-style": style });
+    const text = { "font-family": "system-ui, sans-serif", "text-wrap": "wrap", "text-outline-color": page, "text-outline-width": px(2), "overlay-opacity": 0 };
+    const rules = {
+      node: { ...text, width: diameter, height: diameter, color: ink, "font-size": px(12), "text-valign": "bottom", "text-margin-y": px(4) },
+      "node[colour]": { "background-color": "data(colour)" },
+      ".backdrop": { width: px(18), height: px(18), "background-color": this.colour("line"), "background-opacity": 0.5, events: "no", "z-compound-depth": "bottom" },
+      edge: {
+        ...text, ...line(this.colour("edge"), 1.6), color: this.colour("muted"), "font-size": px(10.5), "line-height": 1.25, "line-opacity": dense ? 0.5 : 1,
+        "curve-style": "bezier", "control-point-step-size": px(dense ? 10 : 44), "text-rotation": "autorotate", "text-events": "yes",
+        "target-arrow-shape": this.directed ? "triangle" : "none", "arrow-scale": Math.max(px(dense ? 0.6 : 1), 0.02),
+      },
+      "edge:loop": { "text-rotation": "none", "loop-direction": "0deg", "loop-sweep": "70deg", "control-point-step-size": px(30) },
+      ".labelled": { label: "data(label)" },
+      "edge.near": { ...line(ink, 2), "line-opacity": 1 },
+      "edge.missing, edge.changed": { ...line(no, 2.4), "line-style": "dashed" },
+      "edge.extra": { ...line(yes, 2.4), "line-style": "dotted" },
+      "edge.picked": { ...line(accent, 4), "line-opacity": 1 },
+      "node.missing, node.changed": ring(no, "dashed"),
+      "node.extra": ring(yes, "dashed"),
+      "node.picked, node.chosen": { ...ring(ink, "solid"), "font-weight": "bold" },
+      "node.lit": ring(accent, "solid"),
+      ".faded": { opacity: 0.25 },
+    };
+    this.cy.style(Object.entries(rules).map(([selector, style]) => ({ selector, style })));
+    this.cy.userPanningEnabled(this.roomy || zoom > 1);
+    this.mark();
   }
 
-  /** Shows as many captions as fit without touching, those that matter most first. */
-  label() {
-    const weight = (vertex) => 4 * (vertex === this.lit) + 2 * Boolean(this.near?.has(vertex)) + Boolean(vertex.marks);
-    const [boxes, shown] = [[], new Set()];
-    for (const vertex of this.vertices.toSorted((a, b) => weight(b) - weight(a))) {
-      const [[x, y], half] = [this.at(vertex), (shortened(vertex.caption).length * LETTER_WIDTH) / 2 + 6];
-      if (boxes.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 2 * LABEL_HEIGHT)) continue;
-      boxes.push({ x, y, half });
-      shown.add(vertex);
-    }
-    this.points.select("text").attr("display", (vertex) => (shown.has(vertex) ? null : "none"));
+  moveButtons() {
+    this.points?.forEach((point, place) => {
+      const { x, y } = point.renderedPosition();
+      this.buttons.children[place].style.translate = `${x}px ${y}px`;
+    });
   }
 
   step(event) {
-    const vertex = d3.select(event.target).datum();
-    const points = this.points[0];
+    const buttons = [...this.buttons.children];
+    const place = buttons.indexOf(event.target);
     const move = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-    if (move) points.at((points.indexOf(event.target) + move) % points.length).focus();
-    else if (event.key === " " || event.key === "Enter") (event.shiftKey ? this.opened : this.pressed)(vertex);
+    if (move) buttons.at((place + move) % buttons.length).focus({ preventScroll: true });
+    else if (event.key === "Enter" && event.shiftKey) this.opened(this.vertices[place]);
     else return;
     event.preventDefault();
   }
-}
-
-function line([x1, y1], [x2, y2], radius, arrow) {
-  const length = Math.hypot(x2 - x1, y2 - y1);
-  if (!length) return `M${x1},${y1}a${radius},${radius} 0 1 1 0.1,0.1`;
-  const [dx, dy] = [(x2 - x1) / length, (y2 - y1) / length];
-  const [x, y] = [x2 - dx * (radius + 2), y2 - dy * (radius + 2)];
-  const barb = (side) => `M${x - 7 * dx + side * dy},${y - 7 * dy - side * dx}L${x},${y}`;
-  return `M${x1},${y1}L${x},${y}${arrow ? barb(3.5) + barb(-3.5) : ""}`;
 }

@@ -1,4 +1,4 @@
-"""Fetch Neo4j's own jars, pinned by checksum, into a cache that all homes share."""
+"""Fetch the jars of Neo4j and the graph viewer, pinned by checksum, into a cache that all homes share."""
 
 import hashlib
 import os
@@ -47,29 +47,32 @@ def library_folder() -> Path:
     if given := os.environ.get("SUBNOM_NEO4J_JARS"):
         return Path(given).expanduser().resolve()
     folder = cache_folder() / f"neo4j-{NEO4J_VERSION}"
-    if _missing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "download.lock"):
-            _download(_missing(folder), folder)
+    fetch_jars(pinned_jars(), folder, f"Neo4j {NEO4J_VERSION}", ", or NEO4J_URI to a server of your own")
     return folder
 
 
-def _missing(folder: Path) -> list[Jar]:
+def fetch_jars(jars: list[Jar], folder: Path, what: str, other_remedy: str = "") -> None:
+    """Download those of `jars` that `folder` lacks. Messages call them `what`."""
+    if _missing(jars, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "download.lock"):
+            _download(_missing(jars, folder), folder, what, other_remedy)
+
+
+def _missing(jars: list[Jar], folder: Path) -> list[Jar]:
     return [
-        jar
-        for jar in pinned_jars()
-        if not (file := jar.file_in(folder)).exists() or file.stat().st_size != jar.size
+        jar for jar in jars if not (file := jar.file_in(folder)).exists() or file.stat().st_size != jar.size
     ]
 
 
-def _download(jars: list[Jar], folder: Path) -> None:
+def _download(jars: list[Jar], folder: Path, what: str, other_remedy: str) -> None:
     import requests
 
     if not jars:
         return
     url = repository_url()
     total = sum(jar.size for jar in jars)
-    log.info("Downloading Neo4j %s (%d MB) to %s.", NEO4J_VERSION, total / 1e6, folder)
+    log.info("Downloading %s (%d MB) to %s.", what, total / 1e6, folder)
     try:
         with requests.Session() as session, progress("Downloading", total) as advance:
             for jar in jars:
@@ -78,8 +81,8 @@ def _download(jars: list[Jar], folder: Path) -> None:
         answer = error.response
         cause = type(error).__name__ if answer is None else f"HTTP {answer.status_code}"
         raise UnavailableError(
-            f"Cannot download Neo4j from {url} ({cause}). Check the network and run this again. "
-            "Or set SUBNOM_MAVEN_URL to a Maven mirror, or NEO4J_URI to a server of your own."
+            f"Cannot download {what} from {url} ({cause}). Check the network and run this again. "
+            f"Or set SUBNOM_MAVEN_URL to a Maven mirror{other_remedy}."
         ) from error
 
 

@@ -1,0 +1,2 @@
+MATCH (graph:SubnomGraph {key: $key})
+SET graph.captions = $captions
