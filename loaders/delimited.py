@@ -54,8 +54,8 @@ def read_cells(source: Source, options: ReadOptions, is_header: HeaderTest) -> T
     skipped += start
     frame = _cells(text, separator, max(map(len, rows[start:])), source.name, skipped)
     numbers = np.arange(skipped + 1, skipped + 1 + frame.height, dtype=np.int32)
-    # R writes NA for no value, and quotes the name "NA".
-    missing = "NA" if "NA" in text and '"NA"' not in text else None
+    # BIDS writes n/a for no value. R writes NA, and quotes the name "NA".
+    missing = next((word for word in ("n/a", "NA") if word in text and f'"{word}"' not in text), None)
     table = Table(frame, source.name, numbers, "line", False, options.decimal, separator == ";")
     return without_extras(replace(table, missing=missing, skipped=skipped))
 

@@ -14,6 +14,8 @@ from .source import Source, check_size, reading, uncompressed
 
 _PAPERWORK = re.compile(r"(?i)^(?:[.~]|__macosx|readme|licen[cs]e|changes|participants\.)")
 _ROLE = re.compile(r"(?i)(?:^|[-_. ])(nodes?|vertices|edges?)(?:[-_]?(?:list|table))?(?=$|[-_. ])")
+# As Spark, Dask, Arrow and Beam name the pieces of one table.
+_PART = re.compile(r"(?i)(?<![a-z])(?:part|chunk|shard)[-_.]?[rm]?-?\d|\d\.part$|\d-of-\d")
 _HEADER = re.compile(r"(?i)(.*?)[-_.]?headers?")
 
 
@@ -44,6 +46,10 @@ class Entry:
         return self._role is not None and not self._role[1].lower().startswith("edge")
 
     @property
+    def is_part(self) -> bool:
+        return _PART.search(uncompressed(self.path).name) is not None
+
+    @property
     def _role(self) -> re.Match[str] | None:
         return next(reversed(list(_ROLE.finditer(self.stem))), None)
 
@@ -60,7 +66,9 @@ def entries_in(path: Path, but: set[Path]) -> tuple[list[Entry], list[str]]:
     known = [
         entry
         for entry in files
-        if is_known(uncompressed(entry.path).suffix.lower()[1:]) or entry.path.name.startswith("out.")
+        if is_known(uncompressed(entry.path).suffix.lower()[1:])
+        or entry.path.name.startswith("out.")
+        or entry.path.suffix == ".part"
     ]
     if not path.is_dir():
         # Public collections pack a description beside the graph.
@@ -89,8 +97,10 @@ def _under(header: Entry, entry: Entry) -> Source:
 def _entries(path: Path, but: set[Path]) -> Iterator[Entry]:
     if path.is_dir():
         for file in sorted(path.rglob("*")):
-            if file.is_file() and file.resolve() not in but:
-                yield Entry(file.relative_to(path), partial(Source.read, file))
+            entry = Entry(file.relative_to(path), partial(Source.read, file))
+            # Spark writes an empty file for a part with no rows.
+            if file.is_file() and file.resolve() not in but and (file.stat().st_size or not entry.is_part):
+                yield entry
         return
     with reading(path), zipfile.ZipFile(path) as archive:
         members = sorted(

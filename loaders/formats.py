@@ -13,6 +13,7 @@ from subnom_db.interop.incoming import as_listing
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 
+from . import apoc_json
 from .arrays import read_mat, read_matrix_market, read_npy, read_npz
 from .delimited import read_cells
 from .grid import HeaderTest
@@ -30,6 +31,7 @@ READERS: dict[str, Callable[[Source, ReadOptions], Listing]] = {
     "npy": read_npy,
     "npz": read_npz,
     "mat": read_mat,
+    "apoc": apoc_json.read_apoc_json,
 }
 """The formats that hold a whole graph."""
 COLUMNAR = ("parquet", "feather")
@@ -45,6 +47,7 @@ _SIGNATURES = {
     "mtx": rb"%?%MatrixMarket",
     "pajek": rb"(?i)(?:%.*\n|\s)*\*(?:vertices|network)\b",
     "gml": rb"(?:(?:Creator|Version|#).*\n|\s)*graph\s*\[",
+    "apoc": apoc_json.SIGNATURE,
     "npy": rb"\x93NUMPY",
     "mat": rb"MATLAB \d",
     "parquet": rb"PAR1[^\w ,]",

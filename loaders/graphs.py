@@ -1,6 +1,7 @@
 """One graph from any files: of edges, of nodes or of both, alone or in a folder or zip."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -11,20 +12,21 @@ import polars as pl
 
 from subnom_db.assembly import names
 from subnom_db.assembly.edges import Listing
-from subnom_db.assembly.headings import ID, START, bare
+from subnom_db.assembly.headings import ID, bare
 from subnom_db.assembly.merging import files_named, merge
 from subnom_db.assembly.reading import assemble
 from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import Reading, ReadOptions, as_paths
 from subnom_db.model.text import counted
-from subnom_db.model.types import LABEL, TYPE, Types
+from subnom_db.model.types import LABEL, Types
 
 from .delimited import read_cells
 from .folders import Entry, entries_in, is_container, with_headers
 from .formats import COLUMNAR, TABLES, format_of, read_grid, read_whole
 from .grid import edge_header_test, node_header_test, with_header
 from .headers import node_table
+from .parts import are_scans, check_listed_once
 from .scans import read_scans
 from .source import Source
 from .statements import as_remarks_state
@@ -32,6 +34,7 @@ from .tables import listing_from_columns, listing_from_grid, split_nodes
 from .workbooks import Workbook, read_columnar
 
 _PEEK_BYTES = 2**16
+_LDBC_RELATIONSHIPS = re.compile(r"[a-z]+_(?P<type>[A-Za-z]+)_[a-z]+_\d+_\d+")
 
 
 def read_graph(paths: str | PathLike[str] | Sequence[str | PathLike[str]], options: ReadOptions) -> Reading:
@@ -44,7 +47,9 @@ def read_graph(paths: str | PathLike[str] | Sequence[str | PathLike[str]], optio
     edges = {entry: row for entry, row in headings.items() if entry not in tables}
     if not edges:
         raise InputError(f"None of {files_named([entry.path.name for entry in tables])} lists edges.")
-    if _are_scans(given, edges, tables, options):
+    if options.scans is None:
+        check_listed_once(edges, lambda entry: _read_edges(entry.read(), _without_columns(options))[0])
+    if are_scans(given, edges, tables, options):
         return read_scans(given[0], list(edges), tables, nodes, others, options, _read_together)
     reading = _read_together(list(edges), nodes + tables, options)
     passed = [f"Passed over {counted(len(others), 'other file')}: {', '.join(others[:5])}."] if others else []
@@ -100,40 +105,15 @@ def _holds_nodes(entry: Entry, headings: list[str] | None) -> bool:
     return bool(entry.named_as_nodes or ID in named or keyed or sum(map(names.is_id, named)) == 1)
 
 
-def _are_scans(
-    given: Sequence[Path],
-    edges: Mapping[Entry, list[str] | None],
-    nodes: Sequence[Entry],
-    options: ReadOptions,
-) -> bool:
-    """Whether each file is a graph of its own. Scans are alike, and typed files are parts of one graph."""
-    if options.scans is not None:
-        return options.scans
-    if options.connectome:
-        return len(edges) > 1 or any(map(Path.is_dir, given))
-    if (
-        len(edges) < 2
-        or not any(map(is_container, given))
-        or any(START in (row or ()) for row in edges.values())
-    ):
-        return False
-    owners = {(entry.path.parent, entry.subject) for entry in edges}
-    if len(nodes) > 1:
-        return all((entry.path.parent, entry.subject) in owners or not entry.subject for entry in nodes)
-    named = {tuple(row) for row in edges.values() if row and all(map(names.is_heading, row[:2]))}
-    typed = options.vertex_type or options.edge_type or any(TYPE in row for row in named)
-    return len(named) < 2 and not typed
-
-
 def _read_together(edges: Sequence[Entry], nodes: Sequence[Entry], options: ReadOptions) -> Reading:
     by_file = options.edge_type == "file"
     each = replace(options, edge_type="none") if by_file else options
     parts = [
         _read_edges(entry.read(), own) for entry, own in zip(edges, _own_options(edges, each), strict=True)
     ]
-    listings = [listing for listing, _ in parts]
-    if by_file:
-        listings = [_typed_as(listing, entry.subject) for listing, entry in zip(listings, edges, strict=True)]
+    listings = [
+        _typed_by_file(listing, entry, options) for (listing, _), entry in zip(parts, edges, strict=True)
+    ]
     listing = merge(listings, options.directed)
     is_header = node_header_test(options)
     grids = [read_grid(entry.read(), options, is_header) for entry in nodes]
@@ -149,6 +129,11 @@ def _read_together(edges: Sequence[Entry], nodes: Sequence[Entry], options: Read
     return assemble(listing, tables, options)
 
 
+def _without_columns(options: ReadOptions) -> ReadOptions:
+    """For reading only the ends of edges."""
+    return replace(options, weight="none", edge_type="none", time="none")
+
+
 def _own_options(edges: Sequence[Entry], options: ReadOptions) -> list[ReadOptions]:
     """A column that is asked for need be in only some of several files."""
     asked = {name: column for name in ("weight", "edge_type", "time") if (column := getattr(options, name))}
@@ -162,7 +147,14 @@ def _own_options(edges: Sequence[Entry], options: ReadOptions) -> list[ReadOptio
     return [replace(options, **own) for own in lacking]
 
 
-def _typed_as(listing: Listing, name: str) -> Listing:
+def _typed_by_file(listing: Listing, entry: Entry, options: ReadOptions) -> Listing:
+    ldbc = _LDBC_RELATIONSHIPS.fullmatch(entry.stem)
+    if options.edge_type == "file":
+        name = entry.subject
+    elif ldbc and listing.spaced and options.edge_type is None and listing.edge_types is None:
+        name = ldbc["type"]
+    else:
+        return listing
     types = Types.of([[name] if name else []]).take(listing.sources * 0)
     return replace(listing, edge_types=types, type_origin="the files' names")
 

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from subnom_db.assembly import names
-from subnom_db.assembly.headings import bare
+from subnom_db.assembly.headings import IGNORE, as_neo4j_writes, bare
 from subnom_db.assembly.table import Table
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
+from subnom_db.model.types import LABEL
 
 SAMPLE_ROWS = 40
 _FIRST_NUMBERS = [["1"], ["2"], ["3"], ["4"]]
@@ -138,6 +139,7 @@ def with_header(grid: Table) -> Table:
             "around a name or number that holds the separator."
         )
     columns: dict[str, pl.Series] = {}
+    stated = as_neo4j_writes([name or "" for name in header])
     for place, (name, cells) in enumerate(zip(header, frame, strict=True)):
         # A first column that counts rows may be the ids of a node table.
         if (
@@ -147,6 +149,9 @@ def with_header(grid: Table) -> Table:
         ):
             continue
         name = f"column{place + 1}" if name is None else name
+        if header.count(name) > 1:
+            # Neo4j's headers may repeat these two roles, and LDBC's the kind of thing at both ends.
+            name = f"{place}{role}" if (role := bare([name])[0]) in (LABEL, IGNORE) else stated[place]
         if name in columns:
             raise InputError(f"{grid.place(0)}: two columns are called {name!r}. Rename one.")
         columns[name] = cells

@@ -86,7 +86,7 @@ def _heads_values(grid: Table) -> bool:
         heading.casefold() not in ("", "na", "n/a", "null", "none")
         and not _is_value(heading)
         and any(map(_is_value, cells))
-        and all(_is_value(cell) or cell == "NA" for cell in cells)
+        and all(_is_value(cell) or cell in ("NA", "n/a") for cell in cells)
         for heading, cells in zip(_first_row(grid), _sample(grid), strict=True)
     )
 

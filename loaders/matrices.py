@@ -15,6 +15,8 @@ from subnom_db.model.reading import ReadOptions
 from .grid import below_first_row, is_number, is_total
 
 _SURELY_SQUARE = 10
+# An empty cell, and how R and BIDS write one.
+_NO_VALUE = (None, "NA", "n/a")
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ def _check_small(grid: Table) -> bool:
 
 
 def _is_text(cells: pl.Series) -> bool:
-    return any(cell is not None and not is_number(cell) and cell != "NA" for cell in cells.head(20))
+    return any(cell not in _NO_VALUE and not is_number(cell) for cell in cells.head(20))
 
 
 def _are_labels(cells: pl.Series) -> bool:
@@ -169,7 +171,7 @@ def _counts_from_one(rows: pl.Series, columns: pl.Series) -> bool:
 
 def _holds_numbers(frame: pl.DataFrame) -> bool:
     """But for a stray cell, which is then reported."""
-    sample = [cell for row in frame[:5, :5].rows() for cell in row if cell not in (None, "NA")]
+    sample = [cell for row in frame[:5, :5].rows() for cell in row if cell not in _NO_VALUE]
     return 10 * sum(not is_number(cell) for cell in sample) <= len(sample)
 
 

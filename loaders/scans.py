@@ -105,9 +105,7 @@ def _find_scans(
         if name and name in tables:
             return [tables[name]]
         # A BIDS table applies to the files that have all its key-value pairs.
-        fitting = [
-            atlas for atlas in atlases if set(atlas.stem.split("_")[:-1]) <= set(entry.stem.split("_"))
-        ]
+        fitting = [atlas for atlas in atlases if _bids_pairs(atlas) <= _bids_pairs(entry)]
         return shared or (
             [tables[""]] if "" in tables else sorted(fitting, key=lambda atlas: len(atlas.stem))[-1:]
         )
@@ -122,6 +120,11 @@ def _find_scans(
     if len(scans) < len(graphs):
         raise InputError("Two scans have the same file name. Rename one, or load the folder that holds both.")
     return scans
+
+
+def _bids_pairs(entry: Entry) -> set[str]:
+    """XCP-D names an atlas with `atlas-` on its table, and with `seg-` on the matrices made from it."""
+    return {re.sub("^seg-", "atlas-", pair) for pair in entry.stem.split("_")[:-1]}
 
 
 def _combine(readings: Mapping[str, Reading]) -> tuple[Graph, Hierarchy]:

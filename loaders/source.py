@@ -60,6 +60,10 @@ class Source:
         except LookupError:
             raise InputError(f"{encoding} is not a known text encoding.") from None
         except UnicodeError as error:
+            if encoding is None and b"\0" in self.data:
+                raise InputError(
+                    f"{self.name} is not text, nor in any other format of graphs or tables that is read."
+                ) from None
             line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(
                 f"{self.name}, line {line}: this is not {encoding or 'UTF-8'} text. Name its encoding, such "

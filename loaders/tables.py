@@ -17,8 +17,8 @@ from .headers import heads_edges
 from .matrices import as_matrix
 from .workbooks import as_grid
 
-# Cytoscape's edge table has the ends only in each edge's name.
-_CYTOSCAPE_NAME = r"^(?P<source>.+?) \((?:[^()]*)\) (?P<target>.+)$"
+# Cytoscape's edge table has the ends only in each edge's name: `source (interaction) target`.
+_INTERACTION = r" \([^()]*\) "
 
 
 def listing_from_columns(table: Table, options: ReadOptions) -> Listing:
@@ -77,8 +77,25 @@ def _with_ends(table: Table) -> Table:
     name = names.first_present(["sharedname", "name"], table.columns)
     if name is None or names.first_group(names.ENDS, table.columns):
         return table
-    ends = table.frame[name].str.extract_groups(_CYTOSCAPE_NAME).struct.unnest()
-    return table if ends["source"].has_nulls() else replace(table, frame=table.frame.with_columns(ends))
+    whole = table.frame[name]
+    if whole.has_nulls() or not whole.str.contains(f".{_INTERACTION}.").all():
+        return table
+    # The ends' own names can hold brackets, so the column that repeats the interaction says where to cut.
+    middle = whole.str.extract(_INTERACTION, 0)
+    sure = whole.str.strip_suffix(")").str.count_matches(_INTERACTION.rstrip()) == 1
+    if (stated := names.first_present(["sharedinteraction", "interaction"], table.columns)) is not None:
+        marks = " (" + table.frame[stated].fill_null("") + ") "
+        once = whole.str.count_matches(marks, literal=True) == 1
+        middle, sure = marks.zip_with(once, middle), sure | once
+    if not sure.all():
+        row = sure.not_().arg_true()[0]
+        raise InputError(
+            f"{table.place(row)}: {whole[row]!r} has several brackets, so its two ends are unclear. "
+            "Export the column interaction too, or the columns source and target."
+        )
+    ends = whole.str.split(middle).list
+    frame = table.frame.with_columns(source=ends.first(), target=ends.last())
+    return replace(table, frame=frame)
 
 
 def _unheaded(grid: Table) -> Table:

@@ -20,7 +20,7 @@ def id_spaces(
     starts, ends = (np.bincount(places, minlength=len(ids)) > 0 for places in (sources, targets))
     numbers, overlap = ids.cast(pl.Int64, strict=False), (starts & ends).any()
     if names.name_two_kinds(*headings):
-        return (source, target) if overlap or not numbers.has_nulls() else None
+        return source, target
     if numbers.has_nulls() or not overlap:
         return None
     # Two kinds that are numbered apart both start at the first number, and meet by chance in loops.

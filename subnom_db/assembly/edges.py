@@ -109,7 +109,8 @@ def from_table(table: Table, options: ReadOptions, ends: tuple[str, ...] | None 
             table, (source, target), options
         )
         options = replace(options, weight=weight)
-    return with_edge_columns(_with_spaces(listing, table, (source, target), options), rest, options)
+    listing = _with_spaces(listing, table, (source, target), options)
+    return with_edge_columns(_with_names(listing, table, (source, target)), rest, options)
 
 
 def with_edge_columns(
@@ -124,6 +125,7 @@ def with_edge_columns(
         )
     properties = table.without(*{weight, kind, TYPE} & set(table.columns)).properties()
     listing = _with_times(replace(listing, edge_properties=properties), table, options, weight)
+    listing = listing.noting(*table.notes_on(properties))
     if options.edge_type is None and kind is None:
         listing = listing.noting(
             *suggest_types(table, "edge_type", but=(weight, *filter(names.is_time, properties)))
@@ -152,6 +154,16 @@ def _with_spaces(listing: Listing, table: Table, ends: tuple[str, str], options:
     elif options.bipartite is None:
         spaces = id_spaces(ends, listing.ids, listing.sources, listing.targets, table.origin)
     return listing if spaces is None or options.bipartite is False else listing.in_spaces(*spaces)
+
+
+def _with_names(listing: Listing, table: Table, ends: tuple[str, str]) -> Listing:
+    """Where each row names its ends beside their ids, the vertices get those names."""
+    named = names.first_group(names.NAMED_ENDS, table.columns)
+    if named is None or set(named) == set(ends) or not all(map(names.is_id, ends)) or listing.spaced:
+        return listing
+    _, firsts = np.unique(np.r_[listing.sources, listing.targets], return_index=True)
+    frame = pl.concat(map(table.text, named)).gather(firsts).to_frame("name")
+    return replace(listing, attributes=Table(frame, table.origin))
 
 
 def _with_times(listing: Listing, table: Table, options: ReadOptions, weight: str | None) -> Listing:
@@ -198,8 +210,20 @@ def from_matrix(
     listing = Listing(origin, ids, sources, targets, weights.astype(np.float64, copy=False))
     listing = replace(listing, numbered=labels is None, spaced=bool(options.bipartite))
     if np.isnan(listing.weights).any():
-        # Correlation matrices leave their diagonal undefined.
-        unset = np.isnan(listing.weights) & (sources == targets)
+        # Correlation matrices leave undefined their diagonal, and all of a region that was not measured.
+        undefined = np.isnan(listing.weights)
+        counts = np.bincount(
+            np.r_[sources, targets][np.tile(undefined & (sources != targets), 2)], minlength=len(ids)
+        )
+        unmeasured = counts == 2 * (len(ids) - 1)
+        if unmeasured.all() or options.missing_weight is not None:
+            unmeasured[:] = False
+        elif unmeasured.any():
+            listing = listing.noting(
+                f"{unmeasured.sum():,} vertices, such as {ids[int(unmeasured.argmax())]!r}, have no values "
+                "in the matrix, and so no edges."
+            )
+        unset = undefined & ((sources == targets) | unmeasured[sources] | unmeasured[targets])
         listing, rows, columns = listing.keep(~unset), rows[~unset], columns[~unset]
     listing = _settle_missing(
         listing,

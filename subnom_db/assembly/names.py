@@ -19,7 +19,25 @@ _ENDS = [
     ("sender", "receiver"),
     ("sender", "recipient"),
 ]
-_SPELLINGS = ["{}", "{}id", "{}node", "{}nodeid", "{}name", "{}rootid", "{}ptrootid", "{}neuron", "bodyid{}"]
+_ID_SPELLINGS = [
+    form
+    for thing in [
+        "",
+        "node",
+        "vertex",
+        "root",
+        "ptroot",
+        "body",
+        "neuron",
+        "cell",
+        "skeleton",
+        "account",
+        "user",
+    ]
+    for form in (f"{{}}{thing}id", f"{thing}id{{}}")
+]
+_NAME_SPELLINGS = ["{}node", "{}name", "name{}", "{}neuron"]
+_SPELLINGS = ["{}", *_ID_SPELLINGS, *_NAME_SPELLINGS]
 _THINGS = ["node", "vertex", "id", "neuron", "roi", "region", "user", "gene", "protein", "interactor"]
 
 ARC_ENDS = [(form.format(a), form.format(b)) for a, b in _ARC_ENDS for form in _SPELLINGS]
@@ -27,6 +45,8 @@ ARC_ENDS = [(form.format(a), form.format(b)) for a, b in _ARC_ENDS for form in _
 ENDS = [(form.format(a), form.format(b)) for a, b in _ENDS for form in _SPELLINGS] + [
     (thing + a, thing + b) for thing in _THINGS for a, b in ("12", "ab")
 ]
+ID_ENDS = [(form.format(a), form.format(b)) for a, b in _ENDS for form in _ID_SPELLINGS]
+NAMED_ENDS = [(form.format(a), form.format(b)) for a, b in _ENDS for form in [*_NAME_SPELLINGS, "{}"]]
 # These are as likely to be vertices, so they name the ends only of a table known to have a header.
 SHORT_ENDS = [("u", "v"), ("i", "j"), ("v1", "v2"), ("row", "col")]
 
@@ -98,6 +118,10 @@ _TYPE_WORDS = {
     "relation",
     "relationship",
     "interaction",
+}
+_QUANTITY_WORDS = {
+    *["weight", "amount", "count", "score", "price", "cost", "quantity", "qty", "units", "total", "sales"],
+    *["revenue", "balance", "rating", "age", "size", "length", "duration", "distance"],
 }
 _ID_WORDS = {"id", "ids", "key", "code", "no", "nr", "number", "index", "idx"}
 # Any of these can be the same person as any other.
@@ -174,6 +198,10 @@ def is_time(name: str) -> bool:
 
 def is_type(name: str) -> bool:
     return not _TYPE_WORDS.isdisjoint(words(name)[-1:]) or plain(name).endswith("type")
+
+
+def is_quantity(name: str) -> bool:
+    return plain(name) in WEIGHT or not _QUANTITY_WORDS.isdisjoint(words(name)[-1:])
 
 
 def is_measure(name: str) -> bool:

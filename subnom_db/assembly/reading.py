@@ -38,6 +38,7 @@ def assemble(listing: Listing, nodes: Table | Sequence[Table] | None, options: R
     vertex_types, type_notes = _vertex_types(listing, table, options)
     if listing.edge_types:
         type_notes.append(types_note("Edge", listing.edge_types, listing.type_origin))
+    spaced_ids = object_array(listing.ids.to_list()) if listing.spaced else None
     listing = _with_final_ids(listing)
     _check_ids(listing)
     table = table.without(LABEL if LABEL in table.columns else None)
@@ -63,8 +64,14 @@ def assemble(listing: Listing, nodes: Table | Sequence[Table] | None, options: R
         caption[0] if caption else None,
     )
     hierarchy = Hierarchy.from_labels(np.arange(graph.n_vertices), list(levels.values()), list(levels))
-    notes = (*listing.notes, *type_notes, *level_notes, *_layout(graph, hierarchy))
-    return Reading(graph, hierarchy, (_summary(graph, listing.origin), *notes))
+    notes = (
+        *listing.notes,
+        *table.notes_on(properties),
+        *type_notes,
+        *level_notes,
+        *_layout(graph, hierarchy),
+    )
+    return Reading(graph, hierarchy, (_summary(graph, listing.origin), *notes), spaced_ids)
 
 
 def _vertex_types(listing: Listing, table: Table, options: ReadOptions) -> tuple[Types | None, list[str]]:

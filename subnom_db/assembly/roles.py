@@ -25,7 +25,7 @@ _YEARS = (1900, 2100)
 
 def end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
     asked = {"source_column": options.source_column, "target_column": options.target_column}
-    usual = names.first_group([*names.ENDS, *names.SHORT_ENDS], table.columns)
+    usual = _usual_ends(table)
     if usual is None and not all(asked.values()):
         usual = None if any(asked.values()) else _only_possible_ends(table, options)
         if usual is None:
@@ -40,6 +40,15 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
     return source, target
 
 
+def _usual_ends(table: Table) -> tuple[str, ...] | None:
+    """Columns of ids come before those that would merge some of their vertices, as names do."""
+    first = names.first_group([*names.ENDS, *names.SHORT_ENDS], table.columns)
+    ids = names.first_group(names.ID_ENDS, table.columns)
+    if first is None or ids is None or ids == first or any(table.frame[end].has_nulls() for end in ids):
+        return first
+    return max(first, ids, key=lambda ends: pl.concat(map(table.text, ends)).n_unique())
+
+
 def named_weight(table: Table, options: ReadOptions) -> str | None:
     if options.weight is not None:
         return None if options.weight == "none" else table.find(options.weight, "weight")
@@ -47,7 +56,8 @@ def named_weight(table: Table, options: ReadOptions) -> str | None:
     bare = {name.split("(")[0].split("[")[0]: name for name in reversed(table.columns)}
     found = names.first_present(names.WEIGHT, bare)
     if found is None:
-        return None
+        weighty = [name for name in bare if names.words(name)[-1:] == ["weight"]]
+        return bare[weighty[0]] if len(weighty) == 1 and _has_numbers(table, bare[weighty[0]]) else None
     # A `value` can be a word. An amount such as $12 is meant as a weight, and is reported if it is no number.
     amounts = "weight" in names.plain(found) or _spread(table, bare[found]).str.contains(r"^\W*\d").any()
     return bare[found] if amounts else None
@@ -100,6 +110,10 @@ def _only_possible_ends(table: Table, options: ReadOptions) -> tuple[str, ...] |
         )
     if _likeness(table, *possible):
         return tuple(possible)
+    numbers = [name for name in possible if _has_numbers(table, name)]
+    if len(numbers) == 1 and not (names.is_id(numbers[0]) or numbers[0] in things):
+        # Numbers beside names are more often said of them than linked to them.
+        return None
     # A table of nodes has one column of ids, and a heading can hide the true end.
     doubtful = names.plain(possible[0]) in names.ID or _most_alike(table, columns) not in (
         None,
@@ -164,7 +178,7 @@ def is_row_number(table: Table, column: str) -> bool:
 
 
 def _could_be_end(table: Table, column: str) -> bool:
-    if names.plain(column) in names.WEIGHT or names.is_time(column):
+    if names.is_quantity(column) or names.is_time(column):
         return False
     cells = _spread(table, column)
     numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

@@ -1,6 +1,6 @@
 """A table that knows where it came from, and reads its cells as ids, numbers or properties."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,8 @@ from ..model.text import counted
 from .cells import to_column, to_series, to_text
 from .names import by_plain_name, plain
 
-_MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none"]
+_SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#error!"]
+_MISSING = ["", "na", "nan", "n/a", "null", "none", *_SPREADSHEET_ERRORS]
 _GROUPING = r"[ '\u00a0\u202f’]"
 _NUMBER = {
     mark: rf"^[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{other}]|{_GROUPING})\d{{3}})+)"
@@ -57,6 +58,12 @@ class Table:
         """From columns of Python values, which may be missing or of mixed types."""
         series = [to_series(str(name), values) for name, values in columns.items()]
         return cls(pl.DataFrame(series), origin, unit=unit)
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Mapping[str, Any]], origin: str, unit: str = "row") -> "Table":
+        """From a dict for each row, which may lack some of the columns."""
+        columns = dict.fromkeys(name for row in rows for name in row)
+        return cls.of({name: [row.get(name) for row in rows] for name in columns}, origin, unit)
 
     @property
     def columns(self) -> list[str]:
@@ -139,6 +146,24 @@ class Table:
         """The columns, as numbers wherever that loses nothing."""
         return {name: self._property(name) for name in self.columns}
 
+    def notes_on(self, properties: Mapping[str, Column]) -> list[str]:
+        """Where `properties`, as read from this table, met something else among a column's numbers."""
+        notes = []
+        for name in () if self.typed else properties.keys() & set(self.columns) - self.declared.keys():
+            cells, column = self.frame[name], properties[name]
+            if cells.dtype != pl.String:
+                continue
+            if column.dtype == float and np.isnan(column).sum() > cells.null_count():
+                odd, outcome = cells.str.starts_with("#"), "Such errors are read as empty."
+            elif column.dtype == object and _mostly_numbers(self.sample(name, 200)):
+                odd = cells.is_not_null() & cells.cast(pl.Float64, strict=False).is_null()
+                outcome = "So the whole column is text. Empty that cell to have numbers."
+            else:
+                continue
+            for row in odd.arg_true()[:1]:
+                notes.append(f"{self.place(row)}: {cells[row][:60]!r} in {name!r} is no number. {outcome}")
+        return sorted(notes)
+
     def _property(self, column: str) -> Column:
         cells = self.frame[column]
         if cells.dtype == pl.String and not self.typed and self.declared.get(column) != "string":
@@ -191,3 +216,7 @@ class Table:
         numbers = digits.cast(pl.Float64, strict=False)
         wrong = (numbers.is_null() & cells.is_not_null()).arg_true()
         return numbers, None if wrong.is_empty() else int(wrong[0])
+
+
+def _mostly_numbers(cells: pl.Series) -> bool:
+    return 2 * cells.cast(pl.Float64, strict=False).count() > len(cells)

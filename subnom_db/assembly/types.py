@@ -45,7 +45,16 @@ def types_note(kind: str, types: Types, origin: str) -> str:
     counts = np.bincount(types.codes, minlength=len(types.labels))
     used = [":".join(types.labels[code]) or "(none)" for code in np.argsort(-counts, kind="stable")]
     more = [f"{len(used) - 5:,} more"] if len(used) > 6 else used[5:]
-    return f"{kind} types come from {origin}: {listed([*used[:5], *more])}."
+    note = f"{kind} types come from {origin}: {listed([*used[:5], *more])}."
+    spellings: dict[str, list[str]] = {}
+    for label in sorted({label for labels in types.labels for label in labels}):
+        spellings.setdefault(names.plain(label) or label, []).append(label)
+    alike = [
+        f" {listed(each)} are different types, as they are in Neo4j."
+        for each in spellings.values()
+        if each[1:]
+    ]
+    return note + "".join(alike[:3])
 
 
 def suggest_types(table: Table, option: str, but: tuple[str | None, ...] = ()) -> list[str]:

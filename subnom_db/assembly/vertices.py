@@ -1,5 +1,6 @@
 """Joining node tables to the vertices that the edges name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -64,11 +65,11 @@ def _keyed(listing: Listing, nodes: Table, options: ReadOptions) -> Table:
     column = _id_column(listing, nodes, options)
     space = nodes.declared.get(ID) if column == ID else None
     if listing.spaced and space is None:
-        # `user_id`, or the `id` of users.csv.
-        own = {names.subject(column), names.subject(nodes.origin.partition(".")[0]).removesuffix("s")}
-        space = next(
-            (name for name in space_of(listing.ids).drop_nulls().unique().sort() if name in own), None
-        )
+        # `user_id`, or the `id` of users.csv and of LDBC's user_0_0.csv.
+        stem = re.sub(r"(?:_\d+)+$", "", nodes.origin.partition(".")[0])
+        own = {names.plain(names.subject(name)) for name in (column, stem, stem.removesuffix("s"))}
+        spaces = space_of(listing.ids).drop_nulls().unique().sort()
+        space = next((name for name in spaces if names.plain(name) in own), None)
     nodes = _with_ids(_without_repeats(nodes, column, options), column)
     if space is None:
         return nodes

@@ -1,9 +1,10 @@
 """What the package asks of a graph loader, and what it gets back."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from .arrays import Column
 from .graph import Graph
 from .hierarchy import Hierarchy
 
@@ -66,3 +67,5 @@ class Reading:
     hierarchy: Hierarchy
     notes: tuple[str, ...] = ()
     """What was read and how, in sentences for the user."""
+    spaced_ids: Column | None = field(default=None, repr=False)
+    """Where kinds of vertex are numbered apart, each id with its kind, as `assembly.spaces` writes it."""
