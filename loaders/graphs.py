@@ -24,7 +24,7 @@ from subnom_db.model.types import LABEL, Types
 from .delimited import read_cells
 from .folders import Entry, entries_in, is_container, with_headers
 from .formats import COLUMNAR, TABLES, format_of, read_grid, read_whole
-from .grid import edge_header_test, node_header_test, with_header
+from .grid import edge_header_test, node_header_test
 from .headers import node_table
 from .parts import are_scans, check_listed_once
 from .scans import read_scans
@@ -54,17 +54,6 @@ def read_graph(paths: str | PathLike[str] | Sequence[str | PathLike[str]], optio
     reading = _read_together(list(edges), nodes + tables, options)
     passed = [f"Passed over {counted(len(others), 'other file')}: {', '.join(others[:5])}."] if others else []
     return replace(reading, notes=(*reading.notes, *passed))
-
-
-def read_table(path: str | PathLike[str], headings: Sequence[str]) -> Table:
-    """Any other table, whose header is the row with two or more of `headings`."""
-    known = set(map(names.plain, headings))
-
-    def is_header(cells: Sequence[str]) -> bool:
-        return len(known.intersection(map(names.plain, cells))) > 1
-
-    grid = read_grid(Source.read(Path(path)), ReadOptions(), is_header)
-    return grid if grid.typed else replace(with_header(grid), missing=None)
 
 
 def _collect(paths: Sequence[Path], but: set[Path]) -> tuple[list[Entry], list[str]]:

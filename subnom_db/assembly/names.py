@@ -190,6 +190,12 @@ def is_id(name: str) -> bool:
     return not _ID_WORDS.isdisjoint(words(name)[-1:])
 
 
+def is_id_heading(cell: str) -> bool:
+    """Whether a cell reads as the heading of a list of vertices, as `id`, `root_id` and `Accounts` do."""
+    usual = {*ID, *_PEOPLE, *_NOT_PEOPLE, "vertice", "subreddit", "region"}
+    return is_id(cell) or plain(cell).removesuffix("s") in usual
+
+
 def is_time(name: str) -> bool:
     return plain(name) in (*TIME, "t") or not {"time", "timestamp", "date", "day", "year"}.isdisjoint(
         words(name)

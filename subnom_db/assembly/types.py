@@ -13,15 +13,9 @@ from .headings import DATES
 from .ids import places_in
 from .roles import holds_times
 from .table import Table
+from .times import unix_microseconds
 
 _FEW_VALUES = 20
-# How dates start, and what that can mean. A year of two digits is never clear.
-_DAYS = {
-    r"^\d{4}\D": ["%Y-%m-%d", "%Y/%m/%d"],
-    r"^\d\d?\W+\w+\W+\d{4}": ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y"],
-    r"^\D+\d\d?, \d{4}": ["%B %d, %Y"],
-}
-_CLOCKS = ["", " %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %H:%M", " %H:%M%#z"]
 
 
 def chosen_column(table: Table, asked: str | None, default: str | None, option: str) -> str | None:
@@ -89,7 +83,8 @@ def edge_times(table: Table, options: ReadOptions, but: str | None) -> tuple[str
     try:
         return column, table.numbers(column).astype(np.float64)
     except InputError:
-        seconds = _seconds(table.text(column))
+        microseconds = unix_microseconds(table.text(column))
+    seconds = None if microseconds is None else (microseconds / 1e6).to_numpy()
     if seconds is None and options.time is not None:
         raise InputError(
             f"{table.origin}: {column!r} holds neither numbers nor dates whose day and month are clear. "
@@ -120,24 +115,3 @@ def captions(table: Table, properties: dict[str, Column], asked: str | None) -> 
     if found and "caption" not in properties and (len(found) > 1 or found[0].name == "caption"):
         return "caption", object_array(found[-1].to_list())
     return (found[0].name, properties[found[0].name]) if found else None
-
-
-def _seconds(cells: pl.Series) -> FloatArray | None:
-    """Unix seconds, in UTC where no zone is given. Day-first and month-first dates must not both fit."""
-    cells = cells.str.replace(r" ?UTC$|\[.*\]$", "").str.replace(r"(\d)T(\d)", "${1} ${2}")
-    readings = [
-        _parsed(cells, day)
-        for start, days in _DAYS.items()
-        if cells.str.contains(start).all()
-        for day in days
-    ]
-    whole = [times for times in readings if times.null_count() == cells.null_count()]
-    return (whole[0] / 1e6).to_numpy() if whole and whole[0].equals(whole[-1]) else None
-
-
-def _parsed(cells: pl.Series, day: str) -> pl.Series:
-    times = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
-    for clock in _CLOCKS:
-        if times.null_count() > cells.null_count():
-            times = times.fill_null(cells.str.to_datetime(day + clock, strict=False).dt.epoch("us"))
-    return times

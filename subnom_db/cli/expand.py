@@ -1,6 +1,6 @@
 """`expand` and `align`."""
 
-from typing import Any, TextIO
+from typing import Any
 
 import click
 
@@ -11,7 +11,7 @@ from .catalog import print_results
 from .completion import complete_address
 from .options import address_argument, open_store
 from .output import format_option
-from .query_options import example_options, given_options, lines_of, request_options
+from .query_options import example_options, given_options, request_options
 
 
 @click.command()
@@ -30,7 +30,7 @@ def expand(
     members: tuple[str, ...],
     scope: str | None,
     cypher: str | None,
-    vertex_ids: TextIO | None,
+    vertex_ids: list[str] | None,
     from_graph: str | None,
     output_format: str,
     **options: Any,
@@ -45,7 +45,7 @@ def expand(
     if vertex_ids and not (scope or from_graph):
         raise click.UsageError("--vertex-ids needs --in, to say which graph they are from.")
     store = open_store()
-    given = gather_examples(store, scope, members, lines_of(vertex_ids), cypher, from_graph)
+    given = gather_examples(store, scope, members, vertex_ids, cypher, from_graph)
     print_results([api.expand(store, given, scope, **given_options(options))], output_format)
 
 

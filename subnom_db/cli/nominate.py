@@ -1,6 +1,6 @@
 """`nominate`."""
 
-from typing import Any, TextIO
+from typing import Any
 
 import click
 
@@ -12,7 +12,7 @@ from .catalog import print_results
 from .completion import complete_address, complete_query
 from .options import address_argument, members_option, open_store, scheduler_option
 from .output import format_option
-from .query_options import example_options, given_options, lines_of, request_options
+from .query_options import example_options, given_options, request_options
 
 _READ_OPTIONS = ("nodes", "vertex_type", "edge_type", "directed")
 
@@ -53,7 +53,7 @@ def nominate(
     pattern: str | None,
     each: str | None,
     cypher: str | None,
-    vertex_ids: TextIO | None,
+    vertex_ids: list[str] | None,
     from_graph: str | None,
     again: str | None,
     keep_verdicts: bool,
@@ -91,6 +91,6 @@ def nominate(
         results = api.nominate_each(store, each, scopes, **settings)
     else:
         addresses = [name for name in examples if name not in files]
-        given = gather_examples(store, scopes[0], addresses, lines_of(vertex_ids), cypher, from_graph)
+        given = gather_examples(store, scopes[0], addresses, vertex_ids, cypher, from_graph)
         results = [api.nominate(store, [*given, *files.values()], scopes, pattern=pattern, **settings)]
     print_results(results, output_format, members=members)

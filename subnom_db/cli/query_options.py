@@ -1,8 +1,8 @@
 """The options of the questions: their settings, which come from their requests, and their examples."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import Any, Literal
 
 import click
 from click.core import ParameterSource
@@ -55,8 +55,9 @@ def example_options(command: Command) -> Command:
     cypher = click.option("--cypher", help="Read-only Cypher that returns the example's vertices, or blocks.")
     vertex_ids = click.option(
         "--vertex-ids",
-        type=click.File(encoding="utf-8-sig"),
-        help="A file with the example's vertex ids, one to a line; - for standard input.",
+        type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+        callback=_ids_in,
+        help="A list or table of the example's vertex ids; - for standard input.",
     )
     from_graph = click.option(
         "--from", "from_graph", metavar="GRAPH", help="The graph of those ids.  [default: the scope's]"
@@ -64,5 +65,9 @@ def example_options(command: Command) -> Command:
     return cypher(vertex_ids(from_graph(command)))
 
 
-def lines_of(file: TextIO | None) -> Iterator[str] | None:
-    return file and filter(None, map(str.strip, file))
+def _ids_in(context: click.Context, _option: click.Parameter, path: str | None) -> list[str] | None:
+    if path is None or context.resilient_parsing:
+        return None
+    from ..loaders.small_tables import read_vertex_ids
+
+    return read_vertex_ids(path)

@@ -1,7 +1,10 @@
 """One way in for a graph of any library."""
 
+from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ..model.graph import Graph, Subgraph
 from ..model.hierarchy import Hierarchy
@@ -36,15 +39,40 @@ def as_reading(thing: Any, nodes: Any = None, options: ReadOptions | None = None
     )
 
 
+def lists_vertices(thing: Any) -> bool:
+    """Whether it is a collection of vertices, and not a graph: also a series, or a table of one column."""
+    if isinstance(thing, Mapping):
+        return len(thing) == 1 or not all(map(_is_column, thing.values()))
+    shape = getattr(thing, "shape", ())
+    is_one_column = len(shape) == 1 or (hasattr(thing, "columns") and shape[1:] == (1,))
+    return isinstance(thing, Sequence | Set | Iterator | ValuesView) or is_one_column
+
+
 def vertex_ids(thing: Any) -> list[str]:
     """The vertices of an example: a graph of any library, or a collection of ids or nodes."""
     if isinstance(thing, Graph | Subgraph):
         return list(thing.ids)
     if not hasattr(thing, "__iter__") or hasattr(thing, "relationships"):
         return list(as_graph(thing).ids)
-    vertices = list(thing)
+    vertices = _members(thing)
     if any(hasattr(vertex, "relationships") for vertex in vertices):
         from .incoming import py2neo_id
 
         return [py2neo_id(node) for part in vertices for node in part.nodes]
-    return list(map(str, vertices))
+    # pandas holds whole numbers as floats in any column that has had a gap.
+    return [str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in vertices]
+
+
+def _members(thing: Any) -> list[Any]:
+    """Of a dict, its keys. Where the values are truth values, as in a mask, only those of the true ones."""
+    if hasattr(thing, "columns"):
+        thing = thing[thing.columns[0]]
+    elif isinstance(thing, Mapping) and len(thing) == 1 and all(map(_is_column, thing.values())):
+        (thing,) = thing.values()
+    if hasattr(thing, "items") and all(isinstance(value, bool | np.bool_) for _, value in thing.items()):
+        return [vertex for vertex, belongs in thing.items() if belongs]
+    return list(thing)
+
+
+def _is_column(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | Mapping)

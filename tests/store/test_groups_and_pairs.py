@@ -118,7 +118,12 @@ def test_a_confirmed_pair_settles_the_rest(store, name):
 
 @pytest.mark.parametrize(
     ("text", "complaint"),
-    [("0,b0\n1,nobody\n", "nobody"), ("0,b0\n0,b7\n", "two partners"), ("a,b,c\n0,b0,1\n", "two columns")],
+    [
+        ("0,b0\n1,nobody\n", "nobody"),
+        ("0,b0\n0,b7\n", "two partners"),
+        ("a,b,right\n0,b0,no\n", "true pairs"),
+        ("a\n0\n", "needs the columns"),
+    ],
 )
 def test_wrong_known_pairs_are_refused(store, pair, tmp_path, text, complaint):
     (tmp_path / "known.csv").write_text(text)

@@ -71,10 +71,10 @@ def _load_corrupted(store: Store) -> None:
 
 
 def _load_mouse(store: Store, folder: Path) -> None:
-    from ...loaders.graphs import read_table
+    from ...loaders.small_tables import read_table
 
     graph = read_graph(min((folder / "edgelists").iterdir())).graph
-    ranges = read_table(folder / "blocks.csv", ["block", "hemisphere", "i", "j"]).frame
+    ranges = read_table(folder / "blocks.csv", dict.fromkeys(["block", "hemisphere", "i", "j"], ())).frame
     hemisphere, region = np.full((2, graph.n_vertices), None)
     numbers = graph.ids.astype(int)
     for block, side, start, stop in ranges.select("block", "hemisphere", "i", "j").rows():

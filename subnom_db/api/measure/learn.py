@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,8 +25,6 @@ Pairs = Iterable[tuple[str | Address, str | Address]] | str | PathLike[str]
 MAX_PAIRS = 5_000
 RIVALS = 200
 """A match competes with at most this many of the blocks beside it, drawn at random."""
-
-_HEADINGS = ("example", "match")
 
 
 @dataclass(frozen=True)
@@ -97,13 +94,12 @@ def learn(
 
 def read_pairs(path: str | PathLike[str]) -> list[tuple[str, str]]:
     """The columns `example` and `match` of a table."""
-    from ...loaders.graphs import read_table
+    from ...loaders.small_tables import lacking, read_table
 
-    table = read_table(Path(path), _HEADINGS)
-    named = {column.strip().casefold(): column for column in table.columns}
-    if not named.keys() >= set(_HEADINGS):
-        raise InputError(f"{table.origin} needs the columns example and match; it has {', '.join(named)}.")
-    pairs = list(zip(*(table.text(named[heading]) for heading in _HEADINGS), strict=True))
+    table = read_table(path, {"example": (), "match": ()})
+    if not {"example", "match"} <= set(table.columns):
+        raise lacking(table, "example and match")
+    pairs = list(zip(table.text("example"), table.text("match"), strict=True))
     for number, pair in enumerate(pairs, start=1):
         if not all(pair):
             raise InputError(f"Pair {number} of {table.origin} needs both an example and a match.")

@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...interop.convert import lists_vertices, vertex_ids
 from ...model.address import Address
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph, Subgraph
@@ -22,6 +23,7 @@ from ...store.graphs import list_graphs
 from ...store.snapshot import is_stored
 from ...store.user_cypher import nodes_in, run_user_cypher
 from ..sources.source import Source, Sources
+from ..sources.stored import open_source
 
 _PATTERN = re.compile(r"\s*\((\s*\w*\s*[:{]|\s*\w*\s*\)\s*[-<])")
 
@@ -45,9 +47,7 @@ def as_examples(
             dict.fromkeys(each for item in given for each in as_examples(item, sources, graph, coords))
         )
     whole = sources.name(Address(graph))
-    if isinstance(given, Sequence | Set | Iterator) or getattr(given, "ndim", None) == 1:
-        from ...interop.convert import vertex_ids
-
+    if lists_vertices(given):
         return [Example(whole, vertex_ids(given))]
     own = _as_graph(given, coords)
     if _is_part(own, sources[graph], by_ids=hasattr(given, "relationships")):
@@ -177,5 +177,14 @@ def gather_examples(
     if cypher is not None:
         examples += cypher_examples(store, cypher, from_graph and graph, graph)
     if vertex_ids is not None:
-        examples.append(Example(str(Address(graph)), vertex_ids))
+        examples.append(Example(str(Address(graph)), _without_heading(store, graph, list(vertex_ids))))
     return examples
+
+
+def _without_heading(store: Store, graph: str, ids: list[str]) -> list[str]:
+    """A list that was copied from a table can start with its heading."""
+    from ...assembly.names import is_id_heading
+
+    if ids[1:] and is_id_heading(ids[0]) and not open_source(store, graph).has_vertex(ids[0]):
+        return ids[1:]
+    return ids

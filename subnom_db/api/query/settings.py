@@ -45,9 +45,9 @@ def as_scopes(
 
 
 def _known_pairs(given: Any) -> list[tuple[str, ...]]:
-    """From a table's path, a mapping, or pairs."""
-    if isinstance(given, str | PathLike):
-        from ...loaders.pairs import read_vertex_pairs
+    """From a table's path, a data frame, a mapping or series of partners by vertex, or pairs."""
+    if isinstance(given, str | PathLike) or hasattr(given, "columns"):
+        from ...loaders.small_tables import read_vertex_pairs
 
         return list(read_vertex_pairs(given))
-    return [tuple(map(str, pair)) for pair in (given.items() if isinstance(given, Mapping) else given)]
+    return [tuple(map(str, pair)) for pair in (given.items() if hasattr(given, "items") else given)]

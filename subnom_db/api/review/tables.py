@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...model.errors import InputError, LimitError, SubnomError
 from ...model.limits import MAX_VERDICTS
@@ -15,15 +15,14 @@ from .session import Session, open_session
 from .subjects import Bearing
 from .verdicts import extended, new_entry, reviewer_name
 
-_HEADINGS = {
-    "vertex": ("vertex", "vertex_id", "node", "node_id"),
-    "block": ("block",),
-    "partner": ("partner",),
-    "answer": ("answer", "verdict"),
-    "reviewer": ("reviewer",),
-    "note": ("note", "notes", "comment"),
-    "time": ("time",),
-    "current": ("current",),
+if TYPE_CHECKING:
+    from ...assembly.table import Table
+
+_COLUMNS = {
+    "vertex": ("vertex_id", "node", "node_id"),
+    "answer": ("verdict",),
+    "note": ("notes", "comment"),
+    **dict.fromkeys(["id", "block", "partner", "reviewer", "time", "current"], ()),
 }
 
 
@@ -72,7 +71,7 @@ def import_verdicts(
                 session, bearing, row["answer"], name, row.get("note", ""), None, row.get("partner")
             )
             if "time" in row:
-                entry = entry._replace(verdict=replace(entry.verdict, time=_in_utc(row["time"])))
+                entry = entry._replace(verdict=replace(entry.verdict, time=row["time"]))
             entries.append(entry)
     final = {subject_key(entry.verdict): _content(entry) for entry in entries}
     ids = {entry.verdict.id for entry in entries}
@@ -87,42 +86,52 @@ def import_verdicts(
     return sum(entry.verdict.id in ids for entry in session.write(add).log.entries)
 
 
-def _rows(table: str | PathLike[str] | Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(given: Any) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's place, and its filled cells under the standard headings."""
-    if isinstance(table, str | PathLike):
-        from ...loaders.graphs import read_table
+    from ...loaders.small_tables import lacking, read_table
 
-        read = read_table(table, ["id", *(name for names in _HEADINGS.values() for name in names)])
-        origin, place = read.origin, read.place
-        cells = zip(*(read.text(column) for column in read.columns), strict=True)
-        given: Iterable[Mapping[str, Any]] = (dict(zip(read.columns, row, strict=True)) for row in cells)
-    else:
-        origin, place, given = "The table", lambda row: f"Row {row + 1}", table
-    for number, row in enumerate(given):
-        if number >= MAX_VERDICTS:
-            raise LimitError(f"A query can have at most {MAX_VERDICTS:,} verdicts.")
-        by_heading = {"_".join(str(name).lower().split()): cell for name, cell in row.items()}
-        columns = {
-            standard: by_heading[next(name for name in names if name in by_heading)]
-            for standard, names in _HEADINGS.items()
-            if not by_heading.keys().isdisjoint(names)
-        }
-        if "id" in by_heading and "vertex" not in columns:
-            if "block" not in columns:
-                columns["vertex"] = by_heading["id"]
-            elif str(by_heading["id"]) not in (str(number), str(number + 1)):
-                raise InputError(
-                    f"{place(number)}: beside a block, the id {by_heading['id']!r} could be a vertex or only "
-                    "the row's. Call that column vertex, or remove it."
-                )
-        if "answer" not in columns or columns.keys().isdisjoint(["vertex", "block"]):
+    table = read_table(given, _COLUMNS)
+    if table.frame.height > MAX_VERDICTS:
+        raise LimitError(f"A query can have at most {MAX_VERDICTS:,} verdicts.")
+    columns = {name: table.text(name).to_list() for name in _COLUMNS if name in table.columns}
+    if (ids := columns.pop("id", None)) is not None and "vertex" not in columns:
+        if "block" not in columns:
+            columns["vertex"] = ids
+        else:
+            _check_row_numbers(table, ids)
+    if table.columns and ("answer" not in columns or columns.keys().isdisjoint(["vertex", "block"])):
+        raise lacking(table, "answer, and vertex or block")
+    if any(columns.get("time", ())):
+        columns["time"] = _times_in_utc(table)
+    for row, cells in enumerate(zip(*columns.values(), strict=True)):
+        yield table.place(row), {name: cell for name, cell in zip(columns, cells, strict=True) if cell}
+
+
+def _check_row_numbers(table: "Table", ids: list[str]) -> None:
+    for row, cell in enumerate(ids):
+        if cell not in (str(row), str(row + 1)):
             raise InputError(
-                f"{origin} needs the columns answer, and vertex or block. It has: {', '.join(map(str, row))}."
+                f"{table.place(row)}: beside a block, the id {cell!r} could be a vertex or only the row's. "
+                "Call that column vertex, or remove it."
             )
-        filled = {
-            name: str(cell) for name, cell in columns.items() if cell not in (None, "") and cell == cell
-        }
-        yield place(number), filled
+
+
+def _times_in_utc(table: "Table") -> list[str | None]:
+    from ...assembly.times import unix_microseconds
+
+    cells = table.text("time")
+    if (times := unix_microseconds(cells)) is None:
+        filled = cells.is_not_null().arg_true()
+        row = next((row for row in filled if unix_microseconds(cells[row : row + 1]) is None), filled[0])
+        raise InputError(
+            f"{table.place(row)}: {cells[row]!r} is not a time whose day and month are clear. Write them all "
+            "as 2025-03-31 14:05, or remove the column. Nothing was imported."
+        )
+    start = datetime.fromtimestamp(0, UTC)
+    return [
+        None if time is None else (start + timedelta(microseconds=time)).isoformat(timespec="microseconds")
+        for time in times
+    ]
 
 
 def _holds_an_answer(row: Mapping[str, str]) -> bool:
@@ -140,16 +149,6 @@ def _bearing(session: Session, row: Mapping[str, str], found: Mapping[str, Beari
 
 def _content(entry: LogEntry) -> tuple[str, str, str | None]:
     return entry.verdict.answer, entry.verdict.note, entry.verdict.partner
-
-
-def _in_utc(text: str) -> str:
-    try:
-        time = datetime.fromisoformat(text)
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds")
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"{text!r} is not a time such as 2025-03-31 14:05. Fix or remove the column."
-        ) from None
 
 
 @contextmanager
