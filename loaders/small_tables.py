@@ -59,7 +59,7 @@ def lacking(table: Table, wanted: str) -> InputError:
 
 
 def read_vertex_pairs(given: Any) -> list[tuple[str, str]]:
-    """The columns `vertex` and `partner`, or else the first two. Other headings come back as the first pair."""
+    """The columns `vertex` and `partner`, or else the first two, whose headings come back as a pair."""
     table = read_table(given, {"vertex": (), "partner": ()})
     if {"vertex", "partner"} <= set(table.columns):
         # An alignment's own output has rows with no partner.
