@@ -1,3 +1,3 @@
 MERGE (written:SubnomWriteBack {name: $name})
 SET written._lock = true REMOVE written._lock
-RETURN written.properties AS properties, written.ledger AS ledger
+RETURN written.ledger AS ledger

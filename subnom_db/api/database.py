@@ -7,8 +7,8 @@ from ..model.errors import InputError
 from ..store.connection import Store
 from ..store.endpoint import Endpoint
 from ..store.private.server import PrivateServer
+from .catalog import dropping, finding
 from .catalog import export as _export
-from .catalog import finding
 from .catalog import listing as catalog
 from .catalog import schema as _schema
 from .jobs import clean as _clean
@@ -62,7 +62,8 @@ class Database(Store):
     find_blocks = finding.find_blocks
     queries = catalog.queries
     show = catalog.show
-    drop = catalog.drop
+    dependents = dropping.dependents
+    drop = dropping.drop
 
     partition = _partition.partition
     cypher_examples = examples.cypher_examples

@@ -8,6 +8,7 @@ import click
 from ..api.catalog import listing as catalog
 from ..model.address import GIVEN
 from ..model.results import QueryResult
+from ..model.text import for_terminal
 from .flags import with_flags
 from .options import address_argument, discard_option, members_option, open_store, query_argument
 from .output import format_option, print_rows
@@ -79,10 +80,19 @@ def show(query: str, top: int | None, members: bool, output_format: str) -> None
 @click.command()
 @address_argument("name")
 @discard_option
-def drop(name: str, discard_verdicts: bool) -> None:
-    """Remove a graph, a hierarchy (GRAPH@NAME) or a query, with the queries that depend on it."""
-    catalog.drop(open_store(), name, discard_verdicts=discard_verdicts)
-    note(f"Dropped {name}.")
+@click.option(
+    "--cascade", is_flag=True, help="Also remove the jobs, write-backs and other queries that need it."
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would go with it.")
+def drop(name: str, discard_verdicts: bool, cascade: bool, dry_run: bool) -> None:
+    """Remove a graph, a hierarchy (GRAPH@NAME) or a query, with the queries that lie in it."""
+    from ..api.catalog import dropping
+
+    if dry_run:
+        click.echo(for_terminal(f"With {name} would go {dropping.dependents(open_store(), name)}."))
+    else:
+        loss = dropping.drop(open_store(), name, discard_verdicts=discard_verdicts, cascade=cascade)
+        note(f"Dropped {name}, and with it {loss}.")
 
 
 def print_results(results: Sequence[QueryResult], output_format: str, *, members: bool = False) -> None:

@@ -61,9 +61,15 @@ def browse(query: str, top: int, output_format: str) -> None:
 @click.command("write-back")
 @click.argument("source", metavar="[QUERY|RUN]", required=False)
 @click.option("--name", metavar="NAME", help="Starts the names of the properties.")
-@click.option("--top", type=click.IntRange(1), help="How many of a query's rows. [default: as the query]")
+@click.option(
+    "--top", type=click.IntRange(1), help="Only the nodes of this many rows. [default: as the query]"
+)
+@click.option("--replace", is_flag=True, help="Write over another query's or run's results under this name.")
+@click.option("--dry-run", is_flag=True, help="Only say how many nodes would be written.")
 @format_option
-def write_back(source: str | None, name: str | None, top: int | None, output_format: str) -> None:
+def write_back(
+    source: str | None, name: str | None, top: int | None, replace: bool, dry_run: bool, output_format: str
+) -> None:
     """Set a query's or a cleaning's results as properties of your own nodes.
 
     A query gives NAME_rank, NAME_probability and NAME_verdict, and a run NAME_score, NAME_outlier and
@@ -74,15 +80,27 @@ def write_back(source: str | None, name: str | None, top: int | None, output_for
     if (source is None) != (name is None):
         raise click.UsageError("Give a query or run, and --name.")
     store = open_store()
-    rows = [api.write_back(store, source, name, top=top)] if source and name else api.write_backs(store)
+    if source and name:
+        rows = [api.write_back(store, source, name, top=top, replace=replace, dry_run=dry_run)]
+        nodes = counted(rows[0].nodes, "node")
+        note(f"That would write to {nodes}. --top writes fewer." if dry_run else f"Wrote to {nodes}.")
+    else:
+        rows = api.write_backs(store)
     print_rows(map(asdict, rows), ["name", "source", "properties", "nodes"], output_format)
 
 
 @click.command("take-back")
 @click.argument("name")
-def take_back(name: str) -> None:
+@click.option(
+    "--keep", is_flag=True, help="Leave the values as your own data, and only forget the write-back."
+)
+def take_back(name: str, keep: bool) -> None:
     """Remove the properties that write-back set under NAME."""
     from ..api.own.write_back import take_back as remove
 
-    removed = remove(open_store(), name)
-    note(f"Removed {listed(removed.properties)} from {counted(removed.nodes, 'node')}.")
+    removed = remove(open_store(), name, keep=keep)
+    note(
+        f"{listed(removed.properties)} are yours now."
+        if keep
+        else f"Removed {listed(removed.properties)} from {counted(removed.nodes, 'node')}."
+    )

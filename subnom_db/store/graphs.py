@@ -13,9 +13,9 @@ from ..model.packed import pack_graph, unpack_graph
 from ..model.records import GraphRecord, HierarchyRecord
 from .blobs import read_blob, write_blob
 from .blocks import block_key
-from .drafts import Writer, hold, retire
+from .drafts import Writer, hold
 from .driver import Connection, Reader, Transaction
-from .queries import Loss, check_verdicts, delete_queries
+from .removal import Loss, check_replacement, find_loss, remove
 
 
 def list_graphs(reader: Reader, name: str | None = None) -> list[GraphRecord]:
@@ -98,7 +98,7 @@ def publish_graph(
     if transaction.run("graphs/claim", name=graph.name)[0]["key"] is not None:
         if not replace:
             raise name_taken("graph", graph.name)
-        loss = _empty_graph(transaction, find_graph(transaction, graph.name), discard_verdicts)
+        loss = empty_graph(transaction, graph.name, discard_verdicts=discard_verdicts)
     fields = asdict(graph)
     del fields["hierarchies"], fields["captions"]
     transaction.run("graphs/publish", graph=fields)
@@ -123,28 +123,37 @@ def publish_hierarchy(
     if (old := find_graph(transaction, graph.name).hierarchies.get(hierarchy.name)) is not None:
         if not replace:
             raise name_taken("hierarchy", hierarchy.name)
-        loss = remove_hierarchies(transaction, [old.key], discard_verdicts=discard_verdicts)
+        loss = _make_way(transaction, [old.key], discard_verdicts)
     _attach(transaction, hierarchy)
     return loss
 
 
-def remove_graph(transaction: Transaction, name: str, *, discard_verdicts: bool) -> Loss:
+def lock_parts(transaction: Transaction, name: str) -> list[str]:
+    """The keys of a graph's parts. None can be added until the transaction ends."""
     transaction.run("graphs/claim", name=name)
     graph = find_graph(transaction, name)
-    loss = _empty_graph(transaction, graph, discard_verdicts)
-    transaction.run("graphs/delete", key=graph.key)
-    return loss
+    hold(transaction, graph.key)
+    return list(transaction.run("graphs/parts", key=graph.key)[0]["keys"])
 
 
-def remove_hierarchies(
-    transaction: Transaction, keys: Sequence[str], *, discard_verdicts: bool, query_ids: Sequence[str] = ()
-) -> Loss:
-    """Remove hierarchies, the queries on them, other queries, and the candidates grown for any of those."""
-    loss = delete_queries(transaction, keys, query_ids, discard_verdicts=discard_verdicts)
-    keys = [*keys, *loss.grown_hierarchy_keys]
-    transaction.run("graphs/delete_hierarchies", keys=keys)
-    retire(transaction, keys)
-    return loss
+def check_decisions(reader: Reader, name: str, *, discard: bool) -> None:
+    """Refuse to remove a Reddit graph with decisions on its leads, which are verdicts too."""
+    if (graph := find_graph(reader, name)).kind == "reddit":
+        from .reddit_lineage import check_renames
+
+        check_renames(reader, graph, discard=discard)
+
+
+def empty_graph(transaction: Transaction, name: str, *, discard_verdicts: bool) -> Loss:
+    """Remove a graph's contents and queries, for another graph to take its name."""
+    keys = lock_parts(transaction, name)
+    check_decisions(transaction, name, discard=discard_verdicts)
+    return _make_way(transaction, keys, discard_verdicts)
+
+
+def delete_graph(transaction: Transaction, name: str) -> None:
+    """Free the name of a graph that has been emptied."""
+    transaction.run("graphs/delete", key=find_graph(transaction, name).key)
 
 
 def check_graph_name(store: Connection, name: str, *, replace: bool, discard_verdicts: bool) -> None:
@@ -164,21 +173,19 @@ def check_replaceable(
 ) -> None:
     if not replace:
         raise name_taken(kind, name)
-    store.transact(lambda transaction: check_verdicts(transaction, hierarchy_keys, discard=discard_verdicts))
+    loss = store.transact(lambda transaction: find_loss(transaction, hierarchy_keys, replacing=True))
+    check_replacement(loss, discard_verdicts=discard_verdicts)
 
 
 def name_taken(kind: str, name: str) -> ConflictError:
     return ConflictError(f"There is already a {kind} {name!r}. Choose another name, or set `replace`.")
 
 
-def _empty_graph(transaction: Transaction, graph: GraphRecord, discard_verdicts: bool) -> Loss:
-    hold(transaction, graph.key)
-    if graph.kind == "reddit":
-        from .reddit_lineage import check_renames
-
-        check_renames(transaction, graph, discard=discard_verdicts)
-    parts = transaction.run("graphs/parts", key=graph.key)[0]["keys"]
-    return remove_hierarchies(transaction, parts, discard_verdicts=discard_verdicts)
+def _make_way(transaction: Transaction, keys: Sequence[str], discard_verdicts: bool) -> Loss:
+    loss = find_loss(transaction, keys, replacing=True)
+    check_replacement(loss, discard_verdicts=discard_verdicts)
+    remove(transaction, loss)
+    return loss
 
 
 def _attach(transaction: Transaction, hierarchy: HierarchyRecord) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ..model.origin import CypherOrigin, Key
+from ..model.origin import CypherOrigin, Key, Server
 from .connection import Reader, Transaction
 from .snapshot import Entities, is_stored, read_nodes
 from .statements import filled, quoted
@@ -29,6 +29,12 @@ class Ledger(msgspec.Struct):
     keys: tuple[Key, ...] = ()
     values: dict[str, dict[str, Any]] = {}
     """By the node's key, or its element id if it has none."""
+    last_seen: dict[str, str] = {}
+    """For the element id that each node had, its entry in `values`."""
+    server: Server | None = None
+    """None for the store's own database."""
+    earlier: "Ledger | None" = None
+    """What may still be on the nodes, if the write that replaces it did not finish."""
 
 
 def constrained_keys(reader: Reader) -> list[Key]:
@@ -55,10 +61,11 @@ def written_properties(reader: Reader) -> set[str]:
     return {name for each in list_write_backs(reader) for name in each.properties}
 
 
-def claim_write_back(transaction: Transaction, name: str) -> tuple[list[str], Ledger]:
-    """Lock the name, and return the properties and values that were last written under it."""
-    properties, ledger = transaction.run("own/claim", name=name)[0]
-    return properties or [], msgspec.msgpack.decode(ledger, type=Ledger) if ledger else Ledger()
+def claim_write_back(transaction: Transaction, name: str) -> tuple[WriteBack | None, Ledger]:
+    """Lock the name, and return what was last written under it."""
+    ledger = transaction.run("own/claim", name=name)[0]["ledger"]
+    written = next((each for each in list_write_backs(transaction) if each.name == name), None)
+    return written, msgspec.msgpack.decode(ledger, type=Ledger) if ledger else Ledger()
 
 
 def lock_nodes(transaction: Transaction, properties: Sequence[str], element_ids: Sequence[str]) -> Entities:

@@ -1,7 +1,6 @@
 """Write queries with their nominations, read them back and delete them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from math import isnan, nan
 from typing import Any
@@ -10,7 +9,7 @@ import msgspec
 from neo4j import Record
 
 from ..model.address import Address
-from ..model.errors import ChangedError, ConflictError, NotFoundError
+from ..model.errors import ChangedError, NotFoundError
 from ..model.graph import Subgraph
 from ..model.records import QueryRecord
 from ..model.results import Nomination, QueryResult
@@ -37,15 +36,6 @@ _PLAIN_FIELDS = (
     "answer",
     "new",
 )
-
-
-@dataclass(frozen=True)
-class Loss:
-    """What went with a graph or hierarchy."""
-
-    queries: int = 0
-    verdicts: int = 0
-    grown_hierarchy_keys: tuple[str, ...] = ()
 
 
 def write_query(transaction: Transaction, result: QueryResult, key_of: Callable[[Address], str]) -> None:
@@ -111,33 +101,9 @@ def read_example_keys(reader: Reader, query_id: str) -> set[str]:
     return {key for (key,) in reader.read("queries/example_keys", id=query_id)}
 
 
-def check_verdicts(
-    transaction: Transaction, hierarchy_keys: Sequence[str], ids: Sequence[str] = (), *, discard: bool
-) -> list[Record]:
-    """Lock the queries that a removal would take along, and refuse if they have verdicts to keep."""
-    rows = transaction.run("queries/lock_in_hierarchies", keys=list(hierarchy_keys), ids=list(ids))
-    reviewed = [row for row in rows if row["verdicts"]]
-    if reviewed and not discard:
-        counts = ", ".join(f"{row['verdicts']} on query {row['id']}" for row in reviewed[:5])
-        more = f" and more on {len(reviewed) - 5} other queries" if len(reviewed) > 5 else ""
-        raise ConflictError(
-            f"That would discard verdicts: {counts}{more}. Nothing was changed. "
-            "Export the queries to keep them, and set `discard_verdicts` to go ahead."
-        )
-    return rows
-
-
-def delete_queries(
-    transaction: Transaction, hierarchy_keys: Sequence[str], ids: Sequence[str], *, discard_verdicts: bool
-) -> Loss:
-    rows = check_verdicts(transaction, hierarchy_keys, ids, discard=discard_verdicts)
-    # Other queries can have the candidates that were grown for these as their scope.
-    grown = {key for row in rows for key in row["found_keys"]}
-    if not grown <= set(hierarchy_keys):
-        loss = delete_queries(transaction, [*hierarchy_keys, *grown], ids, discard_verdicts=discard_verdicts)
-        return Loss(loss.queries, loss.verdicts, (*grown, *loss.grown_hierarchy_keys))
-    transaction.run("queries/delete", ids=[row["id"] for row in rows])
-    return Loss(len(rows), sum(row["verdicts"] for row in rows))
+def lock_queries(transaction: Transaction, keys: Sequence[str], ids: Sequence[str] = ()) -> list[Record]:
+    """Those in the parts `keys`, and those named: each one's `id`, `verdicts` and `found_keys`."""
+    return transaction.run("queries/lock_in_hierarchies", keys=list(keys), ids=list(ids))
 
 
 def _query_record(row: Record) -> QueryRecord:

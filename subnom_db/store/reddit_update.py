@@ -23,8 +23,8 @@ from .drafts import Draft
 from .graphs import publish_graph
 from .hierarchies import block_properties
 from .native import batches, handles_of, link, write_native
-from .queries import Loss
 from .reddit import KIND, Entry, Index, State, read_indexes, read_state
+from .removal import Loss
 
 _BUNDLE_BYTES = 2**20
 _BLOCKS_AT_ONCE = 5_000

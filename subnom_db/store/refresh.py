@@ -25,7 +25,7 @@ from .drafts import InPlace, hold
 from .graphs import confirm_current, find_graph, write_packed
 from .hierarchies import block_rows, in_batches
 from .native import batches, edge_columns, vertex_rows
-from .queries import check_verdicts
+from .queries import lock_queries
 from .runs import list_runs, read_outliers
 from .statements import filled
 
@@ -41,7 +41,7 @@ def lock_graph(transaction: Transaction, graph: GraphRecord) -> tuple[GraphRecor
     keys = [hierarchy.key for hierarchy in graph.hierarchies.values()]
     for key in keys:
         hold(transaction, key)
-    return graph, [row["id"] for row in check_verdicts(transaction, keys, discard=True)]
+    return graph, [row["id"] for row in lock_queries(transaction, keys)]
 
 
 def read_hierarchy(reader: Reader, hierarchy: HierarchyRecord) -> Hierarchy:

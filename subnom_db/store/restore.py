@@ -31,7 +31,7 @@ from .backup import (
 from .backup_file import Chunk, Header, Links, Nodes, Properties, encode, read_backup
 from .connection import Store, Transaction
 from .drafts import Draft, draft, hold, sweep
-from .graphs import check_graph_name, remove_graph
+from .graphs import check_graph_name, delete_graph, empty_graph
 from .native import link
 from .schema import SCHEMA_VERSION, ensure_schema
 from .statements import statement, statements_in
@@ -144,10 +144,11 @@ class _Restore:
         self._keep_alive(transaction.run("backup/keep_alive", keys=drafts), drafts)
         for key in self._reused_parts:
             hold(transaction, key)
-        for name in _names(clashes, "SubnomGraph"):
-            remove_graph(transaction, name, discard_verdicts=discard_verdicts)
         for name in _names(clashes, "SubnomJob"):
             transaction.run("jobs/remove", name=name)
+        for name in _names(clashes, "SubnomGraph"):
+            empty_graph(transaction, name, discard_verdicts=discard_verdicts)
+            delete_graph(transaction, name)
         transaction.run("backup/delete_owned", keys=list(self._reused_parts))
         for key in self._outdated & self._reused_parts.keys():
             transaction.run("backup/retire_contents", key=key, trash=secrets.token_hex(6))

@@ -9,6 +9,7 @@ import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean
 from subnom_db.api.jobs.runner import add_job, jobs
@@ -137,7 +138,7 @@ def test_replace_is_asked_for_and_rolls_a_graph_back(own, tmp_path):
         restore(own, path, replace=True)
     assert contents(own) == now
     restore(own, path, replace=True, discard_verdicts=True)
-    catalog.drop(own, "newer")
+    dropping.drop(own, "newer")
     assert contents(own) == then
 
 

@@ -6,6 +6,7 @@ import networkx as nx
 import openpyxl
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.catalog.export import export
 from subnom_db.api.jobs.clean import clean
@@ -75,7 +76,7 @@ def test_nominations_lead_back_to_the_users_nodes_which_stay_unchanged(store, na
     traced = f"""MATCH (:SubnomQuery {{id: '{query}'}})-[:NOMINATES {{rank: 1}}]->()<-[:IN]-(v)
         MATCH (mine) WHERE elementId(mine) = v.element_id RETURN mine.name ORDER BY mine.name"""
     assert run(store, traced) == [["cy"], ["di"]]
-    catalog.drop(store, name)
+    dropping.drop(store, name)
     assert run(store, mine) == before
 
 

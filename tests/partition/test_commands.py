@@ -3,6 +3,7 @@ import secrets
 import numpy as np
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean
 from subnom_db.api.loading.files import read_graph
@@ -25,7 +26,7 @@ def brain(store):
     name = f"brain{secrets.token_hex(4)}"
     save_graph(store, name, *mirrored_brain(regions=6))
     yield name
-    catalog.drop(store, name)
+    dropping.drop(store, name)
 
 
 def test_simulate_then_partition(subnom, store, name):

@@ -1,6 +1,6 @@
 import pytest
 
-from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.catalog import dropping
 from subnom_db.api.query.nominate import nominate, rerun
 from subnom_db.api.query.recording import show
 from subnom_db.api.reddit.decisions import decide_lead, lineage
@@ -15,7 +15,7 @@ from subnom_db.model.errors import ConflictError
 def graph(store, name, dumps):
     load_reddit(store, name, dumps[4:], period="month", native=False)
     yield name
-    catalog.drop(store, name, discard_verdicts=True)
+    dropping.drop(store, name, discard_verdicts=True)
 
 
 def test_leads_are_nominations_and_decisions_are_verdicts(store, graph):

@@ -1,6 +1,6 @@
 import msgspec
 
-from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.catalog import dropping
 from subnom_db.api.query.nominate import nominate
 from subnom_db.api.query.recording import show
 from subnom_db.api.reddit.decisions import decide_lead
@@ -43,4 +43,4 @@ def test_accounts_own_pages_are_left_out_and_those_of_format_1_lose_their_names(
     (hidden,) = (row for row in show(store, query) if "/u_." in row.block)
     assert activity(store, hidden.block).threads == 1 and len(hidden.members) == 3
     assert [each.status for each in watchlist(store, name)] == ["active"]
-    catalog.drop(store, name, discard_verdicts=True)
+    dropping.drop(store, name, discard_verdicts=True)

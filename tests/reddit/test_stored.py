@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.query.nominate import nominate, nominate_each
 from subnom_db.api.reddit import source as reddit_source
@@ -23,7 +24,7 @@ def loaded(store, dumps):
     """A graph that no test changes."""
     graph = load_reddit(store, "invented-subreddits", dumps, period="month", native=False, replace=True).graph
     yield graph.name
-    catalog.drop(store, graph.name, discard_verdicts=True)
+    dropping.drop(store, graph.name, discard_verdicts=True)
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_loads_in_pieces_add_up_and_repeats_change_nothing(store, name, load, li
     assert cypher(store, blobs, key=graph.key) == [[6]]
     load(*comments, *others, replace=True)
     assert packed_edges(store, name) == edges
-    catalog.drop(store, name)
+    dropping.drop(store, name)
     assert not native_edges(store, name)
     assert cypher(store, "MATCH (n:SubnomReddit {graph_key: $key}) RETURN n", key=graph.key) == []
 
@@ -177,7 +178,10 @@ def test_a_watchlist_and_lineage_as_data_arrives(store, name, dumps):
     assert len(set(fingerprints)) == 3 and reddit_track.watchlist_fingerprint(store, name) == fingerprints[-1]
     with pytest.raises(ConflictError, match="already confirmed"):
         decide_lead(store, name, RENAMED, "sundials", confirmed=True)
-    for removal in (lambda: catalog.drop(store, name), lambda: load_reddit(store, name, dumps, replace=True)):
+    for removal in (
+        lambda: dropping.drop(store, name),
+        lambda: load_reddit(store, name, dumps, replace=True),
+    ):
         with pytest.raises(ConflictError, match="discard"):
             removal()
     decide_lead(store, name, RENAMED, SUCCESSOR, confirmed=False)
@@ -185,7 +189,7 @@ def test_a_watchlist_and_lineage_as_data_arrives(store, name, dumps):
     assert reddit_track.unwatch(store, name, "ZEBRAS") == [RENAMED, DISBANDED]
     with pytest.raises(NotFoundError):
         reddit_track.unwatch(store, name, "zebras")
-    catalog.drop(store, name, discard_verdicts=True)
+    dropping.drop(store, name, discard_verdicts=True)
 
 
 def test_the_commands(subnom, name, dumps, tmp_path):

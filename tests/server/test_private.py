@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.upkeep.check import check
@@ -140,7 +141,7 @@ def test_check_finds_damage(subnom, server, own):
     run(own, "MATCH (v:SubnomVertex {graph: 'damaged'}) WITH v LIMIT 1 DETACH DELETE v")
     report = subnom("db", "check", env={"SUBNOM_HOME": server.home}, expect=1).stdout
     assert "Graph damaged should have" in report and "is not linked" in report
-    catalog.drop(own, "damaged")
+    dropping.drop(own, "damaged")
 
 
 def test_a_newer_format_is_refused_untouched(subnom, server, own):

@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import pytest
 
-from subnom_db.api.catalog import finding
+from subnom_db.api.catalog import dropping, finding
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query import explain, nominate
@@ -169,7 +169,7 @@ def test_a_dropped_querys_questions_are_gone_too(store, service, name):
     save_graph(store, name, *mirrored_brain(3))
     path = f"/api/queries/{service.query(name)}"
     vertex = service.get(f"{path}/next")["question"]["vertex"]
-    catalog.drop(store, name)
+    dropping.drop(store, name)
     assert service.http.post(f"{path}/verdicts", json={"vertex": vertex, "answer": "yes"}).status_code in (
         404,
         409,

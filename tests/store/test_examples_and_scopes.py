@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import subnom_db
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean
 from subnom_db.api.loading.partition import partition
@@ -101,8 +102,8 @@ def test_several_scopes_across_graphs(store, brain, settings):
     assert {row.graph for row in catalog.show(store, result.id) if row.answer} == {other}
 
     with pytest.raises(ConflictError, match="verdicts"):
-        catalog.drop(store, other)
-    catalog.drop(store, other, discard_verdicts=True)
+        dropping.drop(store, other)
+    dropping.drop(store, other, discard_verdicts=True)
     with pytest.raises(NotFoundError):
         catalog.show(store, result.id)
     assert list(catalog.graphs(store)) and result.id not in [

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean, runs
 from subnom_db.api.loading.partition import partition
@@ -28,7 +29,7 @@ OPERATIONS = {
     "grow": lambda store, g, query: nominate(store, f"{g}:left/region_02", f"{g}:right", grow=True),
     "verdict": lambda store, g, query: verdict(store, query.id, query.nominations[0].block, "no"),
     "clean": lambda store, g, query: clean(store, g, communities=2, outliers=0.1),
-    "drop": lambda store, g, query: catalog.drop(store, g),
+    "drop": lambda store, g, query: dropping.drop(store, g),
 }
 
 

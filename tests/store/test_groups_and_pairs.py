@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import subnom_db
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.files import load_graph
 from subnom_db.api.loading.refresh import refresh
@@ -78,7 +79,7 @@ def test_an_alignment_has_a_row_for_every_vertex(store, subnom, pair, tmp_path):
     in_memory = subnom_db.align(NETWORK, COPY, known={0: "b0", 1: "b7"})
     assert [row.confidence for row in in_memory] == pytest.approx([row["confidence"] for row in rows])
     assert len(rerun(store, rows[0]["query"])) == 60
-    catalog.drop(store, pair[0])
+    dropping.drop(store, pair[0])
     with pytest.raises(NotFoundError):
         catalog.show(store, rows[0]["query"])
 

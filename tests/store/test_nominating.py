@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.examples import cypher_examples
@@ -51,7 +52,7 @@ def test_candidates_in_another_graph(store, brain):
     result = nominate(store, f"{brain}:left/region_04", f"{brain}2", level=2)
     assert result.nominations[0].block == f"{brain}2:left/region_04"
     assert len(result.nominations) == 10
-    catalog.drop(store, brain)
+    dropping.drop(store, brain)
     assert catalog.show(store, result.id) == result
 
 
@@ -73,7 +74,7 @@ def test_grown_candidates_go_with_their_query(store, name):
     result = nominate(store, example, name)
     first = catalog.blocks(store, result.nominations[0].block, members=True)[0]
     assert set(first.members) != example and first.size == result.nominations[0].size
-    catalog.drop(store, result.id)
+    dropping.drop(store, result.id)
     with pytest.raises(NotFoundError):
         catalog.blocks(store, first.block)
 

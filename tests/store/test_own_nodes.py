@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean
 from subnom_db.api.loading.behind import is_behind
@@ -157,12 +158,41 @@ def test_write_back_and_taking_it_back(store, name, own):
 
     assert write_back(store, result.id, name, top=1).nodes == 3 and own(values, n=last) == [(None,) * 3]
     run = clean(store, name, communities=2, outliers=0.1, starts=1)
-    assert write_back(store, run.id, name).nodes == 15
+    with pytest.raises(ConflictError, match=f"holds the results of {result.id}, on 3 nodes"):
+        write_back(store, run.id, name)
+    assert write_back(store, run.id, name, replace=True).nodes == 15
     flagged = own(f"MATCH (n) WHERE n.{name}_outlier OR n.{name}_rank IS NOT NULL RETURN count(n)")
     assert flagged == [(len(run.outliers),)]
     assert take_back(store, name).nodes == 15 and own.everything() == own.before
     with pytest.raises(NotFoundError):
         take_back(store, name)
+
+
+def test_only_what_a_person_judged_gets_a_verdict(store, name, own):
+    result = like_case(store, name, own)
+    whole, judged = result[1].members, result[0].members[0]
+    verdict(store, result.id, judged, "yes")
+    verdict(store, result.id, result[1].block, "yes", block=True)
+    verdict(store, result.id, whole[0], "no")
+    assert (
+        write_back(store, result.id, name, top=2, dry_run=True).nodes == 6 and own.everything() == own.before
+    )
+    write_back(store, result.id, name)
+    marked = f"MATCH (n {{{name}_verdict: '%s'}}) RETURN n"
+    for answer, expected in ("yes", {judged, *whole[1:]}), ("no", {whole[0]}):
+        assert set(cypher_examples(store, marked % answer, scope=name)[0].vertex_ids) == expected
+
+
+def test_values_are_not_stranded_by_an_edited_key_or_a_drop(store, name, own):
+    query = like_case(store, name, own).id
+    write_back(store, query, name)
+    own("MATCH (c:_Crime) SET c.ref = c.ref + 100")
+    for dropped in query, name:
+        with pytest.raises(ConflictError, match=f"the write-back {name}"):
+            dropping.drop(store, dropped)
+    assert dropping.drop(store, name, cascade=True).write_backs == (name,)
+    own("MATCH (c:_Crime) SET c.ref = c.ref - 100")
+    assert own.everything() == own.before and name not in [each.name for each in write_backs(store)]
 
 
 def test_a_value_of_the_users_is_neither_overwritten_nor_taken(store, name, own):

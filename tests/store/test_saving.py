@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate
@@ -112,7 +113,7 @@ def test_readers_during_a_replace_see_one_graph_or_the_other(store, name):
 def test_drop_leaves_nothing_and_spares_other_data(store, cypher, brain):
     cypher("CREATE (:Vertex {graph: $g, id: '1'})-[:EDGE]->(:Block {graph: $g})", g=brain)
     key = nominate(store, f"{brain}:left/region_01", f"{brain}:right").query.graph_key
-    catalog.drop(store, brain)
+    dropping.drop(store, brain)
     left = cypher(
         "MATCH (n) WHERE n.graph = $g OR n.name = $g OR $key IN [n._part, n.key, n.graph_key] "
         "RETURN labels(n)[0] AS label, COUNT { (n)--() } ORDER BY label",
@@ -122,7 +123,7 @@ def test_drop_leaves_nothing_and_spares_other_data(store, cypher, brain):
     cypher("MATCH (n:Vertex|Block {graph: $g}) DETACH DELETE n", g=brain)
     assert left == [("Block", 1), ("Vertex", 1)]
     with pytest.raises(NotFoundError):
-        catalog.drop(store, brain)
+        dropping.drop(store, brain)
 
 
 def test_wrong_names_get_the_nearest(store, brain):

@@ -4,6 +4,7 @@ import io
 import numpy as np
 import pytest
 
+from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean, runs, show_run
 from subnom_db.api.loading.saving import save_graph
@@ -61,9 +62,9 @@ def test_runs_go_with_their_hierarchy_or_graph(store, name, load):
     load()
     first, second = clean(store, name), clean(store, name)
     assert [run.id for run in runs(store, name)] == [second.id, first.id]
-    catalog.drop(store, first.run.hierarchy)
+    dropping.drop(store, first.run.hierarchy)
     assert runs(store, name) == [second.run]
-    catalog.drop(store, name)
+    dropping.drop(store, name)
     with pytest.raises(NotFoundError):
         show_run(store, second.id)
     assert cypher(store, "MATCH (run:SubnomRun {graph: $name}) RETURN run", name=name) == []

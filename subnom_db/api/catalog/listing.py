@@ -1,18 +1,15 @@
-"""List and drop what is stored."""
+"""List what is stored."""
 
 from dataclasses import dataclass
 
-from ...model.address import GIVEN, Address
-from ...model.errors import InputError, NotFoundError
+from ...model.address import Address
 from ...model.graph import Graph
 from ...model.packed import pack_graph, unpack_graph
 from ...model.records import GraphRecord, QueryRecord
 from ...store import graphs as stored_graphs
 from ...store import queries as stored_queries
 from ...store.blocks import read_children
-from ...store.connection import Store, Transaction
-from ...store.drafts import hold, sweep
-from ..loading.saving import report_loss
+from ...store.connection import Store
 from ..query.recording import show as show
 from ..sources.stored import again_if_replaced, open_source
 
@@ -61,31 +58,3 @@ def queries(
 ) -> list[QueryRecord]:
     """Newest first."""
     return stored_queries.list_queries(store, graph, offset, limit)
-
-
-def drop(store: Store, name: str | Address, *, discard_verdicts: bool = False) -> None:
-    """Remove a graph, a hierarchy (`GRAPH@NAME`) or a query, with the queries that depend on it."""
-    address = Address.parse(name)
-    if address.path:
-        raise InputError(f"{address} is a block. Only a graph, a hierarchy or a query can be dropped.")
-
-    def remove(transaction: Transaction) -> stored_queries.Loss:
-        if address.hierarchy != GIVEN:
-            record = stored_graphs.find_graph(transaction, address.graph)
-            hold(transaction, record.key)
-            keys = [record.hierarchy(address.hierarchy).key]
-            return stored_graphs.remove_hierarchies(transaction, keys, discard_verdicts=discard_verdicts)
-        if str(name).endswith(f"@{GIVEN}") and not address.graph.endswith(f"@{GIVEN}"):
-            raise InputError(f"The given hierarchy goes only with its graph: drop {address}.")
-        try:
-            stored_graphs.find_graph(transaction, address.graph)
-        except NotFoundError:
-            if not transaction.read("queries/read", id=address.graph):
-                raise
-            return stored_graphs.remove_hierarchies(
-                transaction, [], query_ids=[address.graph], discard_verdicts=discard_verdicts
-            )
-        return stored_graphs.remove_graph(transaction, address.graph, discard_verdicts=discard_verdicts)
-
-    report_loss(store.transact(remove))
-    sweep(store)

@@ -13,8 +13,8 @@ from ...model.records import QueryRecord
 from ...model.results import Nomination, QueryResult
 from ...store.connection import Store
 from ...store.drafts import sweep
-from ...store.graphs import remove_hierarchies
 from ...store.queries import find_query
+from ...store.removal import find_loss, remove
 from ..query.recording import show
 from ..questions.choice import question_of
 from ..review.again import rerun_reviewed
@@ -146,5 +146,5 @@ def _pack(cases: Iterable[Case]) -> bytes:
 
 def _forget(store: Store, result: QueryResult) -> None:
     """Its verdicts are only copies."""
-    store.transact(lambda tx: remove_hierarchies(tx, [], query_ids=[result.id], discard_verdicts=True))
+    store.transact(lambda tx: remove(tx, find_loss(tx, [], [result.id], replacing=True), [result.id]))
     sweep(store)

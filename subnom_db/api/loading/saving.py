@@ -15,13 +15,12 @@ from ...model.limits import MAX_VERTEX_ID_LENGTH
 from ...model.origin import Origin
 from ...model.progress import log
 from ...model.records import GraphRecord, HierarchyRecord
-from ...model.text import counted
 from ...store import graphs
 from ...store.connection import Store
 from ...store.drafts import Draft, Writer, draft
 from ...store.hierarchies import write_blocks, write_level_index
 from ...store.native import write_native
-from ...store.queries import Loss
+from ...store.removal import Loss
 
 
 def save_graph(
@@ -123,10 +122,11 @@ def index_levels(part: Writer, graph: Graph, hierarchy: Hierarchy) -> None:
 
 
 def report_loss(loss: Loss | None) -> None:
+    """Say what went with a graph or hierarchy that was replaced."""
     if loss and loss.queries:
-        log.info(
-            "Removed %s and %s.", counted(loss.queries, "query", "queries"), counted(loss.verdicts, "verdict")
-        )
+        log.info("Removed %s.", with_fields(loss, write_backs=()))
+    for name in loss.write_backs if loss else ():
+        log.info("What was written back as %s is still on your nodes, and can be taken back.", name)
 
 
 def check_ids(graph: Graph) -> None:

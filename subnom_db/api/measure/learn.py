@@ -14,6 +14,7 @@ from ...model.errors import ConflictError, InputError, LimitError
 from ...model.text import counted
 from ...store.connection import Store
 from ...store.models import ModelRecord, check_model_name, delete_model, list_models, save_model
+from ...store.removal import check_model_unused
 from ..sources.graph import saved_models
 from ..sources.stored import StoredSources, again_if_replaced
 
@@ -161,6 +162,7 @@ def remove_model(store: Store, name: str) -> None:
     >>> "mirrors" in [each.name for each in db.models()]
     False
     """
+    check_model_unused(store, name)
     delete_model(store, name)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Request
 from pydantic import Field
 
-from ...api.catalog import listing as catalog
+from ...api.catalog import dropping
 from ...api.catalog.preview import Preview, preview
 from ...api.loading.files import load_graph, read_graph
 from ...api.loading.snapshot import load_cypher
@@ -94,6 +94,20 @@ class OwnNodesLoad(Meaning, Target):
 class Drop(Body):
     name: Text = Field(description="A graph, GRAPH@HIERARCHY, or a query.")
     discard_verdicts: bool = False
+    cascade: bool = Field(
+        default=False, description="Also remove the jobs, write-backs and queries that need it."
+    )
+
+
+@dataclass(frozen=True)
+class Dependents:
+    summary: str
+    needs_cascade: bool
+    hierarchies: tuple[str, ...]
+    queries: tuple[str, ...]
+    verdicts: int
+    jobs: tuple[str, ...]
+    write_backs: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -159,10 +173,20 @@ async def load_own_nodes(
     return await start(lambda: _loaded(load_cypher(store, **body.model_dump(exclude_unset=True))), slow=True)
 
 
+@router.get("/dependents")
+def list_dependents(store: Database, name: Text) -> Dependents:
+    """For owners: what would go with a graph, a hierarchy or a query if it were dropped."""
+    loss = dropping.dependents(store, name)
+    verdicts = sum(loss.verdicts.values())
+    return Dependents(
+        str(loss), loss.needs_cascade, loss.hierarchies, loss.queries, verdicts, loss.jobs, loss.write_backs
+    )
+
+
 @router.post("/drop", status_code=204)
 def drop(store: Database, body: Drop) -> None:
     """For owners: remove a graph, a hierarchy or a query, with the queries that depend on it."""
-    catalog.drop(store, body.name, discard_verdicts=body.discard_verdicts)
+    dropping.drop(store, body.name, discard_verdicts=body.discard_verdicts, cascade=body.cascade)
 
 
 def _loaded(record: GraphRecord) -> Loaded:

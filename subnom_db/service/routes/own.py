@@ -32,9 +32,15 @@ class WriteBackName(Body):
     name: Text
 
 
+class TakeBack(WriteBackName):
+    keep: bool = Field(default=False, description="Leave the values, and only forget the write-back.")
+
+
 class NewWriteBack(WriteBackName):
     source: Text = Field(description="The id of a query or a cleaning.")
     top: int | None = Field(default=None, ge=1, le=MAX_NOMINATIONS)
+    replace: bool = Field(default=False, description="Write over other results under this name.")
+    dry_run: bool = Field(default=False, description="Only count the nodes.")
 
 
 @dataclass(frozen=True)
@@ -68,13 +74,13 @@ def list_write_backs(store: Database, window: Paging) -> Page[WriteBack]:
 @router.post("/write-backs", responses=STILL_RUNNING, dependencies=OWNERS_ONLY)
 async def write_back(store: Database, start: Start, body: NewWriteBack) -> Run[WriteBack]:
     """For owners: set a query's or a cleaning's results as properties of the graph's original nodes."""
-    return await start(lambda: writing.write_back(store, body.source, body.name, top=body.top), slow=True)
+    return await start(lambda: writing.write_back(store, **body.model_dump()), slow=True)
 
 
 @router.post("/write-backs/take-back", responses=STILL_RUNNING, dependencies=OWNERS_ONLY)
-async def take_back(store: Database, start: Start, body: WriteBackName) -> Run[WriteBack]:
+async def take_back(store: Database, start: Start, body: TakeBack) -> Run[WriteBack]:
     """For owners: remove what was written under a name."""
-    return await start(lambda: writing.take_back(store, body.name), slow=True)
+    return await start(lambda: writing.take_back(store, body.name, keep=body.keep), slow=True)
 
 
 @router.get("/queries/{query}/statements")
