@@ -105,6 +105,18 @@ def test_exactly_the_new_matches_are_reported_once(store, name, cases, settings)
     assert job_history(store, name, statuses=["succeeded"])[0] == latest
 
 
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_pattern_that_does_not_occur_yet_is_reported_when_it_does(store, name, tmp_path, exact):
+    calls = tmp_path / "calls.csv"
+    calls.write_text("source,target\nann,bo\nbo,cy\ncy,di\n")
+    load_graph(store, name, calls)
+    query = nominate(store, scope=name, pattern="(a)--(b)--(c)--(a)", exact=exact)
+    add_job(store, name, cron=YEARLY, query=query.id, refresh=True)
+    assert run(store, name).matches == []
+    calls.write_text(calls.read_text() + "di,bo\n")
+    assert reported(run(store, name)) == [{"bo", "cy", "di"}]
+
+
 def test_news_survives_a_run_that_fails_to_record_it(store, name, cases, monkeypatch):
     cases(1, 2)
     add_job(store, name, cron=YEARLY, query=nominate(store, scope=name, pattern=PATTERN).id, refresh=True)

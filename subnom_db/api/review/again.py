@@ -1,8 +1,8 @@
 """Ask a query again, with what its review taught."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Unpack
 
 from ...model.address import Address
 from ...model.errors import InputError
@@ -54,7 +54,7 @@ def nominate_confirmed(store: Store, query: str, **changes: Unpack[NominateReque
         Example(str(Address(graph)), [row.vertex for row in confirmed if row.graph == graph])
         for graph in dict.fromkeys(row.graph for row in confirmed)
     ]
-    return _ask(store, state, [*old.examples, *found], changes)
+    return _with_answers(store, ask_like(store, old, [*old.examples, *found], **changes), [state])
 
 
 @with_keywords
@@ -84,30 +84,25 @@ def rerun_reviewed(
     >>> best.answer, best.new
     ('yes', False)
     """
-    state = current_state(store, query)
-    reruns = [current_state(store, each) for each in also]
-    return _ask(store, state, state.nominated.query.examples, changes, reruns)
+    first = show(store, query, top=1)
+    # A query that found nothing has no review, but may find something now.
+    states = [current_state(store, each) for each in ([query, *also] if first else also)]
+    return _with_answers(store, ask_like(store, first.query, first.query.examples, **changes), states)
 
 
-def _ask(
-    store: Store,
-    old: ReviewState,
-    examples: Sequence[Example],
-    changes: Mapping[str, Any],
-    reruns: Sequence[ReviewState] = (),
-) -> QueryResult:
-    new = ask_like(store, old.nominated.query, examples, **changes)
-    if not new:
+def _with_answers(store: Store, new: QueryResult, states: Sequence[ReviewState]) -> QueryResult:
+    """Copy to a new query the answers of earlier ones, and the review rule of the first."""
+    if not (new and states):
         return new
     session = open_session(store, new.id)
     entries, seen = [], set[str]()
-    for state in (old, *reruns):
+    for state in states:
         # A copy has the id of its original, which alone says whether it still counts.
         answers = [each.verdict for each in state.log.in_force.values() if each.verdict.id not in seen]
         seen.update(each.verdict.id for each in state.log.entries)
         entries += _carried(answers, state, session)
     entries.sort(key=lambda entry: entry.verdict.time)
-    session.write(lambda log: log if log.entries else log.then(entries, old.log.rule))
+    session.write(lambda log: log if log.entries else log.then(entries, states[0].log.rule))
     return show(store, new.id)
 
 
