@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from subnom_db.api.catalog.listing import drop
+from subnom_db.api.catalog.dropping import drop
 from subnom_db.api.loading.files import load_connectome
 from subnom_db.api.measure import learn as api
 from subnom_db.api.query.nominate import nominate

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.planted import as_graph, rewired, structure
-from subnom_db.api.catalog.listing import blocks, drop
+from subnom_db.api.catalog.dropping import drop
+from subnom_db.api.catalog.listing import blocks
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.explain import explain_query as explain
 from subnom_db.api.query.nominate import nominate

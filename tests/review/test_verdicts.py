@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from subnom_db.api.catalog.listing import blocks, drop, graph, show
+from subnom_db.api.catalog.dropping import drop
+from subnom_db.api.catalog.listing import blocks, graph, show
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate
 from subnom_db.api.reddit.load import load_reddit
