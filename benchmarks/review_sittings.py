@@ -87,7 +87,10 @@ def sit(db: Database, trial: Trial, *, wrong: float = 0, seed: int = 0, budget: 
             if (row.first_rank, row.partner) not in truth:
                 truth[row.first_rank, row.partner] = trial.stands_for(row)
         sitting.steps.append(
-            [Listed(r.first_rank, truth[r.first_rank, r.partner], r.probability, bool(r.answer)) for r in rows]
+            [
+                Listed(r.first_rank, truth[r.first_rank, r.partner], r.probability, bool(r.answer))
+                for r in rows
+            ]
         )
         return rows
 
@@ -133,7 +136,9 @@ class Shelf:
     def example(self, block: Subgraph, scope: Subgraph) -> Example:
         if block.size == block.host.n_vertices:
             return block.host
-        return Example(self.graph(scope if block.host is scope.host else Subgraph.whole(block.host)), block.ids)
+        return Example(
+            self.graph(scope if block.host is scope.host else Subgraph.whole(block.host)), block.ids
+        )
 
 
 def closest_of(truths: Sequence[set[str]]) -> Callable[[Nomination], int | None]:

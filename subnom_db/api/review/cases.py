@@ -8,6 +8,7 @@ from ...engine.review.cases import by_cases
 from ...engine.review.records import Judgement, Standing
 from ...model.errors import ConflictError, NotFoundError
 from ...model.results import Nomination, QueryResult
+from ...model.shapes import title_of
 from ...model.ties import Tie, ties_of
 from ...model.verdicts import ReviewQuestion, Rule
 from ..sources.stored import StoredSources
@@ -20,7 +21,7 @@ class NominatedCases(NominatedBlocks):
 
     def __init__(self, sources: StoredSources, result: QueryResult) -> None:
         super().__init__(sources, result)
-        self._title = cache(lambda place: result[place].caption or self.names[place])
+        self._title = cache(lambda place: title_of(result[place].subgraph.graph))
 
     def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
         if rule.name != "bayes":
