@@ -4,7 +4,8 @@ MATCH (query:SubnomQuery {id: $id})
 SET query._lock = true REMOVE query._lock
 WITH query
 WHERE coalesce(query.revision, '') = $known
-SET query.revision = $revision, query.rule = $rule, query.notes = coalesce($notes, query.notes)
+SET query.revision = $revision, query.rule = $rule, query.pending = $pending,
+  query.notes = coalesce($notes, query.notes)
 WITH query
 CALL () {
   UNWIND $flags AS flag

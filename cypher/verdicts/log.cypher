@@ -8,4 +8,5 @@ CALL (revision) {
   WITH verdict ORDER BY verdict.sequence
   RETURN collect(properties(verdict)) AS verdicts
 }
-RETURN revision, query.rule AS rule, verdicts
+RETURN revision, query.rule AS rule, verdicts,
+  coalesce(query.pending, false) AS pending, coalesce(query.searches, 0) AS searches

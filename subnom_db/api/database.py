@@ -25,6 +25,7 @@ from .own import write_back as _write_back
 from .query import examples
 from .query import explain as _explain
 from .query import nominate as _nominate
+from .query.background import finish
 from .reddit import decisions as reddit_decisions
 from .reddit import load as reddit_load
 from .reddit import network as reddit_network
@@ -121,6 +122,16 @@ class Database(Store):
     check = _check.check
     backup = _backup.backup
     restore = _backup.restore
+
+    def close(self) -> None:
+        """Let any search that a verdict began finish, and close the connection.
+
+        Examples
+        --------
+        >>> connect().close()
+        """
+        finish(store=self)
+        super().close()
 
 
 def connect(

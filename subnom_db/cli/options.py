@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
+from ..api.query.background import finish
 from ..store.connection import Store
 from .completion import complete_address, complete_query
 
@@ -13,7 +14,10 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def open_store() -> Store:
     """The database, closed when the command ends. Nothing connects until it is used."""
-    return click.get_current_context().with_resource(Store())
+    context = click.get_current_context()
+    store = context.with_resource(Store())
+    context.call_on_close(lambda: finish(store=store))
+    return store
 
 
 def comma_separated(

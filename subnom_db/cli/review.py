@@ -62,7 +62,7 @@ def review(
 
         print_results([nominate_confirmed(store, query)], output_format)
     elif only_next:
-        question = api.next_question(store, query, reviewer=reviewer)
+        question = api.review(store, query, reviewer=reviewer, wait=True).question
         if output_format == "json":
             print_json(question)
         else:

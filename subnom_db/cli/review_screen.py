@@ -105,6 +105,8 @@ def _move(place: Place, was: Mapping[str, int]) -> str:
 
 
 def _advice(review: Review) -> str:
+    if review.searching:
+        return "Searching again with your answers. You can carry on meanwhile."
     if review.question is None or review.question.worthwhile:
         return ""
     return "More questions are unlikely to help. Press q to finish, or carry on."

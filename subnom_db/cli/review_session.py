@@ -53,7 +53,7 @@ class Sitting:
                     if not self.keyboard.interactive:
                         raise
                     self.status, self.note = str(error), ""
-        final = api.review(self.store, self.query, reviewer=self.reviewer, top=_SHOWN_AT_END)
+        final = api.review(self.store, self.query, reviewer=self.reviewer, top=_SHOWN_AT_END, wait=True)
         print_review(final, output_format)
         note(f"{counted(final.answers, 'answer')} saved. `subnom review {self.query}` carries on.")
         if any(place.confirmed for place in final.top):
@@ -62,7 +62,7 @@ class Sitting:
     def _act(self, key: str) -> None:
         question = self.review.question
         if key in ("u", "undo"):
-            self._show(api.undo(self.store, self.query, reviewer=self.reviewer, top=_TRACKED))
+            self._show(api.undo(self.store, self.query, reviewer=self.reviewer, top=_TRACKED, wait=True))
         elif question is None or not key:
             return
         elif key in _ANSWERS:
@@ -93,6 +93,7 @@ class Sitting:
                 reviewer=self.reviewer,
                 note=self.note,
                 top=_TRACKED,
+                wait=not self.keyboard.interactive,
             )
         )
         self.note = ""

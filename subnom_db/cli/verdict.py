@@ -74,7 +74,9 @@ def verdict(
     if undo:
         if answer is not None or block:
             raise click.UsageError("--undo takes no answer, only the id of a verdict or nothing.")
-        review = api.undo(open_store(), query, reviewer=reviewer, verdict_id=vertex, note=note, id=own_id)
+        review = api.undo(
+            open_store(), query, reviewer=reviewer, verdict_id=vertex, note=note, id=own_id, wait=True
+        )
     elif vertex is None or answer is None:
         raise click.UsageError("Give a vertex and yes, no or unsure; or --undo; or --from FILE.")
     else:
@@ -88,6 +90,7 @@ def verdict(
             block=block,
             partner=partner,
             id=own_id,
+            wait=True,
         )
     print_review(review, output_format)
     for sentence in review.learned:

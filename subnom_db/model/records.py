@@ -154,6 +154,8 @@ class QueryRecord:
     """Where candidates were searched for: whether every exact occurrence is listed."""
     previous: str | None = None
     """The query that this one asks again."""
+    searches: int = 0
+    """How often its review has searched again and changed its rows."""
 
     @property
     def scopes(self) -> tuple[str, ...]:

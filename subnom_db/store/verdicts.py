@@ -29,6 +29,10 @@ class Log:
     """Changes with every write. None means that nothing has been read yet."""
     rule: Rule = Rule()  # noqa: RUF009
     entries: tuple[LogEntry, ...] = ()
+    pending: bool = False
+    """Whether the answers call for a new search that has yet to be written."""
+    searches: int = 0
+    """How many such searches have changed the query's rows."""
 
     @cached_property
     def in_force(self) -> dict[int, LogEntry]:
@@ -45,7 +49,8 @@ class Log:
         return replace(self.entries[place].verdict, current=place in self.in_force)
 
     def then(self, entries: Sequence[LogEntry], rule: Rule | None = None) -> "Log":
-        return Log(secrets.token_hex(8), rule or self.rule, (*self.entries, *entries))
+        entries = (*self.entries, *entries)
+        return replace(self, revision=secrets.token_hex(8), rule=rule or self.rule, entries=entries)
 
 
 class Ranks(NamedTuple):
@@ -76,14 +81,20 @@ def read_log(transaction: Transaction, query_id: str, known: Log) -> Log:
     rows = transaction.run("verdicts/log", id=query_id, known=known.revision, **start)
     if not rows:
         raise _dropped(query_id)
-    revision, rule, stored = rows[0]
+    revision, rule, stored, pending, searches = rows[0]
     if revision == known.revision:
         return known
     entries = tuple(map(_entry, stored))
     if known.entries and entries[:1] != known.entries[-1:]:
         # A restore has rewound the log.
         return read_log(transaction, query_id, Log())
-    return Log(revision, msgspec.json.decode(rule or "{}", type=Rule), known.entries[:-1] + entries)
+    return Log(
+        revision,
+        msgspec.json.decode(rule or "{}", type=Rule),
+        known.entries[:-1] + entries,
+        pending,
+        searches,
+    )
 
 
 def read_ranks(transaction: Transaction, query_id: str) -> Ranks:
@@ -111,6 +122,7 @@ def write_log(transaction: Transaction, query: QueryRecord, old: Log, new: Log, 
             known=old.revision,
             revision=new.revision,
             rule=msgspec.json.encode(new.rule).decode(),
+            pending=new.pending,
             rows=rows,
             flags=[[place + 1, place in new.in_force] for place in changed if place < start],
             **ranks._asdict(),

@@ -13,6 +13,7 @@ from subnom_db.api.query.explain import explain_query
 from subnom_db.api.query.nominate import align, expand, rerun
 from subnom_db.api.questions.pairs import places_of
 from subnom_db.api.review import verdicts as review
+from subnom_db.api.review.session import Session
 from subnom_db.model.errors import InputError, NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
 
@@ -52,6 +53,21 @@ def test_an_answer_reranks_the_whole_group_and_can_be_undone(store, name):
     assert {row.vertex: row.probability for row in catalog.show(store, result.id)} == pytest.approx(before)
 
 
+def test_the_next_question_does_not_wait_for_the_method_and_a_lost_search_is_taken_up(
+    store, name, monkeypatch
+):
+    load_graph(store, name, GROUPS)
+    result, twin = (expand(store, {0, 1, 2}, name) for _ in range(2))
+    settled = review.verdict(store, twin.id, "60", "yes", wait=True)
+    with monkeypatch.context() as patch:
+        # As if the process had ended before its search did.
+        patch.setattr(Session, "_begin_search", lambda self: None)
+        early = review.verdict(store, result.id, "60", "yes")
+    assert early.searching and not settled.searching and early.question.vertex != "60"
+    assert [place.name for place in early.top] == ["60", *(row.vertex for row in result[:9])]
+    assert review.review(store, result.id, wait=True).top == settled.top
+
+
 def test_a_group_is_asked_about_by_name_and_its_review_agrees_with_its_ranking(store, name):
     people = networkx.relabel_nodes(GROUPS, lambda vertex: f"p{vertex}")
     load_graph(store, name, people)
@@ -61,7 +77,7 @@ def test_a_group_is_asked_about_by_name_and_its_review_agrees_with_its_ranking(s
     assert question.words == f"Does {question.vertex} belong to the group?"
     ends = {end for tie in question.ties for end in (tie.source, tie.target)}
     assert ends - {question.vertex} == given & set(people[question.vertex])
-    answered = review.verdict(store, result.id, "p3", "yes")
+    answered = review.verdict(store, result.id, "p3", "yes", wait=True)
     assert answered.verdict.asked == "Does p3 belong to the group?"
 
     people.add_edges_from(("p90", member) for member in given)

@@ -21,6 +21,7 @@ from ...store.graphs import publish_hierarchy
 from ...store.queries import find_query, read_example_keys, read_nominations, write_query
 from ..sources.outliers import cleaned_sources
 from ..sources.stored import StoredSources, again_if_replaced
+from .background import finish
 
 FOUND = "grown"
 """The method of a hierarchy that holds one query's found candidates."""
@@ -56,7 +57,9 @@ def record(sources: StoredSources, results: Sequence[QueryResult]) -> list[Query
 
 
 @again_if_replaced
-def show(store: Store, query: str, *, top: int | None = None, reviewed: bool = True) -> QueryResult:
+def show(
+    store: Store, query: str, *, top: int | None = None, reviewed: bool = True, wait: bool = True
+) -> QueryResult:
     """A stored query's ranking.
 
     Parameters
@@ -67,6 +70,8 @@ def show(store: Store, query: str, *, top: int | None = None, reviewed: bool = T
         How many rows. By default, as many as when the query was made.
     reviewed
         As it stands after any verdicts, or else as it first was.
+    wait
+        First let any search finish that a verdict began in this process.
 
     Returns
     -------
@@ -81,6 +86,8 @@ def show(store: Store, query: str, *, top: int | None = None, reviewed: bool = T
     """
     if top is not None and top < 1:
         raise InputError("`top` must be at least 1.")
+    if wait and reviewed:
+        finish(query=query)
     found = find_query(store, query)
     contents = _Contents(store, found)
     rows = read_nominations(store, found, min(top or found.shown, 2**31), contents.nominated, reviewed)

@@ -18,7 +18,7 @@ from ...model.text import counted
 from ...model.ties import ties_between
 from ...model.verdicts import ReviewQuestion
 from ..query.pipeline import Ranked, Search, vertex_row
-from ..review.refitted import Refit, Refitted, decided_pairs
+from ..review.refitted import Pair, Refit, Refitted, decided_pairs
 from ..review.subjects import Bearing, Nominated
 from ..sources.stored import StoredSources
 from .question import Question
@@ -90,6 +90,12 @@ class NominatedMembers(Refitted):
         rank[:-1][np.isin(self.scope.members, yes)] = -1
         order = np.argsort(rank[places], kind="stable")
         return Refit(order, chance, (), where_it_ends(found, len(self._given)))
+
+    def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:
+        chance = refit.chance.copy()
+        for side, value in (yes, 1), (no, 0):
+            chance[[self.place_of[vertex] for vertex, _ in side]] = value
+        return refit._replace(chance=chance)
 
     def worth_asking(self, chance: FloatArray) -> FloatArray:
         return np.asarray(-np.abs(chance - _BEST_TO_ASK))

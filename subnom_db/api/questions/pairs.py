@@ -16,7 +16,7 @@ from ...model.results import Nomination, QueryResult
 from ...model.text import counted
 from ...model.verdicts import ReviewQuestion
 from ..query.pipeline import Ranked, Search, vertex_row
-from ..review.refitted import Refit, Refitted, decided_pairs
+from ..review.refitted import Pair, Refit, Refitted, decided_pairs
 from ..review.subjects import Bearing, Nominated, neighbour
 from ..sources.stored import StoredSources
 from .question import Question
@@ -101,6 +101,21 @@ class NominatedPairs(Refitted):
         partners = [ids[place] for place in places.tolist()]
         chance = np.where(places >= 0, found.confidence[places], 0)
         return Refit(np.argsort(-chance, kind="stable"), chance, partners, summary(found))
+
+    def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:
+        chance, partners = refit.chance.copy(), list(refit.partners)
+        holder = {partner: place for place, partner in enumerate(partners)}
+        for vertex, partner in no:
+            if partners[place := self.place_of[vertex]] == partner:
+                partners[place], chance[place] = None, 0
+        # Of two partners that were confirmed for one vertex, the later stands.
+        for vertex, partner in dict(yes).items():
+            if partner is not None:
+                if (other := holder.get(partner)) is not None and partners[other] == partner:
+                    partners[other], chance[other] = None, 0
+                place = holder[partner] = self.place_of[vertex]
+                partners[place], chance[place] = partner, 1
+        return refit._replace(chance=chance, partners=partners)
 
     def worth_asking(self, chance: FloatArray) -> FloatArray:
         """An answer tells most where it is least foreseeable, and where many neighbours depend on it."""

@@ -41,7 +41,7 @@ def nominate_confirmed(store: Store, query: str, **changes: Unpack[NominateReque
     >>> len(db.nominate_confirmed(query).query.examples)
     2
     """
-    state = current_state(store, query)
+    state = current_state(store, query, wait=True)
     standing, old = state.standing, state.nominated.query
     if question_of(old).answers_are_examples:
         raise InputError(f"Every answer on query {query} already counts as an example.")

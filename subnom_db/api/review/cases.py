@@ -23,9 +23,9 @@ class NominatedCases(NominatedBlocks):
         super().__init__(sources, result)
         self._title = cache(lambda place: title_of(result[place].subgraph.graph))
 
-    def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
+    def standing(self, judgements: Sequence[Judgement], rule: Rule, before: Standing | None) -> Standing:
         if rule.name != "bayes":
-            return super().standing(judgements, rule)
+            return super().standing(judgements, rule, before)
         return by_cases(self.first, judgements, rule)
 
     def next_question(

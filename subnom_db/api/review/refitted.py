@@ -16,10 +16,14 @@ from ...model.verdicts import Rule
 from ...store.connection import Transaction
 from ...store.verdicts import read_ranks
 from ..sources.stored import StoredSources
-from .subjects import Bearing, NominatedVertices
+from .subjects import Bearing, NominatedVertices, Settle
 
 # A question about a vertex that is this sure, either way, is unlikely to help.
 _LEAST_DOUBT = 0.05
+
+
+Pair = tuple[str, str | None]
+"""A vertex that was judged, with its partner in an alignment."""
 
 
 class Refit(NamedTuple):
@@ -32,9 +36,9 @@ class Refit(NamedTuple):
 
 
 class Refitted(NominatedVertices):
-    """The method runs again when an answer is written, and never when a review is read.
+    """An answer moves its own row at once. The method then runs again behind it, and moves the rest.
 
-    So a review shows the stored ranking, also after a refresh has changed what the method would find.
+    Reading a review never runs it, so a review shows the stored ranking, also after a refresh.
     """
 
     def __init__(self, sources: StoredSources, result: QueryResult) -> None:
@@ -50,12 +54,29 @@ class Refitted(NominatedVertices):
     def worth_asking(self, chance: FloatArray) -> FloatArray:
         """By candidate, how much an answer would tell."""
 
-    def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
-        if any(each.answer != "unsure" for each in judgements):
-            return self._standing(self.refit(judgements), judgements)
-        partners = [row.partner for row in self.result]
-        first = Refit(np.arange(len(self.names)), self.first_values, partners, self.query.notes)
-        return self._standing(first, judgements)
+    @abstractmethod
+    def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:
+        """The same, with the answered rows as they were answered. Its order is left to the caller."""
+
+    def standing(self, judgements: Sequence[Judgement], rule: Rule, before: Standing | None) -> Standing:
+        yes, no = ([pair for pair in side if pair[0] in self.place_of] for side in decided_pairs(judgements))
+        if before is None or not any(decided_pairs(judgements)):
+            partners = [row.partner for row in self.result]
+            refit = Refit(np.arange(len(self.names)), self.first_values, partners, self.query.notes)
+        else:
+            refit = Refit(before.order, before.probability, before.partners, before.notes)
+        moved = self.pinned(refit, yes, no)
+        direction = np.sign(np.nan_to_num(refit.chance, nan=0.5) - np.nan_to_num(moved.chance, nan=0.5))
+        order = refit.order[np.argsort(direction[refit.order], kind="stable")]
+        return self._standing(moved._replace(order=order), judgements)
+
+    def calls_for_search(self, judgements: Sequence[Judgement], rule: Rule, old: Sequence[Judgement]) -> bool:
+        now, before = ([list(side) for side in decided_pairs(each)] for each in (judgements, old))
+        return any(now) and now != before
+
+    def search_again(self, judgements: Sequence[Judgement], rule: Rule, settle: Settle) -> None:
+        found = self._standing(self.refit(judgements), judgements) if any(decided_pairs(judgements)) else None
+        self.sources.store.transact(lambda transaction: settle(transaction, self, found), idempotent=True)
 
     def as_stored(self, transaction: Transaction, judgements: Sequence[Judgement]) -> Standing | None:
         if not judgements:
@@ -94,9 +115,6 @@ class Refitted(NominatedVertices):
             partners=partners,
             notes=refit.notes,
         )
-
-
-Pair = tuple[str, str | None]
 
 
 def decided_pairs(judgements: Sequence[Judgement]) -> tuple[dict[Pair, int], dict[Pair, int]]:

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from math import isnan
 from typing import NamedTuple, TypeAlias, cast
@@ -11,13 +13,15 @@ from typing import NamedTuple, TypeAlias, cast
 import numpy as np
 
 from ...engine.review.records import Judgement, Standing
-from ...model.errors import ChangedError, ConflictError, InputError, NotFoundError
+from ...model.errors import ChangedError, ConflictError, DatabaseError, InputError, NotFoundError
+from ...model.progress import log as notes
 from ...model.records import QueryRecord
 from ...model.verdicts import Answer, Place, Review, ReviewQuestion, Verdict
 from ...store.connection import Store, Transaction
 from ...store.graphs import find_graph
 from ...store.refresh import is_gone
 from ...store.verdicts import Log, Ranks, read_log, write_log
+from ..query.background import begin, finish, under_way
 from ..query.recording import show, sources_of
 from ..questions.choice import question_of
 from .subjects import Bearing, Nominated
@@ -31,8 +35,15 @@ _NAMES_SEARCHED = 50_000
 class ReviewState:
     """A log, and the ranking that follows from it."""
 
-    def __init__(self, nominated: Nominated, log: Log) -> None:
-        self.nominated, self.log = nominated, log
+    def __init__(self, nominated: Nominated, log: Log, before: Standing | None = None) -> None:
+        self.nominated, self.log, self._before = nominated, log, before
+
+    def then(self, log: Log) -> "ReviewState":
+        """The state once `log` is written. It is marked if its answers call for a new search."""
+        state = ReviewState(self.nominated, log, self.standing)
+        if not log.pending and self.nominated.calls_for_search(state.judgements, log.rule, self.judgements):
+            state.log = replace(log, pending=True)
+        return state
 
     @cached_property
     def judgements(self) -> list[Judgement]:
@@ -51,7 +62,7 @@ class ReviewState:
 
     @cached_property
     def standing(self) -> Standing:
-        return self.nominated.standing(self.judgements, self.log.rule)
+        return self.nominated.standing(self.judgements, self.log.rule, self._before)
 
     @cached_property
     def ranks(self) -> Ranks:
@@ -64,7 +75,9 @@ class ReviewState:
         return Ranks(ranks, values, answers, self.standing.partners, self.standing.notes)
 
     def question(self, reviewer: str) -> ReviewQuestion | None:
-        return self.nominated.next_question(self.standing, self._current, reviewer)
+        question = self.nominated.next_question(self.standing, self._current, reviewer)
+        self.nominated.last_asked[reviewer] = question
+        return question
 
     def review(self, reviewer: str, top: int, verdict: Verdict | None = None) -> Review:
         ranks, standing, query = self.ranks, self.standing, self.nominated.query
@@ -96,6 +109,7 @@ class ReviewState:
             ranks=query.ranks,
             verdict=verdict,
             learned=standing.learned,
+            searching=self.log.pending,
         )
 
     @cached_property
@@ -136,6 +150,10 @@ class _Tally(NamedTuple):
         return "yes" if yes > no else "no" if no > yes else "unsure"
 
 
+class _RowsChanged(Exception):
+    """A new search has changed the query's rows since they were read."""
+
+
 class Session:
     """Safe to share between threads: the database's lock on the query decides who writes."""
 
@@ -144,6 +162,7 @@ class Session:
         self._state = ReviewState(_nominated(store, query_id), Log())
         self._alone = False
         """Whether the last read found no one else's writes, so that writing without a read should succeed."""
+        self._worker = ThreadPoolExecutor(1, "subnom-search")
 
     @property
     def nominated(self) -> Nominated:
@@ -155,7 +174,7 @@ class Session:
 
     def read(self) -> ReviewState:
         """The state that is in the database now."""
-        self._state = self.store.transact(self._read, idempotent=True)
+        self._state = self._transact(self._read)
         return self._state
 
     def write(self, change: Callable[[Log], Log], record: Recorder | None = None) -> ReviewState:
@@ -169,14 +188,14 @@ class Session:
             known = self._state
             with suppress(ConflictError):
                 if self._alone and (changed := change(known.log)) is not known.log:
-                    state = ReviewState(known.nominated, changed)
-                    if write_log(transaction, self.query, known.log, changed, state.ranks):
+                    state = known.then(changed)
+                    if write_log(transaction, self.query, known.log, state.log, state.ranks):
                         return known.log, state
             current = self._read(transaction)
             if (changed := change(current.log)) is current.log:
                 return current.log, current
-            state = ReviewState(current.nominated, changed)
-            if not write_log(transaction, self.query, current.log, changed, state.ranks):
+            state = current.then(changed)
+            if not write_log(transaction, self.query, current.log, state.log, state.ranks):
                 raise ChangedError()
             return current.log, state
 
@@ -186,7 +205,22 @@ class Session:
                 (record or state.nominated.record)(transaction, added)
             return state
 
-        state = self._state = self.store.transact(recorded, idempotent=True)
+        state = self._state = self._transact(recorded)
+        if state.log.pending:
+            self._begin_search()
+        return state
+
+    def resume(self, *, wait: bool) -> ReviewState:
+        """The state on the graphs as they are now. A search that another process left undone is begun."""
+        state = self.read()
+        if self.catch_up():
+            state = self.read()
+        if state.log.pending:
+            if not under_way(query=self.query.id):
+                self._begin_search()
+            if wait:
+                finish(query=self.query.id)
+                return self.read()
         return state
 
     def bearing(self, target: str, *, block: bool = False) -> Bearing:
@@ -211,8 +245,11 @@ class Session:
         self.catch_up()
         return self.nominated.vertices(names)
 
-    def partner(self, bearing: Bearing, given: str | None) -> str | None:
-        """The other half of the pair that a verdict is about: the one given, or else the present one."""
+    def partner(self, bearing: Bearing, given: str | None, reviewer: str) -> str | None:
+        """The other half of the pair that a verdict is about: the one given, asked about, or present.
+
+        A search can change the present partner between the question and its answer.
+        """
         if not self.query.layout.of_example:
             if given is not None:
                 raise InputError(f"Query {self.query.id} is no alignment, so its verdicts have no `partner`.")
@@ -220,7 +257,10 @@ class Session:
         if given is not None:
             self.nominated.sources[self.query.graph].host.positions([given])
             return given
-        return next((self.read().standing.partners[place] for place in bearing.candidates), None)
+        asked = self.nominated.last_asked.get(reviewer)
+        if asked is not None and asked.partner is not None and asked.vertex == bearing.vertex:
+            return asked.partner.vertex
+        return next((self.resume(wait=True).standing.partners[place] for place in bearing.candidates), None)
 
     def catch_up(self) -> bool:
         """Forget what was pulled from a graph that has since grown or been refreshed, and say if one has."""
@@ -230,12 +270,59 @@ class Session:
             for name in list(sources)
         ):
             return False
-        self._state, self._alone = ReviewState(_nominated(self.store, self.query.id), Log()), False
+        self._reload()
         return True
+
+    def _reload(self) -> None:
+        self._state, self._alone = ReviewState(_nominated(self.store, self.query.id), Log()), False
+
+    def _transact(self, work: Callable[[Transaction], ReviewState]) -> ReviewState:
+        while True:
+            try:
+                return self.store.transact(work, idempotent=True)
+            except _RowsChanged:
+                self._reload()
+
+    def _begin_search(self) -> None:
+        begin(self._worker, self.store, self.query.id, self._search)
+
+    def _search(self) -> None:
+        """What fails for want of the database stays pending, for the next call to take up."""
+        with suppress(DatabaseError, ChangedError, NotFoundError, _RowsChanged):
+            self.catch_up()
+            if not (known := self.read()).log.pending:
+                return
+            settle = partial(self._settle, known)
+            try:
+                known.nominated.search_again(known.judgements, known.log.rule, settle)
+            except (DatabaseError, ChangedError, _RowsChanged):
+                raise
+            except Exception as error:
+                # No caller is left to raise it to, and trying again would fail again.
+                notes.warning("The answers on %s are kept, but its search failed: %s", self.query.id, error)
+                notes.debug("The failure in full:", exc_info=True)
+                self.store.transact(lambda each: settle(each, known.nominated, None), idempotent=True)
+            self.read()
+
+    def _settle(
+        self, known: ReviewState, transaction: Transaction, nominated: Nominated, found: Standing | None
+    ) -> None:
+        """`known` is the state that the search began from. Later answers are laid over its result."""
+        log = read_log(transaction, self.query.id, known.log)
+        if log.searches not in (known.log.searches, nominated.query.searches):
+            raise _RowsChanged
+        state = ReviewState(nominated, replace(log.then([]), pending=False), found)
+        if found is None:
+            state._before = nominated.as_stored(transaction, state.judgements)
+        if nominated.calls_for_search(state.judgements, log.rule, known.judgements):
+            state.log = replace(state.log, pending=True)
+        write_log(transaction, nominated.query, log, state.log, state.ranks)
 
     def _read(self, transaction: Transaction) -> ReviewState:
         known = self._state
         log = read_log(transaction, self.query.id, known.log)
+        if log.searches != known.nominated.query.searches:
+            raise _RowsChanged
         self._alone = log is known.log or known.log.revision is None
         if log is known.log:
             return known
@@ -247,15 +334,13 @@ class Session:
 
 @lru_cache(_SESSIONS_KEPT)
 def open_session(store: Store, query_id: str) -> Session:
-    """A query's first ranking never changes, and its id is never used again."""
+    """A query's id is never used again, and a session notices when its rows change."""
     return Session(store, query_id)
 
 
-def current_state(store: Store, query_id: str) -> ReviewState:
-    """A review as it stands, on the graphs as they stand."""
-    session = open_session(store, query_id)
-    state = session.read()
-    return session.read() if session.catch_up() else state
+def current_state(store: Store, query_id: str, *, wait: bool = False) -> ReviewState:
+    """A review as it stands, on the graphs as they stand. With `wait`, after any search that is under way."""
+    return open_session(store, query_id).resume(wait=wait)
 
 
 def _nominated(store: Store, query_id: str) -> Nominated:

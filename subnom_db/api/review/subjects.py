@@ -1,8 +1,8 @@
 """What a query nominated: which of it a verdict bears on, how verdicts rank it, and what to show of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class Bearing(NamedTuple):
     closeness: tuple[float, ...] = ()
 
 
+Settle: TypeAlias = Callable[[Transaction, "Nominated", Standing | None], None]
+"""Writes the ranks after a new search, given the rows as they now are and any ranking that it gave."""
+
+
 class Nominated(ABC):
     """A query's first ranking. A candidate is known by its place there, and a vertex by its `vertex_name`."""
 
@@ -44,9 +48,20 @@ class Nominated(ABC):
             [row.probability if row.score is None else row.score for row in result], dtype=np.float64
         )
         """NaN where a row has no probability."""
+        self.last_asked: dict[str, ReviewQuestion | None] = {}
+        """By reviewer."""
 
-    def standing(self, judgements: Sequence[Judgement], rule: Rule) -> Standing:
+    def standing(self, judgements: Sequence[Judgement], rule: Rule, before: Standing | None) -> Standing:
+        """The ranking after these answers, quickly. `before` is the one that was last written."""
         return replay(self.first, judgements, rule)
+
+    def calls_for_search(self, judgements: Sequence[Judgement], rule: Rule, old: Sequence[Judgement]) -> bool:
+        """Whether the method must run again, now that the answers are no longer the `old` ones."""
+        return False
+
+    def search_again(self, judgements: Sequence[Judgement], rule: Rule, settle: Settle) -> None:
+        """Run the method again with these answers, and call `settle` in a transaction with what it found."""
+        raise NotImplementedError
 
     def as_stored(self, transaction: Transaction, judgements: Sequence[Judgement]) -> Standing | None:
         """The standing that was last written, where working it out again could give another."""

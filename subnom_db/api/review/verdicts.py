@@ -20,7 +20,9 @@ from .subjects import Bearing
 TOP_SHOWN = 10
 
 
-def review(store: Store, query: str, *, reviewer: str | None = None, top: int = TOP_SHOWN) -> Review:
+def review(
+    store: Store, query: str, *, reviewer: str | None = None, top: int = TOP_SHOWN, wait: bool = False
+) -> Review:
     """The top of a ranking as it stands, and the next question.
 
     Parameters
@@ -31,6 +33,9 @@ def review(store: Store, query: str, *, reviewer: str | None = None, top: int = 
         Who is answering. By default the login name.
     top
         How much of the ranking to return.
+    wait
+        Return only when any new search that the answers call for has finished. Otherwise it goes on behind,
+        and the review says that it is `searching`.
 
     Returns
     -------
@@ -43,7 +48,7 @@ def review(store: Store, query: str, *, reviewer: str | None = None, top: int = 
     >>> len(db.review(query, top=3).top)
     3
     """
-    return current_state(store, query).review(reviewer_name(reviewer), top)
+    return current_state(store, query, wait=wait).review(reviewer_name(reviewer), top)
 
 
 def next_question(store: Store, query: str, *, reviewer: str | None = None) -> ReviewQuestion | None:
@@ -84,6 +89,7 @@ def verdict(
     id: str | None = None,
     replaces: str | None = None,
     top: int = TOP_SHOWN,
+    wait: bool = False,
 ) -> Review:
     """Record an answer about a vertex, or about a whole block or case, and write the new ranks with it.
 
@@ -102,7 +108,8 @@ def verdict(
     block
         Whether `target` is a block, whose name is then enough.
     partner
-        In an alignment, the partner that is judged. By default the vertex's present one.
+        In an alignment, the partner that is judged. By default the one that was asked about, or else the
+        vertex's present one.
     id
         Of your own making. A second call with the same one changes nothing, so a call whose outcome is
         unknown can be repeated.
@@ -110,6 +117,9 @@ def verdict(
         Guards against a stale view: the id of the reviewer's standing answer on this target, or "" for none.
     top
         How much of the ranking to return.
+    wait
+        Return only when any new search that the answers call for has finished. Otherwise it goes on behind,
+        and the review says that it is `searching`.
 
     Returns
     -------
@@ -141,7 +151,7 @@ def verdict(
     state = session.write(add)
     if not (entry.candidates or entry.neighbours):
         notes.info("%s is outside what %s nominated, so the ranking is unchanged.", target, query)
-    return _outcome(state, entry.verdict.id, name, top)
+    return _outcome(session.resume(wait=True) if wait else state, entry.verdict.id, name, top)
 
 
 def undo(
@@ -153,6 +163,7 @@ def undo(
     note: str = "",
     id: str | None = None,
     top: int = TOP_SHOWN,
+    wait: bool = False,
 ) -> Review:
     """Take back an answer, by adding a record that says so.
 
@@ -171,6 +182,9 @@ def undo(
         unknown can be repeated.
     top
         How much of the ranking to return.
+    wait
+        Return only when any new search that the answers call for has finished. Otherwise it goes on behind,
+        and the review says that it is `searching`.
 
     Returns
     -------
@@ -212,7 +226,8 @@ def undo(
         raise InputError(f"Query {query} has no answer {whose} to undo.")
 
     session.read()
-    return _outcome(session.write(add), own_id, name, top)
+    state = session.write(add)
+    return _outcome(session.resume(wait=True) if wait else state, own_id, name, top)
 
 
 def verdicts(store: Store, query: str, *, current: bool = False) -> list[Verdict]:
@@ -351,11 +366,12 @@ def review_automatically(
     >>> review.top[0].name
     'demo-brain:right/region_03'
     """
-    state = review(store, query, reviewer=reviewer)
+    state = review(store, query, reviewer=reviewer, wait=True)
     for _ in range(budget):
         if state.question is None or (stop_when_advised and not state.question.worthwhile):
             break
-        state = verdict(store, query, state.question.target, judge(state.question), reviewer=reviewer)
+        answer = judge(state.question)
+        state = verdict(store, query, state.question.target, answer, reviewer=reviewer, wait=True)
     return state
 
 
@@ -379,7 +395,7 @@ def new_entry(
     partner: str | None = None,
 ) -> LogEntry:
     vertex, block, candidates, neighbours, closeness = bearing
-    partner = session.partner(bearing, partner)
+    partner = session.partner(bearing, partner, reviewer)
     record = Verdict(
         _checked_id(given_id),
         vertex,
