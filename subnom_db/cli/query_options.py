@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import click
 from click.core import ParameterSource
@@ -29,6 +29,7 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _option(setting: Setting) -> Callable[[Command], Command]:
+    flag = setting.flag or "--" + setting.name.replace("_", "-")
     details: dict[str, Any] = {"default": setting.default, "show_default": True}
     if setting.type is bool:
         details = {"default": setting.default, "is_flag": True}
@@ -36,12 +37,17 @@ def _option(setting: Setting) -> Callable[[Command], Command]:
         details["type"] = click.IntRange(*setting.bounds or ())
     elif setting.type == int | Literal["all"]:
         details |= {"type": str, "callback": _number_or_all}
-    elif setting.type == tuple[str, ...]:
+    elif setting.type in (tuple[str, ...], tuple[str, ...] | None):
         details = {"callback": comma_separated}
     elif setting.type == tuple[tuple[str, str], ...]:
         details = {"type": click.Path(path_type=Path)}
-    flag = setting.flag or "--" + setting.name.replace("_", "-")
-    return click.option(flag, setting.name, metavar=setting.metavar, help=setting.help, **details)
+    elif setting.type == float | None:
+        details["type"] = float
+    elif setting.type == bool | None:
+        details, flag = {"default": None}, setting.flag or f"{flag}/--no-{flag[2:]}"
+    elif choices := [word for part in get_args(setting.type) for word in get_args(part)]:
+        details["type"] = click.Choice(choices)
+    return click.option(*flag.split(), setting.name, metavar=setting.metavar, help=setting.help, **details)
 
 
 def _number_or_all(_context: click.Context, _option: click.Parameter, text: str) -> int | str:

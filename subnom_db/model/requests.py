@@ -35,45 +35,58 @@ class Setting(NamedTuple):
     """A service runs such text only if its operator allows it."""
 
 
-def _setting(default: Value, help: str, **details: Any) -> Value:
+def described(default: Value, help: str, **details: Any) -> Value:
+    """A field of a record of settings, with the other fields of its `Setting`."""
     return field(default=default, metadata={"help": help, **details})
+
+
+_SETTINGS: dict[str, Setting] = {}
+
+
+def offered(record: type[Value]) -> type[Value]:
+    """Let requests name the described fields of this dataclass."""
+    for each in fields(record):  # type: ignore[arg-type]
+        if each.metadata:
+            _SETTINGS[each.name] = Setting(each.name, each.type, each.default, **each.metadata)
+    return record
 
 
 @dataclass(frozen=True)
 class DeltaSettings:
     """The settings that reach the engine. Every Δ is built from one of these."""
 
-    seed: int = _setting(0, "Fixes whatever is random.", bounds=(0, 2**32 - 1))
-    features: tuple[str, ...] = _setting((), "Properties to compare.", metavar="COL,COL")
-    use_coordinates: bool = _setting(True, "Use coordinates where present.", flag="--coords/--no-coords")
-    exhaustive: bool = _setting(False, "Compare every candidate in full, however many there are.")
-    known: tuple[tuple[str, str], ...] = _setting(
+    seed: int = described(0, "Fixes whatever is random.", bounds=(0, 2**32 - 1))
+    features: tuple[str, ...] = described((), "Properties to compare.", metavar="COL,COL")
+    use_coordinates: bool = described(True, "Use coordinates where present.", flag="--coords/--no-coords")
+    exhaustive: bool = described(False, "Compare every candidate in full, however many there are.")
+    known: tuple[tuple[str, str], ...] = described(
         (), "Pairs of vertex ids that are known to correspond, the example's first.", metavar="FILE"
     )
-    key: str | None = _setting(
+    key: str | None = described(
         None, "The property, or id, that names the same vertex in both graphs.", metavar="COL"
     )
 
 
+@offered
 @dataclass(frozen=True, kw_only=True)
 class QuerySettings(DeltaSettings):
     """Everything about a query but its examples and scope. It is stored with the query."""
 
-    delta: str = _setting("default", "The Δ to use.", metavar="NAME")
-    top: int = _setting(100, "How many rows to return.", bounds=(1, MAX_NOMINATIONS))
-    level: int | Literal["all"] = _setting(
+    delta: str = described("default", "The Δ to use.", metavar="NAME")
+    top: int = described(100, "How many rows to return.", bounds=(1, MAX_NOMINATIONS))
+    level: int | Literal["all"] = described(
         1,
         "Rank the blocks this many levels under the scope.",
         metavar="N|all",
         bounds=(1, MAX_HIERARCHY_DEPTH),
     )
-    where: str | None = _setting(
+    where: str | None = described(
         None, "Cypher on a stored block b, or else on each vertex v.", metavar="PREDICATE", is_cypher=True
     )
-    vertices: bool = _setting(False, "Rank vertices instead of blocks.")
-    grow: bool = _setting(False, "Search for candidates, as in a scope with no blocks.")
-    exact: bool = _setting(False, "List each set of vertices that holds the example, and no others.")
-    without_outliers: str | None = _setting(
+    vertices: bool = described(False, "Rank vertices instead of blocks.")
+    grow: bool = described(False, "Search for candidates, as in a scope with no blocks.")
+    exact: bool = described(False, "List each set of vertices that holds the example, and no others.")
+    without_outliers: str | None = described(
         None, "Leave out the outliers of a cleaning run, or of the latest.", metavar="RUN"
     )
 
@@ -119,13 +132,6 @@ class TrackRequest(TypedDict, total=False):
     delta: str
 
 
-_SETTINGS = {
-    each.name: Setting(each.name, each.type, each.default, **each.metadata)
-    for each in fields(QuerySettings)
-    if each.metadata
-}
-
-
 def settings_of(request: type) -> list[Setting]:
     """The settings that a request takes.
 
@@ -154,6 +160,6 @@ def with_keywords(function: Function) -> Function:
         for name, _, default, *_ in settings
     ]
     function.__signature__ = signature(function).replace(parameters=[*named, *keywords])  # type: ignore[attr-defined]
-    described = "".join(f"    {each.name}\n        {each.help}\n" for each in settings)
-    function.__doc__ = (function.__doc__ or "").replace(f"    **{packed.name}\n", described)
+    lines = "".join(f"    {each.name}\n        {each.help}\n" for each in settings)
+    function.__doc__ = (function.__doc__ or "").replace(f"    **{packed.name}\n", lines)
     return function

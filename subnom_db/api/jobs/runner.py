@@ -30,32 +30,82 @@ def add_job(
     address: str | Address | None = None,
     cron: str = "@daily",
     *,
+    timezone: str = "UTC",
+    query: str | None = None,
+    refresh: bool = False,
+    watch: Sequence[str] = (),
+    due_now: bool = False,
     replace: bool = False,
-    **options: Any,
+    **settings: Any,
 ) -> Job:
     """Schedule a cleaning, a standing query or, for a Reddit graph, a pass over its watchlist.
 
     Parameters
     ----------
-    name : of the job
-    address : the graph or block to clean, or the Reddit graph. A standing query has none
-    cron, timezone : when it runs; by default in UTC
-    query : the id of a stored query, whose new matches the job reports
-    refresh : first bring the graph up to date from the Cypher or files that it came from
-    watch : subreddits to track in place of the watchlist
-    due_now : make the first run due at once
-    replace : change the job of this name, and keep its history
-    options : also the fields of `CleanSettings`
+    name
+        Of the job.
+    address
+        The graph or block to clean, or the Reddit graph. A standing query has none.
+    cron, timezone
+        When it runs.
+    query
+        The id of a stored query, whose new matches the job reports.
+    refresh
+        First bring the graph up to date from the Cypher or files that it came from.
+    watch
+        Subreddits to track in place of the watchlist.
+    due_now
+        Make the first run due at once.
+    replace
+        Change the job of this name, and keep its history.
+    **settings
 
     Returns
     -------
-    The stored `Job`. Nothing runs until `run_jobs` is called.
+    Job
+        As stored. Nothing runs until `run_jobs` is called.
+
+    Examples
+    --------
+    >>> db.add_job("tidy", "demo-corrupted", "0 3 * * *", timezone="Europe/Paris", replace=True).kind
+    'clean'
     """
-    return store_job(store, plan_job(store, name, address, cron, **options), replace=replace)
+    planned = plan_job(
+        store,
+        name,
+        address,
+        cron,
+        timezone=timezone,
+        query=query,
+        refresh=refresh,
+        watch=watch,
+        due_now=due_now,
+        **settings,
+    )
+    return store_job(store, planned, replace=replace)
 
 
 def change_job(store: Store, name: str, **changes: Any) -> Job:
-    """Change some of what `add_job` was given, by its keywords. The rest, and the history, stay."""
+    """Change some of what `add_job` was given. The rest, and the history, stay.
+
+    Parameters
+    ----------
+    name
+        Of the job.
+    **changes
+        Any keywords of `add_job`.
+
+    Returns
+    -------
+    Job
+        As it is now stored.
+
+    Examples
+    --------
+    >>> _ = db.add_job("tidy", "demo-corrupted", "@daily", replace=True)
+    >>> db.change_job("tidy", cron="@weekly").cron
+    '@weekly'
+    """
     old = stored_jobs.find_job(store, name)
     given = {each: getattr(old, each) for each in ("cron", "timezone", "query", "refresh")}
     given |= {"address": None if old.query else old.address, "watch": old.subreddits, **asdict(old.settings)}
@@ -63,17 +113,69 @@ def change_job(store: Store, name: str, **changes: Any) -> Job:
 
 
 def jobs(store: Store) -> list[Job]:
+    """List the jobs, by name.
+
+    Returns
+    -------
+    list of Job
+        With when each is `due`, and its `last_status`.
+
+    Examples
+    --------
+    >>> _ = db.add_job("tidy", "demo-corrupted", "@daily", replace=True)
+    >>> "tidy" in [job.name for job in db.jobs()]
+    True
+    """
     return stored_jobs.list_jobs(store)
 
 
 def job(store: Store, name: str) -> Job:
+    """Look up one job.
+
+    Parameters
+    ----------
+    name
+        Of the job.
+
+    Returns
+    -------
+    Job
+        With when it is `due`, and its `last_status`.
+
+    Examples
+    --------
+    >>> _ = db.add_job("tidy", "demo-corrupted", "@daily", replace=True)
+    >>> db.job("tidy").address
+    'demo-corrupted'
+    """
     return stored_jobs.find_job(store, name)
 
 
 def job_history(
     store: Store, name: str | None = None, *, limit: int = 50, statuses: Sequence[Status] = ()
 ) -> list[JobRun]:
-    """Of one job or of all, newest first. With `statuses`, only the runs that ended in one of those."""
+    """List the runs of one job or of all.
+
+    Parameters
+    ----------
+    name
+        Of the job. By default, all jobs.
+    limit
+        How many runs at most.
+    statuses
+        Only the runs that ended in one of these ways.
+
+    Returns
+    -------
+    list of JobRun
+        Newest first.
+
+    Examples
+    --------
+    >>> _ = db.add_job("tidy", "demo-corrupted", "@daily", replace=True)
+    >>> db.job_history("tidy", statuses=["failed"])
+    []
+    """
     if limit < 1:
         raise InputError("The limit must be at least 1.")
     if name is not None:
@@ -82,15 +184,43 @@ def job_history(
 
 
 def remove_job(store: Store, name: str) -> None:
-    """Remove a job and its history. The cleaning runs that it made stay with their graph."""
+    """Remove a job and its history. The cleaning runs that it made stay with their graph.
+
+    Parameters
+    ----------
+    name
+        Of the job.
+
+    Examples
+    --------
+    >>> _ = db.add_job("tidy", "demo-corrupted", "@daily", replace=True)
+    >>> db.remove_job("tidy")
+    """
     store.transact(lambda transaction: stored_jobs.delete_job(transaction, name))
 
 
 def run_jobs(store: Store, names: Sequence[str] = (), *, even_if_early: bool = False) -> list[JobRun]:
-    """Run the named jobs, or all, that are due and that no other runner has.
+    """Run the jobs that are due and that no other runner has.
 
-    A job that fails raises nothing: it is recorded and returned with the status "failed". News that has
-    not reached its webhook is sent again, whether or not its job is due.
+    News that has not reached its webhook is sent again, whether or not its job is due.
+
+    Parameters
+    ----------
+    names
+        Only these jobs. By default, all.
+    even_if_early
+        Also run those that are not due yet.
+
+    Returns
+    -------
+    list of JobRun
+        A job that fails raises nothing: it is recorded, and returned with the status "failed".
+
+    Examples
+    --------
+    >>> _ = db.add_job("tidy", "demo-corrupted", "@daily", replace=True)
+    >>> [run.status for run in db.run_jobs(["tidy"], even_if_early=True)]
+    ['succeeded']
     """
     return list(_run_due(store, [names] if isinstance(names, str) else names, even_if_early, patient=False))
 
@@ -98,7 +228,26 @@ def run_jobs(store: Store, names: Sequence[str] = (), *, even_if_early: bool = F
 def run_jobs_forever(
     store: Store, names: Sequence[str] = (), stop: threading.Event | None = None
 ) -> Iterator[JobRun]:
-    """Yield each run as it ends, until `stop` is set. A database that goes away is waited for."""
+    """Run each job when it comes due. A database that goes away is waited for.
+
+    Parameters
+    ----------
+    names
+        Only these jobs. By default, all.
+    stop
+        Set it to end the iteration.
+
+    Returns
+    -------
+    iterator of JobRun
+        Each run as it ends.
+
+    Examples
+    --------
+    >>> _ = db.add_job("tidy", "demo-corrupted", due_now=True, replace=True)
+    >>> next(db.run_jobs_forever(["tidy"])).job
+    'tidy'
+    """
     stop = stop or threading.Event()
     # A wrong name or password should fail at once.
     _chosen(store, names)

@@ -1,7 +1,7 @@
 """Bring data in, and drop it. All of this is for owners."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Request
 from pydantic import Field
@@ -13,9 +13,11 @@ from ...api.loading.snapshot import load_cypher
 from ...api.reddit.load import load_reddit
 from ...model.address import Address
 from ...model.errors import InputError
+from ...model.reading import ColumnsRequest, ReadRequest
 from ...model.records import GraphRecord
 from ...model.reddit import Period
 from ..access import check_cypher
+from ..bodies import settings_body
 from ..context import OWNERS_ONLY, STILL_RUNNING, AllUploads, Body, Cypher, Database, Settings, Start, Text
 from ..limits import MAX_PAGE_SIZE, MAX_UPLOADED_FILES
 from ..runs import Run
@@ -27,42 +29,15 @@ Names = Annotated[list[Text], Field(max_length=MAX_PAGE_SIZE)]
 router = APIRouter(tags=["loading"], dependencies=OWNERS_ONLY)
 
 
-class Meaning(Body):
-    """The settings of `read_graph`. What is left out is taken from the data."""
-
-    directed: bool | None = None
-    levels: Names | None = None
-    coords: Names | None = None
-    vertex_type: Text | None = None
-    edge_type: Text | None = None
-    time: Text | None = None
-    caption: Text | None = None
-    bipartite: bool | None = None
-    source_column: Text | None = None
-    target_column: Text | None = None
-    weight: Text | None = None
-    id: Text | None = None
-    missing_weight: float | None = None
-    repeated_nodes: Literal["first", "last"] | None = None
-
-
-class ReadSettings(Meaning):
+class ReadSettings(settings_body(ReadRequest)):  # type: ignore[misc]
     nodes: list[Text] = Field(default=[], max_length=MAX_UPLOADED_FILES, description="Tables of vertices.")
-    connectome: bool = False
-    scans: bool | None = None
-    file_format: Text | None = None
-    layout: Literal["edges", "matrix", "triangle"] | None = None
-    header: bool | None = None
-    separator: Text | None = None
-    decimal: Literal[".", ","] | None = None
-    encoding: Text | None = None
-    sheet: Text | None = None
 
     def arguments(self, upload: Upload) -> dict[str, Any]:
         edges = [upload.path(name) for name in upload.sizes if name not in self.nodes]
         if not edges:
             raise InputError("At least one file must hold the edges, and `nodes` names them all.")
-        return self.model_dump(exclude_unset=True) | {
+        given: dict[str, Any] = self.model_dump(exclude_unset=True)
+        return given | {
             "source": edges,
             "nodes": list(map(upload.path, self.nodes)),
         }
@@ -85,7 +60,7 @@ class RedditLoad(Target):
     until: Text | None = None
 
 
-class OwnNodesLoad(Meaning, Target):
+class OwnNodesLoad(settings_body(ColumnsRequest), Target):  # type: ignore[misc]
     labels: Names = Field(default=[], description="Only the nodes with one of these labels.")
     types: Names = Field(default=[], description="Only the relationships of these types.")
     edges: Cypher | None = Field(default=None, description="In place of both. Needs --allow-cypher.")

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter
-from pydantic import Field, create_model
+from pydantic import Field
 
 from ...api.catalog import listing as catalog
 from ...api.query import nominate
@@ -18,48 +18,18 @@ from ...model.requests import (
     ExpandRequest,
     NominateRequest,
     QuerySettings,
-    Setting,
     cypher_in,
-    settings_of,
 )
 from ...model.results import Nomination, QueryResult
 from ...store.connection import Store
 from ..access import check_cypher
+from ..bodies import settings_body
 from ..context import STILL_RUNNING, Body, Cypher, Database, Page, Paging, Settings, Start, Text, Window
-from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_FEATURES, MAX_PAGE_SIZE
+from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
 from ..runs import Run
 from ..settings import ServiceSettings
 
 router = APIRouter(prefix="/queries", tags=["queries"])
-
-_FIELD_TYPES = {
-    str: Text,
-    str | None: Text | None,
-    tuple[str, ...]: Annotated[list[Text], Field(max_length=MAX_FEATURES)],
-    tuple[tuple[str, str], ...]: Annotated[list[tuple[Text, Text]], Field(max_length=MAX_EXAMPLE_VERTICES)],
-}
-
-
-def _settings_body(request: type) -> Any:
-    """A body with a field for each setting that `request` takes."""
-    described: dict[str, Any] = {
-        each.name: (_field_type(each), Field(default=each.default, description=_description(each)))
-        for each in settings_of(request)
-    }
-    return create_model(request.__name__, __base__=Body, **described)
-
-
-def _field_type(setting: Setting) -> Any:
-    if setting.is_cypher:
-        return Cypher | None
-    if setting.bounds is None:
-        return _FIELD_TYPES.get(setting.type, setting.type)
-    number = Annotated[int, Field(ge=setting.bounds[0], le=setting.bounds[1])]
-    return number if setting.type is int else number | Literal["all"]
-
-
-def _description(setting: Setting) -> str:
-    return setting.help + " Needs --allow-cypher." * setting.is_cypher
 
 
 def _given(body: Body, service: ServiceSettings, old: QuerySettings | None = None) -> dict[str, Any]:
@@ -82,7 +52,7 @@ class Examples(Body):
         return gather_examples(store, scope, self.examples, ids, self.cypher, self.from_graph)
 
 
-class NewQuery(_settings_body(NominateRequest), Examples):  # type: ignore[misc]
+class NewQuery(settings_body(NominateRequest), Examples):  # type: ignore[misc]
     scope: Text | Annotated[list[Text], Field(min_length=1, max_length=MAX_SCOPES)] = Field(
         description="The address to look under, or several."
     )
@@ -90,16 +60,16 @@ class NewQuery(_settings_body(NominateRequest), Examples):  # type: ignore[misc]
     members: bool = Field(default=False, description="List each row's vertex ids.")
 
 
-class NewExpansion(_settings_body(ExpandRequest), Examples):  # type: ignore[misc]
+class NewExpansion(settings_body(ExpandRequest), Examples):  # type: ignore[misc]
     scope: Text | None = Field(default=None, description="By default, the members' graph.")
 
 
-class NewAlignment(_settings_body(AlignRequest)):  # type: ignore[misc]
+class NewAlignment(settings_body(AlignRequest)):  # type: ignore[misc]
     first: Text
     second: Text
 
 
-class Rerun(_settings_body(NominateRequest)):  # type: ignore[misc]
+class Rerun(settings_body(NominateRequest)):  # type: ignore[misc]
     keep_verdicts: bool = Field(default=False, description="Copy the answers over, so that they rank it too.")
 
 
