@@ -78,19 +78,20 @@ def _with_ends(table: Table) -> Table:
     if name is None or names.first_group(names.ENDS, table.columns):
         return table
     whole = table.frame[name]
-    if whole.has_nulls() or not whole.str.contains(f".{_INTERACTION}.").all():
+    stated = names.first_present(["sharedinteraction", "interaction"], table.columns)
+    fits = whole.str.contains(f".{_INTERACTION}.").fill_null(False)
+    if not (fits.any() if stated else fits.all()):
         return table
     # The ends' own names can hold brackets, so the column that repeats the interaction says where to cut.
     middle = whole.str.extract(_INTERACTION, 0)
     sure = whole.str.strip_suffix(")").str.count_matches(_INTERACTION.rstrip()) == 1
-    if (stated := names.first_present(["sharedinteraction", "interaction"], table.columns)) is not None:
+    if stated is not None:
         marks = " (" + table.frame[stated].fill_null("") + ") "
         once = whole.str.count_matches(marks, literal=True) == 1
         middle, sure = marks.zip_with(once, middle), sure | once
-    if not sure.all():
-        row = sure.not_().arg_true()[0]
+    for row in (sure & fits).not_().arg_true()[:1]:
         raise InputError(
-            f"{table.place(row)}: {whole[row]!r} has several brackets, so its two ends are unclear. "
+            f"{table.place(row)}: the two ends of {whole[row]!r} are unclear. "
             "Export the column interaction too, or the columns source and target."
         )
     ends = whole.str.split(middle).list
