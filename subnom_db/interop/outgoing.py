@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..model.arrays import Column, Sparse
+from ..model.arrays import Column, Sparse, object_array
 from ..model.errors import MissingExtraError
 from ..model.graph import Graph, Subgraph
+from ..model.results import QueryResult
 from ..model.types import LABEL, TYPE, parse_labels
 
 
@@ -51,24 +52,24 @@ def to_scipy(graph: Graph | Subgraph) -> Sparse:
     return _whole(graph).adjacency.copy()
 
 
-def to_polars(graph: Graph | Subgraph) -> tuple[Any, Any]:
-    """A data frame of edges and one of nodes."""
+def to_polars(graph: Graph | Subgraph | QueryResult) -> tuple[Any, Any]:
+    """A data frame of edges and one of nodes. For a result, those of each of its matches."""
     import polars as pl
 
     from ..assembly.cells import to_exported
 
     edges, nodes = (
         pl.DataFrame([to_exported(name, column) for name, column in table.items()]).fill_nan(None)
-        for table in _tables(_whole(graph))
+        for table in _either_tables(graph)
     )
     return edges, nodes
 
 
-def to_pandas(graph: Graph | Subgraph) -> tuple[Any, Any]:
-    """A data frame of edges and one of nodes."""
+def to_pandas(graph: Graph | Subgraph | QueryResult) -> tuple[Any, Any]:
+    """A data frame of edges and one of nodes. For a result, those of each of its matches."""
     import pandas as pd
 
-    edges, nodes = _tables(_whole(graph))
+    edges, nodes = _either_tables(graph)
     return pd.DataFrame(edges), pd.DataFrame(nodes)
 
 
@@ -112,6 +113,24 @@ def edge_values(graph: Graph) -> dict[str, Column]:
     return with_columns({"weight": graph.weights} | types, graph.edge_properties)
 
 
+def match_tables(result: QueryResult) -> tuple[dict[str, Column], dict[str, Column]]:
+    """A row for each edge and a row for each member of each match, with names and properties."""
+    edges, members = [], []
+    for row in result:
+        graph = row.subgraph.graph
+        names = object_array(list(map(graph.caption, range(graph.n_vertices))))
+        stands_for = {vertex: ours for ours, vertex in (row.mapping or {}).items()}
+        own = {"rank": np.full(graph.n_vertices, row.rank), "id": graph.ids, "shown_as": names}
+        if stands_for:
+            own["example_vertex"] = object_array(list(map(stands_for.get, graph.ids)))
+        members.append(with_columns(own, vertex_values(graph)))
+        own = {"rank": np.full(graph.n_edges, row.rank)}
+        for end, positions in (("source", graph.sources), ("target", graph.targets)):
+            own |= {end: graph.ids[positions], f"{end}_shown_as": names[positions]}
+        edges.append(with_columns(own, edge_values(graph)))
+    return _stacked(edges), _stacked(members)
+
+
 def plain_values(column: Column) -> list[Any]:
     """Python values, with None for a missing one."""
     return [None if value != value else value for value in column.tolist()]
@@ -119,6 +138,19 @@ def plain_values(column: Column) -> list[Any]:
 
 def _whole(graph: Graph | Subgraph) -> Graph:
     return graph.graph if isinstance(graph, Subgraph) else graph
+
+
+def _either_tables(what: Graph | Subgraph | QueryResult) -> tuple[dict[str, Column], dict[str, Column]]:
+    return match_tables(what) if isinstance(what, QueryResult) else _tables(_whole(what))
+
+
+def _stacked(tables: list[dict[str, Column]]) -> dict[str, Column]:
+    """Matches in different graphs can have different columns."""
+    stacked = {"rank": np.empty(0, dtype=np.int64)}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        parts = [table[name] if name in table else np.full(len(table["rank"]), None) for table in tables]
+        stacked[name] = np.concatenate(parts)
+    return stacked
 
 
 def _tables(graph: Graph) -> tuple[dict[str, Column], dict[str, Column]]:

@@ -6,10 +6,12 @@ from typing import Any, overload
 
 from .address import Address
 from .graph import Subgraph
+from .html import Tabular, html_table
 from .records import Example, QueryRecord
 
 # Shown only where some row has them.
 _OCCASIONAL = ("new", "exact", "caption", "differences", "mapping")
+_UNPRINTED = ("query", "example", "mapping")
 _PRINTED_ROWS = 10
 
 
@@ -47,6 +49,8 @@ class Nomination:
     answer: str | None = None
     new: bool | None = None
     """In a query that asks another again: whether that one lacked this row."""
+    draw: Callable[["Nomination"], str] | None = field(default=None, compare=False, repr=False)
+    """Gives HTML that shows it beside its example."""
 
     @property
     def subgraph(self) -> Subgraph:
@@ -72,9 +76,12 @@ class Nomination:
         """The probability, as it is called for a pair."""
         return self.probability
 
+    def _repr_html_(self) -> str | None:
+        return self.draw(self) if self.draw and self.block is not None else None
+
 
 @dataclass(frozen=True, repr=False)
-class QueryResult(Sequence[Nomination]):
+class QueryResult(Sequence[Nomination], Tabular):
     """A query and its nominations, best first."""
 
     query: QueryRecord
@@ -113,7 +120,7 @@ class QueryResult(Sequence[Nomination]):
         return len(self.nominations)
 
     def __repr__(self) -> str:
-        shown = [name for name in self.columns() if name not in ("query", "example", "mapping")]
+        shown = [name for name in self.columns() if name not in _UNPRINTED]
         lines = [
             "  ".join(f"{name}={_printed(getattr(row, name))}" for name in shown)
             for row in self[:_PRINTED_ROWS]
@@ -121,9 +128,13 @@ class QueryResult(Sequence[Nomination]):
         return "\n".join([f"{len(self):,} nominations, by {self.used}", *self.query.notes, *lines])
 
     def _repr_html_(self) -> str:
-        from .html import html_table
+        rows = [{name: row[name] for name in row if name not in _UNPRINTED} for row in self.rows()]
+        return html_table(rows, " ".join([f"By {self.used}.", *self.query.notes]))
 
-        return html_table(self.rows(), " ".join([f"By {self.used}.", *self.query.notes]))
+    def _frame_columns(self) -> dict[str, list[Any]]:
+        """With a list of each block's members. A mapping's keys would each become a field of a struct."""
+        names = self.columns(members=not self.query.layout.of_vertices)
+        return {name: [getattr(row, name) for row in self] for name in names if name != "mapping"}
 
 
 def _printed(value: object) -> str:

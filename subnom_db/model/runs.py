@@ -7,6 +7,7 @@ from typing import Any, Literal
 from .address import Address
 from .arrays import Column
 from .cleaning import BOUND_ASSUMPTIONS, OUTLIER, Cleaning, CleanSettings, Fit
+from .html import Tabular, html_table
 from .records import now
 
 Status = Literal["running", "succeeded", "skipped", "failed", "interrupted"]
@@ -44,7 +45,7 @@ class RunRecord:
 
 
 @dataclass(frozen=True, eq=False)
-class RunResult:
+class RunResult(Tabular):
     run: RunRecord
     ids: Column
     """Of the cleaned vertices, in the order of the arrays of `cleaning`."""
@@ -85,6 +86,9 @@ class RunResult:
             for vertex, label, score, reason in zip(*columns, strict=True)
         ]
         return sorted(rows, key=lambda row: (not row["outlier"], -row["score"]))
+
+    def _repr_html_(self) -> str:
+        return html_table([row for row in self.rows() if row["outlier"]], self.cleaning.summary)
 
     def as_dict(self) -> dict[str, Any]:
         """The JSON object of `subnom clean`."""

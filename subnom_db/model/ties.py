@@ -1,11 +1,14 @@
 """Edges as people read them: by their ends' names, with their types, amounts and dates."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 
-from .arrays import IntArray
+from .arrays import Column, FloatArray, IntArray
 from .graph import Graph
 
 MAX_TIES = 60
@@ -36,7 +39,8 @@ def ties_of(graph: Graph, edges: IntArray | None = None) -> tuple[Tie, ...]:
     """
     edges = np.arange(graph.n_edges) if edges is None else edges
     key = -np.abs(graph.weights[edges]) if graph.times is None else graph.times[edges]
-    return tuple(_tie(graph, edge) for edge in edges[np.argsort(key, kind="stable")[:MAX_TIES]].tolist())
+    edges = edges[np.argsort(key, kind="stable")[:MAX_TIES]]
+    return tuple(map(partial(_tie, graph), edges.tolist(), amounts(graph, edges).tolist()))
 
 
 def ties_between(graph: Graph, vertex: int, others: IntArray) -> tuple[Tie, ...]:
@@ -46,19 +50,43 @@ def ties_between(graph: Graph, vertex: int, others: IntArray) -> tuple[Tie, ...]
     return ties_of(graph, edges[np.isin(far_ends, others)])
 
 
-def _tie(graph: Graph, edge: int) -> Tie:
+def amount_column(columns: Mapping[str, Column]) -> Column | None:
+    named = (column for name, column in columns.items() if "amount" in name.casefold())
+    return next((column for column in named if column.dtype.kind in "iuf"), None)
+
+
+def amounts(graph: Graph, edges: IntArray) -> FloatArray:
+    """For each edge, its property called amount, or else its weight. An edge with no weight has 1."""
+    column, weights = amount_column(graph.edge_properties), graph.weights[edges]
+    return np.where(weights == 1, np.nan, weights) if column is None else column[edges].astype(float)
+
+
+def amount_in_words(amount: float) -> str:
+    """
+    >>> [amount_in_words(each) for each in (9500.0, 1011.09, 0.000123456, float("nan"))]
+    ['9,500', '1,011.09', '0.000123', '']
+    """
+    if not math.isfinite(amount):
+        return ""
+    return f"{amount:.3g}" if abs(amount) < 1 else f"{amount:,.2f}".removesuffix(".00")
+
+
+def time_in_words(time: float, name: str | None) -> str:
+    """A date, in UTC, or a count of whatever the column `name` counts.
+
+    >>> time_in_words(1_700_000_000, "time"), time_in_words(12, "day")
+    ('2023-11-14 22:13', 'day 12')
+    """
+    if _DATES[0] <= time < _DATES[1]:
+        return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    return f"{name} {time:.10g}" if math.isfinite(time) else ""
+
+
+def _tie(graph: Graph, edge: int, amount: float) -> Tie:
     source, target = graph.caption(graph.sources[edge]), graph.caption(graph.targets[edge])
     kind = (graph.edge_types and graph.edge_types.name(edge)) or None
-    # An edge with no weight of its own has the weight 1.
-    amount = None if graph.weights[edge] == 1 else float(graph.weights[edge])
-    time = None if graph.times is None else _time(graph.times[edge])
+    time = "" if graph.times is None else time_in_words(graph.times[edge], graph.time_name)
     line = (f"–{kind}" if kind else "") + ("→" if graph.directed else "–")
-    joined = f"{source} {line} {target}"
-    details = ", ".join(filter(None, [None if amount is None else f"{amount:,.10g}", time]))
-    return Tie(source, target, kind, amount, time, f"{joined}: {details}" if details else joined)
-
-
-def _time(value: float) -> str | None:
-    if _DATES[0] <= value < _DATES[1]:
-        return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    return None if np.isnan(value) else f"time {value:.10g}"
+    details = ", ".join(filter(None, [amount_in_words(amount), time]))
+    words = f"{source} {line} {target}" + (f": {details}" if details else "")
+    return Tie(source, target, kind, None if math.isnan(amount) else amount, time or None, words)

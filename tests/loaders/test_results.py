@@ -38,7 +38,7 @@ def test_mappings_are_a_table_and_an_attribute(cliques, tmp_path):
     result = nominate(cliques, "a")[:1]
     found = replace(result[0], mapping={"0": "6", "1": "5"}, exact=False, differences=("one", "two"))
     result = replace(result, nominations=(found,))
-    ranking, _, mappings = map(rows, export(result, tmp_path / "q.csv"))
+    ranking, _, mappings, *_ = map(rows, export(result, tmp_path / "q.csv"))
     assert (json.loads(ranking[0]["mapping"]), ranking[0]["differences"]) == (found.mapping, "one; two")
     assert {row["example_vertex"]: row["vertex"] for row in mappings} == found.mapping
     graph = nx.read_gexf(*export(result, tmp_path / "q.gexf"))

@@ -151,7 +151,7 @@ def test_a_query_exports_with_its_verdicts(store, brain, tmp_path):
     assert [(row["vertex"], row["answer"], row["note"]) for row in log] == [(vertex, "yes", "'=HYPERLINK(1)")]
 
     book = openpyxl.load_workbook(*export(store, result.id, tmp_path / "q.xlsx"))
-    assert book.sheetnames == ["nominations", "verdicts"]
+    assert book.sheetnames == ["nominations", "verdicts", "relationships", "members"]
     assert [cell.data_type for cell in book["verdicts"][2] if cell.value == "=HYPERLINK(1)"] == ["s"]
 
     graph = nx.read_gexf(*export(store, result.id, tmp_path / "q.gexf", top=1))

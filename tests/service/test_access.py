@@ -123,10 +123,11 @@ def test_a_cookie_writes_only_from_the_services_own_pages(store, service, strang
     assert stranger.post(path, json=body, headers={"Origin": service.url}).status_code == 200
 
 
-def test_only_known_host_names_are_answered(service, start_service):
+@pytest.mark.parametrize("public_url", ["https://subnom.example", "HTTPS://Subnom.Example:443/"])
+def test_only_known_host_names_are_answered(service, start_service, public_url):
     assert service.http.get("/api/me", headers={"Host": "localhost:1"}).status_code == 200
     assert service.http.get("/api/me", headers={"Host": "subnom.example"}).json()["error"] == "wrong_host"
-    with start_service(public_url="https://subnom.example") as proxied:
+    with start_service(public_url=public_url) as proxied:
         headers = {"Host": "subnom.example", "Origin": "https://subnom.example"}
         response = proxied.http.post("/sign-in", data={"token": proxied.token}, headers=headers)
         assert response.status_code == 303 and "Secure" in response.headers["set-cookie"]

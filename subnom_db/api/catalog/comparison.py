@@ -7,8 +7,8 @@ import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
 from ...model.graph import Graph
-from .labels import amount_in_words, amounts, palette, time_in_words
-from .picture import Edge, Incidence, Picture
+from ...model.ties import MAX_TIES, Tie, ties_of
+from .picture import Edge, Incidence, Picture, palette
 
 if TYPE_CHECKING:
     from ...engine.explain.layout import Panel
@@ -17,18 +17,11 @@ if TYPE_CHECKING:
 Difference: TypeAlias = Literal["", "missing", "extra", "changed"]
 
 _MAX_BACKDROP = 800
-_MAX_EVENTS = 60
 
 
 @dataclass(frozen=True)
 class Event:
-    """One timed edge, in words."""
-
-    source: str
-    type: str
-    target: str
-    amount: str
-    time: str
+    tie: Tie
     progress: float
     """Where it lies between the first event, 0, and the last, 1."""
 
@@ -76,21 +69,11 @@ def compare(pairing: "Pairing", use_coordinates: bool, *, differences: bool = Tr
 
 
 def timeline(graph: Graph) -> list[Event]:
-    times = graph.times
-    if times is None or not 0 < np.isfinite(times).sum() <= _MAX_EVENTS:
+    if graph.times is None or not 0 < len(edges := np.flatnonzero(np.isfinite(graph.times))) <= MAX_TIES:
         return []
-    edges, sums = np.argsort(times, kind="stable")[: np.isfinite(times).sum()], amounts(graph)
-    return [
-        Event(
-            source=graph.caption(graph.sources[edge]),
-            type=graph.edge_types.name(edge) if graph.edge_types else "",
-            target=graph.caption(graph.targets[edge]),
-            amount=amount_in_words(sums[edge]),
-            time=time_in_words(times[edge], graph.time_name),
-            progress=round(float((times[edge] - times[edges[0]]) / (np.ptp(times[edges]) or 1)), 3),
-        )
-        for edge in edges.tolist()
-    ]
+    times = np.sort(graph.times[edges])
+    progress = ((times - times[0]) / (np.ptp(times) or 1)).round(3).tolist()
+    return list(map(Event, ties_of(graph, edges), progress))
 
 
 def _in_colours_of(graph: Graph, side: Side) -> Side:

@@ -1,7 +1,9 @@
 """Write a stored graph, block or query with its verdicts to a file."""
 
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ...model.address import Address
 from ...model.errors import InputError, NotFoundError
@@ -31,6 +33,8 @@ def export(
 
     `top` limits a query's nominations. `without_outliers` names a cleaning run of the graph, or "latest".
     """
+    from ...loaders.writers import write_tables
+
     address = Address.parse(what.id if isinstance(what, QueryResult) else what)
     if not _is_query(store, address):
         if top is not None:
@@ -40,9 +44,22 @@ def export(
         raise InputError("A query is written as it was made. Set `without_outliers` when you make it.")
     result = show(store, address.graph, top=top)
     as_graph = Path(path).suffix.lower() in writing.GRAPH_ONLY_SUFFIXES
-    if as_graph and find_graph(store, result.query.graph).kind != "graph":
+    if find_graph(store, result.query.graph).kind == "graph":
+        return writing.export(result, path, verdicts=verdicts(store, result.id), replace=replace)
+    if as_graph:
         raise InputError("Export this query to .csv or .xlsx, or one of its blocks to a graph file.")
-    return writing.export(result, path, verdicts=verdicts(store, result.id), replace=replace)
+    # The members of a subreddit are all its comments.
+    tables = writing.result_tables(result, verdicts(store, result.id), with_members=False)
+    return write_tables(tables, Path(path), replace=replace)
+
+
+def export_rows(rows: Sequence[Mapping[str, Any]], columns: Sequence[str], path: Path) -> list[Path]:
+    """Write any list of results to a table file."""
+    from ...loaders.writers import write_tables
+
+    return write_tables(
+        {"rows": {name: [row[name] for row in rows] for name in columns}}, path, replace=False
+    )
 
 
 def _is_query(store: Store, address: Address) -> bool:

@@ -1,22 +1,29 @@
 """A few vertices of a graph and the edges among them, as a viewer needs them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
-from ...model.arrays import Column, FloatArray, IntArray, Sparse
+from ...model.arrays import Column, IntArray, Sparse
+from ...model.columns import as_cell
 from ...model.graph import Graph
-from .labels import amount_column, amount_in_words, amounts, palette, time_in_words
+from ...model.ties import amount_column, amount_in_words, amounts, time_in_words
 
 MAX_VERTICES = 300
 MAX_EDGES = 1_500
 _MAX_PARALLEL = 8
 _MAX_PROPERTIES = 30
 _MAX_VALUE_LENGTH = 300
+# Each stands out on a light and on a dark page.
+_COLOURS = (
+    *("#3b7ddd", "#e0862b", "#1fa187", "#c868b4", "#d9b310", "#56b4e9"),
+    *("#7c5cd6", "#8f6b4a", "#dc5a5a", "#7cb342", "#7d8fa3", "#f0a3b5"),
+)
 
 
 @dataclass(frozen=True)
@@ -100,7 +107,7 @@ class Incidence:
         lines = np.where(bundled, kind.ravel(), len(counts) + np.arange(len(edges)))
         _, first, line, counts = np.unique(lines, return_index=True, return_inverse=True, return_counts=True)
         weights = np.bincount(line, graph.weights[edges], len(first))
-        totals = np.bincount(line, self._amounts[edges], len(first))
+        totals = np.bincount(line, amounts(graph, edges), len(first))
         times = np.where(counts == 1, np.nan if graph.times is None else graph.times[edges[first]], np.nan)
         # Ties are broken at random: in file order, the first vertices would look like hubs.
         heaviest = np.lexsort((np.random.default_rng(0).random(len(first)), -np.abs(weights)))[:MAX_EDGES]
@@ -120,10 +127,6 @@ class Incidence:
         vertices, colours = self.vertices(positions), palette(graph)
         shown = {vertex.type: colours[vertex.type] for vertex in vertices if vertex.type}
         return Picture(vertices, drawn, len(first) - len(drawn), graph.directed, shown)
-
-    @cached_property
-    def _amounts(self) -> FloatArray:
-        return amounts(self.graph)
 
     @cached_property
     def _matrix(self) -> Sparse:
@@ -157,8 +160,22 @@ class Incidence:
         )
 
 
+def palette(graph: Graph) -> dict[str, str]:
+    """A colour for each type of vertex. It follows from the name, unless another type has that one."""
+    return colours_for(map(":".join, graph.vertex_types.labels if graph.vertex_types else ()))
+
+
+def colours_for(types: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name in sorted(filter(None, types)):
+        start, taken = crc32(name.encode()) % len(_COLOURS), set(found.values())
+        choices = _COLOURS[start:] + _COLOURS[:start]
+        found[name] = next((colour for colour in choices if colour not in taken), choices[0])
+    return found
+
+
 def _value(column: Column, position: int) -> Any:
     value = column.item(position)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int) else str(value)[:_MAX_VALUE_LENGTH]
+    return value if value is None or isinstance(value, int) else as_cell(value)[:_MAX_VALUE_LENGTH]

@@ -7,7 +7,10 @@ import numpy as np
 
 from ...model.reading import Reading
 from ...model.types import Types
+from ...store.connection import Store
 
+# The store's relationship types that have no prefix.
+_STORE_TYPES = ["NOMINATES", "ASSESSED", "SCOPE", "EXAMPLE", "COMMUNITIES", "RUN_OF"]
 _EDGES_SHOWN = 5
 _NAMES_SHOWN = 20
 
@@ -33,6 +36,12 @@ class Preview:
     properties: list[str]
     blocks: int
     top_blocks: list[str]
+
+
+def own_names(store: Store) -> tuple[list[str], list[str]]:
+    """The labels and the relationship types of the user's own data in Neo4j."""
+    ((labels, types),) = store.source.read("own/names", ours=_STORE_TYPES if store.source is store else [])
+    return labels, types
 
 
 def preview(reading: Reading) -> Preview:

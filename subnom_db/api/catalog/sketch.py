@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine.explain.layout import by_edges, by_shape, flattened
-from ...model.arrays import FloatArray, IntArray
+from ...model.arrays import FloatArray, IntArray, object_array
 from ...model.graph import Graph, Subgraph
-from ...model.shapes import MAX_SHAPED_VERTICES
-from .picture import Incidence, Vertex
+from ...model.shapes import MAX_SHAPED_VERTICES, shape_of
+from .picture import Incidence, Picture, Vertex
 
 MAX_POINTS = 600
 # Laying out takes time by the cube.
@@ -35,6 +35,25 @@ class Sketch:
     size: int
     """How many points there would be with no limit."""
     colours: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class PlacedPicture(Picture):
+    points: list[list[float]]
+    """For each vertex, x and y, with y upwards."""
+
+
+def with_places(picture: Picture) -> PlacedPicture:
+    """A ring or a chain as that. Other vertices stand as far apart as their paths are long."""
+    ends = np.array([(edge.source, edge.target) for edge in picture.edges], dtype=np.int64).reshape(-1, 2)
+    ids = object_array([vertex.id for vertex in picture.vertices])
+    graph = Graph(ids, ends[:, 0], ends[:, 1], np.ones(len(ends)), picture.directed)
+    if not len(ids):
+        return PlacedPicture(**vars(picture), points=[])
+    # A neighbourhood is seldom layers, though it often has no cycle.
+    plain = shape_of(graph).kind in ("ring", "chain")
+    points = by_shape(graph) if plain else by_edges(np.arange(len(ids)), ends, len(ids))
+    return PlacedPicture(**vars(picture), points=points.round(3).tolist())
 
 
 def sketch(block: Subgraph, focus: str | None = None) -> Sketch:

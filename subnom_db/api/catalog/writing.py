@@ -12,16 +12,20 @@ from typing import Any
 import numpy as np
 
 from ...interop.convert import as_graph
-from ...interop.outgoing import with_columns
+from ...interop.outgoing import match_tables, plain_values, with_columns
 from ...model.address import GIVEN
 from ...model.arrays import Column, IntArray
 from ...model.graph import Graph, Subgraph
 from ...model.hierarchy import Hierarchy
+from ...model.progress import log
 from ...model.reading import Reading
 from ...model.results import Nomination, QueryResult
+from ...model.shapes import MAX_SHAPED_VERTICES, shape_of
 from ...model.verdicts import Verdict
 
 GRAPH_ONLY_SUFFIXES = (".graphml", ".gexf")
+# What a sheet holds, less its heading.
+_MOST_ROWS_OF_MATCHES = 2**20 - 1
 _ROW_ATTRIBUTES = ("rank", "block", "partner", "delta", "probability", "score", "exact", "answer")
 
 
@@ -63,7 +67,7 @@ def export(
     path = Path(path)
     if isinstance(what, QueryResult):
         if path.suffix.lower() not in GRAPH_ONLY_SUFFIXES:
-            return write_tables(_tables(what, verdicts), path, replace=replace)
+            return write_tables(result_tables(what, verdicts), path, replace=replace)
         graph = _nominated_graph(what, verdicts)
     elif isinstance(what, Reading):
         graph = with_blocks(Subgraph.whole(what.graph), what.hierarchy)
@@ -91,15 +95,30 @@ def with_blocks(block: Subgraph, hierarchy: Hierarchy, name: str = GIVEN) -> Gra
     return with_fields(block.graph, properties=with_columns(own, columns))
 
 
-def _tables(result: QueryResult, verdicts: Sequence[Verdict]) -> dict[str, dict[str, list[Any]]]:
-    evidence = {name: [row.evidence.get(name) for row in result] for name in result.query.evidence_names}
-    tables = {
-        "nominations": with_columns(_table(result, [*result.columns(), "first_rank", "answer"]), evidence),
-        "verdicts": _table(verdicts, [field.name for field in fields(Verdict)]),
+def result_tables(
+    result: QueryResult, verdicts: Sequence[Verdict], *, with_members: bool = True
+) -> dict[str, dict[str, list[Any]]]:
+    # A column called "vertices" or "edges" would be read as a count.
+    evidence = {
+        f"evidence: {name}": [row.evidence.get(name) for row in result]
+        for name in result.query.evidence_names
     }
+    ranking = _table(result, [*result.columns(), "first_rank", "answer"])
+    tables = {"nominations": ranking, "verdicts": _table(verdicts, [field.name for field in fields(Verdict)])}
     if pairs := [(row.rank, row.block, *pair) for row in result for pair in (row.mapping or {}).items()]:
         headings = ("rank", "block", "example_vertex", "vertex")
         tables["mappings"] = dict(zip(headings, map(list, zip(*pairs, strict=True)), strict=True))
+    if with_members and not result.query.layout.of_vertices:
+        graphs = [row.subgraph.graph for row in result]
+        if all(graph.n_vertices <= MAX_SHAPED_VERTICES for graph in graphs):
+            ranking["shape"] = [shape_of(graph).name for graph in graphs]
+            ranking["caption"] = ["; ".join(map(each.caption, range(each.n_vertices))) for each in graphs]
+        if sum(max(graph.n_vertices, graph.n_edges) for graph in graphs) <= _MOST_ROWS_OF_MATCHES:
+            for name, table in zip(("relationships", "members"), match_tables(result), strict=True):
+                tables[name] = {heading: plain_values(column) for heading, column in table.items()}
+        else:
+            log.info("The members and their edges are too many to list. Export fewer, with `top`.")
+    tables["nominations"] = with_columns(ranking, evidence)
     return tables
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from math import isnan
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from ...model.graph import Graph, Subgraph
 from ...model.records import Example, QueryKind, QueryRecord, new_id
 from ...model.requests import QuerySettings
 from ...model.results import Nomination, QueryResult
+from ..catalog.notebook import drawing
 from ..sources.source import Sources
 
 # More is kept than shown, so that verdicts can bring a candidate up from below the cut.
@@ -108,6 +109,7 @@ class Search:
         # Occurrences share many vertices, and the addresses of found rows differ only in the rank.
         named = cache(Graph.caption_with_type)
         found_under = cache(lambda graph: self.sources.name(Address(graph, query, ("0",)))[:-1])
+        draw = partial(drawing, list(examples), self.sources.example)
         nominations = tuple(
             Nomination(
                 query,
@@ -119,6 +121,7 @@ class Search:
                 size=row.subgraph.size,
                 caption=None if row.block else _caption(row.subgraph, named),
                 first_rank=rank,
+                draw=draw,
                 **_with_nan_as_none(row.fields),
             )
             for rank, row in enumerate(ranked.rows, start=1)

@@ -19,6 +19,7 @@ from ...store.connection import Store, Transaction
 from ...store.drafts import Draft, draft
 from ...store.graphs import publish_hierarchy
 from ...store.queries import find_query, read_example_keys, read_nominations, write_query
+from ..catalog.notebook import drawing
 from ..sources.outliers import cleaned_sources
 from ..sources.stored import StoredSources, again_if_replaced
 from .background import finish
@@ -92,6 +93,9 @@ def show(
     contents = _Contents(store, found)
     rows = read_nominations(store, found, min(top or found.shown, 2**31), contents.nominated, reviewed)
     contents.blocks = [Address.parse(row.block) for row in rows if row.block is not None]
+    if contents.blocks:
+        draw = partial(drawing, list(found.examples), contents.example)
+        rows = tuple(replace(row, draw=draw) for row in rows)
     return QueryResult(found, rows, contents.example)
 
 

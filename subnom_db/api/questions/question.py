@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from ...model.progress import progress
 from ...model.records import Example
 from ...model.results import Nomination, QueryResult
 from ..query.pipeline import Ranked, Search
@@ -24,7 +25,8 @@ class Question(ABC):
     def answer(self, search: Search, groups: Sequence[Sequence[Example]]) -> list[QueryResult]:
         """One result for each group of examples."""
         search = search.with_known_checked([example for group in groups for example in search.pull(group)])
-        rankings = self.rank_each(search, groups)
+        with progress("Searching"):
+            rankings = self.rank_each(search, groups)
         if any(not ranked.rows and ranked.complete is None for ranked in rankings):
             raise search.nothing_to_rank(self.candidate)
         return [search.result(*pair) for pair in zip(groups, rankings, strict=True)]

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...model.html import html_table
+from ...model.html import html_picture, html_table
 from ...model.text import counted
 from .evidence import Contribution
 from .pairing import Pairing
@@ -151,7 +151,8 @@ class Explanation:
         return f"rank {self.rank} ({', '.join(figures)})" if figures else f"rank {self.rank}"
 
     def _repr_html_(self) -> str:
-        return html_table(list(map(asdict, self.pairs)), " ".join(self.sentences))
+        picture = html_picture(self.svg(), self.sentences[0])
+        return picture + html_table(list(map(asdict, self.pairs)), " ".join(self.sentences))
 
 
 def _about(contribution: Contribution) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...model.arrays import Column, FloatArray, object_array
+from ...model.ties import MAX_TIES, amount_in_words, ties_of
 from ..figures import new_figure
 from .layout import Panel, lay_out
 from .pairing import Pairing
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _MAX_LINES = 1_500
 _MAX_ARROWS = 150
 _MAX_LABELLED = 40
+_LINES_OF_A_LABEL = 4
 _LABEL_LENGTH, _TITLE_LENGTH = 14, 56
 _SHARED, _UNSHARED, _NEGATIVE, _BACKDROP = "#44505c", "#e08214", "#c51b7d", "#dde1e6"
 _HALO = {"boxstyle": "round,pad=0.1", "facecolor": "white", "edgecolor": "none", "alpha": 0.7}
@@ -105,7 +107,8 @@ def _draw_edges(axes: "Axes", pairing: Pairing, side: int, points: FloatArray) -
     from matplotlib.collections import LineCollection
     from matplotlib.patches import FancyArrowPatch
 
-    edges, shared = pairing.edges[side], pairing.shared[side]
+    # With no partners to go by, no edge is known to differ.
+    edges, shared = pairing.edges[side], pairing.shared[side] | (pairing.partner < 0).all()
     ends, most = edges.ends, max(len(each.ends) for each in pairing.edges)
     visible = np.flatnonzero(np.isfinite(points[ends]).all(axis=(1, 2)) & (ends[:, 0] != ends[:, 1]))
     visible = np.random.default_rng(0).permutation(visible)[:_MAX_LINES]
@@ -125,14 +128,20 @@ def _draw_edges(axes: "Axes", pairing: Pairing, side: int, points: FloatArray) -
             axes.add_collection(
                 LineCollection(lines, colors=colour, linestyles=dashes, alpha=opacity, linewidths=1, zorder=1)
             )
-    if most <= _MAX_LABELLED:
-        types_between = defaultdict(list)
-        for edge in filter(edges.name, np.sort(visible)):
-            types_between[tuple(sorted(ends[edge]))].append(_shortened(edges.name(edge), _LABEL_LENGTH))
-        for pair, names in types_between.items():
-            x, y = points[list(pair)].mean(axis=0)
-            label = ", ".join(dict.fromkeys(names))
-            axes.text(x, y, label, ha="center", va="center", fontsize=6, color=_SHARED, bbox=_HALO, zorder=2)
+    graph = (pairing.example, pairing.candidate)[side].graph
+    if most <= _MAX_LABELLED and graph.n_edges <= MAX_TIES:
+        labels = defaultdict(list)
+        for edge, pair in enumerate(np.sort(np.column_stack([graph.sources, graph.targets])).tolist()):
+            (tie,) = ties_of(graph, np.array([edge]))
+            amount = None if tie.amount is None else amount_in_words(tie.amount)
+            parts = _shortened(tie.type or "", _LABEL_LENGTH), amount, tie.time
+            labels[tuple(pair)].append(" · ".join(filter(None, parts)))
+        for both_ends, texts in labels.items():
+            x, y = points[list(both_ends)].mean(axis=0)
+            if label := "\n".join(filter(None, texts[:_LINES_OF_A_LABEL])):
+                axes.text(
+                    x, y, label, ha="center", va="center", fontsize=7, color=_SHARED, bbox=_HALO, zorder=2
+                )
 
 
 def _draw_labels(axes: "Axes", names: list[str], points: FloatArray) -> None:

@@ -114,9 +114,9 @@ class Naming:
                 and address.path
                 and record.hierarchy(address.hierarchy).method == "grown"
             ):
-                return Naming.of(self.store, catalog.show(self.store, address.hierarchy, top=1)).block(
-                    example.address
-                )
+                return Naming.of(
+                    self.store, catalog.show(self.store, address.hierarchy, top=1, wait=False)
+                ).block(example.address)
             if example.vertex_ids and not (self._in_list and record.edges > _MOST_EDGES_FOR_A_LIST):
                 graph = self._sources.example(example).graph
                 if self.query.layout.of_vertices:
@@ -130,7 +130,9 @@ class Naming:
 
     @cached_property
     def _all_rows(self) -> dict[str | None, Nomination]:
-        return {row.block: row for row in catalog.show(self.store, self.query.id, top=MAX_NOMINATIONS)}
+        return {
+            row.block: row for row in catalog.show(self.store, self.query.id, top=MAX_NOMINATIONS, wait=False)
+        }
 
     def _stored_block(self, address: str) -> str:
         path = Address.parse(address).path

@@ -47,7 +47,7 @@ def around(store: Database, graph: Text, vertex: Text, role: Role = "candidate")
 
 @router.get("/queries/{query}/example.svg")
 def example(store: Database, query: Text, number: Annotated[int, Query(ge=0)] = 0) -> Response:
-    result = catalog.show(store, query, top=1)
+    result = catalog.show(store, query, top=1, wait=False)
     if number >= len(result.query.examples):
         raise NotFoundError(f"Query {query} has no example {number}.")
     chosen = result.query.examples[number]
@@ -70,7 +70,7 @@ def candidate(
     role: Role = "candidate",
 ) -> Response:
     """With neither a block nor a vertex: the scope of an alignment, or the top vertices."""
-    record = catalog.show(store, query, top=1).query
+    record = catalog.show(store, query, top=1, wait=False).query
     graph, focus = (vertex and record.locate(vertex)) or (record.graph, None)
 
     def draw() -> str:
@@ -81,7 +81,10 @@ def candidate(
         if record.ranks == "pairs":
             return _draw_block(store, Address.parse(record.scope), role)
         top = catalog.show(
-            store, query, top=max(_LABELLED_UP_TO * (record.ranks == "members"), record.example_size)
+            store,
+            query,
+            top=max(_LABELLED_UP_TO * (record.ranks == "members"), record.example_size),
+            wait=False,
         )
         ids = [str(row.vertex) for row in top if row.graph == graph]
         return _draw(open_source(store, graph).vertices(ids), role)

@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from ...api.catalog.labels import amount_in_words
 from ...model.address import Address
 from ...model.text import counted
+from ...model.ties import amount_in_words
 from ..limits import MAX_OFFSET
 from ..schedule import in_words
 from . import wording
@@ -67,6 +67,7 @@ _templates.globals |= {
     "words_for": wording.words_for,
 }
 _templates.filters |= {
+    "amount": amount_in_words,
     "block_name": wording.block_name,
     "block_place": wording.block_place,
     "place_name": wording.place_name,

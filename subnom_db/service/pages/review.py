@@ -25,8 +25,9 @@ router = APIRouter(prefix="/queries/{query}")
 def question(request: Request, store: Database, reviewer: Reviewer, query: Text) -> Response:
     state = review.review(store, query, reviewer=reviewer, top=_TOP_SHOWN)
     asked, history = state.question, review.verdicts(store, query)
-    result = catalog.show(store, query, top=max(asked.rank if asked else 1, _TOP_SHOWN))
-    row, names = result[asked.rank - 1] if asked else None, Naming.of(store, result)
+    result = catalog.show(store, query, top=max(asked.rank if asked else 1, _TOP_SHOWN), wait=False)
+    names = Naming.of(store, result)
+    row = next((each for each in result if asked and asked.block and each.block == asked.block), None)
     labels = [example.label for example in result.query.examples]
     graph, vertex = (asked and asked.vertex and result.query.locate(asked.vertex)) or (
         result.query.graph,
@@ -51,7 +52,7 @@ def question(request: Request, store: Database, reviewer: Reviewer, query: Text)
 @router.get("/history")
 def history(request: Request, store: Database, query: Text, offset: Skip = 0) -> Response:
     window = Window(offset, _HISTORY_SHOWN)
-    record = catalog.show(store, query, top=1).query
+    record = catalog.show(store, query, top=1, wait=False).query
     verdicts = window.of(review.verdicts(store, query)[::-1])
     return page(
         request, "history.html", query=record, names=Naming(store, record), window=window, verdicts=verdicts

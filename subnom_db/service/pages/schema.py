@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...api.catalog.labels import colours_for
+from ...api.catalog.picture import colours_for
 from ...api.catalog.schema import Schema
 from ...engine.explain.layout import by_edges
 
@@ -28,6 +28,7 @@ def schema_drawing(schema: Schema) -> dict[str, Any] | None:
     # Types that join the same two share a line, since their labels would otherwise cover each other.
     for (source, target), shared in list(between.items())[:_EDGE_KINDS_DRAWN]:
         lines = [f"{kind.type} {kind.count:,}".strip() for kind in shared[:_TYPES_ON_A_LINE]]
+        lines = lines if len(lines) > 1 else [f"{shared[0].type}\n{shared[0].count:,}".strip()]
         lines += [f"and {len(shared) - _TYPES_ON_A_LINE} more"] * (len(shared) > _TYPES_ON_A_LINE)
         edges.append({"source": source, "target": target, "type": shared[0].type, "label": "\n".join(lines)})
     ends = np.array([[edge["source"], edge["target"]] for edge in edges], dtype=np.int64).reshape(-1, 2)

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from ...api.catalog import finding, vertices
 from ...api.catalog import listing as catalog
-from ...api.catalog.picture import MAX_VERTICES, Picture, Vertex
+from ...api.catalog.picture import MAX_VERTICES, Vertex
 from ...api.catalog.schema import Schema, schema, set_captions
+from ...api.catalog.sketch import PlacedPicture, with_places
 from ...model.records import GraphRecord
 from ..context import OWNERS_ONLY, Body, Database, Page, Paging, Text
 from ..limits import MAX_CYPHER_LENGTH
@@ -96,9 +97,9 @@ def identify_vertices(store: Database, body: Pasted) -> list[str]:
 
 
 @router.post("/neighbourhood")
-def read_neighbourhood(store: Database, body: Walk) -> Picture:
-    """Some vertices and the edges among them. This changes nothing."""
-    return vertices.neighbourhood(store, body.graph, body.vertices, around=body.around)
+def read_neighbourhood(store: Database, body: Walk) -> PlacedPicture:
+    """Some vertices, the edges among them, and where to draw them. This changes nothing."""
+    return with_places(vertices.neighbourhood(store, body.graph, body.vertices, around=body.around))
 
 
 def _blocks(rows: list[catalog.BlockInfo]) -> list[Block]:

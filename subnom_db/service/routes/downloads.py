@@ -14,17 +14,22 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from ...api.catalog import listing as catalog
-from ...api.catalog.export import export
-from ...api.catalog.rows import export_rows
+from ...api.catalog.export import export, export_rows
 from ...api.jobs import clean
 from ...api.reddit import track as reddit_track
 from ...api.review.verdicts import verdicts
+from ...api.sources.stored import open_source
+from ...model.errors import InputError
 from ...model.limits import MAX_NOMINATIONS
 from ...model.verdicts import VERDICT_COLUMNS
+from ...store.connection import Store
 from ..context import AllRuns, Database, Text
+from ..pages.naming import Naming
 
 TableFormat = Annotated[Literal["csv", "xlsx"], Query(alias="format")]
 _FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"application/octet-stream": {}}}}
+
+_MAX_TITLE_LENGTH = 80
 
 router = APIRouter(prefix="/downloads", tags=["downloads"], responses=_FILE)
 
@@ -50,13 +55,24 @@ async def download_ranking(
     runs: AllRuns,
     query: Text,
     suffix: Annotated[Literal["csv", "xlsx", "graphml"], Query(alias="format")] = "csv",
+    table: Annotated[
+        Literal["members", "relationships"] | None,
+        Query(description="As CSV, a row for each of these instead."),
+    ] = None,
 ) -> Response:
-    """All of a query's nominations or pairs. A workbook or a graph also holds the verdicts."""
+    """All of a query's nominations or pairs. A workbook also holds their members, edges and verdicts."""
+    wanted = table if suffix == "csv" else None
 
     def write(path: Path) -> Sequence[Path]:
-        return export(store, catalog.show(store, query, top=1).id, path, top=MAX_NOMINATIONS)[:1]
+        files = export(store, query, path.with_stem("all"), top=MAX_NOMINATIONS)
+        for file in files:
+            if wanted is None or file.stem == f"all_{wanted}":
+                return [file.replace(path)]
+        raise InputError(
+            f"This ranking has no table of {wanted}: it is not of subgraphs, or they are too large."
+        )
 
-    return await runs.complete(lambda: _download(query, suffix, write))
+    return await runs.complete(lambda: _download(f"{_title(store, query)} {wanted or ''}", suffix, write))
 
 
 @router.get("/verdicts")
@@ -65,7 +81,12 @@ async def download_verdicts(
 ) -> Response:
     """A query's history of answers."""
     return await runs.complete(
-        lambda: _rows(f"{query} verdicts", suffix, list(map(vars, verdicts(store, query))), VERDICT_COLUMNS)
+        lambda: _rows(
+            f"{_title(store, query)} answers",
+            suffix,
+            list(map(vars, verdicts(store, query))),
+            VERDICT_COLUMNS,
+        )
     )
 
 
@@ -76,9 +97,18 @@ async def download_outliers(
     """A cleaning's outliers, worst first, or with `everyone` each vertex and its community."""
 
     def work() -> Response:
-        rows = clean.show_run(store, cleaning).rows()
+        result = clean.show_run(store, cleaning)
+        rows, host = result.rows(), open_source(store, result.run.graph).host
+        if host.caption_name or host.captions:
+            places = (host.position_of.get(row["vertex"]) for row in rows)
+            rows = [
+                row | {"shown_as": None if at is None else host.caption(at)}
+                for row, at in zip(rows, places, strict=True)
+            ]
         wanted = [row for row in rows if everyone or row["outlier"]]
-        return _rows(f"{cleaning} {'vertices' if everyone else 'outliers'}", suffix, wanted, list(rows[0]))
+        return _rows(
+            f"{result.run.address} {'communities' if everyone else 'outliers'}", suffix, wanted, list(rows[0])
+        )
 
     return await runs.complete(work)
 
@@ -98,13 +128,17 @@ async def download_leads(
     return await runs.complete(work)
 
 
+def _title(store: Store, query: str) -> str:
+    return Naming(store, catalog.show(store, query, top=1).query).title[:_MAX_TITLE_LENGTH]
+
+
 def _rows(name: str, suffix: str, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Response:
     return _download(name, suffix, lambda path: export_rows(rows, columns, path))
 
 
 def _download(name: str, suffix: str, write: Callable[[Path], Sequence[Path]]) -> Response:
     folder = Path(tempfile.mkdtemp(prefix="subnom-download-"))
-    stem = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:100] or "subnom"
+    stem = re.sub(r"\W+", "-", name).encode()[:200].decode(errors="ignore").strip("-") or "subnom"
     try:
         sent, *more = written = write(folder / f"{stem}.{suffix}")
         if more:

@@ -32,7 +32,7 @@ function walk(around, ids = []) {
     const matters = (id) => picked.has(id) || ids.includes(id);
     const kept = [...wanted.filter((id) => !matters(id)), ...wanted.filter(matters)].slice(-room);
     const picture = await post("/api/neighbourhood", { graph, vertices: kept, around }, { repeat: true });
-    layOut(picture, known.get(around));
+    layOut(picture);
     current = known.get(around) ?? current;
     part("left-out").textContent = picture.edges_left_out ? `The ${picture.edges_left_out} weakest ${words.edges} are not drawn.` : "";
     update();
@@ -43,16 +43,29 @@ function walk(around, ids = []) {
 
 const complain = (error) => say(inFormWords(null, error.message), { problem: true });
 
-function layOut(picture, origin = { x: 0, y: 0 }) {
-  drawn = picture.vertices.map((vertex, place) => {
-    const start = { x: origin.x + (60 + place) * Math.cos(place), y: origin.y + (60 + place) * Math.sin(place) };
-    return known.get(vertex.id) ?? known.set(vertex.id, { ...vertex, ...start }).get(vertex.id);
-  });
+function layOut(picture) {
+  const before = new Set(drawn.map((vertex) => vertex.id));
+  const points = turned(picture.points, picture.vertices.map(({ id }) => before.has(id) && known.get(id)));
+  drawn = picture.vertices.map((vertex, place) => Object.assign(known.get(vertex.id) ?? known.set(vertex.id, vertex).get(vertex.id), points[place]));
   const edges = picture.edges.map((edge) => ({ ...edge, source: drawn[edge.source], target: drawn[edge.target] }));
   part("picture").classList.remove("blank");
   viewer.draw({ ...picture, vertices: drawn, edges });
-  viewer.arrange();
   addToLegend(part("legend"), picture.colours);
+}
+
+/** The points, turned or mirrored so that the nodes which had `earlier` places move least (Procrustes). */
+function turned(points, earlier) {
+  const kept = earlier.flatMap((old, place) => (old ? [[old, ...points[place]]] : []));
+  const sum = (term) => kept.reduce((total, each) => total + term(...each), 0);
+  const middle = { x: sum((old) => old.x) / kept.length, y: sum((old) => old.y) / kept.length };
+  const fits = [-1, 1].map((flip) => {
+    const along = sum((old, x, y) => (old.x - middle.x) * x + (old.y - middle.y) * y * flip);
+    const across = sum((old, x, y) => (old.y - middle.y) * x - (old.x - middle.x) * y * flip);
+    return { flip, angle: Math.atan2(across, along), strength: Math.hypot(along, across) };
+  });
+  const { flip, angle } = fits[Number(fits[1].strength > fits[0].strength)];
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  return points.map(([x, y]) => ({ x: x * cos - y * flip * sin, y: x * sin + y * flip * cos }));
 }
 
 function pick(ids, on = true) {

@@ -4,10 +4,11 @@
 //   data-open    the page to go to then        data-swaps  or the part of this page to renew
 //   data-done    what to say then              data-says   or the part of the new page that says it
 //   data-quiet   do not show the work's notes  data-tells  or where on the unchanged page to say it
-// In data-open and data-done, {a.b} stands for that field of the result.
+//   data-consults  an address to GET before data-ask      data-rehearses  or first send it with dry_run
+// In data-open, data-done and such a data-ask, {a.b} stands for that field of the result.
 
 import { carriers, fieldsOf, inFormWords } from "./fields.js";
-import { outcome, post } from "./http.js";
+import { get, outcome, post } from "./http.js";
 import { sendNote } from "./notes.js";
 import { refresh } from "./page.js";
 import { openWithNotes, say, showNotes } from "./status.js";
@@ -52,11 +53,23 @@ async function send(form, button, { api, once, doing, swaps }) {
   }
 }
 
+async function agreed(form, button, { api, ask, consults, rehearses }) {
+  if (consults === undefined && rehearses === undefined) return confirm(ask);
+  try {
+    const asked = consults ? get(consults) : post(api, { ...fieldsOf(form, button), dry_run: true });
+    const { result } = await outcome(await asked, "Checking");
+    say("");
+    return confirm(inPageWords(filled(ask, result)));
+  } catch (error) {
+    complain(form, inFormWords(form, error.message));
+  }
+}
+
 async function submit(form, button) {
   const settings = Object.assign({}, ...carriers(form, button).map((each) => each.dataset));
-  if (settings.ask && !confirm(settings.ask)) return;
   form.querySelector("[data-problem]")?.replaceChildren();
   form.querySelectorAll("[aria-invalid]").forEach((control) => control.removeAttribute("aria-invalid"));
+  if (settings.ask && !(await agreed(form, button, settings))) return;
   const answer = await send(form, button, settings);
   if (!answer) return;
   const done = inPageWords(filled(settings.done ?? "", answer.result));

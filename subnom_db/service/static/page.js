@@ -2,6 +2,7 @@
 
 import { fetchPart } from "./http.js";
 
+const RENEWAL_MS = 1500;
 const preparations = [];
 
 /** Runs `prepare` on the page now, and on every part that is swapped in later. */
@@ -33,4 +34,10 @@ onEveryPart((part) => {
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   }
   for (const field of part.querySelectorAll("[data-own-zone]")) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+});
+
+// While a search runs behind a review, the part beside the question follows it. The question itself stays.
+onEveryPart((part) => {
+  const waiting = part.querySelector("[data-renews]");
+  if (waiting) setTimeout(() => waiting.isConnected && refresh("progress").catch(() => {}), RENEWAL_MS);
 });

@@ -1,5 +1,7 @@
 // The one line that says what is going on.
 
+import { inPageWords } from "./words.js";
+
 const MESSAGE_MS = 4000;
 const NOTES_KEY = "subnom notes for the next page";
 
@@ -26,7 +28,7 @@ export function openWithNotes(url, notes) {
 }
 
 export function showNotes(notes) {
-  const items = notes.map((note) => element("p", {}, note.replaceAll("`", "")));
+  const items = notes.map((note) => element("p", {}, inPageWords(note).replaceAll("`", "")));
   if (items.length) document.getElementById("main").prepend(element("div", { id: "notes", className: "notice" }, ...items));
 }
 

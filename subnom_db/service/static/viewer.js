@@ -4,19 +4,22 @@
 import cytoscape from "./cytoscape.js";
 import { element } from "./status.js";
 
-const MARGIN = { x: 48, y: 30 };
+const MARGIN = { x: 46, y: 38 };
 const MAX_STRETCH = 1.9;
 const MAX_SPACING = 170;
 const LABEL_HEIGHT = 14;
 const LETTER_WIDTH = 6.2;
 const MAX_LABEL_LENGTH = 20;
-const EDGE_LABELS_UP_TO = 30;
+const EDGE_LABELS_UP_TO = 40;
+// Where a name can stand, by its direction from the node. The first is preferred.
+const SIDES = { below: Math.PI / 2, above: -Math.PI / 2, right: 0, left: Math.PI };
 const DENSE_FROM = 150;
 
 export const describe = (vertex) => (vertex.type ? `${vertex.caption} (${vertex.type})` : vertex.caption);
 const shortened = (text) => (text.length > MAX_LABEL_LENGTH ? `${text.slice(0, MAX_LABEL_LENGTH - 1)}…` : text);
 const joined = (between, ...parts) => parts.filter(Boolean).join(between);
 const vertexLabel = (vertex) => joined("\n", shortened(vertex.caption), vertex.amount);
+const widthOf = (label) => Math.max(...label.split("\n").map((line) => line.length)) * LETTER_WIDTH;
 const edgeLabel = (edge) => edge.label ?? joined("\n", joined(" ", edge.count > 1 && `${edge.count} ×`, shortened(edge.type), edge.amount), edge.time);
 
 /** Lists each type that `list` lacks, with its colour. */
@@ -76,14 +79,6 @@ export class Viewer {
     this.fit();
   }
 
-  /** Moves the nodes apart from where they are, as springs would. */
-  arrange() {
-    this.points.positions((point) => ({ x: point.scratch("item").x, y: point.scratch("item").y }));
-    this.cy.layout({ name: "cose", animate: false, fit: false, idealEdgeLength: 90, nodeRepulsion: 40_000, numIter: 400 }).run();
-    this.points.forEach((point) => void Object.assign(point.scratch("item"), point.position()));
-    this.fit();
-  }
-
   button(vertex, place) {
     const button = element("button", { type: "button", tabIndex: place ? -1 : 0 });
     button.dataset.id = vertex.id;
@@ -101,31 +96,41 @@ export class Viewer {
     const near = new Set([lit, ...this.edges.filter(touches).flatMap((edge) => [edge.source, edge.target])]);
     const named = this.named(near);
     const fewEdges = this.edges.length <= EDGE_LABELS_UP_TO * this.cy.zoom() ** 2;
+    const fits = (line) => {
+      const [from, to] = [line.source().renderedPosition(), line.target().renderedPosition()];
+      return line.isLoop() ? this.cy.width() > 400 : Math.hypot(to.x - from.x, to.y - from.y) > 0.9 * widthOf(line.data("label")) + 22;
+    };
     this.cy.batch(() => {
       this.lines.forEach((line) => {
         const edge = line.scratch("item");
-        const labelled = touches(edge) || (!lit && (fewEdges || edge.marks === "picked"));
+        const labelled = touches(edge) || (!lit && ((fewEdges && fits(line)) || edge.marks === "picked"));
         line.classes(joined(" ", edge.marks, labelled && "labelled", lit && (touches(edge) ? "near" : "faded")));
       });
       this.vertices.forEach((vertex, place) => {
         const classes = joined(" ", "vertex", vertex.marks, vertex === lit && "lit");
-        this.points[place].classes(joined(" ", classes, named.has(vertex) && "labelled", lit && !near.has(vertex) && "faded"));
+        this.points[place].classes(joined(" ", classes, named.has(vertex) && `labelled ${named.get(vertex)}`, lit && !near.has(vertex) && "faded"));
         Object.assign(this.buttons.children[place], { className: classes, ariaLabel: joined(", ", describe(vertex), vertex.remark) });
       });
     });
   }
 
-  /** The nodes whose names fit without touching, those that matter most first. */
+  /** For each node whose name fits, the side on which it stands. Those that matter most choose first. */
   named(near) {
     const weight = (vertex) => 4 * (vertex === this.lit) + 2 * near.has(vertex) + Boolean(vertex.marks);
-    const [boxes, shown] = [[], new Set()];
+    const crowded = this.vertices.length > 40;
+    const [boxes, sides] = [[], new Map()];
     for (const point of this.points.toArray().toSorted((a, b) => weight(b.scratch("item")) - weight(a.scratch("item")))) {
-      const [{ x, y }, half] = [point.renderedPosition(), (shortened(point.scratch("item").caption).length * LETTER_WIDTH) / 2];
-      if (boxes.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < LABEL_HEIGHT * (this.vertices.length > 40 ? 2.5 : 1))) continue;
-      boxes.push({ x, y, half });
-      shown.add(point.scratch("item"));
+      const [{ x, y }, half] = [point.renderedPosition(), widthOf(point.data("label")) / 2];
+      const boxAt = (side) => ({ x: x + Math.cos(SIDES[side]) * (half + 14), y: y + Math.sin(SIDES[side]) * 20, half });
+      const touch = (a, b) => Math.abs(a.x - b.x) < a.half + b.half && Math.abs(a.y - b.y) < LABEL_HEIGHT * (crowded ? 2.5 : 1);
+      const inFrame = (box) => this.cy.zoom() !== 1 || (box.x > half && box.x + half < this.cy.width());
+      const free = (crowded ? ["below"] : openSides(point)).filter((side) => !boxes.some((box) => touch(box, boxAt(side))));
+      const side = free.find((each) => inFrame(boxAt(each))) ?? free[0];
+      if (!side) continue;
+      boxes.push(boxAt(side));
+      sides.set(point.scratch("item"), side);
     }
-    return shown;
+    return sides;
   }
 
   /** Fills the frame. Only anatomy, which has a backdrop, keeps its proportions. */
@@ -142,8 +147,7 @@ export class Viewer {
     }
     const tightest = Math.min(scale.x, scale.y) * (this.backdrop.length ? 1 : MAX_STRETCH);
     const along = (convert) => (point) => Object.fromEntries(["x", "y"].map((axis) => [axis, convert(point[axis], axis, Math.min(scale[axis], tightest))]));
-    // Names hang below their nodes.
-    const centre = { x: size.x / 2, y: size.y / 2 - 6 };
+    const centre = { x: size.x / 2, y: size.y / 2 };
     const placed = along((value, axis, factor) => centre[axis] + (value - middle[axis]) * factor);
     this.unplaced = along((value, axis, factor) => middle[axis] + (value - centre[axis]) / factor);
     this.cy.nodes().positions((point) => placed(point.scratch("item")));
@@ -180,6 +184,9 @@ export class Viewer {
         "target-arrow-shape": this.directed ? "triangle" : "none", "arrow-scale": Math.max(px(dense ? 0.6 : 1), 0.02),
       },
       "edge:loop": { "text-rotation": "none", "loop-direction": "0deg", "loop-sweep": "70deg", "control-point-step-size": px(30) },
+      ".above": { "text-valign": "top", "text-margin-y": px(-4) },
+      ".right": { "text-valign": "center", "text-halign": "right", "text-margin-y": 0, "text-margin-x": px(5) },
+      ".left": { "text-valign": "center", "text-halign": "left", "text-margin-y": 0, "text-margin-x": px(-5) },
       ".labelled": { label: "data(label)" },
       "edge.near": { ...line(ink, 2), "line-opacity": 1 },
       "edge.missing, edge.changed": { ...line(no, 2.4), "line-style": "dashed" },
@@ -212,4 +219,15 @@ export class Viewer {
     else return;
     event.preventDefault();
   }
+}
+
+/** The sides of a node, first those that its relationships leave clear. A loop is drawn above. */
+function openSides(point) {
+  const { x, y } = point.position();
+  const angles = point.connectedEdges().map((line) => {
+    const other = (line.source().same(point) ? line.target() : line.source()).position();
+    return line.isLoop() ? SIDES.above : Math.atan2(other.y - y, other.x - x);
+  });
+  const clearance = (side) => Math.min(1, ...angles.map((angle) => Math.acos(Math.cos(angle - SIDES[side]))));
+  return Object.keys(SIDES).toSorted((a, b) => clearance(b) - clearance(a));
 }

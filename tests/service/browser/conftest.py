@@ -5,6 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from subnom_db.api.upkeep import tokens
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE_MS = 120_000
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -41,3 +43,18 @@ def sign_in(browser):
 
         yield open_link
     assert faults == []
+
+
+@pytest.fixture
+def page_of(sign_in, store, service):
+    """Opens the pages as a new reviewer or owner."""
+
+    def open_as(name, role="reviewer", **settings):
+        return sign_in(f"{service.url}/sign-in?token={tokens.add_token(store, name, role)}", **settings)
+
+    return open_as
+
+
+@pytest.fixture
+def owner(page_of, name):
+    return page_of(name, "owner", viewport={"width": 1280, "height": 800})

@@ -16,11 +16,6 @@ expect = pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.fixture
-def page_of(sign_in, store, service):
-    return lambda reviewer: sign_in(f"{service.url}/sign-in?token={tokens.add_token(store, reviewer)}")
-
-
-@pytest.fixture
 def query(service, brain):
     return service.query(brain)
 
@@ -52,15 +47,15 @@ def test_a_review_by_keyboard_moves_the_ranking_and_undo_moves_it_back(store, pa
     page.keyboard.press("Shift+Enter")
     page.keyboard.type("any\n")
     while leader.inner_text() == "region_03":
-        press(page, "n", f"You said No to vertex {asked(page)}.")
+        press(page, "n", f"You said No to {asked(page)}.")
         count += 1
         assert count < 10
-    expect(page.locator("#standing li", has_text="region_03")).to_contain_text(f"Vertices: {count} no")
+    expect(page.locator("#standing li", has_text="region_03")).to_contain_text(f"Neurons: {count} no")
     assert catalog.show(store, query)[0].block == f"{brain}:right/{leader.inner_text()}"
     assert said(store, query) == [("no", "not <b>yours</b>\nany")] + [("no", "")] * (count - 1)
     press(page, "u", "no longer counts")
     expect(leader).to_have_text("region_03")
-    press(page, "Shift+Y", "You said Yes to all of")
+    press(page, "Shift+Y", "You said Yes to region_")
 
 
 def test_what_is_typed_during_a_save_is_kept_whole_and_answers_nothing(store, page, query):

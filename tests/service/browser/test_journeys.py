@@ -22,6 +22,9 @@ Axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe
 
 DESKTOP, PHONE = {"width": 1200, "height": 850}, {"width": 320, "height": 640}
 _CHANGED_BY_SCREEN = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+_REFERENCE_TERMS = re.compile(
+    r".{,30}\b(?:vertex|vertices|blocks?|Δ|fitted|offshoot|lineage|drift|verdicts?|token)\b", re.I
+)
 SCREENSHOTS = os.environ.get("SUBNOM_SCREENSHOTS")
 
 
@@ -48,6 +51,8 @@ def shows(page, text):
     expect(page.locator("main")).to_contain_text(text)
     page.wait_for_load_state()
     assert not re.search(r"`|--[a-z]|\bsubnom [a-z]|\bNone\b[^ .]", page.locator("main").inner_text())
+    if "/reference" not in page.url:
+        assert not _REFERENCE_TERMS.findall(page.locator("main").inner_text()), page.url
     for scheme, size, rules in (("dark", PHONE, {"runOnly": _CHANGED_BY_SCREEN}), ("light", DESKTOP, {})):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size(size)
@@ -132,7 +137,7 @@ def test_a_neuroscientist_finds_the_counterpart_of_a_region(page, tmp_path):
     nodes = [[graph.ids[n], *place[n], *graph.coordinates[n]] for n in range(graph.n_vertices)]
     files = [write(tmp_path / "atlas.csv", ["id", "hemisphere", "region", "x", "y", "z"], nodes)]
     upload(page, "A connectome", [*files, write_graph(tmp_path / "scan.csv", graph)])
-    shows(page, f"{graph.n_vertices} vertices and {graph.n_edges:,} undirected edges")
+    shows(page, f"{graph.n_vertices} nodes and {graph.n_edges:,} undirected relationships")
     load_as(page, "brain")
 
     follow(page, "Search")
@@ -149,15 +154,15 @@ def test_a_neuroscientist_finds_the_counterpart_of_a_region(page, tmp_path):
     assert table(download(page, "Download the ranking as CSV"))[0]["block"] == "brain:right/region_03"
 
     follow(page, "region_03")
-    shows(page, "Vertex by vertex")
-    ours, theirs = page.locator("tr[data-example]").first.locator("td.id").all_inner_texts()
+    shows(page, "Neuron by neuron")
+    theirs, ours = page.locator("tr[data-example]").first.locator("td.id").all_inner_texts()
     page.locator("#side-example").get_by_role("button", name=re.compile(f"^{ours}$")).focus()
     expect(page.locator("#side-candidate .lit")).to_have_attribute("aria-label", theirs)
     click(page, "It is a match")
-    expect(page.locator("#judging")).to_contain_text("You said Yes to all of region_03")
+    expect(page.locator("#judging")).to_contain_text("You said Yes to region_03")
 
     page.goto("/block?address=brain:left")
-    page.get_by_role("radio", name="Which vertex is which").check()
+    page.get_by_role("radio", name="Which neuron is which").check()
     expect(page.get_by_label("Pair it with")).to_have_value("brain:right")
     click(page, "Find them")
     shows(page, "Partners for left")
@@ -183,31 +188,34 @@ def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
     upload(page, "A graph", write_bank(tmp_path, rings=4))
     shows(page, re.compile("Person.*USES", re.S))
     load_as(page, "bank")
-    follow(page, "Search and pick vertices")
+    follow(page, "Search and pick an example")
     page.get_by_role("searchbox").fill("burner 0")
     expect(page.locator("#results li").first).to_contain_text("Burner 0")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     click(page, "Pick it with its drawn neighbours")
-    shows(page, "4 vertices picked")
+    shows(page, "4 nodes picked")
     expect(page.get_by_role("checkbox", checked=True)).to_have_value("bank")
     click(page, "Find them")
-    shows(page, "More like 4 vertices")
+    shows(page, "More like Ring of 3: Suspect 0a, Suspect 0b and Suspect 0c")
     ranking = page.url
     page.locator(".candidate-card h2 a").first.click()
-    shows(page, re.compile(r"Burner 0 \(Phone\)\s*Burner [123] \(Phone\)"))
+    shows(page, re.compile(r"Burner [123] \(Phone\)\s*Burner 0 \(Phone\)"))
     page.goto(f"{ranking}/review")
     shows(page, "The ranking now")
-    page.keyboard.press("Shift+Y")
-    expect(page.locator("main")).to_contain_text("You said Yes to all of")
+    page.keyboard.press("y")
+    expect(page.locator("main")).to_contain_text("You said Yes to Ring of 3")
 
     page.goto("/explore?address=bank&vertex=r1.0")
     expect(page.locator("#picked")).to_contain_text("Suspect 1a")
-    second = page.locator("#picture .vertices g", has_text="Suspect 1b")
-    before = second.get_attribute("transform")
+    second = page.locator("#picture").get_by_role("button", name="Suspect 1b")
+    before = second.get_attribute("style")
     click(page, "Zoom out")
-    expect(second).not_to_have_attribute("transform", before)
-    second.click()
+    expect(second).not_to_have_attribute("style", before)
+    # The button lets a click through to the canvas.
+    second.click(force=True)
+    expect(page.locator("#picked li")).to_have_count(2)
+    second.focus()
     page.keyboard.press("ArrowRight")
     expect(second).not_to_be_focused()
     page.keyboard.press("ArrowLeft")
@@ -216,19 +224,17 @@ def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
         expect(page.locator("#picked li")).to_have_count(count)
     page.get_by_role("radio", name="Who else belongs").check()
     click(page, "Find them")
-    shows(page, "Who belongs with r1.0, r1.1")
+    shows(page, "Who belongs with Suspect 1a and Suspect 1b")
     assert {row["vertex"] for row in table(download(page, "Download the ranking as CSV"))[:2]} == {
         "r1.2",
         "shared1",
     }
 
     page.goto("/block?address=bank")
-    page.get_by_text("Look for a pattern").click()
-    page.get_by_label("Pattern").fill(
+    page.get_by_role("textbox", name="Pattern").fill(
         "(:Person)-[:USES]->(t:Phone)<-[:USES]-(:Person), (:Person)-[:USES]->(t)"
     )
-    page.get_by_label("Only exact occurrences").check()
-    shows(page, "Its best-connected vertices")
+    shows(page, "Its best-connected nodes")
     click(page, "Find the pattern")
     shows(page, "Occurrences of")
     expect(page.locator(".candidate-card")).to_have_count(4)
@@ -243,13 +249,14 @@ def test_an_analyst_goes_from_one_case_to_the_others(page, tmp_path):
     page.locator("[type=file]").set_input_files(write_bank(tmp_path, rings=5))
     click(page, "Upload")
     click(page, "See what would change")
-    shows(page, "Nothing is stored yet. bank: 4 vertices added")
+    shows(page, "Nothing is stored yet. bank: 4 nodes added")
     click(page, "Update the graph")
-    expect(page.locator("#notes")).to_contain_text("4 vertices added")
+    expect(page.locator("#notes")).to_contain_text("4 nodes added")
     page.goto(job)
     click(page, "Run now")
-    shows(page, "New since your last visit")
-    assert set(page.locator(".log a.id").all_inner_texts()) == {"shared4", "r4.0", "r4.1", "r4.2"}
+    shows(page, "1 finding that you have not opened")
+    follow(page, "Suspect 4a")
+    expect(page.locator("h1")).to_have_text(re.compile("Suspect 4a.* New$"))
 
 
 def test_a_moderator_is_invited_and_follows_a_community(page, sign_in, tmp_path):
@@ -278,9 +285,7 @@ def test_a_moderator_is_invited_and_follows_a_community(page, sign_in, tmp_path)
     expect(page.get_by_role("alert")).to_contain_text("kitefliers")
     names.fill("https://www.reddit.com/r/kitefliers/?utm_source=share teatalk")
     names.press("Enter")
-    shows(page, "Since your last visit there is news of 1 subreddit")
-    page.reload()
-    expect(page.locator("main")).not_to_contain_text("Since your last visit")
+    shows(page, "There is news of 1 subreddit")
     follow(page, "Check the lead")
     shows(page, "Where its regulars went")
     expect(page.locator("#flow")).to_contain_text("r/windriders")
@@ -312,7 +317,7 @@ def test_an_operator_cleans_a_graph_and_schedules_it(page, tmp_path):
     page.get_by_label("Outliers, in percent").fill("10")
     shows(page, "Graph to clean")
     click(page, "Clean now")
-    shows(page, "10 of the 100 vertices do not belong")
+    shows(page, "10 of the 100 nodes do not belong")
     outliers = {row["vertex"] for row in table(download(page, "Download the outliers as CSV"))}
     assert len(outliers) == 10 and len(outliers & set(made.graph.ids[made.outliers])) >= 8
     cleaned = networkx.read_graphml(download(page, "Download the cleaned graph as GraphML"))
@@ -339,16 +344,12 @@ def test_an_operator_cleans_a_graph_and_schedules_it(page, tmp_path):
     page.get_by_label("At", exact=True).fill("22:15")
     click(page, "Save the job")
     expect(page.locator("main")).to_contain_text("at 22:15 every day")
-    job = page.url
-    page.goto("/block?address=shop")
-    page.get_by_text("Drop it").click()
-    click(page, "Drop this graph")
-    expect(page.locator("#notes")).to_contain_text("The graph was dropped")
-    page.goto(job)
-    click(page, "Run now")
-    expect(page.get_by_role("status")).to_contain_text("The last run failed")
     follow(page, "Jobs")
-    shows(page, "Failed")
-    page.goto(job)
-    click(page, "Remove")
-    expect(page.locator("main")).not_to_contain_text("nightly")
+    shows(page, "nightly")
+    page.goto("/block?address=shop")
+    with page.expect_event("dialog") as question:
+        click(page, "Remove this graph")
+    assert "nightly" in question.value.message
+    expect(page.locator("#notes")).to_contain_text("The graph was removed")
+    follow(page, "Jobs")
+    expect(page.locator("main")).to_contain_text("No jobs yet")
