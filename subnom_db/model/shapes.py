@@ -13,6 +13,7 @@ MAX_SHAPED_VERTICES = 60
 """Past this, people no longer see a shape."""
 _CYCLES_TRIED = 200
 _NAMED = 3
+_NAME_LENGTH = 22
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,12 @@ def title_of(graph: Graph) -> str:
     shape = shape_of(graph)
     members = [vertex for layer in shape.layers for vertex in layer]
     count = len(members) if shape.kind == "ring" else graph.n_vertices
-    names = list(map(graph.caption, members[: _NAMED + (count == _NAMED + 1)]))
+    names = [_shortened(graph.caption(vertex)) for vertex in members[: _NAMED + (count == _NAMED + 1)]]
     return f"{shape.name}: {listed(names + [f'{count - len(names):,} more'] * (count > len(names)))}"
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 3] + "…"
 
 
 def _ring(network: Any) -> list[int]:

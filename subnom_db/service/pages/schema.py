@@ -11,7 +11,7 @@ from ...engine.explain.layout import by_edges
 
 _TYPES_DRAWN = 16
 _EDGE_KINDS_DRAWN = 30
-_TYPES_ON_A_LINE = 3
+_TYPES_ON_A_LINE = 2
 
 
 def schema_drawing(schema: Schema) -> dict[str, Any] | None:

@@ -4,21 +4,29 @@
 import cytoscape from "./cytoscape.js";
 import { element } from "./status.js";
 
-const MARGIN = { x: 46, y: 38 };
+const MARGIN = { x: 52, y: 42 };
 const MAX_STRETCH = 1.9;
 const MAX_SPACING = 170;
 const LABEL_HEIGHT = 14;
-const LETTER_WIDTH = 6.2;
-const MAX_LABEL_LENGTH = 20;
-const EDGE_LABELS_UP_TO = 40;
+const LETTER_WIDTH = 6.8;
+const MAX_LABEL_LENGTH = 18;
+const AREA_OF_AN_EDGE_LABEL = 4500;
+const LINE_LENGTH = 14;
 // Where a name can stand, by its direction from the node. The first is preferred.
 const SIDES = { below: Math.PI / 2, above: -Math.PI / 2, right: 0, left: Math.PI };
+const FEW = 12;
 const DENSE_FROM = 150;
 
 export const describe = (vertex) => (vertex.type ? `${vertex.caption} (${vertex.type})` : vertex.caption);
-const shortened = (text) => (text.length > MAX_LABEL_LENGTH ? `${text.slice(0, MAX_LABEL_LENGTH - 1)}…` : text);
+const shortened = (text, most = MAX_LABEL_LENGTH) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 const joined = (between, ...parts) => parts.filter(Boolean).join(between);
-const vertexLabel = (vertex) => joined("\n", shortened(vertex.caption), vertex.amount);
+/** A long name is parted once, at a space or sign if it has one. */
+function lines(name) {
+  if (name.length <= LINE_LENGTH + 2) return [name];
+  const [, first, rest] = name.match(new RegExp(`^(.{4,${LINE_LENGTH + 2}})(?=[ @._/-])(.*)$`, "su")) ?? [];
+  return first ? [first, shortened(rest.trim(), LINE_LENGTH)] : [shortened(name)];
+}
+const vertexLabel = (vertex) => joined("\n", ...lines(vertex.caption), vertex.amount);
 const widthOf = (label) => Math.max(...label.split("\n").map((line) => line.length)) * LETTER_WIDTH;
 const edgeLabel = (edge) => edge.label ?? joined("\n", joined(" ", edge.count > 1 && `${edge.count} ×`, shortened(edge.type), edge.amount), edge.time);
 
@@ -42,6 +50,7 @@ export class Viewer {
     const vertexOf = (event) => event.target.scratch("item");
     cy.on("mouseover", "node.vertex", (event) => pointed(vertexOf(event))).on("mouseout", "node.vertex", () => pointed(null));
     cy.on("onetap", "node.vertex", (event) => pressed(vertexOf(event))).on("dbltap", "node.vertex", (event) => opened(vertexOf(event)));
+    cy.on("mouseover mouseout", "edge", (event) => event.target.toggleClass("pointed", event.type === "mouseover"));
     cy.on("tap", "edge", (event) => pressedEdge(event.target.scratch("item")));
     cy.on("dragfree", "node.vertex", (event) => Object.assign(vertexOf(event), this.unplaced(event.target.position())));
     cy.on("zoom", () => this.restyle()).on("render", () => this.moveButtons());
@@ -95,10 +104,10 @@ export class Viewer {
     const touches = (edge) => edge.source === lit || edge.target === lit;
     const near = new Set([lit, ...this.edges.filter(touches).flatMap((edge) => [edge.source, edge.target])]);
     const named = this.named(near);
-    const fewEdges = this.edges.length <= EDGE_LABELS_UP_TO * this.cy.zoom() ** 2;
+    const fewEdges = this.edges.length * AREA_OF_AN_EDGE_LABEL * (this.roomy ? 2.5 : 1) <= this.cy.width() * this.cy.height() * this.cy.zoom() ** 2;
     const fits = (line) => {
       const [from, to] = [line.source().renderedPosition(), line.target().renderedPosition()];
-      return line.isLoop() ? this.cy.width() > 400 : Math.hypot(to.x - from.x, to.y - from.y) > 0.9 * widthOf(line.data("label")) + 22;
+      return line.isLoop() ? this.cy.width() > 400 : Math.hypot(to.x - from.x, to.y - from.y) > 0.85 * widthOf(line.data("label")) + 22;
     };
     this.cy.batch(() => {
       this.lines.forEach((line) => {
@@ -118,14 +127,15 @@ export class Viewer {
   named(near) {
     const weight = (vertex) => 4 * (vertex === this.lit) + 2 * near.has(vertex) + Boolean(vertex.marks);
     const crowded = this.vertices.length > 40;
-    const [boxes, sides] = [[], new Map()];
+    const [boxes, sides] = [crowded ? [] : this.points.map((point) => ({ ...point.renderedPosition(), half: 6, tall: 6 })), new Map()];
     for (const point of this.points.toArray().toSorted((a, b) => weight(b.scratch("item")) - weight(a.scratch("item")))) {
       const [{ x, y }, half] = [point.renderedPosition(), widthOf(point.data("label")) / 2];
-      const boxAt = (side) => ({ x: x + Math.cos(SIDES[side]) * (half + 14), y: y + Math.sin(SIDES[side]) * 20, half });
-      const touch = (a, b) => Math.abs(a.x - b.x) < a.half + b.half && Math.abs(a.y - b.y) < LABEL_HEIGHT * (crowded ? 2.5 : 1);
+      const tall = (point.data("label").split("\n").length * LABEL_HEIGHT) / 2;
+      const boxAt = (side) => ({ x: x + Math.cos(SIDES[side]) * (half + 14), y: y + Math.sin(SIDES[side]) * (tall + 13), half, tall });
+      const touch = (a, b) => Math.abs(a.x - b.x) < a.half + b.half && Math.abs(a.y - b.y) < (a.tall + b.tall) * (crowded ? 2.5 : 1);
       const inFrame = (box) => this.cy.zoom() !== 1 || (box.x > half && box.x + half < this.cy.width());
       const free = (crowded ? ["below"] : openSides(point)).filter((side) => !boxes.some((box) => touch(box, boxAt(side))));
-      const side = free.find((each) => inFrame(boxAt(each))) ?? free[0];
+      const side = free.find((each) => inFrame(boxAt(each))) ?? (this.vertices.length <= FEW || point.scratch("item") === this.lit ? "below" : undefined);
       if (!side) continue;
       boxes.push(boxAt(side));
       sides.set(point.scratch("item"), side);
@@ -183,12 +193,12 @@ export class Viewer {
         "curve-style": "bezier", "control-point-step-size": px(dense ? 10 : 44), "text-rotation": "autorotate", "text-events": "yes",
         "target-arrow-shape": this.directed ? "triangle" : "none", "arrow-scale": Math.max(px(dense ? 0.6 : 1), 0.02),
       },
-      "edge:loop": { "text-rotation": "none", "loop-direction": "0deg", "loop-sweep": "70deg", "control-point-step-size": px(30) },
+      "edge:loop": { "text-rotation": "none", "text-margin-y": px(-16), "loop-direction": "0deg", "loop-sweep": "70deg", "control-point-step-size": px(30) },
       ".above": { "text-valign": "top", "text-margin-y": px(-4) },
       ".right": { "text-valign": "center", "text-halign": "right", "text-margin-y": 0, "text-margin-x": px(5) },
       ".left": { "text-valign": "center", "text-halign": "left", "text-margin-y": 0, "text-margin-x": px(-5) },
-      ".labelled": { label: "data(label)" },
-      "edge.near": { ...line(ink, 2), "line-opacity": 1 },
+      ".labelled, .pointed": { label: "data(label)" },
+      "edge.near, edge.pointed": { ...line(ink, 2), "line-opacity": 1 },
       "edge.missing, edge.changed": { ...line(no, 2.4), "line-style": "dashed" },
       "edge.extra": { ...line(yes, 2.4), "line-style": "dotted" },
       "edge.picked": { ...line(accent, 4), "line-opacity": 1 },
