@@ -23,6 +23,7 @@ KIND_WORDS = {
     "features": "properties",
     "degrees": "how evenly it is connected",
     "weights": "weights",
+    "amounts": "weights or amounts",
     "structure": "posting habits",
     "company": "members’ other subreddits",
     "co-membership": "members’ other subreddits",

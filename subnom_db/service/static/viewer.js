@@ -15,7 +15,7 @@ const LINE_LENGTH = 14;
 // Where a name can stand, by its direction from the node. The first is preferred.
 const SIDES = { below: Math.PI / 2, above: -Math.PI / 2, right: 0, left: Math.PI };
 const FEW = 12;
-const DENSE_FROM = 150;
+const DENSE_FROM = 50;
 
 export const describe = (vertex) => (vertex.type ? `${vertex.caption} (${vertex.type})` : vertex.caption);
 const shortened = (text, most = MAX_LABEL_LENGTH) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
@@ -190,7 +190,7 @@ export class Viewer {
       ".backdrop": { width: px(18), height: px(18), "background-color": this.colour("line"), "background-opacity": 0.5, events: "no", "z-compound-depth": "bottom" },
       edge: {
         ...text, ...line(this.colour("edge"), 1.6), color: this.colour("muted"), "font-size": px(10.5), "line-height": 1.25, "line-opacity": dense ? 0.5 : 1,
-        "curve-style": "bezier", "control-point-step-size": px(dense ? 10 : 44), "text-rotation": "autorotate", "text-events": "yes",
+        "curve-style": "bezier", "control-point-step-size": px(dense ? 16 : 44), "text-rotation": "autorotate", "text-events": "yes",
         "target-arrow-shape": this.directed ? "triangle" : "none", "arrow-scale": Math.max(px(dense ? 0.6 : 1), 0.02),
       },
       "edge:loop": { "text-rotation": "none", "text-margin-y": px(-16), "loop-direction": "0deg", "loop-sweep": "70deg", "control-point-step-size": px(30) },
