@@ -26,6 +26,21 @@ MAX_FOLDS = 8
 
 # Exact search and patterns
 
+EXACT_STEPS = 1_000_000_000
+"""What one search may spend, in edges looked at. Finding a pattern can take exponential time."""
+MAX_EXACT_VERTICES = 2_000
+"""Planning a search takes time that grows with the square of its size."""
+EXACT_BATCH_STEPS = 16_000_000
+"""The most for one batch of matches: a tenth of a second or so, after which Ctrl-C is heard."""
+EXACT_BATCH_CELLS = 2**20
+"""The vertices and edges in one batch, and the states that a search remembers. A power of two."""
+EXACT_PARTS = 16
+"""A long search is divided into so many. It does not depend on the workers, so neither does the result."""
+SETS_IN_MEMORY = 2**22 - 1
+"""Fingerprints kept to list each set once, in 64 MiB. Further sets go through temporary files."""
+KEPT_SEARCHES, KEPT_SEARCH_EDGES = 16, 500_000
+"""A graph keeps the plans of its latest patterns, unless it has so many edges that their masks are large."""
+
 
 # Rules and near misses
 

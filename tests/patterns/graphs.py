@@ -3,7 +3,7 @@
 import numpy as np
 
 from subnom_db.engine.nominate.search import find_occurrences
-from subnom_db.engine.patterns.notation import parse_pattern
+from subnom_db.engine.patterns.sketch import pattern_graph
 from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
@@ -11,7 +11,7 @@ from subnom_db.model.types import Types
 
 
 def exact(example, graph, top=100_000, **options):
-    examples = [Subgraph.whole(parse_pattern(example) if isinstance(example, str) else example)]
+    examples = [Subgraph.whole(pattern_graph(example) if isinstance(example, str) else example)]
     return find_occurrences(examples, Subgraph.whole(graph), DeltaSettings(), exact=True, top=top, **options)
 
 

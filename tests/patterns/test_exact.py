@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from benchmarks import typed_cases
 from benchmarks.planted import as_graph
-from subnom_db.engine.patterns.exact import MAX_EXACT_VERTICES, exact_occurrences
-from subnom_db.engine.patterns.notation import parse_pattern
+from subnom_db.engine.limits import MAX_EXACT_VERTICES
+from subnom_db.engine.patterns.exact import exact_occurrences
 from subnom_db.engine.patterns.shape import Shape
+from subnom_db.engine.patterns.sketch import pattern_graph
 from subnom_db.model.errors import InputError, LimitError, NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
 from tests.patterns.graphs import exact, random_multigraph, sets_of
@@ -146,7 +147,7 @@ def test_conditions_and_allowed_vertices_narrow_it():
 
 
 def test_what_cannot_be_searched_for_is_refused():
-    people = parse_pattern("(:Person)-[:KNOWS]->(:Person)")
+    people = pattern_graph("(:Person)-[:KNOWS]->(:Person)")
     with pytest.raises(NotFoundError, match="Did you mean Person"):
         exact("(:Persn)", people)
     with pytest.raises(InputError, match="no vertex types"):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from benchmarks import typed_cases
 from benchmarks.planted import as_graph
 from subnom_db.engine.nominate.search import find_occurrences
-from subnom_db.engine.patterns.notation import parse_pattern
+from subnom_db.engine.patterns.sketch import pattern_graph
 from subnom_db.engine.review.differences import taught_odds
 from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.settings import DeltaSettings
@@ -22,7 +22,7 @@ from tests.patterns.graphs import exact, random_multigraph, sets_of
 
 def graph(*paths, **fields):
     """A plain graph written as a pattern."""
-    written = parse_pattern(", ".join(paths))
+    written = pattern_graph(", ".join(paths))
     types = {"vertex_types": written.vertex_types, "edge_types": written.edge_types}
     return replace(
         Graph(written.ids, written.sources, written.targets, written.weights, True, **types), **fields
@@ -125,7 +125,7 @@ def test_results_are_places_and_not_variations_of_one():
         for n in range(count)
     ]
     host = graph(*stars)
-    found = search(parse_pattern(", ".join(["(h:Hub)-->(:Leaf)"] * 4)), host, top=3)
+    found = search(pattern_graph(", ".join(["(h:Hub)-->(:Leaf)"] * 4)), host, top=3)
     assert sorted(initials(host, found)) == ["a", "b", "c"]
     assert not found.complete and "`exact`" in found.notes[0]
 

@@ -49,7 +49,7 @@ def _fields(found: "Occurrences", examples: Sequence[Subgraph], scope: Subgraph)
         mapping = None
         if (images := found.mapping[n]) is not None:
             mapping = dict(zip(own[example], ids[images].tolist(), strict=True))
-            for missing in () if exact else np.flatnonzero(images < 0):
+            for missing in np.flatnonzero(images < 0) if images.min() < 0 else ():
                 del mapping[own[example][missing]]
         yield {
             "delta": delta,

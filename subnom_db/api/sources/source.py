@@ -129,9 +129,9 @@ class Sources(dict[str, Source]):
 
 def _own_graph(example: Example) -> Graph:
     if example.pattern is not None:
-        from ...engine.patterns.notation import parse_pattern
+        from ...engine.patterns.sketch import pattern_graph
 
-        return parse_pattern(example.pattern)
+        return pattern_graph(example.pattern)
     assert example.packed is not None
     return unpack_graph(example.packed)
 

@@ -13,7 +13,7 @@ from ..align.align import align
 from ..context.locate import correspondence
 from ..kernels.colours import in_canonical_order
 from ..match.padded import match_graphs
-from ..patterns.notation import Pattern
+from ..patterns.sketch import PatternGraph
 from ..settings import DeltaSettings
 
 _MAX_ALIGNED_PAIRS = 16_000_000
@@ -58,7 +58,11 @@ class Pairing:
     @cached_property
     def directed(self) -> bool:
         ours, theirs = self.example.host, self.candidate.host
-        return ours.directed and theirs.directed and not (isinstance(ours, Pattern) and any(ours.either_way))
+        return (
+            ours.directed
+            and theirs.directed
+            and not (isinstance(ours, PatternGraph) and any(ours.either_way))
+        )
 
     @cached_property
     def edges(self) -> tuple[Edges, Edges]:
@@ -80,7 +84,7 @@ class Pairing:
         (ours, theirs), (first, second) = self.edges, self.parallel
         fits = np.array([[not (a and b) or bool({*a} & {*b}) for b in theirs.labels] for a in ours.labels])
         same = fits[ours.types[first], theirs.types[second]]
-        if not isinstance(self.example.host, Pattern):
+        if not isinstance(self.example.host, PatternGraph):
             same &= ours.negative[first] == theirs.negative[second]
         return np.isin(np.arange(len(ours.ends)), first[same]), np.isin(
             np.arange(len(theirs.ends)), second[same]

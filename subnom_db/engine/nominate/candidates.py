@@ -16,9 +16,10 @@ from ..deltas.found import Found
 from ..grow.merge import distinct
 from ..grow.regions import CohesiveSets, aligned_place, like_blocks
 from ..grow.search_graph import SearchGraph
+from ..limits import MAX_EXACT_VERTICES
 from ..patterns.chance import surprise
 from ..patterns.compare import Compared
-from ..patterns.exact import MAX_EXACT_VERTICES, exact_occurrences
+from ..patterns.exact import exact_occurrences
 from ..patterns.index import index_of
 from ..patterns.inexact import Fitter
 from ..patterns.shape import Shape
@@ -161,10 +162,7 @@ class Proposal:
         else:
             images = np.vstack([fitter.search(self.top, exact), exact])
         # A pattern's conditions must be met, and a single vertex is no likeness of several.
-        placed = images >= 0
-        images = images[
-            placed[:, shape.rules.rows > 0].all(axis=1) & (placed.sum(axis=1) >= min(shape.size, 2))
-        ]
+        images = images[shape.meets_conditions(images) & ((images >= 0).sum(axis=1) >= min(shape.size, 2))]
         compared = Compared(shape, worth, images, fitter.repeats)
         surprises, mappings = surprise(compared), shape.index.in_graph(images)
         close = marked | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))

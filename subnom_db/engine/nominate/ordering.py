@@ -10,8 +10,8 @@ from ...model.text import counted, listed
 from ..deltas.default import DefaultDelta
 from ..deltas.fits import FitDelta
 from ..patterns.compare import KINDS
-from ..patterns.notation import Pattern
 from ..patterns.occurrences import Occurrences
+from ..patterns.sketch import PatternGraph
 from ..patterns.words import differences
 from .candidates import Candidate, Proposal, Tier
 from .ranking import rank
@@ -81,7 +81,9 @@ def in_order(proposal: Proposal) -> Occurrences:
     unlisted = len(proposal.exact_sets - listed_sets)
     equal = _equal_places(proposal, results)
     # A pattern says all that is wanted, where an example is only one case of it.
-    certain = [each.exact and isinstance(proposal.examples[each.example].host, Pattern) for each in results]
+    certain = [
+        each.exact and isinstance(proposal.examples[each.example].host, PatternGraph) for each in results
+    ]
     return Occurrences(
         [each.members for each in results],
         np.where(

@@ -10,6 +10,7 @@ from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ..patterns.listing import list_exact
 from ..patterns.occurrences import Occurrences
+from ..patterns.sketch import PatternGraph
 from ..settings import DeltaSettings
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def find_occurrences(
     settings: DeltaSettings,
     *,
     exact: bool = False,
+    induced: bool = False,
     top: int = 20,
     allowed: BoolArray | None = None,
     seeds: Sequence[IntArray] = (),
@@ -34,6 +36,8 @@ def find_occurrences(
         Parts of any graph, whole graphs or patterns.
     exact
         List each set of vertices that holds an example, the example's own included, and nothing else.
+    induced
+        Like `exact`, but with no further edges among the vertices.
     top
         The most results to return. It also bounds the work.
     allowed
@@ -41,17 +45,21 @@ def find_occurrences(
     seeds
         The scope's blocks, if it has any. Where blocks could help and none are given, they are estimated.
 
-    >>> from subnom_db.engine.patterns.notation import parse_pattern
-    >>> graph = parse_pattern("(a:Person)-[:KNOWS]->(b:Person)-[:KNOWS]->(c:Person)-[:OWNS]->(:Car)")
-    >>> example = parse_pattern("(:Person)-[:KNOWS]->(:Person)")
+    >>> from subnom_db.engine.patterns.sketch import pattern_graph
+    >>> graph = pattern_graph("(a:Person)-[:KNOWS]->(b:Person)-[:KNOWS]->(c:Person)-[:OWNS]->(:Car)")
+    >>> example = pattern_graph("(:Person)-[:KNOWS]->(:Person)")
     >>> examples, scope = [Subgraph.whole(example)], Subgraph.whole(graph)
     >>> found = find_occurrences(examples, scope, DeltaSettings(), exact=True)
     >>> sorted(graph.ids[members].tolist() for members in found.members), found.complete
     ([['a', 'b'], ['b', 'c']], True)
     """
     free = _free(examples, scope, allowed)
-    if exact:
-        return list_exact(examples, scope, settings, top, free)
+    if (
+        exact
+        or induced
+        or any(isinstance(each.host, PatternGraph) and not each.host.has_near_misses for each in examples)
+    ):
+        return list_exact(examples, scope, settings, top, free, induced=induced)
     from .candidates import Proposal
     from .ordering import in_order
 

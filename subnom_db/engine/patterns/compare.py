@@ -6,8 +6,7 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..kernels.adjacency import Adjacency, parts_of, run_end
-from ..kernels.compiled import compiled
-from .exact import holds
+from ..kernels.compiled import compiled, inlined
 from .repeats import Repeats, Surplus
 from .shape import Rules, Shape
 from .worth import (
@@ -223,3 +222,37 @@ def _pair_up(
                         edge_costs[row, edge, 0] = amount_cost(worth, edge, host.edges[theirs])
                         edge_costs[row, edge, 1] = property_cost(worth.edge_values, edge, host.edges[theirs])
     return entries, edge_costs, vertex_costs, extra, exact
+
+
+@inlined
+def holds(
+    host: Adjacency, example: Adjacency, rules: Rules, ours: int, stop: int, start: int, end: int
+) -> bool:
+    """Whether host entries `start:end` have a distinct edge for each of the example's entries `ours:stop`."""
+    # Hall's condition. Unless kinds overlap, it is enough to test each kind alone.
+    runs = 0
+    for entry in range(ours, stop):
+        if entry == ours or example.kinds[entry] != example.kinds[entry - 1]:
+            runs += 1
+            needed, after = 0, entry
+            while after < stop and example.kinds[after] == example.kinds[entry]:
+                needed, after = needed + 1, after + 1
+            for theirs in range(start, end):
+                needed -= rules.accepts_kind[example.kinds[entry], host.kinds[theirs]]
+            if needed > 0:
+                return False
+    for chosen in range(3, 1 << runs if rules.ambiguous else 0):
+        needed = 0
+        for theirs in range(start - 1, end):
+            run, usable = -1, False
+            for entry in range(ours, stop):
+                run += entry == ours or example.kinds[entry] != example.kinds[entry - 1]
+                if chosen >> run & 1:
+                    if theirs < start:
+                        needed += 1
+                    else:
+                        usable |= rules.accepts_kind[example.kinds[entry], host.kinds[theirs]]
+            needed -= usable
+        if needed > 0:
+            return False
+    return True

@@ -109,6 +109,14 @@ class Index:
         entries /= self.vertex_labels.counts.clip(1)
         return entries
 
+    def spans(self, accepts_type: BoolArray) -> IntArray:
+        """For each row of accepted types: the range of the vertices that have one, and their count."""
+        accepted = accepts_type & (self.vertex_labels.counts > 0)
+        first, from_end = accepted.argmax(axis=1), accepted[:, ::-1].argmax(axis=1)
+        ends = self.type_starts[first], self.type_starts[-1 - from_end]
+        counts = accepted.dot(self.vertex_labels.counts)
+        return np.column_stack([ends[0], np.where(counts, ends[1], ends[0]), counts])
+
     def in_graph(self, images: IntArray) -> IntArray:
         """The positions of these vertices, where -1 stays -1."""
         return np.where(images < 0, -1, self.positions[images])

@@ -10,9 +10,11 @@ from ...model.graph import Subgraph
 from ...model.text import counted
 from ..settings import DeltaSettings
 from .compare import KINDS, Compared
-from .exact import exact_occurrences
+from .distinct import MatchBatch
+from .exact import exact_matches
 from .occurrences import Occurrences
 from .shape import Shape
+from .sketch import PatternGraph
 from .words import differences
 from .worth import MAX_FITTED_VERTICES, worth_of
 
@@ -22,11 +24,20 @@ _VALUES_AT_ONCE = 1_000_000
 class _Measured:
     """One example's occurrences, compared with it a batch at a time if anything but structure can differ."""
 
-    def __init__(self, shape: Shape, images: IntArray, features: tuple[str, ...]) -> None:
-        self.shape, self.images, self.features = shape, images, features
-        telling = shape.embedded or shape.weighted or features or shape.example.times is not None
-        self.worth = worth_of(shape, features) if telling and shape.size <= MAX_FITTED_VERTICES else None
-        self.step = 1 + _VALUES_AT_ONCE // (shape.size + len(shape.edges))
+    def __init__(self, shape: Shape | None, positions: IntArray, features: tuple[str, ...]) -> None:
+        """A pattern needs no `shape`, since it has no amounts or properties to differ in."""
+        self.shape, self.images, self.features = shape, positions, features
+        self.worth, self.step = None, 1
+        if (
+            shape
+            and shape.size <= MAX_FITTED_VERTICES
+            and (shape.embedded or shape.weighted or features or shape.example.times is not None)
+        ):
+            self.images, self.worth = (
+                shape.index.vertex_at[positions].astype(np.int64),
+                worth_of(shape, features),
+            )
+            self.step += _VALUES_AT_ONCE // (shape.size + len(shape.edges))
         self.batch = lru_cache(1)(self._compared)
 
     def deltas(self) -> FloatArray:
@@ -42,25 +53,45 @@ class _Measured:
         return differences(self.batch(row - row % self.step), row % self.step, self.features)
 
     def _compared(self, start: int) -> Compared:
-        assert self.worth is not None
+        assert self.shape is not None and self.worth is not None
         return Compared(self.shape, self.worth, self.images[start : start + self.step])
 
 
+def _mapped(batch: MatchBatch, example: Subgraph) -> IntArray:
+    """What stands for each of the example's vertices. At another length, only named ones have any."""
+    own = example.graph.ids.tolist()
+    if list(batch.vertex_names) == own:
+        return batch.vertices
+    columns = {name: column for column, name in enumerate(batch.vertex_names) if not name.startswith("#")}
+    return np.where(
+        [name in columns for name in own], batch.vertices[:, [columns.get(name, 0) for name in own]], -1
+    )
+
+
 def list_exact(
-    examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings, top: int, free: BoolArray
+    examples: Sequence[Subgraph],
+    scope: Subgraph,
+    settings: DeltaSettings,
+    top: int,
+    free: BoolArray,
+    *,
+    induced: bool = False,
 ) -> Occurrences:
     """The first `top` sets of vertices that the search meets, in order of their amounts and properties."""
     measured, whole, gave_up = [], True, False
     mappings: list[IntArray | None] = []
     members: list[IntArray] = []
     for example in examples:
-        shape = Shape(example, scope.host, free)
-        found = exact_occurrences(shape, top)
-        whole, gave_up = whole and found.complete, gave_up or found.gave_up
-        measured.append(_Measured(shape, found.images, settings.features))
-        positions = shape.index.positions[found.images]
+        shape = None if isinstance(example.graph, PatternGraph) else Shape(example, scope.host, free)
+        matches = exact_matches(shape or example, scope.host, free, induced=induced)
+        found = list(matches.first(top))
+        whole, gave_up = whole and matches.complete, gave_up or matches.gave_up
+        positions = np.vstack(
+            [np.zeros((0, example.size), np.int64), *(_mapped(each, example) for each in found)]
+        )
+        measured.append(_Measured(shape, positions, settings.features))
         mappings += list(positions)
-        members += list(np.sort(positions, axis=1))
+        members += [each for batch in found for each in batch.member_lists()]
     counts = [len(each.images) for each in measured]
     which, firsts = np.repeat(np.arange(len(counts)), counts), np.cumsum([0, *counts])
     deltas = np.hstack([each.deltas() for each in measured])
@@ -74,7 +105,7 @@ def list_exact(
     whole, order = whole and len(order) <= top, order[:top]
     rows, listed = order.tolist(), counted(len(order), "exact occurrence")
     if gave_up:
-        note = f"The search reached its limit of work after {listed}. There may be more."
+        note = f"The list is partial: the search reached its limit of work after {listed}."
     elif whole:
         note = f"The list is whole: {listed}."
     else:

@@ -1,18 +1,17 @@
 """An example in the terms of the graph that is searched: what may stand for each vertex and edge."""
 
-from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import BoolArray, Column, IntArray
-from ...model.errors import InputError, LimitError, NotFoundError
+from ...model.arrays import BoolArray, IntArray
+from ...model.errors import InputError, LimitError
 from ...model.graph import Graph, Subgraph
+from ...model.limits import MAX_PARALLEL_KINDS
 from ..kernels.adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, parts_of
-from ..kernels.compiled import compiled
 from .index import Index, Labels, index_of, types_or_none
-from .notation import MAX_PARALLEL_KINDS, Pattern, Value
+from .sketch import NearMissConditions, PatternGraph
 
 
 class Rules(NamedTuple):
@@ -37,17 +36,20 @@ class Shape:
         self.subgraph, example = subgraph, subgraph.graph
         self.embedded = example is not subgraph.host
         self.example, self.host, self.size = example, host, example.n_vertices
+        self.free = free
         self.index = index = index_of(host)
-        self.is_pattern = isinstance(example, Pattern)
+        self.is_pattern = isinstance(example, PatternGraph)
         types, self.vertex_labels = _in_use(example, vertices=True)
         edge_types, self.edge_labels = _in_use(example, vertices=False)
-        if not lenient:
+        if not lenient and not self.is_pattern:
             self._check_labels(index)
         either: BoolArray = np.full(example.n_edges, not (example.directed and host.directed))
-        conditions = {}
-        if isinstance(example, Pattern):
+        self.conditions: NearMissConditions | None = None
+        places: dict[int, BoolArray] = {}
+        if isinstance(example, PatternGraph):
             either |= np.array(example.either_way, dtype=bool)
-            conditions = dict(example.conditions)
+            self.conditions = example.conditions_in(host)
+            places = self.conditions.places()
         # Edges are put in the order of their kinds, so that like entries between two vertices are together.
         kinds = kind_of(edge_types, example.weights < 0, np.where(either, EITHER, OUT))
         self.edges: IntArray = np.argsort(kinds, kind="stable")
@@ -66,16 +68,20 @@ class Shape:
         )
         accepts_kind = self.accepts_edge_type[:, None, :, None] & _agreement(self.weighted)[None, :, None, :]
         rows = np.zeros(self.size, dtype=np.int64)
-        rows[list(conditions)] = np.arange(1, len(conditions) + 1)
-        masks = [free, *(free & _meeting(host, wanted) for wanted in conditions.values())]
+        rows[list(places)] = np.arange(1, len(places) + 1)
+        masks = [free, *(free & mask for mask in places.values())]
         self.rules = Rules(
             accepts_type,
             accepts_kind.reshape(-1, index.n_kinds),
-            _spans(accepts_type, index.type_starts),
+            index.spans(accepts_type),
             np.array([mask if mask.all() else mask[index.positions] for mask in masks]),
             rows,
             self._is_ambiguous(either),
         )
+
+    def meets_conditions(self, images: IntArray) -> BoolArray:
+        """For each mapping to the index's vertices, or to -1: whether a pattern's conditions hold."""
+        return self.conditions.met_by(images) if self.conditions else np.ones(len(images), dtype=bool)
 
     @cached_property
     def pairs(self) -> tuple[IntArray, IntArray]:
@@ -119,8 +125,6 @@ class Shape:
             for label in (label for each in wanted for label in each if label not in labels.known):
                 if not labels.known:
                     raise InputError(f"The example has the {what} {label!r}, but the graph has no {what}s.")
-                if self.is_pattern:
-                    raise NotFoundError.among(what, label, labels.known)
 
     def _is_ambiguous(self, either: BoolArray) -> bool:
         shared = len(self.edge_labels) > 1 and self.accepts_edge_type.sum(axis=0).max() > 1
@@ -161,36 +165,3 @@ def _agreement(signed: bool) -> BoolArray:
     ways = (way[:, None] == way) | (way[:, None] == EITHER)
     agree: BoolArray = ways & ((sign[:, None] == sign) | (not signed))
     return agree
-
-
-@compiled
-def _spans(accepts: BoolArray, type_starts: IntArray) -> IntArray:
-    spans = np.zeros((len(accepts), 3), dtype=np.int64)
-    for row in range(len(accepts)):
-        for code in range(accepts.shape[1]):
-            if accepts[row, code]:
-                if not spans[row, 2]:
-                    spans[row, 0] = type_starts[code]
-                spans[row, 1] = type_starts[code + 1]
-                spans[row, 2] += type_starts[code + 1] - type_starts[code]
-    return spans
-
-
-def _meeting(host: Graph, wanted: Mapping[str, Value]) -> BoolArray:
-    meets = np.ones(host.n_vertices, dtype=bool)
-    for key, value in wanted.items():
-        if key != "id" and key not in host.properties:
-            raise NotFoundError.among("vertex property", key, ["id", *host.properties])
-        meets &= _equal(host.properties.get(key, host.ids), value)
-    return meets
-
-
-def _equal(column: Column, value: Value) -> BoolArray:
-    """A file does not say whether 7 or true is text, so either spelling is met."""
-    if column.dtype != object:
-        try:
-            return np.asarray(column == (float(value) if isinstance(value, str) else value))
-        except ValueError:
-            return np.zeros(len(column), dtype=bool)
-    spellings = (value, str(value), str(value).lower()) if isinstance(value, bool) else (value, str(value))
-    return np.array([each in spellings for each in column.tolist()], dtype=bool)

@@ -253,6 +253,12 @@ def has_labels(wanted: LabelExpression | None, labels: tuple[str, ...]) -> bool:
     return {"&": all(fits), "|": any(fits), "!": not any(fits), "%": bool(labels)}[wanted.operator]
 
 
+def label_names(wanted: LabelExpression | None) -> list[str]:
+    if isinstance(wanted, LabelOperation):
+        return [name for operand in wanted.operands for name in label_names(operand)]
+    return [] if wanted is None else [wanted]
+
+
 def outside_subset(what: str) -> InputError:
     """The refusal of valid Cypher that a pattern cannot hold."""
     return InputError(
