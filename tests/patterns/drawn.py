@@ -1,6 +1,7 @@
 """Random typed multigraphs, and random patterns from the whole grammar, as text."""
 
 import random
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
@@ -162,6 +163,8 @@ class DrawnPattern:
         self.collected = ""
         self.is_shortest = rng.random() < 0.15
         self.text = self.shortest() if self.is_shortest else self.clauses()
+        if not self.starred:
+            self.text = re.sub(r"\*(\d)\.\.(\d)(\]->?)", r"\3{\1,\2}", self.text).replace("*]->", "]->+")
 
     def clauses(self):
         text = self.path()
@@ -190,13 +193,18 @@ class DrawnPattern:
     def path(self):
         self.paths.append(name := f"p{len(self.paths)}")
         hops = self.rng.choice([1, 1, 2] if len(self.paths) > 1 else [1, 1, 2, 2, 3])
-        return f"{name} = {self.node()}" + "".join(self.link() + self.node() for _ in range(hops))
+        return f"{name} = {self.node()}" + "".join(self.hop() for _ in range(hops))
+
+    def hop(self):
+        """A part that can be empty leads to a new vertex, which keeps the count of `repeats` simple."""
+        link = self.link()
+        return link + self.node(new="*0" in link or "{0" in link)
 
     def labels(self):
         return self.rng.choice(["", "", "", "", "", ":A", ":B", ":A|B", ":A&B", ":!C", ":%", ":(A|C)&!B"])
 
-    def node(self):
-        if self.vertices and self.rng.random() < 0.4:
+    def node(self, new=False):
+        if self.vertices and not new and self.rng.random() < 0.4:
             self.repeats += 1
             return f"({self.rng.choice(self.vertices)})"
         name = self.rng.choice(["", *[f"n{len(self.vertices)}"] * 4])
