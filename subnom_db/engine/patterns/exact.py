@@ -1,6 +1,6 @@
 """Every set of vertices that holds an example: a small graph, a part of a graph, or a pattern."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ class ExampleSearch:
 
     limit = None
 
-    def __init__(self, shape: Shape, *, induced: bool = False) -> None:
+    def __init__(self, shape: Shape, *, induced: bool = False, fixed: Sequence[str] = ()) -> None:
         if shape.size > MAX_EXACT_VERTICES:
             raise LimitError(f"An exact search takes an example of at most {MAX_EXACT_VERTICES:,} vertices.")
         rules, types = shape.rules, shape.adjacency.types
@@ -40,7 +40,8 @@ class ExampleSearch:
             rules.accepts_kind,
             rules.permitted[0],
         )
-        self.planner = Planner(template, induced=induced)
+        self.planner = Planner(template, shape.example.positions(fixed).tolist(), induced=induced)
+        self.seeds = self.index.vertex_at[shape.host.positions(fixed)][None]
 
     def lists_once(self, budget: Budget) -> bool:
         return self.planner.lists_sets_once
@@ -48,7 +49,11 @@ class ExampleSearch:
     def matches(self, budget: Budget, stride: int, centre: int) -> Iterator[MatchBatch]:
         plan = self.planner.plan
         return batches(
-            self.index.adjacency, plan, Cursor(plan, centre=centre, stride=stride), budget, self._finished
+            self.index.adjacency,
+            plan,
+            Cursor(plan, self.seeds, centre=centre, stride=stride),
+            budget,
+            self._finished,
         )
 
     def _finished(self, matches: IntArray, budget: Budget) -> MatchBatch:
@@ -62,14 +67,18 @@ def exact_matches(
     free: BoolArray,
     *,
     induced: bool = False,
+    fixed: Sequence[str] = (),
     steps: int = EXACT_STEPS,
 ) -> Matches:
-    """The occurrences of an example among the `free` positions of `host`."""
+    """The occurrences of an example among the `free` positions of `host`.
+
+    Those of its vertices whose ids are `fixed` must be the host's vertices with the same ids.
+    """
     graph = example.example if isinstance(example, Shape) else example.graph
     if isinstance(graph, PatternGraph):
         return find_matches(graph.pattern, host, allowed=free, induced=induced, steps=steps)
     shape = example if isinstance(example, Shape) else Shape(example, host, free)
-    return Matches(ExampleSearch(shape, induced=induced), steps)
+    return Matches(ExampleSearch(shape, induced=induced, fixed=fixed), steps)
 
 
 class Exact(NamedTuple):

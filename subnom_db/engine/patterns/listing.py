@@ -76,6 +76,7 @@ def list_exact(
     free: BoolArray,
     *,
     induced: bool = False,
+    fixed: Sequence[str] = (),
 ) -> Occurrences:
     """The first `top` sets of vertices that the search meets, in order of their amounts and properties."""
     measured, whole, gave_up = [], True, False
@@ -83,7 +84,7 @@ def list_exact(
     members: list[IntArray] = []
     for example in examples:
         shape = None if isinstance(example.graph, PatternGraph) else Shape(example, scope.host, free)
-        matches = exact_matches(shape or example, scope.host, free, induced=induced)
+        matches = exact_matches(shape or example, scope.host, free, induced=induced, fixed=fixed)
         found = list(matches.first(top))
         whole, gave_up = whole and matches.complete, gave_up or matches.gave_up
         positions = np.vstack(
