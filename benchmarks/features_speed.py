@@ -53,7 +53,7 @@ def graph_features(db, folder, scale):
 
     def pull_edges():
         with db.session(fetch_size=-1) as session:
-            rows = "MATCH (a:SubnomVertex {graph: $g})-[e:EDGE]->(b) RETURN a.id, b.id, e.weight"
+            rows = "MATCH (a:SubnomVertex {graph: $g})-[e:SUBNOM_EDGE]->(b) RETURN a.id, b.id, e.weight"
             return session.run(rows, g=g).values()
 
     def bare_write():
@@ -100,7 +100,9 @@ def graph_features(db, folder, scale):
 
     def match_triangles():
         with db.session() as session:
-            triangle = "MATCH (a:SubnomVertex {graph: $g})-[:EDGE]-(b)-[:EDGE]-(c)-[:EDGE]-(a) "
+            triangle = (
+                "MATCH (a:SubnomVertex {graph: $g})-[:SUBNOM_EDGE]-(b)-[:SUBNOM_EDGE]-(c)-[:SUBNOM_EDGE]-(a) "
+            )
             return session.run(
                 triangle + "WHERE a.id < b.id < c.id RETURN a.id, b.id, c.id LIMIT 100", g=g
             ).values()

@@ -17,8 +17,8 @@ BLOCK_SIZE = 10
 QUERIES = 10
 SAMPLED_BLOCKS = 200
 ONE_BLOCK = """
-MATCH (block:SubnomBlock {key: $key})<-[:IN]-(a)
-OPTIONAL MATCH (a)-[e:EDGE]->(b)-[:IN]->(block)
+MATCH (block:SubnomBlock {key: $key})<-[:SUBNOM_IN]-(a)
+OPTIONAL MATCH (a)-[e:SUBNOM_EDGE]->(b)-[:SUBNOM_IN]->(block)
 RETURN a.id, b.id, e.weight
 """
 

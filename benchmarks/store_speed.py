@@ -18,10 +18,10 @@ USUAL_VERTICES = "UNWIND $rows AS row MERGE (v:Usual {id: row.id}) SET v.side = 
 USUAL_EDGES = """
 UNWIND $rows AS row
 MATCH (a:Usual {id: row.source}) MATCH (b:Usual {id: row.target})
-MERGE (a)-[e:EDGE]->(b) SET e.weight = toFloat(row.weight)
+MERGE (a)-[e:SUBNOM_EDGE]->(b) SET e.weight = toFloat(row.weight)
 """
 ROW_PER_EDGE = """
-MATCH (a:SubnomVertex {graph: $name})-[e:EDGE]->(b)
+MATCH (a:SubnomVertex {graph: $name})-[e:SUBNOM_EDGE]->(b)
 WHERE a.block = b.block
 RETURN a.block, a.id, b.id, e.weight
 """

@@ -1,3 +1,3 @@
-MATCH (part:SubnomPart)<-[:OWNED_BY]-(node)
+MATCH (part:SubnomPart)<-[:SUBNOM_OWNED_BY]-(node)
 WHERE part.key IN $keys AND NOT node:SubnomStaged
 DETACH DELETE node

@@ -1,4 +1,4 @@
-MATCH (:SubnomDraft {key: $part})<-[staging:OWNED_BY]-(node:SubnomStaged)
+MATCH (:SubnomDraft {key: $part})<-[staging:SUBNOM_OWNED_BY]-(node:SubnomStaged)
 WITH node, staging, staging.labels AS labels
 DELETE staging
 REMOVE node:SubnomStaged

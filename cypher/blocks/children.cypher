@@ -1,6 +1,6 @@
 WITH COLLECT { MATCH (draft:SubnomDraft) RETURN draft.key } AS hidden
 UNWIND $keys AS key
-MATCH (:SubnomBlock {key: key})<-[:PART_OF]-(block:SubnomBlock)
+MATCH (:SubnomBlock {key: key})<-[:SUBNOM_PART_OF]-(block:SubnomBlock)
 WHERE NOT block._part IN hidden
 RETURN block.key AS key, block.path AS path, block.size AS size, block.children AS children,
   CASE WHEN $members THEN block.members END AS members, CASE WHEN $packed THEN block.packed END AS packed

@@ -3,5 +3,5 @@ MATCH (:SubnomDraft {key: $part, retired: false})
 UNWIND range(0, size($sources) - 1) AS i
 MATCH (vertex) WHERE elementId(vertex) = $sources[i]
 MATCH (block) WHERE elementId(block) = $targets[i]
-CREATE (vertex)-[:IN]->(block)
+CREATE (vertex)-[:SUBNOM_IN]->(block)
 RETURN count(*) AS created

@@ -5,7 +5,7 @@ WHERE NOT part:SubnomDraft
 OPTIONAL MATCH (block:SubnomBlock {_part: part.key, level: 2})
 WITH graph, state, sum(block.size) AS vertices, count(CASE
   WHEN block.native AND block.size <> COUNT {
-    MATCH (block)<-[:IN]-(vertex) WHERE NOT EXISTS { (:SubnomDraft {key: vertex._part}) }
+    MATCH (block)<-[:SUBNOM_IN]-(vertex) WHERE NOT EXISTS { (:SubnomDraft {key: vertex._part}) }
   } THEN 1
 END) AS incomplete
 WHERE state IS NULL OR vertices <> graph.vertices OR incomplete > 0

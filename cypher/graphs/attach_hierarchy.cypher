@@ -1,4 +1,4 @@
 MATCH (graph:SubnomGraph {key: $hierarchy.graph_key})
 MATCH (root:SubnomBlock {key: $root_key, _part: $hierarchy.key})
-CREATE (root)<-[:ROOT]-(hierarchy:SubnomHierarchy)-[:OF]->(graph)
+CREATE (root)<-[:SUBNOM_ROOT]-(hierarchy:SubnomHierarchy)-[:SUBNOM_OF]->(graph)
 SET hierarchy = $hierarchy

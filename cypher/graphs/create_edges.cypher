@@ -3,5 +3,5 @@ MATCH (:SubnomDraft {key: $part, retired: false})
 UNWIND range(0, size($sources) - 1) AS i
 MATCH (source) WHERE elementId(source) = $sources[i]
 MATCH (target) WHERE elementId(target) = $targets[i]
-CREATE (source)-[:EDGE {/*PROPERTIES*/}]->(target)
+CREATE (source)-[:SUBNOM_EDGE {/*PROPERTIES*/}]->(target)
 RETURN count(*) AS created

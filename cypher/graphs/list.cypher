@@ -1,5 +1,5 @@
 MATCH (graph:SubnomGraph)
 WHERE $name IS NULL OR graph.name = $name
 RETURN properties(graph) AS graph,
-  [(hierarchy:SubnomHierarchy)-[:OF]->(graph) | properties(hierarchy)] AS hierarchies
+  [(hierarchy:SubnomHierarchy)-[:SUBNOM_OF]->(graph) | properties(hierarchy)] AS hierarchies
 ORDER BY graph.name

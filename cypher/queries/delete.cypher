@@ -1,7 +1,7 @@
 MATCH (query:SubnomQuery)
 WHERE query.id IN $ids
 CALL (query) {
-  MATCH (query)<-[:FOR]-(verdict:SubnomVerdict)
+  MATCH (query)<-[:SUBNOM_FOR]-(verdict:SubnomVerdict)
   DETACH DELETE verdict
 }
 DETACH DELETE query

@@ -4,7 +4,7 @@ WHERE query.id IN $ids OR query.hierarchy_key IN $keys OR query.scope_hierarchy_
   OR any(key IN query.further_keys WHERE key IN $keys)
 SET query._lock = true REMOVE query._lock
 WITH query
-RETURN query.id AS id, COUNT { (query)<-[:FOR]-(:SubnomVerdict) } AS verdicts, COLLECT {
+RETURN query.id AS id, COUNT { (query)<-[:SUBNOM_FOR]-(:SubnomVerdict) } AS verdicts, COLLECT {
   MATCH (found:SubnomHierarchy)
   WHERE found.key IN [query.hierarchy_key] + coalesce(query.further_keys, []) AND found.name = query.id
   RETURN found.key

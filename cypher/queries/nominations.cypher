@@ -10,7 +10,9 @@ RETURN COLLECT {
   } END AS row
   WHERE row.rank <= $top
   RETURN row {
-    .*, block: CASE WHEN is_block THEN target.address END, vertex: CASE WHEN NOT is_block THEN target.id END,
+    .*, block: CASE WHEN is_block THEN target.address END,
+    vertex: CASE WHEN NOT is_block THEN coalesce(target._vertex, target.id) END,
+    gone_vertices: CASE WHEN row.exact IS NOT NULL THEN COUNT { (target)<-[:SUBNOM_IN]-(:SubnomGone) } END,
     graph: target.graph, size: coalesce(row.size, CASE WHEN is_block THEN target.size ELSE 1 END)
   } AS nomination
   ORDER BY nomination.rank

@@ -1,2 +1,2 @@
 MATCH (query:SubnomQuery {id: $id})
-RETURN properties(query) AS query, COUNT { (query)<-[:FOR]-(:SubnomVerdict) } AS verdicts
+RETURN properties(query) AS query, COUNT { (query)<-[:SUBNOM_FOR]-(:SubnomVerdict) } AS verdicts

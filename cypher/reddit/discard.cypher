@@ -9,7 +9,7 @@ CALL () {
 }
 CALL () {
   UNWIND $block_keys AS key
-  MATCH (:SubnomBlock {key: key})<-[membership:IN]-(vertex:SubnomVertex)
+  MATCH (:SubnomBlock {key: key})<-[membership:SUBNOM_IN]-(vertex:SubnomVertex)
   WHERE vertex._part <> $part AND NOT EXISTS { (:SubnomDraft {key: vertex._part}) }
   DELETE membership
   SET vertex.id = elementId(vertex), vertex._part = $trash

@@ -2,7 +2,7 @@
 CALL () {
   MATCH (found:SubnomQuery|SubnomRename|SubnomReddit {graph_key: $graph_key}) RETURN found
   UNION ALL
-  MATCH (:SubnomQuery {graph_key: $graph_key})<-[:FOR]-(found:SubnomVerdict) RETURN found
+  MATCH (:SubnomQuery {graph_key: $graph_key})<-[:SUBNOM_FOR]-(found:SubnomVerdict) RETURN found
   UNION ALL
   MATCH (:SubnomQuery {graph_key: $graph_key})-[found:NOMINATES]->() RETURN found
   UNION ALL

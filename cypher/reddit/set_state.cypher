@@ -1,5 +1,5 @@
 MATCH (part:SubnomPart {key: $graph_key})
 MERGE (state:SubnomReddit {graph_key: $graph_key})
 ON CREATE SET state.period = $period, state.hash_key = $hash_key, state.watchlist = $watchlist
-MERGE (state)-[:OWNED_BY]->(part)
+MERGE (state)-[:SUBNOM_OWNED_BY]->(part)
 SET state.indexes = $indexes

@@ -1,6 +1,6 @@
 UNWIND range(0, size($sources) - 1) AS i
-MATCH (source:SubnomVertex {_part: $part, id: $sources[i]})
-MATCH (target:SubnomVertex {_part: $part, id: $targets[i]})
+MATCH (source:SubnomVertex {_part: $vertex_part, id: $sources[i]})
+MATCH (target:SubnomVertex {_part: $vertex_part, id: $targets[i]})
 WITH source, target
-MATCH (source)-[edge:EDGE]->(target)
+MATCH (source)-[edge:SUBNOM_EDGE]->(target)
 DELETE edge

@@ -1,3 +1,3 @@
-MATCH (:SubnomPart {key: $part})<-[:OWNED_BY]-(vertex:SubnomGone)
+MATCH (:SubnomPart {key: $part})<-[:SUBNOM_OWNED_BY]-(vertex:SubnomGone)
 WHERE vertex.node_key IS NOT NULL
-RETURN vertex.node_key AS node_key, vertex.id AS id
+RETURN vertex.node_key AS node_key, coalesce(vertex._vertex, vertex.id) AS id

@@ -1,2 +1,2 @@
 MATCH (query:SubnomQuery {id: $id})
-SET query.examples = $examples
+SET query.first_examples = coalesce(query.first_examples, query.examples), query.examples = $examples

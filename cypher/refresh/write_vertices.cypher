@@ -1,3 +1,3 @@
 UNWIND $rows AS row
-MERGE (vertex:SubnomVertex {_part: $part, id: row.id})
-SET vertex = row {.*, _part: $part, graph: $graph}
+MERGE (vertex:SubnomVertex {_part: $vertex_part, id: row.id})
+SET vertex = row {.*, _part: $vertex_part, graph: $graph}

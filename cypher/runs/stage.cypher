@@ -1,4 +1,4 @@
 MATCH (part:SubnomDraft {key: $part, retired: false})
-CREATE (run:SubnomStagedRun)-[:OWNED_BY]->(part)
+CREATE (run:SubnomStagedRun)-[:SUBNOM_OWNED_BY]->(part)
 SET run = $run
 RETURN run.id AS id

@@ -1,3 +1,3 @@
 MATCH (vertex:SubnomVertex {_part: $key})
 WHERE vertex.id IS NOT NULL
-RETURN count(vertex) AS vertices, sum(COUNT { (vertex)-[:EDGE]->() }) AS edges
+RETURN count(vertex) AS vertices, sum(COUNT { (vertex)-[:SUBNOM_EDGE]->() }) AS edges

@@ -14,22 +14,20 @@ CALL () {
 }
 CALL (query) {
   UNWIND $rows AS row
-  CREATE (verdict:SubnomVerdict)-[:FOR]->(query)
+  CREATE (verdict:SubnomVerdict)-[:SUBNOM_FOR]->(query)
   SET verdict = row.properties
   WITH verdict, row
   CALL (query, row) {
     MATCH (graph:SubnomGraph {name: row.vertex[0]})
-    WITH graph.key AS part
-    MATCH (subject:SubnomVertex {_part: part, id: row.vertex[1]}) RETURN subject
-    UNION ALL
-    // A refresh can remove the vertex between the question and its answer.
-    MATCH (subject:SubnomGone {graph: row.vertex[0], id: row.vertex[1]}) RETURN subject
+    WITH graph, row.vertex[1] AS id
+    /*vertices/find*/
+    RETURN vertex AS subject
     UNION ALL
     MATCH (query)-[:NOMINATES {first_rank: row.properties.first_ranks[0]}]->(subject)
     WHERE row.vertex IS NULL
     RETURN subject
   }
-  CREATE (verdict)-[:ABOUT]->(subject)
+  CREATE (verdict)-[:SUBNOM_ABOUT]->(subject)
   SET verdict.gone = subject:SubnomGone OR subject:SubnomBlock AND subject.size = 0
 }
 CALL (query) {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..model.errors import InputError
 from ..store.connection import Store
-from ..store.endpoint import Endpoint
+from ..store.endpoint import SOURCE, Endpoint
 from ..store.private.server import PrivateServer
 from .catalog import dropping, finding
 from .catalog import export as _export
@@ -17,6 +17,7 @@ from .loading import behind, saving, snapshot
 from .loading import files as load
 from .loading import partition as _partition
 from .loading import refresh as _refresh
+from .loading import unpack as _unpack
 from .measure import evaluate as _evaluate
 from .measure import learn as _learn
 from .measure import simulate as _simulate
@@ -100,7 +101,7 @@ class Database(Store):
     decide_lead = reddit_decisions.decide_lead
     lineage = reddit_decisions.lineage
     activity = reddit_track.activity
-    unpack = reddit_load.unpack
+    unpack = _unpack.unpack
     train_network = reddit_network.train_network
 
     clean = _clean.clean
@@ -141,34 +142,41 @@ def connect(
     password: str | None = None,
     database: str | None = None,
     home: str | PathLike[str] | None = None,
+    source: str | None = None,
+    source_username: str = "neo4j",
+    source_password: str | None = None,
+    source_database: str | None = None,
 ) -> Database:
-    """Open a database. Nothing connects until it is used.
-
-    With neither `uri` nor `home`, it is the one that the `subnom` command would use.
+    """Open a database. Nothing connects, and no server starts, until it is used.
 
     Parameters
     ----------
-    uri
-        The address of a Neo4j server of your own.
-    username, password, database
-        For that server.
+    uri, username, password, database
+        A Neo4j server to keep the store in.
     home
-        The folder of a private server, which is started when it is needed.
+        The folder of a private server to keep it in. With neither, it is where `subnom` would look.
+    source, source_username, source_password, source_database
+        Another server or database that holds your own data. It is only read, until you ask for a write-back.
+        By default it is the one at SUBNOM_SOURCE_URI, or else the store's own.
 
     Returns
     -------
     Database
-        It can be shared between threads. Close it, or use it in a `with` statement.
+        Close it, or use it in a `with` statement.
 
     Examples
     --------
-    >>> with connect() as opened:
-    ...     isinstance(opened, Database)
-    True
+    >>> import subnom_db
+    >>> with subnom_db.connect() as other:
+    ...     other.check()
+    []
     """
     if uri is not None and home is not None:
         raise InputError("Give a server's uri or a private server's home, not both.")
+    own_data = None
+    if source is not None:
+        own_data = Endpoint(source, source_username, source_password, source_database, variables=SOURCE)
     if uri is not None:
         endpoint = Endpoint(uri, username, password, database)
-        return Database(lambda: endpoint)
-    return Database(None if home is None else PrivateServer(Path(home)).start)
+        return Database(lambda: endpoint, own_data)
+    return Database(None if home is None else PrivateServer(Path(home)).start, own_data)

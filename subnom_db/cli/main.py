@@ -34,7 +34,7 @@ COMMANDS = {
         "sweep": ("track:sweep", "List the likely renames between two periods."),
         "watch": ("track:watch", "Keep a watchlist of subreddits."),
         "lineage": ("track:lineage", "Confirm, reject or list renames."),
-        "unpack": ("track:unpack", "Turn packed Reddit blocks into nodes."),
+        "unpack": ("track:unpack", "Give a packed graph nodes, for Cypher."),
         "train": ("train:train", "Train a Graph Matching Network."),
     },
     "Clean": {

@@ -28,8 +28,7 @@ def refresh(
     """
     from ..api.loading.refresh import refresh as bring_up_to_date
 
-    options = {"nodes": nodes} if nodes else {}
-    changes = bring_up_to_date(open_store(), name, files or None, dry_run=dry_run, **options)
+    changes = bring_up_to_date(open_store(), name, files or None, nodes=nodes or None, dry_run=dry_run)
     fields = asdict(changes) | {"changed": changes.changed}
     if output_format == "json":
         print_json(fields)

@@ -12,7 +12,7 @@ from ..api.reddit import track as reddit_track
 from ..engine.reddit.calibration import CONVINCING
 from ..engine.reddit.transition import REDDIT_DELTAS
 from ..model.lineage import Lead, MoveKind, Rename, Track, standing
-from ..model.text import counted, for_terminal
+from ..model.text import for_terminal
 from .options import address_argument, open_store, scheduler_option
 from .output import format_option, print_json, print_rows
 from .terminal import note
@@ -147,11 +147,13 @@ _add_decision("reopen", None, "Take back the decision on a lead.")
 @click.command()
 @address_argument()
 def unpack(address: str) -> None:
-    """Store the threads and comments under ADDRESS as nodes, for Cypher and Neo4j Browser."""
-    from ..api.reddit import load as reddit_load
+    """Give a packed graph nodes and relationships, for Cypher and Neo4j Browser.
 
-    count = reddit_load.unpack(open_store(), address)
-    note(f"Unpacked {counted(count, 'block')}." if count else f"{address} has its nodes already.")
+    A graph of over a million edges is stored packed, and so is Reddit data, of which ADDRESS can name a part.
+    """
+    from ..api.loading.unpack import unpack as give_nodes
+
+    note(f"Unpacked {address}." if give_nodes(open_store(), address) else f"{address} has its nodes already.")
 
 
 def _outcome(rename: Rename) -> str:

@@ -1,14 +1,19 @@
 """What differs between two versions of a graph, whose vertices are known by their ids."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import islice, repeat
+from typing import TypeAlias
 
 import numpy as np
 
 from .arrays import BoolArray, Column, IntArray
 from .graph import Graph
 from .types import Types
+
+EdgeName: TypeAlias = tuple[str, str, str, float, float | None]
+"""An edge's ends, type, weight and time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +93,36 @@ def difference(old: Graph, new: Graph) -> Difference:
     )
 
 
+def name_edges(graph: Graph, edges: IntArray) -> list[EdgeName]:
+    """What those edges are known by in any version of their graph."""
+    names = []
+    for edge in edges.tolist():
+        ends = graph.ids[graph.sources[edge]], graph.ids[graph.targets[edge]]
+        source, target = ends if graph.directed else sorted(ends)
+        kind = graph.edge_types.name(edge) if graph.edge_types else ""
+        time = None if graph.times is None or np.isnan(graph.times[edge]) else float(graph.times[edge])
+        names.append((source, target, kind, float(graph.weights[edge]), time))
+    return names
+
+
+def find_edges(graph: Graph, groups: Sequence[Sequence[EdgeName]]) -> list[list[int]]:
+    """For each group, the positions of those of its edges that the graph has. No edge is in one twice."""
+    ends = {end for group in groups for name in group for end in name[:2]}
+    if not ends:
+        return [[] for _ in groups]
+    named = np.zeros(graph.n_vertices, dtype=bool)
+    named[graph.positions(ends & graph.position_of.keys())] = True
+    among = np.flatnonzero(named[graph.sources] & named[graph.targets])
+    places = defaultdict(list)
+    for edge, name in zip(among.tolist(), name_edges(graph, among), strict=True):
+        places[name].append(edge)
+    found = []
+    for group in groups:
+        unused = {name: iter(places[name]) for name in group}
+        found.append([edge for name in group for edge in islice(unused[name], 1)])
+    return found
+
+
 def _shape(graph: Graph) -> tuple[object, ...]:
     columns = set(graph.properties), set(graph.edge_properties)
     return columns, graph.directed, graph.coordinate_names, graph.time_name, graph.caption_name
@@ -111,7 +146,7 @@ def _hashes(count: int, columns: Iterable[tuple[str | None, Column]], types: Typ
     for name, column in columns:
         if column.dtype == object:
             present = np.not_equal(column, np.array(None))
-            bits = np.fromiter(map(hash, map(str, column.tolist())), np.int64, count)
+            bits = np.fromiter(map(hash, map(repr, column.tolist())), np.int64, count)
         else:
             numbers = column.astype(np.float64)
             present, bits = ~np.isnan(numbers), numbers.view(np.int64)

@@ -52,6 +52,10 @@ class GraphRecord:
     hierarchies: Mapping[str, HierarchyRecord] = field(default_factory=dict)
     captions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By vertex type, the properties that people chose to name its vertices by."""
+    native_part: str | None = None
+    """The part with a node for each vertex and a relationship for each edge. None if it is only packed."""
+    own: bool = False
+    """Whether its vertices are the user's own nodes, which are never copied."""
 
     def hierarchy(self, name: str) -> HierarchyRecord:
         if name not in self.hierarchies:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from ..api.upkeep.tokens import new_secret
 from ..model.address import check_name
 from ..model.errors import InputError
-from ..store.private.server import default_home
+from ..store.endpoint import default_home
 from ..store.tokens import Person
 from .limits import DEFAULT_UPLOAD_BYTES
 

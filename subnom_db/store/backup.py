@@ -1,7 +1,8 @@
 """Read the whole store as it was at one moment, although Neo4j offers no snapshot.
 
-The contents of a published part (vertices, blocks and blobs) stay as they are. Every other node is the
-catalog, which is small, and is read again until two readings agree.
+The contents of a published part (vertices, blocks and blobs) stay as they are, but for the nodes that a
+packed graph gains. Every other node is the catalog, which is small, and is read again until two
+readings agree.
 """
 
 import time
@@ -15,7 +16,7 @@ from neo4j import Record
 
 from ..model.errors import ChangedError, ConflictError
 from ..model.progress import Advance
-from .backup_file import Links, Nodes, Properties, encode
+from .backup_file import Links, Nodes, Properties, encode, savable
 from .drafts import confirm_published
 from .driver import Connection
 from .statements import filled, statement
@@ -88,7 +89,7 @@ def content_nodes(store: Connection, parts: Sequence[str]) -> Iterator[Node]:
 def content_links(store: Connection, parts: Sequence[str]) -> Iterator[tuple[str, str, str, Properties]]:
     for source, links in _stream(store, statement("backup/content_links"), parts=list(parts)):
         for kind, target, properties in links:
-            yield kind, source, target, properties
+            yield kind, source, target, savable(properties)
 
 
 def node_chunks(nodes: Iterable[Node]) -> Iterator[Nodes]:
@@ -144,7 +145,9 @@ def _labelled(store: Connection, label: str) -> Iterator[Node]:
 
 def _node(record: Record) -> Node:
     handle, labels, properties = record
-    return Node(handle, tuple(sorted(label for label in labels if label.startswith("Subnom"))), properties)
+    return Node(
+        handle, tuple(sorted(label for label in labels if label.startswith("Subnom"))), savable(properties)
+    )
 
 
 def _stream(store: Connection, text: str, **parameters: Any) -> Iterator[Record]:

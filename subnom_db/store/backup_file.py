@@ -12,11 +12,16 @@ import msgspec
 import zstandard
 from neo4j import time as neo4j_time
 
+from ..model.columns import pack_values, unpack_values
 from ..model.errors import InputError
+from .values import from_neo4j, to_neo4j
 
 MAX_RECORD_BYTES = 2**29
 _MAGIC = b"subnom-db backup\n"
 _TIME_TYPES = (neo4j_time.DateTime, neo4j_time.Date, neo4j_time.Time)
+
+_PACKED_VALUE = len(_TIME_TYPES)
+_PLAIN = frozenset({str, int, float, bool, bytes})
 
 Properties: TypeAlias = dict[str, Any]
 
@@ -49,6 +54,21 @@ Chunk: TypeAlias = Nodes | Links
 
 def encode(value: Any) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_encode_time)
+
+
+def savable(properties: Properties) -> Properties:
+    """With what MessagePack would lose packed: points, durations and the names of time zones."""
+
+    def saved(value: Any) -> Any:
+        first = value[0] if isinstance(value, list) and value else value
+        zone = getattr(getattr(first, "tzinfo", None), "zone", None)
+        if isinstance(first, tuple) or zone not in (None, "UTC"):
+            return msgspec.msgpack.Ext(_PACKED_VALUE, pack_values(from_neo4j([value])))
+        return value
+
+    if _PLAIN.issuperset(map(type, properties.values())):
+        return properties
+    return {name: saved(value) for name, value in properties.items()}
 
 
 def write_backup(file: IO[bytes], header: Header, chunks: Iterable[bytes]) -> None:
@@ -89,7 +109,7 @@ def read_backup(path: Path, newest_version: int) -> Iterator[Header | Chunk]:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, IndexError, RecursionError, zstandard.ZstdError):
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, zstandard.ZstdError):
         fault = "is damaged or cut short" if known else "is not a whole subnom-db backup"
         raise InputError(f"{path} {fault}. Nothing was restored.") from None
 
@@ -111,6 +131,8 @@ def _encode_time(value: Any) -> Any:
 
 
 def _decode_time(code: int, data: memoryview) -> Any:
+    if code == _PACKED_VALUE:
+        return to_neo4j(unpack_values(data))[0]
     value = _TIME_TYPES[code].from_iso_format(bytes(data).decode())
     if isinstance(value, neo4j_time.DateTime) and (offset := value.utcoffset()) is not None:
         # The driver would send its own UTC as a named zone, which Neo4j prints as `Z[UTC]`.

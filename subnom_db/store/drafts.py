@@ -1,7 +1,8 @@
 """Write out of sight, publish in one transaction, and clear away what was never published.
 
 Everything that a load or a partition writes belongs to one `SubnomPart`: vertices, blocks and blobs name it
-in `_part`, and other nodes point at it with `OWNED_BY`. A part is hidden while labelled `SubnomDraft`.
+in `_part`, and other nodes point at it with `SUBNOM_OWNED_BY`. A part is hidden while it is
+labelled `SubnomDraft`.
 """
 
 import os
@@ -17,6 +18,7 @@ from neo4j import Record
 
 from ..model.errors import ChangedError, DatabaseError
 from ..model.progress import log, progress
+from .cache import forget_other_graphs, has_cached_graphs
 from .driver import Connection, Reader, Transaction
 
 Result = TypeVar("Result")
@@ -139,6 +141,8 @@ def sweep(store: Connection) -> None:
             if row["retired"]:
                 with progress("Clearing old data"):
                     _delete(store, row["key"])
+        if has_cached_graphs(store.endpoint):
+            forget_other_graphs(store.endpoint, store.read("drafts/graph_keys")[0]["keys"])
     except (DatabaseError, ChangedError) as error:
         log.debug("Old data is left for a later command to clear: %s", error)
 

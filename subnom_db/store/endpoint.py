@@ -4,10 +4,16 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 from ..model.errors import InputError
 
 STORE, SOURCE = "NEO4J", "SUBNOM_SOURCE"
 """How the variables start that name the store's server, and the one with the user's own data."""
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("SUBNOM_HOME") or user_data_path("subnom-db", appauthor=False))
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,15 @@
 """Find, publish and remove graphs and their hierarchies."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict
 
 import msgspec
 
 from ..model.errors import ChangedError, ConflictError, NotFoundError
-from ..model.graph import Graph
 from ..model.origin import CypherOrigin, FileOrigin, Origin
-from ..model.packed import pack_graph, unpack_graph
 from ..model.records import GraphRecord, HierarchyRecord
-from .blobs import read_blob, write_blob
 from .blocks import block_key
-from .drafts import Writer, hold
+from .drafts import hold
 from .driver import Connection, Reader, Transaction
 from .removal import Loss, check_replacement, find_loss, remove
 
@@ -60,24 +56,6 @@ def write_captions(transaction: Transaction, graph: GraphRecord) -> None:
     transaction.run("graphs/set_captions", key=graph.key, captions=text)
 
 
-def write_packed(draft: Writer, graph: Graph) -> str:
-    """Store the whole graph as one blob, and return its fingerprint."""
-    packed = pack_graph(graph)
-    write_blob(draft, "graph", packed)
-    return fingerprint_of(packed)
-
-
-def read_packed(reader: Reader, graph: GraphRecord) -> Graph:
-    packed = read_blob(reader, graph.key, "graph")
-    if fingerprint_of(packed) != graph.fingerprint:
-        raise ChangedError()
-    return unpack_graph(packed)
-
-
-def fingerprint_of(packed: bytes) -> str:
-    return hashlib.sha256(packed).hexdigest()[:32]
-
-
 def confirm_current(reader: Reader, graph: GraphRecord) -> None:
     """Raise ChangedError if `graph` has been refreshed, which moves its vertices, or is gone."""
     now = [fingerprint for (fingerprint,) in reader.read("graphs/fingerprint", key=graph.key)]
@@ -119,8 +97,11 @@ def publish_hierarchy(
 ) -> Loss:
     """Add a hierarchy to a published graph. Call this from `Draft.publish`, which holds the graph."""
     confirm_current(transaction, graph)
-    loss = Loss()
-    if (old := find_graph(transaction, graph.name).hierarchies.get(hierarchy.name)) is not None:
+    now, loss = find_graph(transaction, graph.name), Loss()
+    if now.native_part != graph.native_part:
+        # It was unpacked meanwhile, so its new nodes are not linked to these blocks.
+        raise ChangedError()
+    if (old := now.hierarchies.get(hierarchy.name)) is not None:
         if not replace:
             raise name_taken("hierarchy", hierarchy.name)
         loss = _make_way(transaction, [old.key], discard_verdicts)

@@ -17,8 +17,10 @@ from .blobs import read_blob, write_blob
 from .blocks import block_key
 from .connection import Reader
 from .drafts import Draft, Writer
-from .native import BATCH, batches, find_handles, handles_of, link
+from .native import batches, handles_of, link
 
+FOUND = "grown"
+"""The method of a hierarchy that holds one query's found candidates."""
 # Neo4j's index keys stop a little above this.
 MAX_ADDRESS_BYTES = 8_000
 
@@ -27,10 +29,8 @@ _BATCH_BYTES = 8 * 2**20
 _BATCH_BLOCKS = 5_000
 
 
-def write_blocks(
-    draft: Draft, root: Address, graph: Graph, hierarchy: Hierarchy, vertex_handles: Column | None = None
-) -> None:
-    """Create the block nodes of the hierarchy whose key is the draft's, and link the vertices to them."""
+def write_blocks(draft: Draft, root: Address, graph: Graph, hierarchy: Hierarchy) -> None:
+    """Create the block nodes of the hierarchy whose key is the draft's."""
     handles: list[Column] = []
     with progress("Writing blocks", len(hierarchy.blocks)) as advance:
         for rows in in_batches(block_rows(draft.key, root, graph, hierarchy, hierarchy.blocks)):
@@ -40,17 +40,6 @@ def write_blocks(
         pairs = np.array([(handle, handle_of[path[:-1]]) for path, handle in handle_of.items() if path])
         for batch in batches(pairs):
             link(draft, "blocks/link_parents", batch[:, 0], batch[:, 1])
-
-        direct = [hierarchy.direct_members(path) for path in hierarchy.blocks]
-        vertices = np.concatenate(direct)
-        blocks = np.repeat(list(handle_of.values()), list(map(len, direct)))
-        if vertex_handles is None:
-            distinct, places = np.unique(vertices, return_inverse=True)
-            ends = find_handles(draft, graph.ids[distinct])[places]
-        else:
-            ends = vertex_handles[vertices]
-        for start in range(0, len(ends), BATCH):
-            link(draft, "blocks/link_vertices", ends[start : start + BATCH], blocks[start : start + BATCH])
 
 
 def write_level_index(

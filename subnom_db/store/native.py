@@ -65,7 +65,9 @@ def vertex_rows(graph: Graph, positions: IntArray) -> list[dict[str, Any]]:
     if (types := graph.vertex_types) is not None:
         own["labels"] = [types.labels[code] for code in types.codes[positions].tolist()]
     rows: list[dict[str, Any]] = [{} for _ in positions]
-    for name, values in (own | _values(graph.properties, [*own, "graph", "_part"], positions)).items():
+    for name, values in (
+        own | _values(graph.properties, [*own, "graph", "_part", "_vertex"], positions)
+    ).items():
         for row, value in zip(rows, values, strict=True):
             if value is not None:
                 row[name] = value
@@ -81,15 +83,6 @@ def edge_columns(graph: Graph, positions: IntArray) -> tuple[str, list[list[Any]
     columns = own | _values(graph.edge_properties, [*own], positions)
     pairs = (f"{quoted(name)}: $columns[{place}][i]" for place, name in enumerate(columns))
     return ", ".join(pairs), list(columns.values())
-
-
-def find_handles(draft: Draft, ids: Column) -> Column:
-    """The handles of vertices that the draft's graph already has."""
-    found = [np.empty(0, dtype=object)]
-    for batch in batches(ids):
-        rows = draft.store.read("graphs/vertex_handles", part=draft.graph_key, ids=batch.tolist())
-        found.append(handles_of(rows, batch.tolist()))
-    return np.concatenate(found)
 
 
 def handles_of(rows: Sequence[Record], names: Sequence[str]) -> Column:

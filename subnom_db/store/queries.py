@@ -13,6 +13,7 @@ from ..model.errors import ChangedError, NotFoundError
 from ..model.graph import Subgraph
 from ..model.records import QueryRecord
 from ..model.results import Nomination, QueryResult
+from ..model.text import counted, listed
 from .drafts import hold
 from .driver import Connection, Reader, Transaction
 
@@ -131,6 +132,10 @@ def _nomination(query: QueryRecord, row: Mapping[str, Any], pull: Pull) -> Nomin
     block, vertex = row["block"], row["vertex"]
     graph = row["graph"] if block is None else Address.parse(block).graph
     evidence = zip(query.evidence_names, row.get("evidence", ()), strict=False)
+    gone = [(row.get("gone_vertices"), "vertex", "vertices"), (row.get("gone_edges"), "edge", "edges")]
+    if lost := [counted(count, *words) for count, *words in gone if count]:
+        since = f"has lost {listed(lost)} since it was found"
+        row = {**row, "exact": False, "differences": [since, *row.get("differences", ())]}
     return Nomination(
         query=query.id,
         graph=graph,

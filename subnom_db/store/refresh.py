@@ -5,6 +5,7 @@ Its nodes stay, so whatever points at a vertex or a block follows it.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import msgspec
@@ -12,7 +13,7 @@ import numpy as np
 
 from ..model.address import Address, BlockPath
 from ..model.arrays import BoolArray, IntArray
-from ..model.difference import Difference
+from ..model.difference import Difference, EdgeName, find_edges, name_edges
 from ..model.graph import Graph
 from ..model.hierarchy import Hierarchy
 from ..model.origin import NODE_KEY
@@ -22,12 +23,14 @@ from .blobs import write_blob
 from .blocks import block_key
 from .connection import Reader, Transaction
 from .drafts import InPlace, hold
-from .graphs import confirm_current, find_graph, write_packed
+from .graphs import confirm_current, find_graph
 from .hierarchies import block_rows, in_batches
 from .native import batches, edge_columns, vertex_rows
+from .packed import Repacking
 from .queries import lock_queries
-from .runs import list_runs, read_outliers
+from .runs import list_runs, read_run
 from .statements import filled
+from .vertices import VertexNodes, block_groups
 
 Returned: TypeAlias = dict[str, dict[BlockPath, list[int]]]
 """By a hierarchy's key and a block's path, the positions of its vertices that were gone and are back."""
@@ -59,38 +62,58 @@ def is_gone(reader: Reader, graph: str, vertex: str) -> bool:
     return bool(reader.read("refresh/find_gone", graph=graph, id=vertex))
 
 
-def update_graph(transaction: Transaction, graph: GraphRecord, change: Difference) -> Returned:
+def update_graph(
+    transaction: Transaction, graph: GraphRecord, change: Difference, packed: Repacking
+) -> Returned:
     """The vertices, the edges, the packed graph and the cleaning runs' outliers."""
     part, old, new = InPlace(transaction, graph.key), change.old, change.new
-    for edges in batches(change.cleared):
+    nodes = VertexNodes.of(graph)
+    write = partial(part.write, vertex_part=nodes.part, graph=graph.name)
+    for edges in batches(change.cleared) if nodes.native else ():
         sources, targets = old.ids[old.sources[edges]].tolist(), old.ids[old.targets[edges]].tolist()
         if not old.directed:
             sources, targets = sources + targets, targets + sources
-        part.write("refresh/delete_edges", sources=sources, targets=targets)
-    part.write("refresh/delete_unwanted")
-    node_keys = old.properties.get(NODE_KEY, np.full(old.n_vertices, None))
+        write("refresh/delete_edges", sources=sources, targets=targets)
+    write("refresh/delete_unwanted")
     for some in batches(change.removed):
-        pairs = zip(old.ids[some].tolist(), node_keys[some].tolist(), strict=True)
-        part.write("refresh/bury_vertices", rows=[{"id": id_, "node_key": key} for id_, key in pairs])
+        keys = (
+            old.properties[NODE_KEY][some] if graph.own and NODE_KEY in old.properties else [None] * len(some)
+        )
+        rows = [
+            {"id": nodes.prefix + vertex, "vertex": vertex if graph.own else None, "node_key": key}
+            for vertex, key in zip(old.ids[some], keys, strict=True)
+        ]
+        write("refresh/bury_vertices", rows=rows)
     returned: Returned = defaultdict(lambda: defaultdict(list))
-    for key, path, vertex in part.write("refresh/revive_vertices", ids=new.ids[change.added].tolist()):
+    for key, path, vertex in write("refresh/revive_vertices", ids=nodes.ids(new.ids[change.added])):
         for depth in range(len(path) + 1):
             returned[key][tuple(path[:depth])].append(new.position_of[vertex])
-    for some in batches(np.r_[change.added, change.changed]):
-        part.write("refresh/write_vertices", graph=graph.name, rows=vertex_rows(new, some))
-    for edges in batches(change.written):
+    for some in batches(np.r_[change.added, change.changed]) if nodes.native else ():
+        write("refresh/write_vertices", rows=vertex_rows(new, some))
+    for edges in batches(change.written) if nodes.native else ():
         sources, targets = new.ids[new.sources[edges]].tolist(), new.ids[new.targets[edges]].tolist()
         properties, columns = edge_columns(new, edges)
         create = filled("refresh/create_edges", properties=properties)
-        part.write(create, sources=sources, targets=targets, columns=columns)
-    part.write("blobs/delete", prefix="graph")
+        write(create, sources=sources, targets=targets, columns=columns)
     fields = {"vertices": new.n_vertices, "edges": new.n_edges, "directed": new.directed, "refreshed": now()}
-    part.write("refresh/update_graph", fields=fields | {"fingerprint": write_packed(part, new)})
+    write("refresh/update_graph", fields=fields | {"fingerprint": packed.apply(part)})
     for run in list_runs(transaction, graph.name):
-        outliers, of_run = change.follow(read_outliers(transaction, run)), InPlace(transaction, run.part)
+        # From their ids, so that an outlier that was gone for a time is one again.
+        result, of_run = read_run(transaction, run), InPlace(transaction, run.part)
+        outliers = [each for each in result.ids[result.cleaning.is_outlier] if each in new.position_of]
         of_run.write("blobs/delete", prefix="outliers")
-        write_blob(of_run, "outliers", pack_positions(outliers))
+        write_blob(of_run, "outliers", pack_positions(np.sort(new.positions(outliers))))
     return returned
+
+
+def remember_blocks(part: InPlace, graph: GraphRecord, change: Difference, old: Hierarchy) -> None:
+    """Link a packed graph's removed vertices to their blocks, which they rejoin if they come back."""
+    nodes, direct = VertexNodes.of(graph), ((path, old.direct_members(path)) for path in old.blocks)
+    removed = (
+        (path, nodes.ids(change.old.ids[members[change.moved[members] < 0]])) for path, members in direct
+    )
+    for groups in block_groups(part.key, removed):
+        part.write("refresh/remember_blocks", graph=graph.name, groups=groups)
 
 
 def update_blocks(
@@ -122,22 +145,56 @@ def update_blocks(
     return True
 
 
-def regroup(part: InPlace, graph: Graph, vertices: IntArray, paths: Sequence[BlockPath]) -> None:
+def regroup(
+    part: InPlace, vertex_part: str, graph: Graph, vertices: IntArray, paths: Sequence[BlockPath]
+) -> None:
     """Link each of those vertices to the given block at its path, and to no other given block."""
     for some in batches(np.arange(len(vertices))):
         keys = [block_key(part.key, paths[place]) for place in some.tolist()]
-        part.write("refresh/regroup", ids=graph.ids[vertices[some]].tolist(), keys=keys)
+        part.write(
+            "refresh/regroup", vertex_part=vertex_part, ids=graph.ids[vertices[some]].tolist(), keys=keys
+        )
 
 
 def update_examples(
-    transaction: Transaction, graph: GraphRecord, follow: Callable[[str, Example], Example]
+    transaction: Transaction, graph: GraphRecord, follow: Callable[[str, Example, Example], Example]
 ) -> None:
-    """Pass each example from `graph`, with its query's id, through `follow`."""
-    for query, text, keys in transaction.run("refresh/queries_by_example", key=graph.key):
-        old = msgspec.json.decode(text, type=list[Example])
-        new = [follow(query, each) if key == graph.key else each for each, key in zip(old, keys, strict=True)]
+    """Pass each example from `graph` through `follow`: its query's id, it as it was given, and as it is."""
+    for query, *texts, keys in transaction.run("refresh/queries_by_example", key=graph.key):
+        first, old = (msgspec.json.decode(text, type=list[Example]) for text in texts)
+        new = [
+            follow(query, given, each) if key == graph.key else each
+            for given, each, key in zip(first, old, keys, strict=True)
+        ]
         if new != old:
             transaction.run("refresh/set_examples", id=query, examples=msgspec.json.encode(new).decode())
+
+
+def update_edges(
+    transaction: Transaction, graph: GraphRecord, queries: Sequence[str], change: Difference
+) -> None:
+    """Point nominations at their edges' new positions. They remember what each was, in case it comes back."""
+    keys = [hierarchy.key for hierarchy in graph.hierarchies.values()]
+    found = transaction.run("refresh/nominated_edges", queries=queries, hierarchy_keys=keys)
+    wanted = [
+        msgspec.json.decode(first, type=list[EdgeName])
+        if first
+        else name_edges(change.old, np.array(edges, int))
+        for _, edges, first in found
+    ]
+    rows = [
+        {
+            "handle": row["handle"],
+            "properties": {
+                "edges": edges,
+                "first_edges": msgspec.json.encode(names).decode(),
+                "gone_edges": len(names) - len(edges),
+            },
+        }
+        for row, names, edges in zip(found, wanted, find_edges(change.new, wanted), strict=True)
+    ]
+    if rows:
+        transaction.run("refresh/set_edges", rows=rows)
 
 
 def mark_verdicts(

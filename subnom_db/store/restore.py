@@ -33,7 +33,7 @@ from .connection import Store, Transaction
 from .drafts import Draft, draft, hold, sweep
 from .graphs import check_graph_name, delete_graph, empty_graph
 from .native import link
-from .schema import SCHEMA_VERSION, ensure_schema
+from .schema import PREFIXED_TYPES, SCHEMA_VERSION, ensure_schema
 from .statements import statement, statements_in
 
 _UNIQUE = re.compile(r"FOR \(\w+:(\w+)\) REQUIRE (.*) IS UNIQUE")
@@ -65,7 +65,7 @@ def restore_store(
     if {row["key"] for row in store.read("drafts/list")} & set(saved.parts):
         raise ConflictError("Another command is restoring or clearing the same graphs. Try again after it.")
     with draft(store) as staging:
-        restore = _Restore(staging, saved, live)
+        restore = _Restore(staging, saved, live, header.schema_version)
         try:
             restore.write_catalog()
             for chunk in chunks:
@@ -83,7 +83,7 @@ def restore_store(
 
 
 class _Restore:
-    def __init__(self, staging: Draft, saved: Catalog, live: Catalog) -> None:
+    def __init__(self, staging: Draft, saved: Catalog, live: Catalog, version: int) -> None:
         self.opened: list[str] = []
         """The keys of the parts that this restore has created."""
         self._staging, self._store, self._saved = staging, staging.store, saved
@@ -97,7 +97,7 @@ class _Restore:
         """From an id in the backup to the node in the database."""
         self._reused: set[str] = set()
         self._reused_links = 0
-        self._outdated = _refreshed_parts(saved, live)
+        self._outdated = _refreshed_parts(saved, live) if version == SCHEMA_VERSION else parts
         """Reused parts whose contents are all written again."""
         self._kept = [key for key in self._reused_parts if key not in self._outdated]
         self._unmatched: dict[bytes, list[dict[str, Any]]] = defaultdict(list)
@@ -187,7 +187,9 @@ class _Restore:
                 ends.append(pair)
                 rows.append(row)
         if rows:
-            link(self._staging, "backup/create_links", *np.array(ends).T, type=chunk.kind, rows=rows)
+            # An earlier format's types are never written, since the user may have constraints on them.
+            kind = f"SUBNOM_{chunk.kind}" if chunk.kind in PREFIXED_TYPES else chunk.kind
+            link(self._staging, "backup/create_links", *np.array(ends).T, type=kind, rows=rows)
 
     def _create(self, name: str, labels: tuple[str, ...], nodes: list[tuple[int, Properties]]) -> None:
         if nodes:

@@ -16,6 +16,7 @@ from .blobs import read_blob, write_blob
 from .connection import Reader, Transaction
 from .drafts import Draft, confirm_published
 from .native import batches
+from .vertices import VertexNodes, add_nodes
 
 _MEASURES = ("cost", "uncleaned_cost", "noise", "bound")
 
@@ -32,12 +33,11 @@ def stage_run(draft: Draft, result: RunResult, positions: IntArray) -> None:
     if not draft.write("runs/stage", run=fields):
         raise ChangedError()
     columns = {"ids": result.ids, "labels": found.labels, "scores": found.scores, "reasons": found.reasons}
-    with progress("Writing scores", len(positions)) as advance:
-        for batch in batches(np.arange(len(positions))):
-            values = {name: column[batch].tolist() for name, column in columns.items()}
-            if draft.write("runs/assess", graph_key=draft.graph_key, **values)[0]["created"] != len(batch):
-                raise ChangedError()
-            advance(len(batch))
+    nodes = VertexNodes.read(draft.store, draft.graph_key)
+    assessed = np.arange(len(positions)) if nodes.native else np.flatnonzero(found.is_outlier)
+    if not nodes.native:
+        add_nodes(draft, result.ids[assessed])
+    assess(draft, nodes, result, assessed)
     columns |= {"connectivity": found.connectivity, "traces": object_array(found.traces)}
     columns |= {name: np.array(getattr(found, name)) for name in _MEASURES}
     columns |= {
@@ -50,6 +50,18 @@ def stage_run(draft: Draft, result: RunResult, positions: IntArray) -> None:
         columns["community_types"] = object_array(found.community_types)
     write_blob(draft, "cleaning", pack_arrays(columns))
     write_blob(draft, "outliers", pack_positions(positions[found.is_outlier]))
+
+
+def assess(draft: Draft, nodes: VertexNodes, result: RunResult, rows: IntArray) -> None:
+    """Link the run to the vertices in those of its rows."""
+    found = result.cleaning
+    with progress("Writing scores", len(rows)) as advance:
+        for batch in batches(rows):
+            values = {name: getattr(found, name)[batch].tolist() for name in ("labels", "scores", "reasons")}
+            values |= {"ids": nodes.ids(result.ids[batch]), "run_part": result.run.part}
+            if draft.write("runs/assess", vertex_part=nodes.part, **values)[0]["created"] != len(batch):
+                raise ChangedError()
+            advance(len(batch))
 
 
 def publish_run(transaction: Transaction, run: RunRecord) -> None:

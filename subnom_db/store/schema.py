@@ -1,10 +1,12 @@
 """The stored format's version, its constraints and indexes, and the way up from earlier versions."""
 
 from ..model.errors import DatabaseError
-from .driver import Connection
+from .driver import Connection, Transaction
 from .statements import statements_in
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
+PREFIXED_TYPES = ("EDGE", "IN", "PART_OF", "OF", "ROOT", "FOR", "ABOUT", "FROM", "TO", "OWNED_BY")
+"""Relationship types that users' models have too. Since format 3, ours start with SUBNOM_."""
 
 
 def ensure_schema(store: Connection) -> None:
@@ -18,15 +20,14 @@ def ensure_schema(store: Connection) -> None:
     rules = statements_in("schema")
     if missing := [rule for rule in rules if rule not in (applied or [])]:
         store.transact(lambda transaction: [transaction.run(rule) for rule in missing], idempotent=True)
-    if version < 2:
-        _migrate_to_2(store)
+
+    def record(transaction: Transaction) -> None:
+        # The lock keeps a second process waiting. The migration itself commits in batches, beside it.
+        for (locked,) in transaction.run("store/lock") if version < SCHEMA_VERSION else ():
+            from .migration import migrate
+
+            migrate(store, locked)
+        transaction.run("store/record_version", version=SCHEMA_VERSION, rules=rules)
+
     if missing or version < SCHEMA_VERSION:
-        store.write("store/record_version", version=SCHEMA_VERSION, rules=rules)
-
-
-def _migrate_to_2(store: Connection) -> None:
-    """Each step can be repeated, and leaves what is already in the new format alone."""
-    from .reddit_migration import hide_profile_names
-
-    store.write("models/mend_times")
-    hide_profile_names(store)
+        store.transact(record, idempotent=True)

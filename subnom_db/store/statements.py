@@ -30,7 +30,9 @@ def quoted(name: str) -> str:
 
 @cache
 def _read(name: str) -> str:
-    return (FOLDER / f"{name}.cypher").read_text(encoding="utf-8")
+    """With the statement of that name in place of each /*area/name*/."""
+    text = (FOLDER / f"{name}.cypher").read_text(encoding="utf-8")
+    return re.sub(r"/\*(\w+/\w+)\*/", lambda included: _read(included[1]), text)
 
 
 def statements_in(area: str) -> list[str]:

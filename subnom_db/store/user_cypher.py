@@ -1,6 +1,5 @@
 """Run Cypher that a user wrote: read-only, timed, capped, and always rolled back."""
 
-import re
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +12,7 @@ from neo4j.graph import Node, Path, Relationship
 from ..model.errors import InputError, LimitError
 from ..model.limits import MAX_CYPHER_ROWS, MAX_CYPHER_SECONDS
 from .driver import Connection
-from .guard import check_words, not_a_read, tokens_of
+from .guard import check_words, not_a_read
 from .statements import filled, statement
 
 
@@ -74,17 +73,8 @@ def run_user_cypher(
 
 def select_where(connection: Connection, name: str, predicate: str, **parameters: Any) -> set[str]:
     """The list that a statement returns whose marker stands for the user's predicate."""
-    tokens = tokens_of(predicate)
-    for variable, colon, label in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if (variable, colon) == ("v", ":") and label.isidentifier() and not label.startswith("Subnom"):
-            raise InputError(f"A vertex has its labels as a list. In `where`, write '{label}' IN v.labels.")
     records = run_user_cypher(connection, filled(name, predicate=predicate), parameters)
     return {each for record in records for each in record[0]}
-
-
-def is_about_the_store(text: str) -> bool:
-    """Whether Cypher asks for subnom-db's own nodes, by a label, a type or a graph's name."""
-    return re.search(r"""Subnom|SUBNOM_|\bgraph\s*[:=]\s*['"]""", text) is not None
 
 
 @contextmanager

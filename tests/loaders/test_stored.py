@@ -73,7 +73,7 @@ def test_nominations_lead_back_to_the_users_nodes_which_stay_unchanged(store, na
     assert edges(graph) == ARCS
     assert (column(graph, "code")["bo"], column(graph, "born")["ann"]) == ("720575940621039145", "1990-01-02")
     query = nominate(store, f"{name}:x", name).id
-    traced = f"""MATCH (:SubnomQuery {{id: '{query}'}})-[:NOMINATES {{rank: 1}}]->()<-[:IN]-(v)
+    traced = f"""MATCH (:SubnomQuery {{id: '{query}'}})-[:NOMINATES {{rank: 1}}]->()<-[:SUBNOM_IN]-(v)
         MATCH (mine) WHERE elementId(mine) = v.element_id RETURN mine.name ORDER BY mine.name"""
     assert run(store, traced) == [["cy"], ["di"]]
     dropping.drop(store, name)
@@ -103,7 +103,8 @@ def test_py2neo_subgraphs_as_examples_and_results(store, name, brain):
     server = py2neo.Graph(store.endpoint.uri, auth=(store.endpoint.username, store.endpoint.password))
     try:
         example = server.run(
-            "MATCH (:SubnomBlock {address: $address})<-[:IN]-(v) RETURN v", address=f"{brain}:left/region_02"
+            "MATCH (:SubnomBlock {address: $address})<-[:SUBNOM_IN]-(v) RETURN v",
+            address=f"{brain}:left/region_02",
         ).to_subgraph()
         best = nominate(store, example, f"{brain}:right").nominations[0]
         assert best.block == f"{brain}:right/region_02"

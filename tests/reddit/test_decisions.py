@@ -48,7 +48,8 @@ def test_leads_are_nominations_and_decisions_are_verdicts(store, graph):
     assert not lineage(store, graph) and track(store, graph, RENAMED) == found
     undo(store, found.query, reviewer="bo")
     assert lineage(store, graph) == [first] and track(store, graph, RENAMED).current_name == SUCCESSOR
-    text = """MATCH (old)<-[:FROM]-(:SubnomRename {confirmed: true})-[:TO]->(:SubnomBlock {address: $block})
+    text = """MATCH (old)<-[:SUBNOM_FROM]-(:SubnomRename {confirmed: true})
+        -[:SUBNOM_TO]->(:SubnomBlock {address: $block})
         RETURN old.name"""
     with store.session() as session:
         assert session.run(text, block=rows[0].block).values() == [[RENAMED]]

@@ -42,7 +42,8 @@ def cypher(store, text, **parameters):
 
 
 def native_edges(store, name):
-    text = "MATCH (:SubnomBlock)<-[:IN]-(v:SubnomVertex {graph: $name})-[:EDGE]->(w) RETURN v.id, w.id"
+    text = """MATCH (:SubnomBlock)<-[:SUBNOM_IN]-(v:SubnomVertex {graph: $name})-[:SUBNOM_EDGE]->(w)
+        RETURN v.id, w.id"""
     return sorted(map(tuple, cypher(store, text, name=name)))
 
 

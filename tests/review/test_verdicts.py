@@ -34,7 +34,7 @@ def test_a_verdict_moves_the_stored_ranking_and_shows_in_the_graph(store, result
     assert (best.block, best.probability) == (after.top[0].name, after.top[0].value)
     assert cypher(
         store,
-        "MATCH (:SubnomQuery {id: $id})<-[:FOR]-(v:SubnomVerdict)-[:ABOUT]->(x:SubnomVertex) "
+        "MATCH (:SubnomQuery {id: $id})<-[:SUBNOM_FOR]-(v:SubnomVerdict)-[:SUBNOM_ABOUT]->(x:SubnomVertex) "
         "RETURN x.id, v.answer, v.reviewer, v.note, v.current ORDER BY v.sequence",
         id=result.id,
     ) == [(vertex, "yes", "ann", note, True) for vertex in vertices[3][:3]]
@@ -98,7 +98,7 @@ def test_a_whole_block_by_address_or_name_becomes_an_example(store, result):
     after = api.verdict(store, result.id, last.split("/")[-1], "yes", block=True)
     assert (after.verdict.vertex, after.verdict.block) == (None, last)
     assert first_ranks(store, result.id) == [6, 2, 3, 4, 5, 1]
-    about = "MATCH (:SubnomVerdict {query: $id})-[:ABOUT]->(b:SubnomBlock) RETURN b.address"
+    about = "MATCH (:SubnomVerdict {query: $id})-[:SUBNOM_ABOUT]->(b:SubnomBlock) RETURN b.address"
     assert set(cypher(store, about, id=result.id)) == {(first,), (last,)}
     again = nominate_confirmed(store, result.id)
     assert [example.address for example in again.query.examples] == [result.query.examples[0].address, last]

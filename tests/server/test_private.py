@@ -53,7 +53,7 @@ def run(store, text):
 
 def start_replacing(subnom, server, store, path):
     """A `load --replace` that has begun to write edges."""
-    before = run(store, "MATCH ()-[e:EDGE]->() RETURN count(e)")
+    before = run(store, "MATCH ()-[e:SUBNOM_EDGE]->() RETURN count(e)")
     # A shell that runs the tests in the background ignores SIGINT, and children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     load = subprocess.Popen(
@@ -62,7 +62,7 @@ def start_replacing(subnom, server, store, path):
         stderr=subprocess.PIPE,
         text=True,
     )
-    while run(store, "MATCH ()-[e:EDGE]->() RETURN count(e)") == before:
+    while run(store, "MATCH ()-[e:SUBNOM_EDGE]->() RETURN count(e)") == before:
         assert load.poll() is None, load.stderr.read()
         time.sleep(0.02)
     return load

@@ -110,8 +110,9 @@ def stored(cypher, name):
     rows = cypher(
         """MATCH (graph:SubnomGraph {name: $name})
         MATCH (v:SubnomVertex {_part: graph.key})
-        RETURN v {.*, _part: 0, graph: 0}, [(v)-[e:EDGE]-(w) | [w.id, e.weight]],
-          [(v)-[:IN]->()-[:PART_OF*0..]->(b {_part: graph.key}) | b {.*, _part: 0, key: 0, address: 0}]""",
+        RETURN v {.*, _part: 0, graph: 0}, [(v)-[e:SUBNOM_EDGE]-(w) | [w.id, e.weight]],
+          [(v)-[:SUBNOM_IN]->()-[:SUBNOM_PART_OF*0..]->(b {_part: graph.key})
+            | b {.*, _part: 0, key: 0, address: 0}]""",
         name=name,
     )
     return {
@@ -248,5 +249,5 @@ def test_verdicts_that_arrive_during_a_refresh_are_kept_and_marked(store, cypher
         refresh(store, name)
     assert [each.exception() for each in arriving] == [None, None]
     assert {each.vertex: each.gone for each in verdicts(store, query)} == {"a4": True, "a1": False}
-    about = "MATCH (v:SubnomVerdict {query: $query})-[:ABOUT]->(n) RETURN v.vertex, n.id"
+    about = "MATCH (v:SubnomVerdict {query: $query})-[:SUBNOM_ABOUT]->(n) RETURN v.vertex, n.id"
     assert sorted(cypher(about, query=query)) == [("a1", "a1"), ("a4", "a4")]

@@ -7,6 +7,7 @@ from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate
+from subnom_db.api.sources.stored import open_source
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.address import Address
 from subnom_db.model.arrays import object_array
@@ -16,8 +17,6 @@ from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.limits import MAX_HIERARCHY_DEPTH, MAX_VERTEX_ID_LENGTH
 from subnom_db.model.types import Types
 from subnom_db.store import native
-from subnom_db.store.graphs import find_graph
-from subnom_db.store.user_cypher import select_where
 
 
 def isolated(*ids):
@@ -36,7 +35,7 @@ def test_vertices_edges_and_properties_are_native(store, cypher, name):
         (ids[1], None, None),
     ]
     assert cypher(
-        "MATCH (a:SubnomVertex {graph: $g})-[e:EDGE]->(b) "
+        "MATCH (a:SubnomVertex {graph: $g})-[e:SUBNOM_EDGE]->(b) "
         "RETURN a.id, b.id, e.weight, e.kind ORDER BY e.weight",
         g=name,
     ) == [(ids[1], ids[1], 0.1, None), ("007", ids[1], 2, "a"), ("007", ids[1], 3, "b")]
@@ -46,7 +45,9 @@ def test_every_edge_is_written_once_across_batches(store, cypher, name, monkeypa
     monkeypatch.setattr(native, "BATCH", 50)
     graph, hierarchy = mirrored_brain(3)
     save_graph(store, name, graph, hierarchy)
-    stored = cypher("MATCH (a:SubnomVertex {graph: $g})-[e:EDGE]->(b) RETURN a.id, b.id, e.weight", g=name)
+    stored = cypher(
+        "MATCH (a:SubnomVertex {graph: $g})-[e:SUBNOM_EDGE]->(b) RETURN a.id, b.id, e.weight", g=name
+    )
     assert sorted(stored) == sorted(
         zip(graph.ids[graph.sources], graph.ids[graph.targets], graph.weights, strict=True)
     )
@@ -152,11 +153,12 @@ def test_types_are_properties_that_no_label_or_constraint_of_the_users_meets(sto
     cypher(f"DROP CONSTRAINT {name}")
 
     def where(predicate):
-        return select_where(store, "graphs/where", predicate, graph_key=find_graph(store, name).key)
+        source = open_source(store, name)
+        return set(source.host.ids[source.vertices_where(predicate)])
 
     assert where(f"'{person}' IN v.labels") == {"a", "c"} and where("v.labels = []") == {"b"}
     assert where(f"EXISTS {{ (v)<-[{{type: '{name}', type_: 'x'}}]-() }}") == {"b"}
-    stored = "MATCH (:SubnomVertex {graph: $g, id: 'b'})-[e:EDGE]->() RETURN properties(e)"
+    stored = "MATCH (:SubnomVertex {graph: $g, id: 'b'})-[e:SUBNOM_EDGE]->() RETURN properties(e)"
     assert cypher(stored, g=name) == [({"weight": 1, ODD: 2.5},)]
     with pytest.raises(InputError, match=r"'Officer' IN v\.labels"):
         where("v:Officer")

@@ -32,7 +32,7 @@ def perform(store: Store, claim: Claim) -> JobRun:
     job = claim.job
     if job.refresh:
         graphs = find_standing(store, job.query).graphs if job.query else [Address.parse(job.address).graph]
-        changes = [refresh(store, graph) for graph in graphs]
+        changes = [refresh(store, graph, keep_most=True) for graph in graphs]
         said = " ".join(str(each) for each in changes if each.changed)
         claim = replace(claim, run=replace(claim.run, message=said))
     work = {"clean": _clean, "watch": _watch, "query": _ask}[job.kind]

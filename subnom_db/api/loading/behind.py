@@ -26,7 +26,7 @@ def is_behind(store: Store, name: str) -> bool:
     origin = find_origin(store, name)
     if isinstance(origin, FileOrigin):
         return files_changed(origin)
-    if not isinstance(origin, CypherOrigin):
+    if not isinstance(origin, CypherOrigin) or not origin.repeatable:
         return False
     connection = store.connection_to(origin.server)
     counts = count_labelled(connection, origin)

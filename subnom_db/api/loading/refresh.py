@@ -11,24 +11,26 @@ import numpy as np
 from ...model.address import GIVEN, Address, BlockPath
 from ...model.arrays import IntArray
 from ...model.difference import Difference, difference
-from ...model.errors import InputError, LimitError
+from ...model.errors import ConflictError, InputError, LimitError
+from ...model.graph import Graph
 from ...model.hierarchy import Hierarchy
 from ...model.origin import CypherOrigin, FileOrigin, Origin
 from ...model.packed import pack_graph
 from ...model.progress import log, progress, quietly
 from ...model.reading import Reading, as_paths
-from ...model.records import Example, GraphRecord
+from ...model.records import Example, GraphRecord, HierarchyRecord
 from ...model.text import counted, listed
 from ...store import refresh as stored
 from ...store.blocks import block_key
 from ...store.connection import Store, Transaction
-from ...store.drafts import InPlace
+from ...store.drafts import InPlace, draft
 from ...store.graphs import confirm_current, find_graph, find_origin, set_origin
+from ...store.hierarchies import FOUND
+from ...store.packed import Repacking
 from ...store.queries import find_query
-from ..query.recording import FOUND
 from ..sources.stored import again_if_replaced, open_source
 from .files import are_paths, read_graph
-from .origin import file_origin, same_source
+from .origin import file_origin, files_changed, same_source
 from .saving import check_ids, index_levels
 
 # They are written in one transaction, which Neo4j holds in memory.
@@ -70,28 +72,46 @@ class Changes:
 
 
 @again_if_replaced
-def refresh(store: Store, name: str, source: Any = None, *, dry_run: bool = False, **options: Any) -> Changes:
+def refresh(
+    store: Store,
+    name: str,
+    source: Any = None,
+    *,
+    nodes: Any = None,
+    dry_run: bool = False,
+    keep_most: bool = False,
+    **options: Any,
+) -> Changes:
     """Read a graph's Cypher or files again, and apply the difference: all of it, or nothing.
 
     Parameters
     ----------
-    name : the stored graph
-    source : other files, or a Python graph, to read in the same way. Files are remembered for the next time
-    dry_run : only say what would change
-    options : options of `read_graph` to change, such as `nodes`
+    name
+        The stored graph.
+    source, nodes
+        Other files, or a Python graph, to read in the same way. Files are remembered for the next time.
+    dry_run
+        Only say what would change.
+    keep_most
+        Raise ConflictError rather than remove most of the graph, as a job does.
+    options
+        Options of `read_graph` to change.
 
     Returns
     -------
-    The `Changes`. Queries, verdicts and hierarchies stay, and follow their vertices.
+    Changes
+        What was added, removed and changed. Queries, verdicts and hierarchies follow their vertices.
 
-    >>> import subnom_db
-    >>> with subnom_db.connect() as db:
-    ...     _ = db.load_graph("pals", {"from": ["ann"], "to": ["bo"]}, replace=True)
-    ...     print(db.refresh("pals", {"from": ["ann", "bo"], "to": ["bo", "cy"]}))
+    Examples
+    --------
+    >>> _ = db.load_graph("pals", {"from": ["ann"], "to": ["bo"]}, replace=True)
+    >>> print(db.refresh("pals", {"from": ["ann", "bo"], "to": ["bo", "cy"]}))
     pals: 1 vertex added and 1 edge added.
     """
     record, before = find_graph(store, name), find_origin(store, name)
-    reading, origin = _read_again(store, record, before, source, options)
+    reading, origin = _read_again(
+        store, record, before, source, dict(options, nodes=nodes) if nodes is not None else dict(options)
+    )
     check_ids(reading.graph)
     change = difference(open_source(store, record).host, reading.graph)
     given = stored.read_hierarchy(store, record.hierarchy(GIVEN))
@@ -101,27 +121,42 @@ def refresh(store: Store, name: str, source: Any = None, *, dry_run: bool = Fals
     changes = Changes(name, *vertices, change.edges_added, change.edges_removed, len(placed[0]) - vertices[0])
     if dry_run:
         return changes
-    if sum(vertices) + len(change.cleared) + len(change.written) > MAX_CHANGES:
-        raise LimitError(f"A refresh can change at most {MAX_CHANGES:,} vertices and edges. Load it anew.")
-    differs = changes.changed or change.reshaped
+    if 2 * vertices[1] > record.vertices or 2 * reading.graph.n_edges < record.edges:
+        if keep_most:
+            raise ConflictError(
+                f"A refresh would remove most of {name}: {vertices[1]:,} of its {record.vertices:,} "
+                f"vertices and {changes.edges_removed:,} of its {record.edges:,} edges. Nothing was changed. "
+                "Check that its source is whole. If that is meant, refresh it by hand."
+            )
+        log.warning("That removes most of %s. If its source was not whole, refresh again when it is.", name)
+    written = sum(vertices) + len(change.cleared) + len(change.written) if record.native_part else vertices[1]
+    if written > MAX_CHANGES:
+        raise LimitError(
+            f"A refresh can change at most {MAX_CHANGES:,} nodes and relationships. Load it anew."
+        )
 
-    def write(transaction: Transaction) -> int:
+    def write(transaction: Transaction, packed: Repacking | None = None) -> int:
         graph, queries = stored.lock_graph(transaction, record)
         if origin is not None:
             set_origin(transaction, graph, origin)
-        if not differs:
+        if packed is None:
             return 0
-        returned = stored.update_graph(transaction, graph, change)
+        returned = stored.update_graph(transaction, graph, change, packed)
         lost = _update_hierarchies(transaction, graph, change, reading.hierarchy, returned)
-        stored.regroup(InPlace(transaction, graph.key), change.new, *placed)
-        if len(change.removed):
+        if graph.native_part:
+            stored.regroup(InPlace(transaction, graph.key), graph.native_part, change.new, *placed)
+        if len(change.removed) or len(change.added):
             stored.update_examples(transaction, graph, partial(_follow_example, transaction, change))
+        stored.update_edges(transaction, graph, queries, change)
         found = [each.key for each in graph.hierarchies.values() if each.method == FOUND]
         return stored.mark_verdicts(transaction, queries, found, lost)
 
-    if differs or (origin is not None and not same_source(origin, before)):
-        with progress("Writing the changes"):
-            changes = replace(changes, verdicts_gone=store.transact(write))
+    if changes.changed or change.reshaped:
+        with progress("Writing the changes"), draft(store, record.key) as staging:
+            packed = Repacking.stage(staging, record, change.new)
+            changes = replace(changes, verdicts_gone=store.transact(partial(write, packed=packed)))
+    elif origin is not None and not same_source(origin, before):
+        store.transact(write)
     if reading.graph.directed != record.directed:
         log.info("Its edges now read as %s.", "undirected" if record.directed else "directed")
     estimated = [each.name for each in record.hierarchies.values() if each.method not in (GIVEN, FOUND)]
@@ -136,24 +171,23 @@ def _read_again(
     if record.kind != "graph":
         raise InputError(f"{record.name} is a Reddit graph. Load newer dumps under the same name.")
     if not isinstance(origin, CypherOrigin):
-        return _read_files_again(record, origin, source, options)
+        return _read_files_again(store, record, origin, source, options)
     if source is not None or options:
         raise InputError(f"{record.name} comes from your data in Neo4j, and is refreshed from there.")
     if not origin.repeatable:
-        raise InputError(f"The parameters of {record.name}'s Cypher could not be kept. Load it again.")
+        raise InputError(f"How {record.name} was read could not be kept, so load it again.")
     from .snapshot import read_cypher
 
     return read_cypher(store, origin, record)
 
 
 def _read_files_again(
-    record: GraphRecord, origin: FileOrigin | None, source: Any, options: Mapping[str, Any]
+    store: Store, record: GraphRecord, origin: FileOrigin | None, source: Any, options: Mapping[str, Any]
 ) -> tuple[Reading, FileOrigin | None]:
     if origin is None:
         if source is None:
             raise InputError(f"Where {record.name} came from is not recorded. Give the files to read.")
-        levels = record.hierarchy(GIVEN).level_names or None
-        origin = FileOrigin((), {"levels": levels, "directed": record.directed or None})
+        origin = FileOrigin((), _options_of(open_source(store, record).host, record.hierarchy(GIVEN)))
     options = {**origin.options, **options}
     if source is None:
         source = list(origin.paths)
@@ -162,7 +196,21 @@ def _read_files_again(
                 raise InputError(f"{record.name} came from {path}, which is gone. Give the files to read.")
     again = file_origin(source, options) if are_paths(source) else None
     with quietly():
-        return read_graph(source, **options | {"nodes": options.get("nodes") or None}), again
+        reading = read_graph(source, **options | {"nodes": options.get("nodes") or None})
+    if again is not None and files_changed(again):
+        raise InputError(
+            f"The files of {record.name} changed while they were read. Refresh when they are whole."
+        )
+    return reading, again
+
+
+def _options_of(graph: Graph, given: HierarchyRecord) -> dict[str, Any]:
+    """How to read a graph's own export so that its columns have the roles that they had."""
+    time = graph.time_name
+    if time is not None and time.removesuffix("_seconds") in graph.edge_properties:
+        time = time.removesuffix("_seconds")
+    roles = {"levels": given.level_names, "coords": graph.coordinate_names, "time": time}
+    return {name: value for name, value in (roles | {"directed": graph.directed}).items() if value}
 
 
 def _update_hierarchies(
@@ -172,6 +220,8 @@ def _update_hierarchies(
     touched, lost = change.touched(), []
     for record in graph.hierarchies.values():
         old = stored.read_hierarchy(transaction, record)
+        if len(change.removed) and not graph.native_part and record.method not in (GIVEN, FOUND):
+            stored.remember_blocks(InPlace(transaction, record.key), graph, change, old)
         left = {path: change.follow(members) for path, members in old.blocks.items()}
         new = given if record.name == GIVEN else _remaining(left, back[record.key], old.level_names)
         part = InPlace(transaction, record.key)
@@ -192,17 +242,22 @@ def _remaining(
     return Hierarchy({path: blocks[path] for path in sorted(blocks, key=lambda p: (len(p), p))}, level_names)
 
 
-def _follow_example(transaction: Transaction, change: Difference, query_id: str, example: Example) -> Example:
-    """A case that lost vertices is kept as the graph that it was, so that its query can still be asked."""
-    left = [vertex for vertex in example.vertex_ids or () if vertex in change.new.position_of]
-    if example.vertex_ids is None or len(left) == len(example.vertex_ids):
-        return example
+def _follow_example(
+    transaction: Transaction, change: Difference, query_id: str, given: Example, example: Example
+) -> Example:
+    """An example is as it was given whenever all its vertices are there.
+
+    Until then, a case is the graph that it was, and any other example is the vertices that are left.
+    """
+    left = [vertex for vertex in given.vertex_ids or () if vertex in change.new.position_of]
+    if given.vertex_ids is None or len(left) == len(given.vertex_ids):
+        return given
     query = find_query(transaction, query_id)
     is_case = query.settings.exact or query.hierarchy_key != query.scope_hierarchy_key
     if left and not is_case:
-        return Example(example.address, left)
-    had = [vertex for vertex in example.vertex_ids if vertex in change.old.position_of]
-    if query.ranks != "blocks" or not had:
+        return Example(given.address, left)
+    had = [vertex for vertex in example.vertex_ids or () if vertex in change.old.position_of]
+    if query.layout.of_vertices or not had:
         return example
     return Example(example.label, packed=pack_graph(change.old.induced(np.sort(change.old.positions(had)))))
 

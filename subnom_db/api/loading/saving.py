@@ -1,26 +1,30 @@
 """Store a graph or a hierarchy that is in memory, all or nothing."""
 
 from collections import defaultdict
-from dataclasses import replace as with_fields
 
 import numpy as np
 
 from ...engine.describe.signature import SIGNATURE_VERSION, signatures
 from ...model.address import GIVEN, Address, BlockPath, check_name
-from ...model.arrays import Column, IntArray
+from ...model.arrays import IntArray
 from ...model.errors import InputError, LimitError
 from ...model.graph import Graph
 from ...model.hierarchy import Hierarchy
 from ...model.limits import MAX_VERTEX_ID_LENGTH
-from ...model.origin import Origin
+from ...model.origin import ELEMENT_ID, CypherOrigin, Origin
 from ...model.progress import log
 from ...model.records import GraphRecord, HierarchyRecord
 from ...store import graphs
 from ...store.connection import Store
 from ...store.drafts import Draft, Writer, draft
-from ...store.hierarchies import write_blocks, write_level_index
+from ...store.hierarchies import FOUND, write_blocks, write_level_index
 from ...store.native import write_native
+from ...store.packed import write_packed
 from ...store.removal import Loss
+from ...store.vertices import VertexNodes, add_nodes, link_members
+
+# In edges or vertices. Writing a node or relationship takes 30 times as long as reading it from a file.
+MAX_NATIVE_SIZE = 1_100_000
 
 
 def save_graph(
@@ -33,17 +37,51 @@ def save_graph(
     discard_verdicts: bool = False,
     origin: Origin | None = None,
 ) -> GraphRecord:
-    """Store `graph` under `name`, with `hierarchy` as its given blocks. A refresh reads `origin` again."""
+    """Store a graph that is in memory.
+
+    Parameters
+    ----------
+    name
+        What to call it.
+    graph, hierarchy
+        The graph, and its given blocks if it has any.
+    replace, discard_verdicts
+        Whether it may take the place of a graph of that name, and of one whose queries have verdicts.
+    origin
+        What a refresh reads again.
+
+    Returns
+    -------
+    GraphRecord
+        The stored graph's name and size.
+
+    Examples
+    --------
+    >>> db.save_graph("left-half", db.graph("demo-brain:left"), replace=True).directed
+    False
+    """
     check_name("graph", name)
     check_ids(graph)
     graphs.check_graph_name(store, name, replace=replace, discard_verdicts=discard_verdicts)
     hierarchy = hierarchy or Hierarchy.flat(graph)
+    from_neo4j = isinstance(origin, CypherOrigin)
+    native = not from_neo4j and max(graph.n_vertices, graph.n_edges) <= MAX_NATIVE_SIZE
     with draft(store) as new:
-        fingerprint = graphs.write_packed(new, graph)
-        handles = write_native(new, name, graph, _block_by_block(graph, hierarchy))
-        given = stage_hierarchy(new, Address(name), graph, hierarchy, vertex_handles=handles)
-        record = GraphRecord(name, new.key, graph.n_vertices, graph.n_edges, graph.directed)
-        record = with_fields(record, fingerprint=fingerprint, hierarchies={GIVEN: given})
+        fingerprint = write_packed(new, graph)
+        if native:
+            write_native(new, name, graph, block_by_block(graph, hierarchy))
+        given = stage_hierarchy(new, Address(name), graph, hierarchy, nodes=VertexNodes(new.key, native))
+        record = GraphRecord(
+            name,
+            new.key,
+            graph.n_vertices,
+            graph.n_edges,
+            graph.directed,
+            fingerprint=fingerprint,
+            hierarchies={GIVEN: given},
+            native_part=new.key if native else None,
+            own=from_neo4j and ELEMENT_ID in graph.properties,
+        )
         loss = new.publish(
             lambda transaction: graphs.publish_graph(
                 transaction, record, replace=replace, discard_verdicts=discard_verdicts, origin=origin
@@ -99,11 +137,16 @@ def stage_hierarchy(
     hierarchy: Hierarchy,
     *,
     method: str = GIVEN,
-    vertex_handles: Column | None = None,
+    nodes: VertexNodes | None = None,
 ) -> HierarchyRecord:
     """Write a hierarchy into a draft of its own, ready for `publish_hierarchy`."""
     index_levels(new, graph, hierarchy)
-    write_blocks(new, root, graph, hierarchy, vertex_handles)
+    write_blocks(new, root, graph, hierarchy)
+    nodes = nodes or VertexNodes.read(new.store, new.graph_key)
+    if method == FOUND and not nodes.native:
+        add_nodes(new, graph.ids[hierarchy.blocks[()]])
+    if method == FOUND or nodes.native:
+        link_members(new, nodes, new.key, graph, hierarchy)
     count = len(hierarchy.blocks) - 1
     return HierarchyRecord(
         root.hierarchy, new.key, new.graph_key, count, hierarchy.depth, hierarchy.level_names, method
@@ -139,7 +182,8 @@ def check_ids(graph: Graph) -> None:
         raise LimitError(f"A vertex id can have at most {MAX_VERTEX_ID_LENGTH:,} characters.")
 
 
-def _block_by_block(graph: Graph, hierarchy: Hierarchy) -> IntArray:
+def block_by_block(graph: Graph, hierarchy: Hierarchy) -> IntArray:
+    """The vertices, with those of a block side by side."""
     place = np.zeros(graph.n_vertices, dtype=np.int64)
     for number, path in enumerate(sorted(hierarchy.blocks)):
         place[hierarchy.blocks[path]] = number

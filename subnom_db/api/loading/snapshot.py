@@ -35,9 +35,10 @@ from ...store.snapshot import (
     read_labelled,
     read_statement,
 )
-from ...store.user_cypher import is_about_the_store, read_transaction
+from ...store.user_cypher import read_transaction
 from ..own.keys import choose_keys, keys_of, name_vertices, node_keys, share_values
 from ..own.nodes import locate_nodes
+from ..sources.cypher import connection_for, is_about_the_store
 from ..sources.stored import open_source
 from .saving import save_graph
 
@@ -106,8 +107,8 @@ def read_cypher(
 ) -> tuple[Reading, CypherOrigin]:
     """The data as it is now, and `origin` brought up to date. Vertices of `old` keep their ids."""
     options, written = ReadOptions(**origin.options), written_properties(store)
-    if is_about_the_store(f"{origin.edges} {origin.nodes}"):
-        connection: Connection = store
+    if is_about_the_store(store, text := f"{origin.edges or ''}\n{origin.nodes or ''}"):
+        connection = connection_for(store, text)
     else:
         connection = store.connection_to(origin.server)
     server = store.source_server() if connection is store.source else origin.server

@@ -81,7 +81,10 @@ def recognise(
     more speaks against that than for it. Each property and neighbour that it has kept speaks for it, and each
     changed property against. `ends` pairs the element ids of nodes that are linked now, if that is known.
     """
-    by_key, old_keys = node_keys(nodes, origin.keys), graph.properties[NODE_KEY]
+    by_key, old_keys = (
+        node_keys(nodes, origin.keys),
+        graph.properties.get(NODE_KEY, np.full(graph.n_vertices, None)),
+    )
     keyed, seen = _positions(old_keys, by_key), _positions(graph.properties[ELEMENT_ID], nodes.ends[0])
     # A key that no constraint guards can come to be shared. It stays with the node that had it.
     shared = _shared(by_key)

@@ -27,11 +27,10 @@ class OwnNodes:
     """The user's nodes behind a stored graph's vertices, as they are now."""
 
     def __init__(self, store: Store, name: str, graph: Graph | None = None) -> None:
-        origin = find_origin(store, name)
-        self.graph = graph or open_source(store, name).host
-        if not isinstance(origin, CypherOrigin) or NODE_KEY not in self.graph.properties:
+        source, origin = open_source(store, name), find_origin(store, name)
+        if not isinstance(origin, CypherOrigin) or not source.record.own:
             raise InputError(f"{name} was not loaded from nodes of yours in Neo4j.")
-        self.origin = origin
+        self.origin, self.graph = origin, graph or source.host
         self.connection = store.connection_to(origin.server)
         self._written = written_properties(store)
 
@@ -72,7 +71,7 @@ def locate_nodes(
     ends: Sequence[Sequence[str]] | None = None,
 ) -> IntArray:
     """For each node, the position of its vertex or -1. `ends` pairs nodes that are known to be linked."""
-    if graph.edge_types is None:
+    if graph.edge_types is None or NODE_KEY not in graph.properties:
         # Its edges were computed by the user's Cypher, and are no relationships that could be looked up.
         return recognise(nodes, origin, graph, ends)
     positions = recognise(nodes, origin, graph, ends or [[], []])
@@ -89,10 +88,10 @@ def locate_nodes(
 
 
 def own_vertices(
-    store: Store, element_ids: Collection[str], graphs: Sequence[str], connection: Connection | None = None
+    store: Store, element_ids: Collection[str], graphs: Sequence[str], connection: Connection
 ) -> dict[str, list[str]]:
     """The vertices of those nodes, in the first of `graphs`, or else of all graphs, that has them all."""
-    nearest, connection = None, connection or store
+    nearest = None
     for name in dict.fromkeys([*graphs, *(each.name for each in list_graphs(store))]):
         if (own := _own_nodes(store, name)) is not None and own.connection is connection:
             found = list(own.vertices(connection, element_ids).values())

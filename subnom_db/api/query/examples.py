@@ -124,16 +124,19 @@ def cypher_examples(
     and paths stand for the vertices that were loaded from them, if possible in the graph `scope`. With
     `graph`, vertices of other graphs are ignored, and plain vertex ids can be returned too.
     """
+    from ..sources.cypher import connection_for
+
     found: dict[str, dict[str, None]] = defaultdict(dict)
     addresses: dict[str, str] = {}
     plain_ids, element_ids = [], set()
-    for record in run_user_cypher(store, cypher):
+    connection = connection_for(store, cypher, graph or scope)
+    for record in run_user_cypher(connection, cypher):
         element_ids |= (held := {node.element_id for node in nodes_in(list(record))})
         if not held and len(record) == 1 and isinstance(record[0], str):
             plain_ids.append(record[0])
     own = set()
     # The ends of a relationship come without their labels and properties.
-    for element_id, labels, part, name in store.read("own/identify", element_ids=sorted(element_ids)):
+    for element_id, labels, part, name in connection.read("own/identify", element_ids=sorted(element_ids)):
         if "SubnomVertex" in labels:
             found[part][name] = None
         elif "SubnomBlock" in labels:
@@ -149,8 +152,8 @@ def cypher_examples(
     if own and not (ids_by_graph and "Subnom" in cypher):
         from ..own.nodes import own_vertices
 
-        # A pattern with no labels finds the copies of the user's nodes too.
-        ids_by_graph = defaultdict(list, own_vertices(store, own, [graph or scope or ""]))
+        # A pattern with no labels can find the store's nodes too.
+        ids_by_graph = defaultdict(list, own_vertices(store, own, [graph or scope or ""], connection))
     if plain_ids and graph is not None:
         ids_by_graph[graph] += plain_ids
     examples = [Example(address) for address, part in sorted(addresses.items()) if part in name_of]

@@ -18,14 +18,12 @@ from ...store.blocks import block_key
 from ...store.connection import Store, Transaction
 from ...store.drafts import Draft, draft
 from ...store.graphs import publish_hierarchy
+from ...store.hierarchies import FOUND
 from ...store.queries import find_query, read_example_keys, read_nominations, write_query
 from ..catalog.notebook import drawing
 from ..sources.outliers import cleaned_sources
 from ..sources.stored import StoredSources, again_if_replaced
 from .background import finish
-
-FOUND = "grown"
-"""The method of a hierarchy that holds one query's found candidates."""
 
 
 def record(sources: StoredSources, results: Sequence[QueryResult]) -> list[QueryResult]:

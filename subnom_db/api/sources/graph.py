@@ -12,14 +12,16 @@ from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.errors import ChangedError
 from ...model.graph import Graph, Subgraph
 from ...model.hierarchy import Hierarchy, Level
+from ...model.indexes import share_indexes
 from ...model.packed import unpack_graph, unpack_positions
 from ...model.records import GraphRecord
 from ...store.blocks import BlockRow, block_key, find_lineage, read_blocks, read_children
 from ...store.connection import Reader, Store
 from ...store.drafts import confirm_published
-from ...store.graphs import confirm_current, read_packed
+from ...store.graphs import confirm_current
 from ...store.hierarchies import read_level_index
 from ...store.models import list_models, read_model
+from ...store.packed import read_packed
 from ...store.user_cypher import select_where
 from .cache import remembered
 from .source import Source
@@ -45,7 +47,9 @@ class GraphSource(Source):
         graph = self._remembered("graph", size, lambda: read_packed(self.store, self.record))
         if not (captions := self.record.captions):
             return graph
-        return self._remembered(tuple(captions.items()), size, lambda: replace(graph, captions=captions))
+        captioned = self._remembered(tuple(captions.items()), size, lambda: replace(graph, captions=captions))
+        share_indexes(graph, captioned)
+        return captioned
 
     def hierarchy(self, name: str) -> Hierarchy:
         key, record = self._hierarchy_key(name), self.record.hierarchy(name)
@@ -96,10 +100,10 @@ class GraphSource(Source):
     ) -> list[Subgraph]:
         key = self._hierarchy_key(hierarchy)
         if not surroundings:
-            return list(map(self._alone, read_blocks(self.store, key, paths, members=True, packed=True)))
+            return list(map(self._alone, self._read_blocks(key, paths, packed=True)))
         wanted = dict.fromkeys(path[:depth] for path in paths for depth in range(len(path) + 1))
         if missing := [path for path in wanted if (hierarchy, path) not in self._pulled]:
-            for row in read_blocks(self.store, key, missing, members=True):
+            for row in self._read_blocks(key, missing):
                 parent = self._pulled[hierarchy, row.path[:-1]] if row.path else None
                 members = self.kept(_members(row))
                 self._pulled[hierarchy, row.path] = Subgraph(self.host, members, parent, row.path)
@@ -109,6 +113,10 @@ class GraphSource(Source):
         return members if self._left_out is None else members[~np.isin(members, self._left_out)]
 
     def blocks_where(self, predicate: str, scope: Address, level: Level) -> Level:
+        from .cypher import follows_members
+
+        if follows_members(self.record, predicate):
+            self._unpack()
         key = self._hierarchy_key(scope.hierarchy)
         allowed = select_where(
             self.store, "blocks/where", predicate, part=key, level=level.depth, path=list(scope.path)
@@ -116,8 +124,11 @@ class GraphSource(Source):
         return level.take(np.flatnonzero([block_key(key, path) in allowed for path in level.paths()]))
 
     def vertices_where(self, predicate: str) -> BoolArray:
-        ids = select_where(self.store, "graphs/where", predicate, graph_key=self.record.key)
-        return np.fromiter(map(ids.__contains__, self.host.ids), dtype=bool)
+        from .cypher import check_vertex_predicate, vertices_where
+
+        check_vertex_predicate(self.record, self.host, predicate)
+        self._unpack()
+        return vertices_where(self.store, self.record, self.host, predicate)
 
     def saved_models(self) -> "Sequence[SavedModel]":
         return saved_models(self.store)
@@ -126,6 +137,17 @@ class GraphSource(Source):
         """Raise ChangedError unless all that was read is still published, and so was read whole."""
         confirm_published(reader or self.store, sorted(self._parts_read))
         confirm_current(reader or self.store, self.record)
+
+    def _unpack(self) -> None:
+        from ..loading.unpack import with_nodes
+
+        self.record = with_nodes(self.store, self.record)
+
+    def _read_blocks(self, key: str, paths: Sequence[BlockPath], *, packed: bool = False) -> list[BlockRow]:
+        """With their members, which are positions that mean nothing in another version of the graph."""
+        rows = read_blocks(self.store, key, paths, members=True, packed=packed)
+        confirm_current(self.store, self.record)
+        return rows
 
     def _hierarchy_key(self, name: str) -> str:
         key = self.record.hierarchy(name).key

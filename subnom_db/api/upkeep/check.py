@@ -7,12 +7,24 @@ from ...model.progress import log
 from ...model.records import GraphRecord
 from ...model.text import counted
 from ...store.connection import Store
-from ...store.graphs import list_graphs, read_packed
+from ...store.graphs import list_graphs
+from ...store.packed import read_packed
 from ...store.statements import statements_in
 
 
 def check(store: Store) -> list[str]:
-    """What is wrong with the store, in sentences. Changes nothing; run it while nothing is writing."""
+    """Verify the store. This changes nothing. Run it while nothing is writing.
+
+    Returns
+    -------
+    list of str
+        What is wrong, in sentences.
+
+    Examples
+    --------
+    >>> db.check()
+    []
+    """
     problems = [row["problem"] for name in statements_in("check") for row in store.read(name)]
     for graph in list_graphs(store):
         if graph.kind == "graph":
@@ -23,9 +35,11 @@ def check(store: Store) -> list[str]:
 
 
 def _count_problems(store: Store, graph: GraphRecord) -> Iterator[str]:
-    counts = {"native": tuple(store.read("store/counts", key=graph.key)[0])}
+    counts = (
+        {"native": tuple(store.read("store/counts", key=graph.native_part)[0])} if graph.native_part else {}
+    )
     try:
-        packed = read_packed(store, graph)
+        packed = read_packed(store, graph, cached=False)
         counts["packed"] = (packed.n_vertices, packed.n_edges)
     except (ChangedError, InputError):
         yield f"The packed form of graph {graph.name} is missing or damaged."

@@ -12,9 +12,9 @@ from ...store.own import WriteBack
 def can_refresh(store: Store, graph: str) -> bool:
     """Uploaded files are gone once they are loaded."""
     origin = find_origin(store, graph)
-    return isinstance(origin, CypherOrigin) or bool(
-        origin and all(Path(path).exists() for path in origin.paths)
-    )
+    if isinstance(origin, CypherOrigin):
+        return origin.repeatable
+    return bool(origin and all(Path(path).exists() for path in origin.paths))
 
 
 def is_own(store: Store, graph: str) -> bool:

@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import psutil
-from platformdirs import user_data_path
 
 from ...model.errors import InputError, UnavailableError
 from ...model.progress import log, progress
-from ..endpoint import Endpoint
+from ..endpoint import Endpoint, default_home
 from . import java
 
 if TYPE_CHECKING:
@@ -28,10 +27,6 @@ _STOP_SECONDS = 30
 _PORT_ATTEMPTS = 3
 _IDLE_MINUTES = 120
 _FREE_BYTES_TO_START = 16 * 2**20
-
-
-def default_home() -> Path:
-    return Path(os.environ.get("SUBNOM_HOME") or user_data_path("subnom-db", appauthor=False))
 
 
 class PrivateServer:

@@ -1,0 +1,2 @@
+MATCH (query:SubnomQuery {id: $id})
+SET query.settings = $settings

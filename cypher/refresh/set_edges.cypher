@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MATCH ()-[nomination]->() WHERE elementId(nomination) = row.handle
+SET nomination += row.properties
