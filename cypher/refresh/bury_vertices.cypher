@@ -3,6 +3,7 @@
 MATCH (part:SubnomPart {key: $part})
 UNWIND $rows AS row
 MERGE (vertex:SubnomVertex {_part: $vertex_part, id: row.id})
+WITH part, row, vertex
 CALL (vertex) {
   MATCH (vertex)-[membership:SUBNOM_IN]->(block)
   WHERE block._part = $part

@@ -132,7 +132,7 @@ def test_a_reused_element_id_gets_nothing_of_the_node_that_had_it(store, name, o
     assert (changes.vertices_added, changes.vertices_removed, changes.vertices_changed) == (9, 9, 0)
     assert [each.gone for each in verdicts(store, result.id)] == [True, False, True, True, True]
     assert len(show(store, result.id)) == len(result)
-    assert next_question(store, result.id).vertex in row_of[5].members
+    assert next_question(store, result.id).block == row_of[5].block
     again = rerun_reviewed(store, result.id)
     answers = dict(zip(numbers(again), (row.answer for row in again), strict=True))
     assert answers == {3: "no", 5: None, 11: None, 12: None, 14: None}

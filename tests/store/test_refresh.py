@@ -1,6 +1,5 @@
 """A refresh gives what a new load would, and queries and verdicts follow."""
 
-import itertools
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -211,7 +210,7 @@ def test_failing_each_statement_leaves_the_old_version(store, cypher, name, file
     before = stored(cypher, name), find_graph(store, name), verdicts(store, query)
     files.change()
     run = Transaction.run
-    for failing in itertools.count():
+    for failing in range(100):
         left = iter(range(failing))
 
         def fail(self, *arguments, left=left, **parameters):
@@ -225,7 +224,7 @@ def test_failing_each_statement_leaves_the_old_version(store, cypher, name, file
             refresh(store, name)
             break
         assert (stored(cypher, name), find_graph(store, name), verdicts(store, query)) == before
-    assert failing > 10 and [each.gone for each in verdicts(store, query)] == [True]
+    assert 10 < failing < 99 and [each.gone for each in verdicts(store, query)] == [True]
 
 
 def test_verdicts_that_arrive_during_a_refresh_are_kept_and_marked(store, cypher, name, files, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ...model.hierarchy import Hierarchy
 from ...model.origin import CypherOrigin, FileOrigin, Origin
 from ...model.packed import pack_graph
 from ...model.progress import log, progress, quietly
-from ...model.reading import Reading, as_paths
+from ...model.reading import Reading, ReadRequest, as_paths
 from ...model.records import Example, GraphRecord, HierarchyRecord
 from ...model.text import counted, listed
 from ...store import refresh as stored
@@ -80,7 +80,7 @@ def refresh(
     nodes: Any = None,
     dry_run: bool = False,
     keep_most: bool = False,
-    **options: Any,
+    **options: Unpack[ReadRequest],
 ) -> Changes:
     """Read a graph's Cypher or files again, and apply the difference: all of it, or nothing.
 
@@ -201,7 +201,9 @@ def _read_files_again(
         raise InputError(
             f"The files of {record.name} changed while they were read. Refresh when they are whole."
         )
-    return reading, again
+    from ...assembly.spaces import with_ids_of
+
+    return with_ids_of(open_source(store, record).host, reading), again
 
 
 def _options_of(graph: Graph, given: HierarchyRecord) -> dict[str, Any]:

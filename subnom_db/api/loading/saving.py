@@ -1,6 +1,7 @@
 """Store a graph or a hierarchy that is in memory, all or nothing."""
 
 from collections import defaultdict
+from dataclasses import replace as with_fields
 
 import numpy as np
 

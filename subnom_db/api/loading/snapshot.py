@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace as with_fields
 from itertools import repeat
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,7 @@ from ...model.errors import InputError
 from ...model.graph import Graph
 from ...model.origin import ELEMENT_ID, NODE_KEY, CypherOrigin, Key
 from ...model.progress import log, progress
-from ...model.reading import Reading, ReadOptions
+from ...model.reading import Reading, ReadOptions, ReadRequest
 from ...model.records import GraphRecord
 from ...model.text import counted, listed
 from ...model.types import LABEL, TYPE, Types
@@ -57,25 +57,35 @@ def load_cypher(
     parameters: Mapping[str, Any] | None = None,
     replace: bool = False,
     discard_verdicts: bool = False,
-    **options: Any,
+    **options: Unpack[ReadRequest],
 ) -> GraphRecord:
     """Store your own data in Neo4j as a graph, with its labels, types and direction. It is only read.
 
     Parameters
     ----------
-    edges : Cypher that returns relationships, paths, two nodes a row, or a table of edges
-    nodes : Cypher that returns further nodes, or a row for each vertex
-    labels, types : in place of Cypher, the nodes and relationships to take. By default, all
-    parameters : of the Cypher
-    options : fields of `ReadOptions`. `id` names the property to use in place of the nodes' keys
+    name
+        What to call the graph.
+    edges
+        Cypher that returns relationships, paths, two nodes a row, or a table of edges.
+    nodes
+        Cypher that returns further nodes, or a row for each vertex.
+    labels, types
+        In place of Cypher, the nodes and relationships to take. By default, all.
+    parameters
+        Those of the Cypher.
+    replace, discard_verdicts
+        Whether it may take the place of a graph of that name, and of one whose queries have verdicts.
+    options
+        As for `read_graph`. `id` names the property to use in place of the nodes' keys.
 
     Returns
     -------
-    The stored graph's record. `refresh` brings it up to date later.
+    GraphRecord
+        The stored graph's name and size. `refresh` brings it up to date later.
 
-    >>> import subnom_db
-    >>> with subnom_db.connect() as db:
-    ...     db.load_cypher("pair", "RETURN 'ann' AS source, 'bo' AS target", replace=True).edges
+    Examples
+    --------
+    >>> db.load_cypher("pair", "RETURN 'ann' AS source, 'bo' AS target", replace=True).edges
     1
     """
     if edges is not None and (labels or types):
