@@ -31,7 +31,8 @@ settings.load_profile("seeded")
 # The manual compiles most of the loops, while the other worker runs what needs none.
 FIRST = ["test_manual.py", "test_private.py", "test_compose.py", "loaders", "reddit", "test_journeys.py"]
 # These add constraints or kill the shared server, which then has to plan every statement again.
-LAST = ["test_saving.py", "test_own_nodes.py", "test_saved_stores.py", "test_jobs.py", "test_crash.py"]
+LAST = ["test_saving.py", "test_own_nodes.py", "test_own_data.py", "test_own_histories.py"]
+LAST += ["test_saved_stores.py", "test_jobs.py", "test_crash.py"]
 
 
 def pytest_collection_modifyitems(items):

@@ -2,6 +2,7 @@
 
 Version 1 is a backup of the demo, after a partition, three more queries, two verdicts, a model and a rename.
 Version 2 has a refreshed typed graph with a standing query, an expansion, an alignment, a run and a rename.
+The two with `own` in their names have a graph that was loaded from the nodes of own_nodes.cypher, and a ring.
 """
 
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import subnom_db
-from subnom_db.store.schema import SCHEMA_VERSION
+from subnom_db.store.schema import PREFIXED_TYPES, SCHEMA_VERSION
 
 VERSION_1 = Path(__file__).with_name("version1.subnom")
 VERSION_2 = Path(__file__).with_name("version2.subnom")
@@ -53,11 +54,44 @@ def test_version_2(empty_store, empty):
     empty()
 
 
-def test_version_1_as_a_home_and_as_a_backup(empty_store, monkeypatch, subnom):
-    with subnom_db.connect() as db, monkeypatch.context() as patch:
-        # Unmigrated and without the later indexes, the restored store is a home as that release left it.
+def restore_as_a_home(db, path):
+    """Unmigrated, the restored store is a home as its release left it."""
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr("subnom_db.store.restore.ensure_schema", lambda store: None)
-        db.restore(VERSION_1)
+        patch.setattr("subnom_db.store.restore.PREFIXED_TYPES", ())
+        db.restore(path)
+
+
+@pytest.mark.parametrize("form", ["home", "backup"])
+@pytest.mark.parametrize(("version", "on_the_ring"), [(1, "q6jb5wnxrn"), (2, "qxjm33rt5g")])
+def test_copies_of_own_nodes_are_cleared(empty_store, empty, version, on_the_ring, form):
+    empty()
+    path = VERSION_1.with_name(f"version{version}-own.subnom")
+    with subnom_db.connect() as db:
+        run(db, "CREATE CONSTRAINT FOR (n:Member) REQUIRE n.nhs IS UNIQUE")
+        run(db, VERSION_1.with_name("own_nodes.cypher").read_text())
+        run(db, "CREATE (:Shelf)-[:IN]->(:Room)")
+        restore_as_a_home(db, path) if form == "home" else db.restore(path)
+        assert run(db, "MATCH (n) RETURN sum(n.age)") == [612 if form == "home" else 306]
+    with subnom_db.connect() as db:
+        assert db.check() == [] and run(db, "MATCH (n) RETURN sum(n.age)") == [306]
+        assert run(db, f"MATCH (n)-[:{'|'.join(PREFIXED_TYPES)}]->() RETURN labels(n)") == [["Shelf"]]
+        assert [row.vertex for row in db.rerun(on_the_ring)] == ["d", "f"]
+        if version == 1:
+            (judged,) = db.verdicts("qdrh56sf9r")
+            assert db.show("qdrh56sf9r")[0].vertex == judged.vertex in db.graph("own").ids
+        else:
+            assert {v.note: v.gone for v in db.verdicts("qmpmc7xxd2")} == {"phone 3": True, "phone 4": False}
+            assert db.show("qrqbtbqn7g")[0].vertex == "8" and len(db.show_run("r87srfhbwc").outliers) == 3
+            db.refresh("own")
+            assert sorted(row.vertex for row in db.rerun("qrqbtbqn7g")) == ["10", "11", "8", "9"]
+            assert [verdict.gone for verdict in db.verdicts("qrqbtbqn7g")] == [False] and db.check() == []
+    empty()
+
+
+def test_version_1_as_a_home_and_as_a_backup(empty_store, subnom):
+    with subnom_db.connect() as db:
+        restore_as_a_home(db, VERSION_1)
         run(db, "DROP INDEX subnom_vertex_graph")
         run(db, "MATCH (s:SubnomStore) SET s.rules = [rule IN s.rules WHERE rule <> 'schema/vertex_graph']")
         run(db, "MATCH (m:SubnomModel) SET m.created = datetime({datetime: m.created, timezone: 'UTC'})")

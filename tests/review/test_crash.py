@@ -11,7 +11,7 @@ from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.review.rules import replay
 from subnom_db.model.verdicts import Rule
 
-PROCESSES, EACH = 4, 40
+PROCESSES, EACH = 8, 100
 SENDER = """
 import random, sys
 sys.modules["pandas"] = None

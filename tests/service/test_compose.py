@@ -145,7 +145,7 @@ def test_the_stack_serves_clients_through_a_database_restart_and_runs_jobs(tmp_p
             answered = len(outcome.verdicts)
             wait_until(lambda: len(outcome.verdicts) > answered + 10)
 
-        outcome = mixed_load(store, url, "brain", restart_database, clients=4)
+        outcome = mixed_load(store, url, "brain", restart_database, clients=20)
         # A slow machine can take longer to restart than a request waits.
         assert {response.json()["error"] for response in outcome.errors} <= {"database_unavailable"}
         assert outcome.lost(store) == 0 and check(store) == []

@@ -11,21 +11,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subnom_db.api.catalog import listing as catalog
+from subnom_db.api.catalog.writing import export
 from subnom_db.api.jobs.clean import clean
+from subnom_db.api.jobs.runner import add_job, remove_job, run_jobs
 from subnom_db.api.loading.behind import is_behind
-from subnom_db.api.loading.files import load_graph
+from subnom_db.api.loading.files import load_graph, read_graph
 from subnom_db.api.loading.partition import partition
 from subnom_db.api.loading.refresh import refresh
-from subnom_db.api.query.nominate import nominate, rerun
+from subnom_db.api.loading.saving import save_graph
+from subnom_db.api.query.nominate import expand, nominate, rerun
 from subnom_db.api.query.recording import show
 from subnom_db.api.review.again import rerun_reviewed
 from subnom_db.api.review.verdicts import next_question, verdict, verdicts
 from subnom_db.api.sources.outliers import cleaned_sources
+from subnom_db.engine.simulate.bank import bank
 from subnom_db.model.arrays import object_array
 from subnom_db.model.difference import difference
 from subnom_db.model.errors import DatabaseError, InputError
 from subnom_db.model.graph import Graph
 from subnom_db.model.types import Types
+from subnom_db.store.blocks import read_blocks
 from subnom_db.store.connection import Store, Transaction
 from subnom_db.store.graphs import find_graph
 
@@ -97,8 +102,13 @@ class Files:
         self.save(without=["a4", *(f"d{i}" for i in range(6))])
 
 
+NATIVE_OR_PACKED = pytest.mark.parametrize("files", ["native", "packed"], indirect=True)
+
+
 @pytest.fixture
-def files(store, name, tmp_path):
+def files(store, name, tmp_path, request, monkeypatch):
+    if getattr(request, "param", None) == "packed":
+        monkeypatch.setattr("subnom_db.api.loading.saving.MAX_NATIVE_SIZE", 0)
     files = Files(tmp_path)
     files.load(store, name)
     return files
@@ -166,6 +176,7 @@ def test_a_source_that_is_gone_or_unreadable_changes_nothing(store, name, files)
     assert refresh(store, name, files.edges).changed and not refresh(store, name).changed
 
 
+@NATIVE_OR_PACKED
 def test_verdicts_hierarchies_and_runs_follow_their_vertices(store, name, files):
     partition(store, name, "found", "leiden")
     run = clean(store, name, communities=2, outliers=0.2, starts=1)
@@ -204,6 +215,73 @@ def test_verdicts_hierarchies_and_runs_follow_their_vertices(store, name, files)
     assert {row.block: set(row.members) for row in found} == estimated
 
 
+def test_a_half_written_file_stops_a_job_and_shrinks_nothing_for_good(store, name, files):
+    group = expand(store, {"a0", "a1", "d0"}, name)
+    paths = nominate(store, {"a0", "a1", "a2"}, name, exact=True)
+    add_job(store, name, query=group.id, refresh=True)
+    files.save(without=[who for who in files.people if who[0] != "a"])
+    (run,) = run_jobs(store, [name], even_if_early=True)
+    assert run.status == "failed" and "would remove most" in run.message
+    assert find_graph(store, name).vertices == 24
+
+    refresh(store, name)
+    assert show(store, group.id).query.examples[0].vertex_ids == ("a0", "a1")
+    emptied = [row for row in show(store, paths.id) if not row.members]
+    assert emptied and not any(row.exact for row in emptied) and "3 vertices" in emptied[0].differences[0]
+
+    files.save()
+    refresh(store, name)
+    assert show(store, group.id).query.examples == group.query.examples
+    assert [(row.members, row.exact) for row in show(store, paths.id)] == [
+        (row.members, True) for row in paths
+    ]
+    remove_job(store, name)
+
+
+def test_a_file_that_grows_while_it_is_read_is_refused(store, name, files, monkeypatch):
+    def interrupted(*arguments, **options):
+        reading = read_graph(*arguments, **options)
+        files.save()
+        return reading
+
+    files.save(without=["d4"])
+    monkeypatch.setattr("subnom_db.api.loading.refresh.read_graph", interrupted)
+    with pytest.raises(InputError, match="changed while they were read"):
+        refresh(store, name)
+
+
+def test_a_graph_refreshed_from_its_own_export_keeps_its_times(store, name, tmp_path):
+    save_graph(store, name, bank())
+    edges, nodes = export(catalog.graph(store, name), tmp_path / "bank.csv")
+    changes = refresh(store, name, edges, nodes=nodes)
+    assert catalog.graph(store, name).time_name == "day" and not changes.edges_added
+
+
+def test_an_id_that_comes_to_clash_renames_no_vertex(store, name, tmp_path):
+    path = tmp_path / "bought.csv"
+    path.write_text("user_id,item_id\n1,101\n2,101\n2,102\n")
+    load_graph(store, name, path)
+    before = set(catalog.graph(store, name).ids)
+    path.write_text(path.read_text() + "2,1\n")
+    changes = refresh(store, name)
+    assert (changes.vertices_added, changes.vertices_removed) == (1, 0) and before < set(
+        catalog.graph(store, name).ids
+    )
+
+
+def test_a_block_that_is_read_during_a_refresh_is_of_one_version(store, name, files, monkeypatch):
+    catalog.graph(store, name)
+
+    def after_a_refresh(*arguments, **options):
+        monkeypatch.undo()
+        files.change()
+        refresh(store, name)
+        return read_blocks(*arguments, **options)
+
+    monkeypatch.setattr("subnom_db.api.sources.graph.read_blocks", after_a_refresh)
+    assert catalog.graph(store, f"{name}:south").ids.tolist() == [f"c{i}" for i in range(6)]
+
+
 def test_failing_each_statement_leaves_the_old_version(store, cypher, name, files, monkeypatch):
     query = nominate(store, f"{name}:north/b", name, level=2).id
     verdict(store, query, "a4", "yes")
@@ -227,6 +305,7 @@ def test_failing_each_statement_leaves_the_old_version(store, cypher, name, file
     assert 10 < failing < 99 and [each.gone for each in verdicts(store, query)] == [True]
 
 
+@NATIVE_OR_PACKED
 def test_verdicts_that_arrive_during_a_refresh_are_kept_and_marked(store, cypher, name, files, monkeypatch):
     query = nominate(store, f"{name}:north/b", name, level=2).id
     next_question(store, query)
