@@ -6,8 +6,7 @@ import numpy as np
 
 from subnom_db.engine.evaluate.settings import EvaluationSettings
 from subnom_db.engine.evaluate.trials import evaluate_hsbm, rand_index
-from subnom_db.engine.partition.estimate import estimate_hierarchy
-from subnom_db.engine.partition.labels import cut_at
+from subnom_db.engine.partition.estimate import cut_at, estimate_hierarchy
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import hsbm, paper_hsbm, planted, sbm
 from subnom_db.loaders.graphs import read_graph

@@ -11,8 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank
-from subnom_db.engine.partition.estimate import estimate_hierarchy
-from subnom_db.engine.partition.labels import labels_at
+from subnom_db.engine.partition.estimate import estimate_hierarchy, labels_at
 from subnom_db.engine.simulate.draw import Draw, draw
 from subnom_db.engine.simulate.models import paper_hsbm, planted
 from subnom_db.model.arrays import groups

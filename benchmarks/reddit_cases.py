@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from subnom_db.engine.reddit.calibration import CONVINCING
-from subnom_db.engine.reddit.presence import Listing
+from subnom_db.engine.reddit.presence import PeriodListing
 from subnom_db.engine.reddit.profile import PeriodProfiles, describe_blocks
 from subnom_db.engine.reddit.timeline import Timeline
 from subnom_db.engine.reddit.transition import Transition
@@ -41,8 +41,8 @@ def profiles(period: str, subreddits: Subreddits) -> PeriodProfiles:
 
 
 def timeline_of(periods_read: Mapping[str, PeriodProfiles]) -> Timeline:
-    def listing(period: str) -> Listing:
-        return Listing(
+    def listing(period: str) -> PeriodListing:
+        return PeriodListing(
             dict(zip(periods_read[period].names, periods_read[period].sizes.tolist(), strict=True))
         )
 

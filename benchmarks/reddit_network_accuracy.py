@@ -8,9 +8,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from subnom_db.engine.calibration.probability import probability_from_delta
+from subnom_db.engine.limits import NETWORK_VERTICES
 from subnom_db.engine.reddit.network import NetworkDelta
 from subnom_db.engine.reddit.paper_graph import block_graph
-from subnom_db.engine.reddit.quotient import MAX_VERTICES
 from subnom_db.engine.review.simulate import SimulatedReviewer, simulate_review
 from subnom_db.model.arrays import FloatArray
 from subnom_db.model.graph import Graph, Subgraph
@@ -41,7 +41,7 @@ def _reviewed(
         if place >= len(blocks):
             ranks += [place + 1] * RUNS
             continue
-        everyone, size = np.ones((1, len(delta)), dtype=bool), np.array([MAX_VERTICES])
+        everyone, size = np.ones((1, len(delta)), dtype=bool), np.array([NETWORK_VERTICES])
         chances = np.sort(probability_from_delta("network", delta[None], everyone, size)[0])[::-1]
         for seed in range(query * RUNS, (query + 1) * RUNS):
             reviewer = SimulatedReviewer(blocks[place].ids, theta, gamma, seed)

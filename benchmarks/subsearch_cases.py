@@ -9,8 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import sbm
-from subnom_db.engine.subsearch.blocks import Blocks
-from subnom_db.engine.subsearch.links import Links
+from subnom_db.engine.subsearch.blocks import BlockAssignment
+from subnom_db.engine.subsearch.links import LabelledLinks
 from subnom_db.engine.subsearch.mixture import Mixture
 from subnom_db.loaders.graphs import read_graph
 from subnom_db.model.arrays import FloatArray, IntArray, Sparse
@@ -49,7 +49,7 @@ class Case:
         return self.error(found.connectivity, found.labels)
 
     def error_of_labels(self, labels: IntArray) -> float:
-        blocks = Blocks.of(Links.plain(self.adjacency), np.maximum(labels, 0), labels >= 0)
+        blocks = BlockAssignment.of(LabelledLinks.plain(self.adjacency), np.maximum(labels, 0), labels >= 0)
         return self.error(blocks.connectivity, np.where(blocks.kept, blocks.labels, -1))
 
     def oracle_error(self) -> float:
@@ -63,9 +63,9 @@ class Case:
         """
         count = len(self.connectivity)
         start = np.where(self.labels < 0, count if outliers_alike else -1, self.labels)
-        model = Mixture.of(Links.plain(self.adjacency), start, corrected=False).fitted()
+        model = Mixture.of(LabelledLinks.plain(self.adjacency), start, corrected=False).fitted()
         estimate = (model.counts[1] / model.possible_links)[:count, :count]
-        return float(np.abs(estimate - self.connectivity).sum()) if model.doubt > 0.002 else None
+        return float(np.abs(estimate - self.connectivity).sum()) if model.label_error > 0.002 else None
 
 
 def make_case(

@@ -94,7 +94,7 @@ def f1(flagged: BoolArray, truth: BoolArray) -> float:
 
 
 def _with_edges(graph: Graph, sources: IntArray, targets: IntArray) -> Graph:
-    """Pairs that are linked already stay as they are, so that no weight gives a planted link away."""
+    """LinkArrays that are linked already stay as they are, so that no weight gives a planted link away."""
     new = graph.adjacency[sources, targets] == 0 if len(sources) else []
     return replace(
         graph,

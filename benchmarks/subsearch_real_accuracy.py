@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.metrics import average_precision_score
 
 from subnom_db.engine.subsearch.clean import clean_adjacency, clean_graph
-from subnom_db.engine.subsearch.links import Links
+from subnom_db.engine.subsearch.links import LabelledLinks
 from subnom_db.model.arrays import BoolArray, IntArray, Sparse
 from subnom_db.model.graph import Graph
 
@@ -59,7 +59,7 @@ def _planted() -> Table:
 
 
 def measure(graph: Graph, truth: BoolArray) -> list[float]:
-    found, links = clean_graph(graph), Links.plain(graph.adjacency).matrix
+    found, links = clean_graph(graph), LabelledLinks.plain(graph.adjacency).matrix
     cores = igraph.Graph(graph.n_vertices, np.transpose(sparse.triu(links).nonzero())).coreness()
     simple = links.sum(axis=1), (links @ links * links).sum(axis=1), cores
     own, *others = (float(average_precision_score(truth, scores)) for scores in (found.scores, *simple))

@@ -21,8 +21,8 @@ from sklearn.cluster import KMeans
 
 from subnom_db.engine.subsearch.baselines import annealing_walk
 from subnom_db.engine.subsearch.clean import clean_adjacency
-from subnom_db.engine.subsearch.links import Links
-from subnom_db.engine.subsearch.problem import Problem
+from subnom_db.engine.subsearch.links import LabelledLinks
+from subnom_db.engine.subsearch.task import CleaningTask
 from subnom_db.model.arrays import IntArray, Sparse
 from subnom_db.model.cleaning import OUTLIER
 
@@ -68,7 +68,9 @@ def _small() -> Table:
         cases
     )
     chosen = _cpu_seconds(lambda: [clean_adjacency(case.adjacency) for case in cases], 3) / len(cases)
-    walk = annealing_walk(Problem(Links.plain(cases[0].adjacency), 2, 60, corrected=False, seed=0))
+    walk = annealing_walk(
+        CleaningTask(LabelledLinks.plain(cases[0].adjacency), 2, 60, corrected=False, seed=0)
+    )
     evaluation = _cpu_seconds(lambda: sum(1 for _ in islice(walk, _TIMED_EVALUATIONS))) / _TIMED_EVALUATIONS
     times = {
         "Default, K and γ given": given,

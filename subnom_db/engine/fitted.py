@@ -114,4 +114,23 @@ NUMBERS: dict[str, dict[str, float]] = {
         "lead over the second": 1.82,
         "nearness to the first": 1.43,
     },
+    "reddit successor": {
+        "structure": 0.586,
+        "constant": -1.91,
+        "neighbours correspond": 15.5,
+        "both have neighbours": -4.89,
+    },
+    "reddit return rate": {
+        "constant": -0.75,
+        "log share of regulars": 0.348,
+        "log people per member": 0.3,
+    },
+    "reddit habits within a subreddit": {
+        "starting threads": 0.303,
+        "answering threads": 0.344,
+    },
+    "reddit habits between subreddits": {
+        "starting threads": 1.86,
+        "answering threads": 0.49,
+    },
 }

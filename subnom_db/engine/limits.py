@@ -6,6 +6,8 @@ fitted to data are in `fitted.py`, and limits on users' input in `model/limits.p
 
 # Kernels
 
+TRIANGLE_PATHS_PER_EDGE = 200
+"""Past this, triangles are counted on a sample of the paths, since a dense graph would take cubic time."""
 CANONICAL_ORDER_ENTRIES = 50_000_000
 """Matrix entries visited while ordering a graph's vertices. Ties that are left stay in their given order."""
 WALK_STEPS = 12
@@ -20,8 +22,48 @@ MAX_FOLDS = 8
 
 # Partitioning
 
+MODULARITY_SWEEPS = 100
+"""The most passes over the vertices at one level of the Louvain method."""
+MODULARITY_TRIALS, MODULARITY_TRIAL_EDGES = 8, 100_000
+"""A small scope has many local optima, so it gets up to so many tries, over so many edges in all."""
+MERGED_COMMUNITIES = 64
+"""Only the largest communities are tried for merging: modularity cuts up large blocks, not small ones."""
+BLOCK_MODEL_EDGES = 1_000_000
+"""The largest block to which a general block model is fitted when modularity finds nothing in it."""
+PARTITION_TYPES = 32
+"""The commonest types of edge or vertex that a partition tells apart. The rest are taken as one."""
+PARTITION_EDGES_A_TASK = 200_000
+"""Sending a worker fewer edges than this costs more than it saves."""
+MIXTURE_COMPONENTS = 40
+"""The most parts, and dimensions, that are searched in one split by Gaussian mixtures."""
+CLUSTERED_SAMPLE = 5_000
+"""k-means and Gaussian mixtures are fitted to so many vertices, and then label them all."""
+
 
 # Cleaning
+
+CHOSEN_COMMUNITIES = 64
+"""About the most communities that a cleaning finds unasked."""
+CLEANING_EDGE_TYPES, CLEANING_VERTEX_TYPES = 8, 32
+"""The commonest types that a cleaning tells apart. The rest are taken as one."""
+CLEANING_ROUNDS = 3
+"""How often the search is repeated without the outliers found, and the most blocks of outliers."""
+CLEANING_STEPS = 6
+"""The most steps of trimming outliers, or of joining communities, in one round."""
+BELIEF_MESSAGES = 5e8
+"""Belief propagation holds a number for each link and community, so a huge graph gets fewer communities."""
+BELIEF_ENTRIES = 5e6
+"""The matrix entries that one fit by belief propagation visits, though it takes 8 to 200 sweeps."""
+EIGENVECTOR_ENTRIES = 4e6
+"""The same for the rounds of subspace iteration, of which there are 2 to 8."""
+SWAP_ENTRIES = 1e7
+"""The same for the swaps that lower the cost, of which there are 6 to 200."""
+DENSE_SET_ENTRIES, DENSE_SET_PASSES = 3e7, 60
+"""The search for rings visits so many entries, and then the whole matrix so many times more."""
+DENSE_SET_SEEDS = 6
+"""How many of those searches start at one vertex."""
+EXACT_COST_ENTRIES = 500_000
+"""The cost of a larger graph is computed to two or three digits, since its eigenvalues crowd."""
 
 
 # Exact search and patterns
@@ -55,6 +97,29 @@ KEPT_SEARCHES, KEPT_SEARCH_EDGES = 16, 500_000
 
 
 # Reddit
+
+REDDIT_MEMBERS_KEPT = 100_000
+"""The most active accounts of a block that its profile holds."""
+REDDIT_PERIODS_SEARCHED = 3
+"""How many steps back tracking looks for a move, and how many periods after a fall for a successor."""
+REDDIT_LEARNING_PERIODS = 26
+"""The most earlier periods that a Δ learns from."""
+REDDIT_LEARNING_BLOCKS = 400
+"""The blocks of a period that a model samples. No more periods are read once so many have kept a name."""
+REDDIT_TRIAL_PAIRS = 80
+"""The known successors that are held out to calibrate a model."""
+REDDIT_SHORTLIST = 256
+"""The candidates of an example whose statistics are compared in full."""
+REDDIT_RIVALS = 32
+"""The likeliest later subreddits that are weighed when a neighbour is recognised or a model calibrated."""
+REDDIT_ROWS_AT_ONCE = 64
+"""The examples that are compared with every candidate at one time, which bounds memory."""
+REDDIT_SUBREDDITS_A_TASK = 500
+"""How many subreddits a worker follows at a time."""
+NETWORK_VERTICES = 2_000
+"""The Graph Matching Network samples the threads of a larger block. The paper's have 1,000 to 2,000."""
+NETWORK_PAIRS = 100_000
+"""The most pairs that it compares, since cross-graph attention makes each a computation of its own."""
 
 
 # Review and explanation

@@ -22,7 +22,7 @@ KIND = "reddit"
 Contents: TypeAlias = Literal["records", "profiles"]
 
 
-class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class BlockEntry(msgspec.Struct, array_like=True, frozen=True, gc=False):
     bundle: str
     size: int
     """Threads and comments."""
@@ -32,10 +32,10 @@ class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
     native: bool
 
 
-class Index(msgspec.Struct, array_like=True):
+class PeriodIndex(msgspec.Struct, array_like=True):
     """One period's blocks, and what tells a missing block from one that was not loaded."""
 
-    blocks: dict[str, Entry] = {}
+    blocks: dict[str, BlockEntry] = {}
     left_out: dict[str, tuple[int, int]] = {}
     """The size and the vertices of each block that was kept out for its size."""
     only: frozenset[str] = frozenset()
@@ -45,7 +45,7 @@ class Index(msgspec.Struct, array_like=True):
 
 
 @dataclass(frozen=True)
-class State:
+class RedditState:
     period: Period
     hash_key: bytes
     indexes: Mapping[str, str]
@@ -53,26 +53,26 @@ class State:
     watchlist: tuple[str, ...] = ()
 
 
-def read_state(reader: Reader, graph: GraphRecord) -> State:
+def read_state(reader: Reader, graph: GraphRecord) -> RedditState:
     if graph.kind != KIND:
         raise InputError(f"{graph.name!r} is not a Reddit graph. Load Reddit data under a new name.")
     for period, hash_key, indexes, watchlist in reader.read("reddit/state", graph_key=graph.key):
-        return State(period, bytes(hash_key), msgspec.json.decode(indexes), tuple(watchlist))
+        return RedditState(period, bytes(hash_key), msgspec.json.decode(indexes), tuple(watchlist))
     raise ChangedError()
 
 
-def read_indexes(reader: Reader, state: State, periods: Sequence[str]) -> dict[str, Index]:
+def read_indexes(reader: Reader, state: RedditState, periods: Sequence[str]) -> dict[str, PeriodIndex]:
     blobs = read_named_blobs(reader, [state.indexes[period] for period in periods])
     # The first release stored the blocks alone.
-    found = (msgspec.msgpack.decode(data, type=Index | dict[str, Entry]) for data in blobs)
+    found = (msgspec.msgpack.decode(data, type=PeriodIndex | dict[str, BlockEntry]) for data in blobs)
     return {
-        period: each if isinstance(each, Index) else Index(each)
+        period: each if isinstance(each, PeriodIndex) else PeriodIndex(each)
         for period, each in zip(periods, found, strict=True)
     }
 
 
 def read_bundled(
-    reader: Reader, index: Index, subreddits: Iterable[str], contents: Contents
+    reader: Reader, index: PeriodIndex, subreddits: Iterable[str], contents: Contents
 ) -> Iterator[tuple[str, bytes]]:
     """The packed records or profiles of some blocks of a period, in any order."""
     wanted = defaultdict(list)

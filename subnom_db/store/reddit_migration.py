@@ -15,7 +15,7 @@ from ..model.reddit import PROFILE_PREFIX
 from .blocks import block_key
 from .driver import Connection
 from .graphs import list_graphs
-from .reddit import KIND, Entry, read_named_blobs, read_state
+from .reddit import KIND, BlockEntry, read_named_blobs, read_state
 
 # No account's name has a dot.
 _HIDDEN = f"{PROFILE_PREFIX}."
@@ -33,7 +33,9 @@ def hide_profile_names(store: Connection) -> None:
 
 def _hide_in_period(store: Connection, graph: GraphRecord, key: bytes, period: str, blob: str) -> None:
     # An index of a later format is a list, and has such blocks only because a load asked for them.
-    index = msgspec.msgpack.decode(next(read_named_blobs(store, [blob])), type=dict[str, Entry] | list[Any])
+    index = msgspec.msgpack.decode(
+        next(read_named_blobs(store, [blob])), type=dict[str, BlockEntry] | list[Any]
+    )
     if not isinstance(index, dict):
         return
     aliases = {

@@ -23,7 +23,7 @@ from .drafts import Draft
 from .graphs import publish_graph
 from .hierarchies import block_properties
 from .native import batches, handles_of, link, write_native
-from .reddit import KIND, Entry, Index, State, read_indexes, read_state
+from .reddit import KIND, BlockEntry, PeriodIndex, RedditState, read_indexes, read_state
 from .removal import Loss
 
 _BUNDLE_BYTES = 2**20
@@ -35,22 +35,22 @@ class PackedBlock:
     name: BlockName
     records: bytes
     profile: bytes
-    entry: Entry
+    entry: BlockEntry
     """Its bundle, and whether it is native, are settled on writing."""
     days: frozenset[int]
 
 
 class Update:
     def __init__(
-        self, draft: Draft, name: str, state: State, old: GraphRecord | None, only: Iterable[str] = ()
+        self, draft: Draft, name: str, state: RedditState, old: GraphRecord | None, only: Iterable[str] = ()
     ) -> None:
         """`old` is the graph that is being extended, and `state` its state or a new graph's.
 
         `only` has the subreddits that the load asked for, unless it asked for all.
         """
         self._draft, self._root, self._state, self._old = draft, Address(name), state, old
-        self._stored: dict[str, Index] = {}
-        self._changes, self._only = Index(), frozenset(name.casefold() for name in only)
+        self._stored: dict[str, PeriodIndex] = {}
+        self._changes, self._only = PeriodIndex(), frozenset(name.casefold() for name in only)
         self._bundle: list[PackedBlock] = []
         self._bundle_bytes = self._bundle_count = 0
         self._blobs = BlobWriter(draft)
@@ -66,10 +66,10 @@ class Update:
         if old is None:
             draft.write("blocks/create", rows=[self._row((), [], 0)])
 
-    def stored(self, period: str) -> Index:
+    def stored(self, period: str) -> PeriodIndex:
         """The period as it was before this update."""
         if period not in self._state.indexes:
-            return Index()
+            return PeriodIndex()
         if period not in self._stored:
             self._stored |= read_indexes(self._draft.store, self._state, [period])
         return self._stored[period]
@@ -166,7 +166,7 @@ class Update:
             if self._period is not None:
                 self._write_bundle()
                 self._close_period(self._period)
-            self._period, self._changes = period, Index()
+            self._period, self._changes = period, PeriodIndex()
 
     def _close_period(self, period: str) -> None:
         old = self.stored(period)
@@ -199,18 +199,18 @@ class Update:
         if len(self._new_blocks) >= _BLOCKS_AT_ONCE:
             self._write_blocks()
 
-    def _merged(self, old: Index) -> Index:
+    def _merged(self, old: PeriodIndex) -> PeriodIndex:
         changes = self._changes
         blocks = old.blocks | changes.blocks
         left_out = {
             name: size for name, size in (old.left_out | changes.left_out).items() if name not in blocks
         }
         if not old.blocks:
-            return Index(blocks, left_out, self._only, changes.days)
+            return PeriodIndex(blocks, left_out, self._only, changes.days)
         if not changes.days:
             # Nothing was loaded.
-            return Index(blocks, left_out, old.only, old.days)
-        return Index(
+            return PeriodIndex(blocks, left_out, old.only, old.days)
+        return PeriodIndex(
             blocks,
             left_out,
             old.only and self._only and old.only | self._only,
@@ -247,7 +247,7 @@ class Update:
     def _key(self, path: BlockPath) -> str:
         return block_key(self._draft.graph_key, path)
 
-    def _row(self, path: BlockPath, entries: Iterable[Entry], children: int) -> dict[str, Any]:
+    def _row(self, path: BlockPath, entries: Iterable[BlockEntry], children: int) -> dict[str, Any]:
         entries = list(entries)
         row = block_properties(
             self._draft.graph_key, self._root.at(path), sum(entry.vertices for entry in entries), children

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from sklearn.metrics import adjusted_rand_score
 
-from subnom_db.engine.partition.estimate import estimate_hierarchy
-from subnom_db.engine.partition.labels import labels_at
+from subnom_db.engine.partition.estimate import estimate_hierarchy, labels_at
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import hsbm, paper_hsbm, planted, sbm
 from subnom_db.loaders.graphs import read_graph
@@ -198,3 +197,21 @@ def test_bad_settings_are_refused(options, error, message):
     graph = replace(graph_of(2, [(0, 1, 1)]), properties={"colour": np.array(["a", "b"], dtype=object)})
     with pytest.raises(error, match=message):
         estimate(graph, **options)
+
+
+def test_a_noisy_hierarchy_is_pinned():
+    """A change to these values needs partition_accuracy."""
+    found = estimate(draw(hsbm([3, 3], 30, [0.01, 0.05, 0.3]), seed=1).graph)
+    assert {"/".join(path): len(members) for path, members in found.blocks.items() if path} == {
+        "1": 90,
+        "1/1": 30,
+        "1/2": 30,
+        "1/3": 30,
+        "2": 90,
+        "2/1": 32,
+        "2/2": 30,
+        "2/3": 28,
+        "3": 30,
+        "4": 30,
+        "5": 30,
+    }

@@ -122,3 +122,17 @@ def test_moves_and_siblings_among_real_subreddits(data):
         split = plant(scene, "split", 0.4, np.random.default_rng(0))
         assert leads(split) == split.truth.keys()
         assert not leads(plant_no_move(scene, "vanishes, sibling appears"))
+
+
+@pytest.mark.parametrize(
+    ("move", "share", "log_odds"),
+    [("absorbed", 0.05, -1.69), ("absorbed", 0.1, 1.68), ("renamed", 0.05, 4.02), ("offshoot", 0.05, 8.48)],
+)
+def test_the_odds_of_small_moves_are_pinned(invented, april, written_by, move, share, log_odds):
+    """Large moves are found under any prior. A change to these values needs reddit_moves_accuracy."""
+    movers = written_by(0, share)
+    rest = {"absorbed": None, "renamed": None, "offshoot": written_by(share, 1)}[move]
+    block = join_records([invented[APRIL][HOST], movers]) if move == "absorbed" else movers
+    tracker = Tracker(april(**{SOURCE: rest, HOST if move == "absorbed" else "a": block}), delta="members")
+    ((_, (first, *_)),) = tracker.options([tracker.course(SOURCE)])
+    assert first.flow.log_odds == pytest.approx(log_odds, abs=0.2)

@@ -11,7 +11,7 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from subnom_db.engine.reddit.activity import block_activity
+from subnom_db.engine.reddit.activity_statistics import block_activity
 from subnom_db.engine.reddit.paper_graph import block_graph
 from subnom_db.loaders import reddit_formats
 from subnom_db.model.errors import InputError, LimitError
@@ -48,7 +48,7 @@ def parquet(items):
 
 
 def listing(*children):
-    return {"kind": "Listing", "data": {"after": None, "children": list(children)}}
+    return {"kind": "PeriodListing", "data": {"after": None, "children": list(children)}}
 
 
 def api_thread(items):

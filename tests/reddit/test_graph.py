@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from subnom_db.engine.reddit.activity import block_activity
-from subnom_db.engine.reddit.layout import Layout
+from subnom_db.engine.reddit.activity_statistics import block_activity
+from subnom_db.engine.reddit.layout import RecordLayout
 from subnom_db.engine.reddit.paper_graph import block_graph, graph_sizes, side_by_side
 from subnom_db.engine.reddit.profile import Profile, describe_blocks
 from subnom_db.model.reddit import RECORD, SUBMISSION, Blocks, distinct_records
@@ -43,7 +43,7 @@ def test_the_edge_rules_of_the_paper(read, line):
 def test_blocks_are_counted_and_described_alike_alone_or_together(parts):
     blocks = Blocks.of([(("2016-04", str(number)), records) for number, records in enumerate(parts)])
     graphs = {name: block_graph(name, records) for name, records in blocks}
-    sizes = np.transpose(graph_sizes(Layout.of(blocks.records, blocks.starts))).tolist()
+    sizes = np.transpose(graph_sizes(RecordLayout.of(blocks.records, blocks.starts))).tolist()
     assert sizes == [[graph.n_vertices, graph.n_edges] for graph in graphs.values()]
     whole = side_by_side(graphs)
     assert len(set(whole.ids)) == whole.n_vertices

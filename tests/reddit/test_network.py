@@ -57,7 +57,7 @@ def test_training_lowers_the_loss_and_survives_saving(blocks):
 
 
 def test_a_large_graph_is_cut_to_whole_threads(blocks, monkeypatch):
-    monkeypatch.setattr(quotient, "MAX_VERTICES", 12)
+    monkeypatch.setattr(quotient, "NETWORK_VERTICES", 12)
     assert 1 < quotient.reduce_graph(blocks[1][0].graph, 5, 0).counts.sum() <= 12
 
 

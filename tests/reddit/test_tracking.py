@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from benchmarks.reddit_cases import profiles, timeline_of
 from subnom_db.engine.reddit.invent import DISBANDED, MONTHS, RENAMED, SUCCESSOR
@@ -64,7 +65,7 @@ def test_harder_moves(invented, case):
 
 
 def test_a_sweep_in_parts_gives_what_track_gives(invented, monkeypatch):
-    monkeypatch.setattr("subnom_db.engine.reddit.tracking._ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("subnom_db.engine.reddit.tracking.REDDIT_SUBREDDITS_A_TASK", 1)
     monkeypatch.setattr(
         "subnom_db.engine.reddit.tracking.parallel_map",
         lambda work, parts: map(pickle.loads(pickle.dumps(work)), parts),
@@ -123,7 +124,7 @@ def test_a_single_tiny_block_on_each_side_gives_valid_numbers(invented):
 
 
 def test_many_candidates_are_shortlisted_without_losing_the_right_one(invented, monkeypatch):
-    monkeypatch.setattr("subnom_db.engine.reddit.structure._SHORTLIST", 4)
+    monkeypatch.setattr("subnom_db.engine.reddit.structure.REDDIT_SHORTLIST", 4)
     earlier, later = (profiles(period, invented[period]) for period in MONTHS[:2])
     found = Transition(earlier, later, delta="structure").compare(
         np.arange(len(earlier)), np.arange(len(later))
@@ -142,3 +143,18 @@ def test_real_subreddits_are_found_a_month_later_under_new_accounts(data):
             months.setdefault(period, {})[name] = records
     earlier, later = (with_comments(found, 300) for found in months.values())
     assert top(outcomes(profiles("", earlier), profiles("", disguised(later)), []), 1) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "leads"),
+    [
+        ("kitefliers", {"windriders": 6.64, "rockpools": -8.02, "sundials": -12.35, "mossgarden": -12.87}),
+        ("stampswap", {"sundials": -4.48, "mossgarden": -4.97, "windriders": -5.89, "rockpools": -6.44}),
+    ],
+)
+def test_the_leads_under_new_accounts_are_pinned(invented, name, leads):
+    """A change to these values needs reddit_accuracy."""
+    periods = tracker(invented)
+    ((_, found),) = periods.options([periods.course(name)])
+    assert [each.successor for each in found] == list(leads)
+    assert logit([each.probability for each in found]) == pytest.approx(list(leads.values()), abs=0.2)

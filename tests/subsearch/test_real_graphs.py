@@ -12,7 +12,7 @@ from benchmarks import subsearch_cases as cases
 from benchmarks.subsearch_cases import share_right
 from benchmarks.subsearch_planting import cora_outliers, f1, real_graph, shop, with_rings, with_spammers
 from subnom_db.engine.subsearch.clean import clean_adjacency, clean_graph
-from subnom_db.engine.subsearch.drift import Snapshot, drift
+from subnom_db.engine.subsearch.drift import RunSnapshot, drift
 from subnom_db.model.arrays import object_array
 from subnom_db.model.cleaning import CleanSettings
 from subnom_db.model.graph import Graph
@@ -118,7 +118,7 @@ def test_a_clique_that_holds_most_links_hides_no_community(given):
 def test_drift_counts_communities_that_come_and_go(after, changes):
     def snapshot(letters):
         labels = np.unique(list(letters), return_inverse=True)[1]
-        return Snapshot(np.arange(len(labels)), labels, np.eye(labels.max() + 1) / 100)
+        return RunSnapshot(np.arange(len(labels)), labels, np.eye(labels.max() + 1) / 100)
 
     change = drift(snapshot("ccccaaaabbbb"), snapshot(after))
     assert {name: count for name, count in change.communities.items() if count} == changes

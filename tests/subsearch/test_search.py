@@ -17,7 +17,7 @@ from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import planted
 from subnom_db.engine.subsearch import starts
 from subnom_db.engine.subsearch.clean import clean_adjacency
-from subnom_db.engine.subsearch.drift import Snapshot, drift
+from subnom_db.engine.subsearch.drift import RunSnapshot, drift
 from subnom_db.engine.subsearch.estimator import SubSearch
 from subnom_db.engine.subsearch.plot import plot_cleaning
 from subnom_db.model.cleaning import METHODS, CleanSettings
@@ -223,10 +223,10 @@ def test_the_estimator():
 
 
 def test_drift_pairs_communities_by_their_members():
-    before = Snapshot(
+    before = RunSnapshot(
         np.array(list("abcdef")), np.array([0, 0, 1, 1, -1, -1]), np.array([[0.9, 0.1], [0.1, 0.5]])
     )
-    after = Snapshot(
+    after = RunSnapshot(
         np.array(list("cdabeg")), np.array([0, 0, 1, -1, -1, -1]), np.array([[0.5, 0.1], [0.1, 0.8]])
     )
     change = drift(before, after)

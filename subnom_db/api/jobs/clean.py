@@ -1,7 +1,7 @@
 """Clean a stored graph, and read its runs back."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...model.address import Address
 from ...model.cleaning import CleanSettings
@@ -21,17 +21,81 @@ if TYPE_CHECKING:
 
 
 @again_if_replaced
-def clean(store: Store, address: str | Address, **settings: Any) -> RunResult:
+def clean(
+    store: Store,
+    address: str | Address,
+    *,
+    communities: int | None = None,
+    outliers: float | None = None,
+    degree_correction: bool | None = None,
+    method: str = "default",
+    starts: int | None = None,
+    time_limit: float | None = None,
+    seed: int = 0,
+) -> RunResult:
     """Find the outliers of a graph or block, fit a block model without them, and store both as a run.
 
-    `settings` are the fields of `CleanSettings`. Nothing is deleted.
+    Nothing is deleted. Whatever is None is chosen from the data.
+
+    Parameters
+    ----------
+    address
+        The graph or block to clean.
+    communities
+        How many there are.
+    outliers
+        The fraction of the vertices to leave out, from 0 to 0.5.
+    degree_correction
+        Whether degrees may vary within a community, so that hubs are no outliers.
+    method
+        "default", or one of Bianco's own: "annealing", "filtering" or "pruning".
+    starts
+        The most starts of the default method, of which there is usually one.
+    time_limit
+        Seconds after which the search ends with the best result so far.
+    seed
+        Of the search.
+
+    Returns
+    -------
+    RunResult
+        The outliers with their reasons, each other vertex's community, and the stored run.
+
+    Examples
+    --------
+    >>> result = db.clean("demo-brain", communities=2)
+    >>> result.cleaning.connectivity.shape
+    (2, 2)
+
+    References
+    ----------
+    Bianco (2024). SubSearch: robust estimation and outlier detection for stochastic block models via
+    subgraph search.
     """
-    checked, address = CleanSettings(**settings), Address.parse(address)
+    checked = CleanSettings(communities, outliers, degree_correction, method, starts, time_limit, seed)
+    address = Address.parse(address)
     return clean_scope(open_cleanable(store, address), address, checked)
 
 
 def runs(store: Store, graph: str | None = None) -> list[RunRecord]:
-    """Newest first."""
+    """List the stored cleaning runs.
+
+    Parameters
+    ----------
+    graph
+        Only this graph's.
+
+    Returns
+    -------
+    list of RunRecord
+        Newest first.
+
+    Examples
+    --------
+    >>> result = db.clean("demo-brain")
+    >>> db.runs("demo-brain")[0].id == result.id
+    True
+    """
     if graph is not None:
         find_graph(store, graph)
     return stored_runs.list_runs(store, graph)
@@ -39,12 +103,44 @@ def runs(store: Store, graph: str | None = None) -> list[RunRecord]:
 
 @again_if_replaced
 def show_run(store: Store, run: str) -> RunResult:
+    """Read a cleaning run back.
+
+    Parameters
+    ----------
+    run
+        Its id.
+
+    Returns
+    -------
+    RunResult
+        As `clean` gave it.
+
+    Examples
+    --------
+    >>> result = db.clean("demo-brain")
+    >>> db.show_run(result.id).outliers == result.outliers
+    True
+    """
     return stored_runs.read_run(store, stored_runs.find_run(store, run))
 
 
 @again_if_replaced
 def plot_run(store: Store, run: str) -> "Figure":
-    """The cost during the search, beside the adjacency matrix in the order found."""
+    """Draw a run: the cost during the search, beside the adjacency matrix in the order found.
+
+    Parameters
+    ----------
+    run
+        Its id.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> db.plot_run(db.clean("demo-brain").id).savefig("run.png")
+    """
     from ...engine.subsearch.plot import plot_cleaning
 
     result = show_run(store, run)

@@ -97,13 +97,13 @@ def _clean(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
 
 
 def _changes(snapshot: bytes | None, result: RunResult) -> dict[str, Any]:
-    from ...engine.subsearch.drift import Snapshot, drift
+    from ...engine.subsearch.drift import RunSnapshot, drift
 
     if snapshot is None:
         return {"new_outliers": result.outliers}
     found = result.cleaning
     change = drift(
-        Snapshot(**unpack_arrays(snapshot)), Snapshot(result.ids, found.labels, found.connectivity)
+        RunSnapshot(**unpack_arrays(snapshot)), RunSnapshot(result.ids, found.labels, found.connectivity)
     )
     new = set(result.ids[change.new_outliers])
     return {

@@ -1,6 +1,6 @@
 """Estimate a hierarchy of a stored graph, and store it beside the given one."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from ...engine.partition.estimate import estimate_hierarchy
 from ...model.address import Address
@@ -21,12 +21,45 @@ def partition(
     name: str,
     method: str = "default",
     *,
+    seed: int = 0,
+    depth: int | None = None,
+    min_size: int = 10,
+    parts: int | None = None,
+    dimensions: int | None = None,
+    features: Sequence[str] = (),
+    coordinates: bool = False,
     without_outliers: str | None = None,
     replace: bool = False,
     discard_verdicts: bool = False,
-    **settings: Any,
 ) -> HierarchyRecord:
-    """Store the estimated blocks of `address` as `GRAPH@name`. `settings` go to `estimate_hierarchy`."""
+    """Estimate nested blocks of a graph or block, and store them as the hierarchy `GRAPH@name`.
+
+    Parameters
+    ----------
+    address
+        The graph or block to divide.
+    name
+        Of the new hierarchy.
+    method, seed, depth, min_size, parts, dimensions, features, coordinates
+        As in `estimate_hierarchy`.
+    without_outliers
+        A cleaning run, or "latest". Its outliers are left out.
+    replace
+        Replace a hierarchy of that name, and remove the queries on it.
+    discard_verdicts
+        Do so even if those queries have verdicts.
+
+    Returns
+    -------
+    HierarchyRecord
+        The stored hierarchy.
+
+    Examples
+    --------
+    >>> db.partition("demo-brain:right", "found", depth=1).depth
+    1
+    >>> _ = db.drop("demo-brain@found")
+    """
     address = Address.parse(address)
     sources, _ = cleaned_sources(store, [address.graph], without_outliers)
     source = sources[address.graph]
@@ -35,7 +68,17 @@ def partition(
     sources.confirm()
     if not scope.size:
         raise InputError(f"Every vertex of {address} is an outlier, so there is nothing to partition.")
-    hierarchy = estimate_hierarchy(scope, method, **settings)
+    hierarchy = estimate_hierarchy(
+        scope,
+        method,
+        seed=seed,
+        depth=depth,
+        min_size=min_size,
+        parts=parts,
+        dimensions=dimensions,
+        features=features,
+        coordinates=coordinates,
+    )
     record = save_hierarchy(
         store,
         source.record,

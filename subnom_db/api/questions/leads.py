@@ -17,7 +17,7 @@ from .question import Question
 
 if TYPE_CHECKING:
     from ...engine.reddit.course import Course
-    from ...engine.reddit.tracking import Option, Tracker
+    from ...engine.reddit.tracking import CandidateMove, Tracker
 
 LEADS_KEPT = 20
 
@@ -50,7 +50,9 @@ class Successors(Question):
         return compared_with_example(result, chosen, chosen.subgraph)
 
 
-def ranked_leads(search: Search, tracker: "Tracker", course: "Course", options: "Sequence[Option]") -> Ranked:
+def ranked_leads(
+    search: Search, tracker: "Tracker", course: "Course", options: "Sequence[CandidateMove]"
+) -> Ranked:
     """The same leads make the same query, so asking again stores nothing."""
     root, options = search.only_scope(), options[:LEADS_KEPT]
     source = search.sources[root.graph]

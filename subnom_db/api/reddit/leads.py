@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...engine.reddit.course import Course
-from ...engine.reddit.tracking import Option
+from ...engine.reddit.tracking import CandidateMove
 from ...model.address import Address
 from ...model.requests import QuerySettings
 from ...model.results import QueryResult
@@ -22,7 +22,7 @@ class LeadQueries:
         self.tracker = self.source.tracker(delta)
         self._search = Search(self._sources, [Address(graph)], QuerySettings(delta=delta, level=2), "track")
 
-    def store(self, found: Sequence[tuple[Course, Sequence[Option]]]) -> dict[Course, QueryResult]:
+    def store(self, found: Sequence[tuple[Course, Sequence[CandidateMove]]]) -> dict[Course, QueryResult]:
         """A query for each course. The same leads make the same query, so asking again stores nothing."""
         rankings = [ranked_leads(self._search, self.tracker, course, options) for course, options in found]
         results = [self._search.result((), ranked) for ranked in rankings]
@@ -33,5 +33,5 @@ class LeadQueries:
         """The query of `course`, with `successor` added if it is no lead: a person can know better."""
         ((_, options),) = self.tracker.options([course])
         if successor not in (each.successor for each in options[:LEADS_KEPT]):
-            options = [*options[: LEADS_KEPT - 1], Option(successor, step, 0.0, None)]
+            options = [*options[: LEADS_KEPT - 1], CandidateMove(successor, step, 0.0, None)]
         return self.store([(course, options)])[course]

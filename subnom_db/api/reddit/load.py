@@ -11,7 +11,7 @@ from typing import get_args
 
 import numpy as np
 
-from ...engine.reddit.layout import Layout
+from ...engine.reddit.layout import RecordLayout
 from ...engine.reddit.paper_graph import block_graph, graph_sizes, side_by_side
 from ...engine.reddit.profile import PROFILE_VERSION, describe_layout
 from ...model.address import Address, check_name
@@ -37,7 +37,7 @@ from ...parallel import parallel_map
 from ...store.connection import Store
 from ...store.drafts import draft
 from ...store.graphs import check_graph_name, find_graph, list_graphs
-from ...store.reddit import KIND, Entry, State, read_state
+from ...store.reddit import KIND, BlockEntry, RedditState, read_state
 from ...store.reddit_lineage import check_renames
 from ...store.reddit_update import PackedBlock, Update
 from ..loading.saving import report_loss
@@ -166,11 +166,11 @@ def unpack(store: Store, address: str | Address) -> int:
 
 def pack_blocks(blocks: Blocks) -> list[PackedBlock]:
     """Everything that is stored for each block."""
-    layout = Layout.of(blocks.records, blocks.starts)
+    layout = RecordLayout.of(blocks.records, blocks.starts)
     vertices, edges = (counts.tolist() for counts in graph_sizes(layout))
     packed = []
     for place, ((name, records), profile) in enumerate(zip(blocks, describe_layout(layout), strict=True)):
-        entry = Entry("", len(records), vertices[place], edges[place], PROFILE_VERSION, native=False)
+        entry = BlockEntry("", len(records), vertices[place], edges[place], PROFILE_VERSION, native=False)
         days = frozenset(np.unique(records["time"] // 86_400).tolist())
         packed.append(PackedBlock(name, pack_records(records), profile.pack(), entry, days))
     return packed
@@ -178,7 +178,7 @@ def pack_blocks(blocks: Blocks) -> list[PackedBlock]:
 
 def _target(
     store: Store, name: str, period: Period | None, replace: bool, discard_verdicts: bool
-) -> tuple[RedditSource | None, State]:
+) -> tuple[RedditSource | None, RedditState]:
     """The graph to extend, if any, and the state to start from."""
     if period is not None and period not in get_args(Period):
         raise NotFoundError.among("period", period, get_args(Period))
@@ -193,10 +193,10 @@ def _target(
         return source, source.state
     check_graph_name(store, name, replace=replace, discard_verdicts=discard_verdicts)
     if old is None or old.kind != KIND:
-        return None, State(period or "week", secrets.token_bytes(32), {})
+        return None, RedditState(period or "week", secrets.token_bytes(32), {})
     check_renames(store, old, discard=discard_verdicts)
     before = read_state(store, old)
-    return None, State(period or before.period, secrets.token_bytes(32), {}, before.watchlist)
+    return None, RedditState(period or before.period, secrets.token_bytes(32), {}, before.watchlist)
 
 
 def _with_stored(batches: Iterable[Blocks], source: RedditSource) -> Iterator[tuple[BlockName, Records]]:

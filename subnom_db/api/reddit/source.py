@@ -8,7 +8,7 @@ import numpy as np
 
 from ...engine.reddit.delta import LazyGraph
 from ...engine.reddit.paper_graph import block_graph, side_by_side
-from ...engine.reddit.presence import Listing
+from ...engine.reddit.presence import PeriodListing
 from ...engine.reddit.profile import PROFILE_VERSION, PeriodProfiles, Profile, describe_blocks
 from ...engine.reddit.timeline import Timeline
 from ...engine.reddit.tracking import Tracker
@@ -21,7 +21,7 @@ from ...model.records import GraphRecord
 from ...model.reddit import BlockName, Records, in_batches, unpack_records
 from ...store.connection import Store
 from ...store.graphs import find_graph
-from ...store.reddit import Entry, Index, read_bundled, read_indexes, read_state
+from ...store.reddit import BlockEntry, PeriodIndex, read_bundled, read_indexes, read_state
 from ...store.reddit_lineage import read_renames
 from ..sources.graph import GraphSource
 from ..sources.source import Source
@@ -36,7 +36,7 @@ class RedditSource(GraphSource):
     def __init__(self, store: Store, record: GraphRecord) -> None:
         super().__init__(store, record)
         self.state = read_state(store, record)
-        self._indexes: dict[str, Index] = {}
+        self._indexes: dict[str, PeriodIndex] = {}
 
     @classmethod
     def open(cls, store: Store, graph: str) -> "RedditSource":
@@ -52,11 +52,11 @@ class RedditSource(GraphSource):
         decisions = standing(read_renames(self.store, self.record.key))
         return Tracker(self.timeline, list(decisions.values()), delta)
 
-    def index(self, period: str) -> Index:
+    def index(self, period: str) -> PeriodIndex:
         self._read_indexes([period])
         return self._indexes[period]
 
-    def entries(self, path: BlockPath) -> dict[BlockName, Entry]:
+    def entries(self, path: BlockPath) -> dict[BlockName, BlockEntry]:
         """The subreddits at or under a path that is known to exist, in order."""
         self._read_indexes(periods := path[:1] or sorted(self.state.indexes))
         found = {
@@ -130,11 +130,11 @@ class RedditSource(GraphSource):
         graphs = {name: block_graph(name, records) for name, records in self.records(self.entries(path))}
         return side_by_side({name: graphs[name] for name in sorted(graphs)})
 
-    def _listing(self, period: str) -> Listing:
+    def _listing(self, period: str) -> PeriodListing:
         index = self.index(period)
         sizes = {name: entry.size for name, entry in index.blocks.items()}
         left_out = {name: size for name, (size, _) in index.left_out.items()}
-        return Listing(sizes, left_out, index.only, len(index.days))
+        return PeriodListing(sizes, left_out, index.only, len(index.days))
 
     def _profiles(self, period: str) -> PeriodProfiles:
         index = self.index(period)

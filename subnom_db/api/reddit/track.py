@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ...engine.reddit.activity import block_activity
+from ...engine.reddit.activity_statistics import block_activity
 from ...engine.reddit.calibration import CONVINCING
 from ...model.address import Address
 from ...model.errors import InputError, LimitError, NotFoundError

@@ -18,8 +18,7 @@ from ...parallel import parallel_map
 from ..deltas.protocol import Delta
 from ..deltas.registry import make_delta
 from ..nominate.ranking import Ranking, rank_each
-from ..partition.estimate import estimate_hierarchy
-from ..partition.labels import cut_at
+from ..partition.estimate import cut_at, estimate_hierarchy
 from ..review.simulate import Reviewer, SimulatedReview, simulate_review, simulate_vertex_review
 from ..settings import DeltaSettings
 from .measures import BlockScorer, TrialOutcome, VertexScorer, jaccard_distances

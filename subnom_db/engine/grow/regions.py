@@ -46,7 +46,7 @@ def like_blocks(
 
 def _small_communities(examples: Sequence[Subgraph], scope: Subgraph, seed: int) -> list[IntArray]:
     """Communities of the examples' size, where that is below what plain modularity resolves."""
-    from ..partition.links import Links
+    from ..partition.csr import CsrGraph
     from ..partition.modularity import modularity_communities
 
     links = without_loops(abs(scope.graph.adjacency) + abs(scope.graph.adjacency.T)) > 0
@@ -55,7 +55,7 @@ def _small_communities(examples: Sequence[Subgraph], scope: Subgraph, seed: int)
     resolution = links.nnz / volume**2
     if resolution < 2:
         return []
-    labels = modularity_communities(Links.of(links.astype(np.float64)), seed, resolution=float(resolution))
+    labels = modularity_communities(CsrGraph.of(links.astype(np.float64)), seed, resolution=float(resolution))
     return [scope.members[members] for members in groups(labels) if len(members) > 2]
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...model.arrays import FloatArray, Sparse
+from ...model.arrays import FloatArray, IntArray, Sparse
+from ...model.types import Types
 
 # Weights count within this factor of their median, so that one wild value cannot drown the rest.
 _WEIGHT_RANGE = 1e4
@@ -75,3 +76,11 @@ def without_loops(matrix: Sparse) -> Sparse:
     found.eliminate_zeros()
     found.sort_indices()
     return found
+
+
+def commonest_types(types: Types, most: int) -> IntArray:
+    """Each one's type by its rank in number, from 0. The rare types share the last of `most` ranks."""
+    counts = np.bincount(types.codes, minlength=len(types.labels))
+    order = sorted(range(len(counts)), key=lambda code: (-counts[code], types.labels[code]))
+    ranks: IntArray = np.minimum(np.argsort(order), most - 1).astype(np.int32)[types.codes]
+    return ranks

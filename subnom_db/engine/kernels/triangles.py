@@ -13,9 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
-
-TRIANGLE_PATHS_PER_EDGE = 200
-"""Past this, triangles are counted on a sample of the paths, since a dense graph would take cubic time."""
+from ..limits import TRIANGLE_PATHS_PER_EDGE
 
 
 class OrientedEdges(NamedTuple):

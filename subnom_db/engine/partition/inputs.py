@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from ...model.arrays import FloatArray, IntArray, Sparse, groups
+from ...model.arrays import FloatArray, Sparse, groups
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph
 from ...model.types import Types
+from ..kernels.matrices import commonest_types
+from ..limits import PARTITION_TYPES
 
 _NEIGHBOURS = 10
-_MAX_LAYERS = 32
-_MAX_TYPE_COLUMNS = 16
+"""With features, each vertex is linked to so many of those most like it."""
 
 
 def link_strengths(graph: Graph, *, directed: bool) -> list[Sparse]:
@@ -25,7 +26,7 @@ def link_strengths(graph: Graph, *, directed: bool) -> list[Sparse]:
     if types is None:
         return [_ranked(graph, directed, signed=bool((graph.adjacency.data > 0).any()))]
     layers = []
-    for chosen in groups(_commonest(types, _MAX_LAYERS)):
+    for chosen in groups(commonest_types(types, PARTITION_TYPES)):
         layer = Graph(
             graph.ids, graph.sources[chosen], graph.targets[chosen], graph.weights[chosen], graph.directed
         )
@@ -59,16 +60,8 @@ def type_columns(types: Types | None, count: int) -> FloatArray:
     """(vertices, types), standardised like one feature."""
     if types is None:
         return np.zeros((count, 0))
-    codes = _commonest(types, _MAX_TYPE_COLUMNS)
+    codes = commonest_types(types, PARTITION_TYPES)
     return _standardised(np.eye(codes.max(initial=0) + 1)[codes])
-
-
-def _commonest(types: Types, most: int) -> IntArray:
-    """Each one's type by its rank in number. The rare types share the last rank."""
-    counts = np.bincount(types.codes, minlength=len(types.labels))
-    order = sorted(range(len(counts)), key=lambda code: (-counts[code], types.labels[code]))
-    ranks: IntArray = np.minimum(np.argsort(order), most - 1)[types.codes]
-    return ranks
 
 
 def feature_matrix(graph: Graph, features: Sequence[str], coordinates: bool) -> FloatArray:

@@ -1,21 +1,25 @@
-"""Which blocks belong under one parent: modularity alone lands on any level of a deep hierarchy."""
+"""Which blocks belong under one parent: modularity alone lands on any level of a deep hierarchy.
+
+A parent stands if a likelihood ratio test finds its parts denser among themselves, by more than it costs to
+say which parts they are. Candidates for a missing parent come from modularity on the graph of the blocks.
+"""
 
 import numpy as np
 from scipy.special import gammaln
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, groups
-from .evidence import dispersion, rate_evidence
-from .links import Links
+from .csr import CsrGraph
+from .description_length import dispersion, rate_evidence
 from .modularity import modularity_communities
-from .tree import Node, Piece
+from .tree import Branch, Piece
 
-# Siblings must be this many times as densely linked to each other as to the rest to stay under one parent,
 _KEEP_CONTRAST = 2.0
-# and this many times to be given a new one.
+"""Siblings must be this many times as densely linked to each other as to the rest to keep their parent."""
 _NEW_CONTRAST = 3.0
+"""The same, for them to be given a new parent."""
 
 
-def settle_levels(piece: Piece, children: list[Node], seed: int) -> list[Node]:
+def settle_levels(piece: Piece, children: list[Branch], seed: int) -> list[Branch]:
     """Dissolve parents whose parts have little to do with each other, and add those that are missing."""
     families = [child.children or [child] for child in children]
     parts = [part for family in families for part in family]
@@ -43,7 +47,7 @@ def settle_levels(piece: Piece, children: list[Node], seed: int) -> list[Node]:
             break
         labels = np.unique(labels, return_inverse=True)[1]
         children = [
-            Node(inner.rows, settle_levels(inner, [children[i] for i in group], seed))
+            Branch(inner.rows, settle_levels(inner, [children[i] for i in group], seed))
             if len(group) > 1
             else children[group[0]]
             for inner, group in zip(
@@ -54,7 +58,7 @@ def settle_levels(piece: Piece, children: list[Node], seed: int) -> list[Node]:
     return children
 
 
-def _without_hangers_on(between: Links, sizes: FloatArray, labels: IntArray) -> IntArray:
+def _without_hangers_on(between: CsrGraph, sizes: FloatArray, labels: IntArray) -> IntArray:
     """Modularity puts every block in some group. One that is no closer to it than to the rest leaves."""
     rows = between.rows()
     related = labels[rows] == labels[between.neighbours]
@@ -65,7 +69,7 @@ def _without_hangers_on(between: Links, sizes: FloatArray, labels: IntArray) -> 
     return np.unique(regrouped, return_inverse=True)[1]
 
 
-def _stand_apart(between: Links, labels: IntArray) -> bool:
+def _stand_apart(between: CsrGraph, labels: IntArray) -> bool:
     """Whether blocks link to those of their own label far more than their numbers of links explain."""
     volumes = between.degrees()
     totals = np.bincount(labels, volumes)
@@ -75,7 +79,7 @@ def _stand_apart(between: Links, labels: IntArray) -> bool:
     return np.count_nonzero(totals) > 1 and inside * chance_outside > _NEW_CONTRAST * outside * chance_inside
 
 
-def _close_knit(between: Links, sizes: FloatArray, family_of: IntArray, scale: float) -> BoolArray:
+def _close_knit(between: CsrGraph, sizes: FloatArray, family_of: IntArray, scale: float) -> BoolArray:
     """Which families of parts link more densely within than to the rest, beyond the luck of the pick."""
     counts = np.bincount(family_of)
     starts_in = family_of[between.rows()]
@@ -93,13 +97,13 @@ def _close_knit(between: Links, sizes: FloatArray, family_of: IntArray, scale: f
     return close
 
 
-def _between(links: Links, labels: IntArray) -> Links:
+def _between(links: CsrGraph, labels: IntArray) -> CsrGraph:
     """The weight between each two different labels."""
     between = links.quotient(labels)
     return between.where(between.rows() != between.neighbours)
 
 
-def _labels(piece: Piece, nodes: list[Node]) -> IntArray:
+def _labels(piece: Piece, nodes: list[Branch]) -> IntArray:
     """Which of the `nodes`, which together make up `piece`, holds each of its rows."""
     labels = np.empty(len(piece.rows), dtype=np.int64)
     # A piece's rows ascend.
@@ -108,5 +112,5 @@ def _labels(piece: Piece, nodes: list[Node]) -> IntArray:
     return labels
 
 
-def _sizes(nodes: list[Node]) -> FloatArray:
+def _sizes(nodes: list[Branch]) -> FloatArray:
     return np.array([len(node.rows) for node in nodes], dtype=np.float64)

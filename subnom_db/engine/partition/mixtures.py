@@ -1,4 +1,4 @@
-"""The paper's partitioner: a spectral embedding, clustered by Gaussian mixtures chosen by BIC."""
+"""The partitioner of Al-Qadhi et al. (2022): adjacency spectral embedding, then Gaussian mixtures by BIC."""
 
 import warnings
 from collections.abc import Callable
@@ -10,37 +10,33 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray
 from ...model.errors import MissingExtraError
 from ..kernels.embedding import embed
+from ..limits import CLUSTERED_SAMPLE, MIXTURE_COMPONENTS
 from .tree import Piece
 
-MAX_CHOSEN_PARTS = 40
-"""The most parts that BIC can choose in one split."""
-_MAX_DIMENSIONS = 40
-# Mixtures are fitted to a sample of the vertices, and then label them all.
-_SAMPLE_SIZE = 5_000
 _PATIENCE = 3
+"""The components in a row that may fail to lower the BIC."""
 _COVARIANCES = ("full", "tied")
-_AUTOGMM_PARTS = 20
 
-Mixture = Callable[[FloatArray, range, int], Any]
+MixtureFitter = Callable[[FloatArray, range, int], Any]
 
 
 def split_by_mixture(
-    piece: Piece, mixture: Mixture, directed: bool, parts: int | None, dimensions: int | None, seed: int
+    piece: Piece, mixture: MixtureFitter, directed: bool, parts: int | None, dimensions: int | None, seed: int
 ) -> IntArray:
     """`parts` fixes the number of blocks at the top level."""
     from sklearn.exceptions import ConvergenceWarning
 
     size = len(piece.rows)
-    searched = min(_MAX_DIMENSIONS, isqrt(size) + 1)
+    searched = min(MIXTURE_COMPONENTS, isqrt(size) + 1)
     positions = embed(piece.links.matrix(), dimensions, directed=directed, max_dimensions=searched, seed=seed)
     points = np.hstack([_unit_spread(positions), _unit_spread(piece.features)])
-    sample = points[np.random.default_rng(seed).permutation(size)[: max(_SAMPLE_SIZE, 10 * (parts or 0))]]
+    sample = points[np.random.default_rng(seed).permutation(size)[: max(CLUSTERED_SAMPLE, 10 * (parts or 0))]]
     distinct = len(np.unique(sample.round(6), axis=0))
     if parts and not piece.level:
         counts = range(min(parts, distinct), min(parts, distinct) + 1)
     else:
         # A component needs more vertices than dimensions, or its covariance collapses and BIC adores it.
-        counts = range(1, min(MAX_CHOSEN_PARTS, distinct, len(sample) // (points.shape[1] + 2)) + 1)
+        counts = range(1, min(MIXTURE_COMPONENTS, distinct, len(sample) // (points.shape[1] + 2)) + 1)
     if counts.stop <= 2:
         return np.zeros(size, dtype=np.int64)
     with warnings.catch_warnings():
@@ -70,7 +66,7 @@ def autogmm(points: FloatArray, counts: range, seed: int) -> Any:
         from graspologic.cluster import AutoGMMCluster
     except ImportError:
         raise MissingExtraError("The autogmm method", "graspologic") from None
-    most = max(counts.start, min(counts.stop - 1, _AUTOGMM_PARTS))
+    most = max(counts.start, min(counts.stop - 1, MIXTURE_COMPONENTS // 2))
     search = AutoGMMCluster(
         counts.start, most, affinity=["euclidean", "none"], linkage="ward", random_state=seed
     )

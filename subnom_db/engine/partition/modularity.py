@@ -1,6 +1,6 @@
-"""Communities of high modularity.
+"""Communities of high modularity, by the Louvain method (Blondel et al., 2008).
 
-The first pass is Louvain with a refinement of each level on the way back (Rotta and Noack, 2011). Further
+The first pass refines each level on the way back (Rotta and Noack, 2011). Further
 passes also cut the communities up, so that their parts can move (Waltman and van Eck, 2013).
 """
 
@@ -8,17 +8,17 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ..kernels.compiled import compiled
-from .links import Links
+from ..limits import MODULARITY_SWEEPS
+from .csr import CsrGraph
 
-# A pass whose last step moves fewer of the vertices than this has left little for another.
 _SETTLED_SHARE = 0.01
-_MAX_SWEEPS = 100
-# Vertices are visited in this many shuffled runs, which keeps reads of a large graph in sequence.
+"""A pass whose last step moves a smaller share of the vertices has left little for another."""
 _RUNS = 1024
+"""Vertices are visited in so many shuffled runs, which keeps reads of a large graph in sequence."""
 
 
 def modularity_communities(
-    links: Links, seed: int, trials: int = 1, passes: int = 3, resolution: float = 1.0
+    links: CsrGraph, seed: int, trials: int = 1, passes: int = 3, resolution: float = 1.0
 ) -> IntArray:
     """Labels from 0, for a symmetric matrix with positive weights: the best of `trials`."""
     if not links.nnz:
@@ -39,14 +39,14 @@ def modularity_communities(
     return best.astype(np.int64)
 
 
-def _modularity(links: Links, labels: IntArray, scale: float) -> float:
+def _modularity(links: CsrGraph, labels: IntArray, scale: float) -> float:
     between = links.quotient(labels)
     totals = between.degrees()
     return float(between.weights[between.rows() == between.neighbours].sum() - scale * totals @ totals)
 
 
 def _pass(
-    links: Links, degrees: FloatArray, labels: IntArray, scale: float, seed: int, cut: bool
+    links: CsrGraph, degrees: FloatArray, labels: IntArray, scale: float, seed: int, cut: bool
 ) -> tuple[IntArray, int]:
     """Better labels, and how many vertices the last step moved."""
     size = links.size
@@ -85,7 +85,7 @@ def _move(
     run = size // _RUNS + 1
     runs = _shuffled((size + run - 1) // run, seed)
     moves = 0
-    for _ in range(_MAX_SWEEPS):
+    for _ in range(MODULARITY_SWEEPS):
         before = moves
         for first in runs:
             for vertex in range(first * run, min(size, first * run + run)):

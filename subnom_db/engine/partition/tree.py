@@ -11,10 +11,8 @@ from ...model.address import BlockPath
 from ...model.arrays import FloatArray, IntArray, groups
 from ...model.progress import progress
 from ...parallel import parallel_map
-from .links import Links
-
-# Sending a worker fewer edges than this costs more than it saves.
-_BATCH_EDGES = 200_000
+from ..limits import PARTITION_EDGES_A_TASK
+from .csr import CsrGraph
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +20,7 @@ class Piece:
     """Some rows of the scope, with the edges among them."""
 
     rows: IntArray
-    links: Links
+    links: CsrGraph
     features: FloatArray
     """(rows, features); it can have no columns."""
     level: int = 0
@@ -37,24 +35,24 @@ class Piece:
 
 
 @dataclass(eq=False)
-class Node:
+class Branch:
     rows: IntArray
-    children: list["Node"] = field(default_factory=list)
+    children: list["Branch"] = field(default_factory=list)
 
 
 Splitter: TypeAlias = Callable[[Piece], IntArray]
 """Gives a label to each row of a piece; equal labels throughout leave it whole."""
-Tidier: TypeAlias = Callable[[Piece, list[Node]], list[Node]]
+Tidier: TypeAlias = Callable[[Piece, list[Branch]], list[Branch]]
 """Rearranges the children of a piece once their own children are known."""
 
 
-def grow(piece: Piece, split: Splitter, tidy: Tidier | None, depth: int, min_size: int) -> Node:
+def grow(piece: Piece, split: Splitter, tidy: Tidier | None, depth: int, min_size: int) -> Branch:
     """Split `piece`, and then each part with at least `min_size` vertices, down to `depth` levels."""
     if piece.level >= depth or len(piece.rows) < (min_size if piece.level else 2):
-        return Node(piece.rows)
+        return Branch(piece.rows)
     labels = split(piece)
     if labels.min() == labels.max():
-        return Node(piece.rows)
+        return Branch(piece.rows)
     grow_all = partial(_grow_all, split=split, tidy=tidy, depth=depth, min_size=min_size)
     if piece.level:
         children = grow_all(piece.split(labels))
@@ -64,10 +62,12 @@ def grow(piece: Piece, split: Splitter, tidy: Tidier | None, depth: int, min_siz
             for batch in parallel_map(grow_all, _batches(piece.split(labels))):
                 children += batch
                 advance(sum(len(child.rows) for child in batch))
-    return Node(piece.rows, tidy(piece, children) if tidy else children)
+    return Branch(piece.rows, tidy(piece, children) if tidy else children)
 
 
-def name_blocks(node: Node, members: IntArray, depth: int, path: BlockPath = ()) -> dict[BlockPath, IntArray]:
+def name_blocks(
+    node: Branch, members: IntArray, depth: int, path: BlockPath = ()
+) -> dict[BlockPath, IntArray]:
     """The blocks under `node`, numbered from 1 by falling size. Row i is the vertex `members[i]`."""
     blocks: dict[BlockPath, IntArray] = {}
     if len(path) < depth:
@@ -79,10 +79,10 @@ def name_blocks(node: Node, members: IntArray, depth: int, path: BlockPath = ())
 
 def _grow_all(
     pieces: list[Piece], split: Splitter, tidy: Tidier | None, depth: int, min_size: int
-) -> list[Node]:
+) -> list[Branch]:
     return [grow(piece, split, tidy, depth, min_size) for piece in pieces]
 
 
 def _batches(pieces: list[Piece]) -> list[list[Piece]]:
     ends = np.cumsum([piece.links.nnz for piece in pieces])
-    return [[pieces[position] for position in batch] for batch in groups(ends // _BATCH_EDGES)]
+    return [[pieces[position] for position in batch] for batch in groups(ends // PARTITION_EDGES_A_TASK)]

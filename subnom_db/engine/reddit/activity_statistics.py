@@ -10,18 +10,22 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ...model.reddit import AUTOMODERATOR, DELETED, TOP_LEVEL
-from .layout import Layout, number_within
+from ...model.lineage import Activity, ThreadShape
+from ...model.reddit import AUTOMODERATOR, DELETED, TOP_LEVEL, UNKNOWN_THREAD, Records, base36, thread_link
+from .layout import RecordLayout, number_within
 
 Statistic: TypeAlias = tuple[str, FloatArray]
 
+# The bins of the statistics. Changing one changes what stored profiles mean: see `PROFILE_VERSION`.
 _THREAD_SIZES = (0, 1, 2, 4, 8, 16, 32, 64, 128, 512)
 _SIZE_CLASSES = {"small": 5, "medium": 20, "large": 100, "huge": np.inf}
 _DELAYS = (120, 900, 3_600, 4 * 3_600, 86_400)
 _DAY = 86_400
+_COMMENTS_DRAWN = 200
+"""Of a thread that is shown to a person."""
 
 
-def measure_statistics(layout: Layout) -> dict[str, FloatArray]:
+def measure_statistics(layout: RecordLayout) -> dict[str, FloatArray]:
     """Each statistic, named `KIND: detail`, with a value for each block."""
     kinds = {
         "volume": _volume,
@@ -39,11 +43,47 @@ def measure_statistics(layout: Layout) -> dict[str, FloatArray]:
         }
 
 
+def block_activity(address: str, records: Records) -> Activity:
+    """A few of the same things, and some threads from the largest to a typical one, for a person to read."""
+    layout = RecordLayout.of(records, np.array([0, len(records)]))
+    days, by_day = np.unique((layout.time // _DAY).astype("datetime64[D]"), return_counts=True)
+    known = np.flatnonzero(layout.records["thread"][layout.first] != UNKNOWN_THREAD)
+    size_classes = np.bincount(np.frexp(layout.thread_size[known])[1]).tolist()
+    by_size = known[np.argsort(layout.thread_size[known], kind="stable")]
+    shown = dict.fromkeys(
+        by_size[round(share * (len(known) - 1))] for share in (1, 0.99, 0.95, 0.9, 0.75, 0.5) if len(known)
+    )
+    return Activity(
+        address,
+        len(known),
+        int(layout.is_comment.sum()),
+        int(layout.is_person[layout.members[1]].sum()),
+        dict(zip(map(str, days), by_day.tolist(), strict=True)),
+        tuple(np.bincount(layout.time // 3_600 % 24, minlength=24).tolist()),
+        {
+            str(bits) if bits < 2 else f"{2 ** (bits - 1)}-{2**bits - 1}": count
+            for bits, count in enumerate(size_classes)
+        },
+        tuple(_shape(layout, thread) for thread in shown),
+    )
+
+
+def _shape(layout: RecordLayout, thread: int) -> ThreadShape:
+    start, size = int(layout.first[thread] + layout.posted[thread]), int(layout.thread_size[thread])
+    parents = layout.parent[start : start + min(size, _COMMENTS_DRAWN)] - start
+    return ThreadShape(
+        thread_link(*base36(layout.records["thread"][layout.first[[thread]]])),
+        size,
+        int(layout.depth[start : start + size].max(initial=-1)) + 1,
+        tuple(np.where((parents >= 0) & (parents < np.arange(len(parents))), parents, -1).tolist()),
+    )
+
+
 class _Items:
     """Some records, threads or members, to average over within each block."""
 
     def __init__(
-        self, layout: Layout, block: IntArray, chosen: Any = slice(None), weight: Any = None
+        self, layout: RecordLayout, block: IntArray, chosen: Any = slice(None), weight: Any = None
     ) -> None:
         self.chosen = (
             np.flatnonzero(chosen) if isinstance(chosen, np.ndarray) and chosen.dtype == bool else chosen
@@ -77,23 +117,23 @@ def _steady(share: FloatArray) -> FloatArray:
     return np.asarray(np.log(share + 0.02) - np.log(1.02 - share))
 
 
-def _calm(layout: Layout) -> FloatArray:
+def _calm(layout: RecordLayout) -> FloatArray:
     """A weight for each record that keeps one huge thread from speaking for the whole block."""
     return np.asarray((1 / np.sqrt(np.maximum(layout.thread_size, 1)))[layout.thread])
 
 
-def _poster(layout: Layout) -> IntArray:
+def _poster(layout: RecordLayout) -> IntArray:
     """The account that started each record's thread, or DELETED where that is unknown."""
     return np.where(layout.posted, layout.account[layout.first], DELETED)[layout.thread]
 
 
-def _by_person(layout: Layout) -> _Items:
+def _by_person(layout: RecordLayout) -> _Items:
     """People's records, weighed so that each person counts once."""
     member = layout.members[0]
     return _Items(layout, layout.block, layout.is_person, 1 / np.bincount(member)[member])
 
 
-def _volume(layout: Layout) -> Iterator[Statistic]:
+def _volume(layout: RecordLayout) -> Iterator[Statistic]:
     threads = _Items(layout, layout.thread_block)
     yield "threads", np.log(threads.total + 0.5)
     yield "comments", np.log1p(threads.sum(layout.thread_size))
@@ -104,7 +144,7 @@ def _volume(layout: Layout) -> Iterator[Statistic]:
     yield "members outside huge threads", np.log1p(members.sum(everyday))
 
 
-def _thread_sizes(layout: Layout) -> Iterator[Statistic]:
+def _thread_sizes(layout: RecordLayout) -> Iterator[Statistic]:
     threads = _Items(layout, layout.thread_block)
     yield from threads.shares_up_to("size", layout.thread_size, _THREAD_SIZES)
     answered, log_size = (
@@ -115,7 +155,7 @@ def _thread_sizes(layout: Layout) -> Iterator[Statistic]:
     yield "spread", np.sqrt(np.abs(answered.mean(log_size**2) - typical**2))
 
 
-def _moderation(layout: Layout) -> Iterator[Statistic]:
+def _moderation(layout: RecordLayout) -> Iterator[Statistic]:
     comments = _Items(layout, layout.block, layout.is_comment, _calm(layout))
     threads = _Items(layout, layout.block, ~layout.is_comment)
     answered = _Items(layout, layout.block, layout.first[layout.posted & (layout.thread_size > 0)])
@@ -130,7 +170,7 @@ def _moderation(layout: Layout) -> Iterator[Statistic]:
     yield "deleted unanswered threads", unanswered.share(layout.account == DELETED)
 
 
-def _conversation(layout: Layout) -> Iterator[Statistic]:
+def _conversation(layout: RecordLayout) -> Iterator[Statistic]:
     """How people take turns within a thread."""
     account, thread, size = layout.account, layout.thread, layout.thread_size[layout.thread]
     spoken = layout.is_comment & layout.is_person
@@ -166,7 +206,7 @@ def _conversation(layout: Layout) -> Iterator[Statistic]:
     yield "poster speaks last", threads.share(by_poster[last])
 
 
-def _regulars(layout: Layout) -> Iterator[Statistic]:
+def _regulars(layout: RecordLayout) -> Iterator[Statistic]:
     """How far the same people turn up in different threads."""
     member, one_record = layout.members
     size = layout.thread_size[layout.thread]
@@ -237,7 +277,7 @@ def _regulars(layout: Layout) -> Iterator[Statistic]:
     yield "leading guests' turns", leading_visits.mean(np.log(comment_count / visited)[member])
 
 
-def _reply_trees(layout: Layout) -> Iterator[Statistic]:
+def _reply_trees(layout: RecordLayout) -> Iterator[Statistic]:
     parent, account, calm = layout.parent, layout.account, _calm(layout)
     comments = _Items(layout, layout.block, layout.is_comment, calm)
     top_level = layout.records["parent"] == TOP_LEVEL
@@ -259,7 +299,7 @@ def _reply_trees(layout: Layout) -> Iterator[Statistic]:
     yield "replies to the poster", replies.share((account[parent] == poster) & (poster != DELETED))
 
 
-def _timing(layout: Layout) -> Iterator[Statistic]:
+def _timing(layout: RecordLayout) -> Iterator[Statistic]:
     time, calm = layout.time, _calm(layout)
     angle = (time % _DAY).astype(np.float32) * np.float32(2 * np.pi / _DAY)
     comments = _Items(layout, layout.block, layout.is_comment, calm)
@@ -304,7 +344,7 @@ def _log_seconds(seconds: IntArray) -> FloatArray:
     return np.asarray(np.log(np.maximum(seconds, 0) + 60.0))
 
 
-def _flair(layout: Layout) -> Iterator[Statistic]:
+def _flair(layout: RecordLayout) -> Iterator[Statistic]:
     account_flair, thread_flair = layout.records["account_flair"], layout.records["thread_flair"]
     posts, one_each = np.flatnonzero(~layout.is_comment), layout.members[1]
     yield (

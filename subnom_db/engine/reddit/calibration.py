@@ -1,4 +1,8 @@
-"""From evidence to the chance that a candidate is the successor, when there may be none."""
+"""From evidence to the chance that a candidate is the successor, when there may be none.
+
+The model is a conditional logit (McFadden, 1974) with "none of them" as one more choice. Its weights start
+from those fitted to public data, and are adjusted on the subreddits of the user's data that kept their names.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,37 +11,42 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ...model.arrays import FloatArray, IntArray
+from ..fitted import NUMBERS
 from ..kernels.logistic import fit_conditional_logit
-from .comembership import Support
+from ..limits import REDDIT_RIVALS
+from .comembership import NeighbourSupport
 
 CONVINCING = 0.8
 """The probability from which a candidate is announced."""
 SMALLEST_SUCCESSOR = 0.02
 """As a share of the example's threads and comments."""
 
-# Of structure, a constant, and co-membership found and possible, before the user's data adjusts them.
-_USUAL_WEIGHTS = np.array([0.72, -1.5, 12.5, -3.5])
-# Structure counts half in blocks of this size, whose statistics are mostly noise.
+TERMS = {"structure": 0.2, "constant": 2.0, "neighbours correspond": 3.0, "both have neighbours": 1.5}
+"""The terms of `evidence_terms`, each with the prior standard deviation of its weight."""
 _NOISY_SIZE = 100
-_WEIGHT_DOUBT = np.array([0.2, 2.0, 3.0, 1.5])
-# Even odds that the successor is among the candidates, but a lone candidate is not given half of the prior.
+"""Structure counts half in a block of so many threads and comments, whose statistics are mostly noise."""
 _UNSEEN_CANDIDATES = 4
-# The prior odds of a split against a rename, and the most of the example's size that a part of one has.
-_SPLIT_ODDS, _LARGEST_PART = 0.25, 0.8
+"""The odds are even that the successor is listed, but a lone candidate does not get half of the prior."""
+_SPLIT_ODDS = 0.25
+"""The prior odds of a split against a rename."""
+_LARGEST_PART = 0.8
+"""The most of the example's size that one part of a split has."""
 _SOFTNESS = 1.5
-_RIVALS = 64
+"""The log odds against a candidate past which further evidence from structure counts ever less."""
 
 
 @dataclass(frozen=True)
-class Trial:
+class HeldOutScores:
     """Subreddits whose successors are known, scored by a model that did not learn from them."""
 
     terms: FloatArray
     truth: IntArray
+    size: int
+    """About how many threads and comments they have."""
 
 
-def evidence_terms(structure: FloatArray, support: Support) -> FloatArray:
-    """(examples, candidates, weights)."""
+def evidence_terms(structure: FloatArray, support: NeighbourSupport) -> FloatArray:
+    """(examples, candidates, TERMS)."""
     # Sibling subreddits have much the same neighbours, so only a close correspondence counts for much.
     close = support.possible * (support.found / np.maximum(support.possible, 1e-9)) ** 3
     return np.stack([structure, np.ones_like(structure), close, support.possible], axis=-1)
@@ -68,34 +77,40 @@ def successor_probabilities(log_odds: FloatArray, sizes: FloatArray) -> FloatArr
     return np.asarray((odds + with_another) / (1 + odds.sum() + with_another.sum() / 2))
 
 
-def fit_weights(trials: Sequence[Trial], size: int) -> FloatArray:
-    """For examples of about `size`.
-
-    A conditional logit, over each trial with and without its true successor and its co-membership.
-    """
-    usual = _USUAL_WEIGHTS * np.repeat([size / (size + _NOISY_SIZE), 1], 2)
-    if not trials:
+def fit_weights(scores: Sequence[HeldOutScores], size: int) -> FloatArray:
+    """The weight of each of `TERMS`, for examples of about `size`."""
+    usual = np.array([NUMBERS["reddit successor"][name] for name in TERMS]) * reliability(size)
+    if not scores:
         return np.asarray(usual)
-    contests, offsets = zip(*(case for trial in trials for case in _contests(trial)), strict=True)
-    # A trial takes the successor off the list but leaves it among its siblings' neighbours. That flatters
-    # co-membership, so trials can only lower its weight.
+    gaps, offsets = zip(*(case for each in scores for case in contests(each, usual)), strict=True)
+    # A contest takes the successor off the list but leaves it among its siblings' neighbours. That flatters
+    # co-membership, so contests can only lower its weight.
     bounds = [(0.05, None), (None, None), (0, usual[2]), (None, None)]
     return fit_conditional_logit(
-        contests,
+        gaps,
         offsets=np.concatenate(offsets),
         weights=0.5,
         prior=usual,
-        prior_sd=_WEIGHT_DOUBT,
+        prior_sd=np.array(list(TERMS.values())),
         bounds=bounds,
     )
 
 
-def _contests(trial: Trial) -> Iterator[tuple[FloatArray, FloatArray]]:
-    """The terms and offsets of the wrong options, less those of the right one."""
-    rows, count = np.arange(len(trial.truth)), trial.terms.shape[1]
-    odds = trial.terms @ _USUAL_WEIGHTS
-    odds[rows, trial.truth] = np.inf
-    ranked = trial.terms[rows[:, None], np.argsort(-odds, axis=1)[:, :_RIVALS]]
+def reliability(size: int) -> FloatArray:
+    """The factor for each of `TERMS` in a block of this size."""
+    return np.repeat([size / (size + _NOISY_SIZE), 1], 2)
+
+
+def contests(scores: HeldOutScores, weights: FloatArray) -> Iterator[tuple[FloatArray, FloatArray]]:
+    """The terms and offsets of the wrong choices, less those of the right one.
+
+    Each subreddit gives four contests: with and without its true successor, and with and without
+    co-membership. `weights` only picks the rivals.
+    """
+    rows, count = np.arange(len(scores.truth)), scores.terms.shape[1]
+    odds = scores.terms @ weights
+    odds[rows, scores.truth] = np.inf
+    ranked = scores.terms[rows[:, None], np.argsort(-odds, axis=1)[:, :REDDIT_RIVALS]]
     none = np.log(count + _UNSEEN_CANDIDATES)
     for terms in (*ranked, *ranked * [1, 1, 0, 0]):
         successor, rivals = terms[0], terms[1:]

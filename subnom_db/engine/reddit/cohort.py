@@ -14,9 +14,13 @@ from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from .profile import PeriodProfiles
 
 PERIODS_RECALLED = 6
-_DECAY = 0.8
-# Accounts in more subreddits than this are bots, and would link every subreddit with every other.
-_MOST_SUBREDDITS = 50
+"""A subreddit's people are the accounts of so many periods."""
+PERIOD_DECAY = 0.8
+"""What a period counts, relative to the one after it."""
+FEW_SUBREDDITS = 40
+"""The priors on shared members hold among so many subreddits. Among more, chance brings more pairs up."""
+_BOT_SUBREDDITS = 50
+"""An account in more subreddits than this is a bot, and would link every subreddit with every other."""
 
 
 class Cohort:
@@ -27,7 +31,9 @@ class Cohort:
             np.concatenate([period.accounts for period in periods]), return_inverse=True
         )
         rows = np.concatenate([each.namesakes_in(self.period)[each.block_of_account] for each in periods])
-        weights = np.concatenate([_DECAY**age * np.sqrt(each.activity) for age, each in enumerate(periods)])
+        weights = np.concatenate(
+            [PERIOD_DECAY**age * np.sqrt(each.activity) for age, each in enumerate(periods)]
+        )
         weights /= np.bincount(columns, weights)[columns]
         kept = rows >= 0
         votes = sparse.csr_array(
@@ -80,6 +86,6 @@ class Turnout:
 
 def _without_bots(memberships: Sparse) -> Sparse:
     spread = np.bincount(memberships.indices, minlength=memberships.shape[1])
-    memberships.data[spread[memberships.indices] > _MOST_SUBREDDITS] = 0
+    memberships.data[spread[memberships.indices] > _BOT_SUBREDDITS] = 0
     memberships.eliminate_zeros()
     return memberships

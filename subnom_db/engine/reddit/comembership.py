@@ -3,6 +3,7 @@
 Accounts are matched within each period only, so this works when all of them are new. A subreddit's
 neighbours are those that share most members with it. They are recognised in the later period by their own
 evidence, each on its own: several can point to the same block, and nothing is assigned one to one.
+The two sets of neighbours are then compared by their Bhattacharyya coefficient.
 """
 
 from collections.abc import Callable
@@ -13,22 +14,24 @@ from scipy import sparse
 from scipy.special import softmax
 
 from ...model.arrays import FloatArray, IntArray, Sparse
+from ..limits import REDDIT_RIVALS, REDDIT_ROWS_AT_ONCE
 
 _NEIGHBOURS = 8
+"""The subreddits that share most members with a block, and stand for the places that they frequent."""
 _ROUNDS = 3
-_GUESSES = 32
-_SHARPNESS = 2.0
-_WEIGHT = 15.0
-_CHANCE = 0.4
-# An account in more subreddits than this is a bot or a tourist.
-_MOST_SUBREDDITS = 12
-# Neighbours count half when this many accounts lead to them.
-_DOUBT = 25.0
-_ROWS_AT_ONCE = 64
+"""A neighbour is recognised by its own neighbours in turn, so many steps out."""
+_NEIGHBOUR_WEIGHT = 15.0
+"""The log odds that perfectly corresponding neighbours add to recognising a subreddit."""
+_CHANCE_CORRESPONDENCE = 0.4
+"""How well the neighbours of unrelated subreddits correspond, as a share of the most possible."""
+_TOURIST_SUBREDDITS = 12
+"""An account in more subreddits than this says nothing about which of them are close."""
+_HALF_TRUSTED = 25.0
+"""A block's neighbours count half when so many accounts lead to them."""
 
 
 @dataclass(frozen=True)
-class Support:
+class NeighbourSupport:
     """Both are (examples, candidates), in [0, 1]."""
 
     found: FloatArray
@@ -41,7 +44,7 @@ def neighbour_weights(votes: Sparse) -> Sparse:
     """(blocks, blocks): the few subreddits that share most members with each. Rows sum to under 1."""
     present = sparse.csr_array((np.ones(votes.nnz), votes.indices, votes.indptr), shape=votes.shape)
     spread, sizes = np.bincount(votes.indices, minlength=votes.shape[1]), np.diff(votes.indptr)
-    telling = np.flatnonzero((spread > 1) & (spread <= _MOST_SUBREDDITS))
+    telling = np.flatnonzero((spread > 1) & (spread <= _TOURIST_SUBREDDITS))
     present = present[:, telling]
     shared = sparse.coo_array(present @ present.multiply(1 / (spread[telling] - 1)).T.tocsr())
     # One account in common is chance.
@@ -52,7 +55,7 @@ def neighbour_weights(votes: Sparse) -> Sparse:
     kept = order[np.arange(len(order)) - np.searchsorted(row[order], row[order]) < _NEIGHBOURS]
     row, column, accounts, weight = row[kept], column[kept], accounts[kept], weight[kept]
     behind = np.bincount(row, accounts)[row]
-    weight *= behind / (behind + _DOUBT) / np.bincount(row, weight)[row]
+    weight *= behind / (behind + _HALF_TRUSTED) / np.bincount(row, weight)[row]
     return sparse.csr_array((weight, (row, column)), shape=shared.shape)
 
 
@@ -71,14 +74,14 @@ class CoMembership:
         self._namesakes, self._unclaimed = namesakes, np.setdiff1d(np.arange(later.shape[0]), namesakes)
         self._earlier, self._later_roots, self._log_odds = earlier, later.sqrt().T.tocsr(), log_odds
         self._earlier_mass, self._later_mass = np.sqrt(earlier.sum(axis=1)), np.sqrt(later.sum(axis=1))
-        count = min(_GUESSES, len(self._unclaimed))
+        count = min(REDDIT_RIVALS, len(self._unclaimed))
         self._guessed = np.zeros(earlier.shape[0], dtype=bool)
         self._guesses = np.zeros((earlier.shape[0], count), dtype=np.int64)
         self._guess_odds = np.zeros((earlier.shape[0], count))
 
-    def support(self, rows: IntArray, columns: IntArray) -> Support:
+    def support(self, rows: IntArray, columns: IntArray) -> NeighbourSupport:
         found = self._found(rows, _ROUNDS)[:, columns].toarray()
-        return Support(found, self._earlier_mass[rows, None] * self._later_mass[columns])
+        return NeighbourSupport(found, self._earlier_mass[rows, None] * self._later_mass[columns])
 
     def _found(self, rows: IntArray, rounds: int) -> Sparse:
         weights = self._earlier[rows]
@@ -98,17 +101,18 @@ class CoMembership:
         places = np.repeat(np.arange(len(rows)), guesses.shape[1]), guesses.ravel()
         if rounds:
             found = self._found(rows, rounds)[places].reshape(odds.shape)
-            odds = odds + _WEIGHT * (
-                found - _CHANCE * self._earlier_mass[rows, None] * self._later_mass[guesses]
+            odds = odds + _NEIGHBOUR_WEIGHT * (
+                found - _CHANCE_CORRESPONDENCE * self._earlier_mass[rows, None] * self._later_mass[guesses]
             )
-        chances = softmax(_SHARPNESS * odds, axis=1).ravel()
+        # Doubling the log odds keeps a crowd of unlikely guesses from blurring the likeliest.
+        chances = softmax(2 * odds, axis=1).ravel()
         likely = chances > 1e-3
         cells = unknown[places[0][likely]], places[1][likely]
         return certain + sparse.csr_array((chances[likely], cells), shape=shape)
 
     def _guess(self, rows: IntArray) -> None:
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some = rows[start : start + _ROWS_AT_ONCE]
+        for start in range(0, len(rows), REDDIT_ROWS_AT_ONCE):
+            some = rows[start : start + REDDIT_ROWS_AT_ONCE]
             odds, count = self._log_odds(some, self._unclaimed), self._guesses.shape[1]
             best = np.argpartition(-odds, count - 1, axis=1)[:, :count]
             self._guesses[some], self._guess_odds[some] = (

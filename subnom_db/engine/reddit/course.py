@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 from ...model.errors import InputError
 from ...model.lineage import MoveKind, Rename, Sighting
+from ..limits import REDDIT_PERIODS_SEARCHED
 from .presence import FALLEN, VANISHED, Presence
 
 Step: TypeAlias = tuple[str, str]
 """An earlier period and a later one."""
 
-PERIODS_SEARCHED = 3
 # Below this share of the period before, a subreddit's last period was cut short, and shows it less well.
 _CUT_SHORT = 0.5
 # A destination that had this share of its size before the move already existed.
@@ -42,7 +42,7 @@ class Course:
     def after_fall(self) -> tuple[str, ...]:
         """The periods in which to look for a successor."""
         later = [each.period for each in self._own if each.period > self._strong[-1].period]
-        return tuple(later[:PERIODS_SEARCHED])
+        return tuple(later[:REDDIT_PERIODS_SEARCHED])
 
     @cached_property
     def fell_lately(self) -> bool:
@@ -56,7 +56,7 @@ class Course:
             for each in self._own
             if self._is_whole(each) and each.period <= self.last_alive.period
         ]
-        recent = whole[-PERIODS_SEARCHED - 1 :]
+        recent = whole[-REDDIT_PERIODS_SEARCHED - 1 :]
         steps = [*pairwise(recent)][::-1]
         # A slow move shows over two periods, and a successor may start before the last one.
         steps += [(recent[-3], recent[-1])] if len(recent) > 2 else []
@@ -68,7 +68,7 @@ class Course:
             (whole[-1], each.period)
             for each in self._own
             if each.period > whole[-1] and not self._presence.listing(each.period).hides(self.name)
-        ][:PERIODS_SEARCHED]
+        ][:REDDIT_PERIODS_SEARCHED]
         ordered = [*fall, *steps] if self.vanished or self.fell_lately else [*steps, *fall]
         return list(dict.fromkeys([*ordered, *unseen]))
 

@@ -11,7 +11,7 @@ from ...model.reddit import AUTOMODERATOR, DELETED, SUBMISSION, Records
 SPREAD = np.int64(-0x61C8864680B583EB)
 
 
-class Layout:
+class RecordLayout:
     """Records in the order of block, thread and time, with each thread's submission first.
 
     Threads and members are numbered over all the blocks. A member is one account in one block.
@@ -41,15 +41,15 @@ class Layout:
         self.thread_size: IntArray = np.diff(self.first, append=len(records)) - self.posted
 
     @classmethod
-    def of(cls, records: Records, starts: IntArray) -> "Layout":
+    def of(cls, records: Records, starts: IntArray) -> "RecordLayout":
         return cls(records, np.repeat(np.arange(len(starts) - 1), np.diff(starts)), len(starts) - 1)
 
-    def dealt(self, parts: int) -> "Layout":
+    def dealt(self, parts: int) -> "RecordLayout":
         """Each block's threads dealt at random into `parts` blocks."""
         part = ((self.records["thread"][self.first] * SPREAD) >> 40) % parts
         block = (self.thread_block * parts + part)[self.thread]
         order = np.argsort(block, kind="stable")
-        return Layout(self.records.take(order), block[order], self.block_count * parts, in_order=True)
+        return RecordLayout(self.records.take(order), block[order], self.block_count * parts, in_order=True)
 
     @cached_property
     def members(self) -> tuple[IntArray, IntArray]:

@@ -1,30 +1,28 @@
-"""Evidence from shared members.
+"""Evidence from shared members, as a beta-binomial likelihood ratio.
 
 Each account has one vote in a period, split over its subreddits by its activity in them, so a bot that
 writes everywhere says next to nothing. Only accounts seen in both periods count: when accounts are replaced
 the evidence gets weaker, but does not change direction.
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 from scipy.special import betaln
 
 from ...model.arrays import FloatArray, IntArray, Sparse
+from .cohort import FEW_SUBREDDITS
 from .profile import PeriodProfiles
 
-_USUAL_OVERLAP = 0.6
-# Beta distributions of the overlap, as (first shape parameter, mean relative to a true successor's).
-_SUCCESSOR, _SIBLING, _STRANGER = (4.0, 1.0), (1.5, 1 / 6), (0.3, 1 / 100)
+# Beta distributions of the overlap between two blocks, each as its first shape parameter and its mean.
+_SUCCESSOR_OVERLAP = (4.0, 0.6)
+_SIBLING_OVERLAP = (1.5, 0.1)
+_STRANGER_OVERLAP = (0.3, 0.006)
 _SIBLING_SHARE = 0.05
-# Those figures are for up to this many subreddits. Among more, any one pair is less likely to meet.
-_FEW_SUBREDDITS = 40
-# The log odds against a candidate with none of the example's members, once this share of its own is known.
-_STRONGEST_DENIAL, _FULLY_KNOWN = -8.0, 0.4
-_SAMPLE = 200
-# Most pairs share nobody, and their odds are read off a table.
-_TRIALS = np.r_[0, np.geomspace(0.01, 1e4, 60)]
+"""The prior share of the other subreddits that are siblings."""
+_STRONGEST_DENIAL = -8.0
+"""The log odds against a candidate that has none of the example's members."""
+_FULLY_KNOWN = 0.4
+"""The share of a candidate's accounts that must have been seen before for that to hold in full."""
 
 
 class SharedMembers:
@@ -51,7 +49,9 @@ class SharedMembers:
         """A beta-binomial likelihood ratio, with a floor for the chance that everyone has a new account."""
         floor = _STRONGEST_DENIAL * np.minimum(self.known_share[columns] / _FULLY_KNOWN, 1)
         trials = np.minimum(self._stayed[rows, None], self._known[columns])
-        odds = np.interp(trials, _TRIALS, self._log_ratio(0 * _TRIALS, _TRIALS))
+        # Most pairs share nobody, and their odds are read off a table.
+        table = np.r_[0, np.geomspace(0.01, 1e4, 60)]
+        odds = np.interp(trials, table, self._log_ratio(0 * table, table))
         shared = self._shared(rows, columns).tocoo()
         rate = shared.data / _scale(self._stayed[rows[shared.row]], self._known[columns[shared.col]])
         some = trials[shared.row, shared.col]
@@ -61,27 +61,18 @@ class SharedMembers:
     def _shared(self, rows: IntArray, columns: IntArray) -> Sparse:
         return (self.earlier_votes[rows] @ self._later_by_account)[:, columns]
 
-    @cached_property
-    def _usual_overlap(self) -> float:
-        """Most subreddits go on, so the best overlap of a typical one is a true successor's."""
-        rows = np.flatnonzero(self._stayed >= 10)
-        best = self.overlap(rows[:: 1 + len(rows) // _SAMPLE], np.arange(len(self._known))).max(
-            axis=1, initial=0
-        )
-        return float(np.clip(np.median(np.r_[best, [_USUAL_OVERLAP] * 3]), 0.05, 0.75))
-
     def _log_ratio(self, hits: FloatArray, trials: FloatArray) -> FloatArray:
-        def likelihood(shape: float, relative_mean: float) -> FloatArray:
-            other = shape * (1 / (relative_mean * self._usual_overlap) - 1)
+        def likelihood(shape: float, mean: float) -> FloatArray:
+            other = shape * (1 / mean - 1)
             return np.asarray(betaln(shape + hits, other + trials - hits) - betaln(shape, other))
 
-        rarity = min(1.0, _FEW_SUBREDDITS / len(self._stayed))
+        rarity = min(1.0, FEW_SUBREDDITS / len(self._stayed))
         siblings = rarity * _SIBLING_SHARE
         unrelated = np.logaddexp(
-            np.log(siblings) + likelihood(*_SIBLING),
-            np.log1p(-siblings) + likelihood(rarity * _STRANGER[0], rarity * _STRANGER[1]),
+            np.log(siblings) + likelihood(*_SIBLING_OVERLAP),
+            np.log1p(-siblings) + likelihood(rarity * _STRANGER_OVERLAP[0], rarity * _STRANGER_OVERLAP[1]),
         )
-        return np.asarray(likelihood(*_SUCCESSOR) - unrelated)
+        return np.asarray(likelihood(*_SUCCESSOR_OVERLAP) - unrelated)
 
 
 def _scale(stayed: FloatArray, known: FloatArray) -> FloatArray:

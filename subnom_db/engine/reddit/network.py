@@ -16,6 +16,7 @@ from ...model.graph import Subgraph
 from ...model.packed import pack_arrays, unpack_arrays
 from ...model.progress import progress
 from ..deltas.protocol import Comparison
+from ..limits import NETWORK_PAIRS
 from ..settings import DeltaSettings
 from .quotient import Quotient, reduce_graph
 
@@ -25,15 +26,12 @@ try:
 except ImportError:
     raise MissingExtraError("The Graph Matching Network", "torch") from None
 
-# Cross-graph attention makes every pair a computation of its own.
-MAX_PAIRS = 100_000
-
+# The network's sizes, and how it is trained. A saved network needs the sizes that it was trained with.
 _ROUNDS = 5
 _STATE, _GRAPH_VECTOR = 32, 128
 _MARGIN = 0.1
 _LEARNING_RATE = 3e-4
 _TRIPLETS_PER_STEP = 8
-_PAIRS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -86,15 +84,15 @@ class NetworkDelta:
         return reduce_graph(block.graph, _ROUNDS, self._seed)
 
     def compare(self, examples: Sequence[Quotient], candidates: Sequence[Quotient]) -> Comparison:
-        if len(examples) * len(candidates) > MAX_PAIRS:
+        if len(examples) * len(candidates) > NETWORK_PAIRS:
             raise LimitError(
-                f"The network compares at most {MAX_PAIRS:,} pairs. Narrow the candidates with `where`."
+                f"The network compares at most {NETWORK_PAIRS:,} pairs. Narrow the candidates with `where`."
             )
         delta = np.empty((len(examples), len(candidates)))
         by_length = np.argsort([len(candidate.counts) for candidate in candidates])
         with torch.no_grad(), progress("Matching graphs", delta.size) as advance:
             for row, example in zip(delta, examples, strict=True):
-                for some in np.array_split(by_length, -(-len(by_length) // _PAIRS_AT_ONCE)):
+                for some in np.array_split(by_length, -(-len(by_length) // (2 * _TRIPLETS_PER_STEP))):
                     row[some] = (
                         self._distances([(example, candidates[place]) for place in some]).cpu().numpy()
                     )

@@ -11,7 +11,7 @@ import numpy as np
 from ...model.arrays import IntArray, object_array
 from ...model.graph import Graph
 from ...model.reddit import TOP_LEVEL, UNKNOWN_THREAD, BlockName, Records, base36, thread_link
-from .layout import Layout, number_within
+from .layout import RecordLayout, number_within
 
 
 def block_graph(name: BlockName, records: Records) -> Graph:
@@ -21,7 +21,7 @@ def block_graph(name: BlockName, records: Records) -> Graph:
     threads are unknown share one stand-in.
     """
     period, subreddit = name
-    layout = Layout.of(records, np.array([0, len(records)]))
+    layout = RecordLayout.of(records, np.array([0, len(records)]))
     flair_count = int(_flair_counts(layout)[0])
     threads = 1 + flair_count + np.arange(len(layout.first))
     comments = np.flatnonzero(layout.is_comment)
@@ -71,7 +71,7 @@ def block_graph(name: BlockName, records: Records) -> Graph:
     return Graph(object_array(ids), sources, targets, np.ones(len(sources)), True, properties)
 
 
-def graph_sizes(layout: Layout) -> tuple[IntArray, IntArray]:
+def graph_sizes(layout: RecordLayout) -> tuple[IntArray, IntArray]:
     """How many vertices and edges `block_graph` gives each block."""
 
     def count(blocks: IntArray) -> IntArray:
@@ -116,7 +116,7 @@ def side_by_side(blocks: Mapping[BlockName, Graph]) -> Graph:
     )
 
 
-def _flair_counts(layout: Layout) -> IntArray:
+def _flair_counts(layout: RecordLayout) -> IntArray:
     flairs = np.r_[layout.records["account_flair"], layout.records["thread_flair"]].astype(np.int64)
     blocks = np.r_[layout.block, layout.block][flairs > 0]
     return np.bincount(blocks[number_within(blocks, flairs[flairs > 0])[1]], minlength=layout.block_count)

@@ -22,7 +22,7 @@ _MANY_MISSING, _MOST_MISSING, _LITTLE_REPLACED = 3, 0.6, 0.1
 
 
 @dataclass(frozen=True)
-class Listing:
+class PeriodListing:
     """What the loads brought for one period. Sizes count threads and comments."""
 
     sizes: Mapping[str, int]
@@ -43,7 +43,7 @@ class Listing:
 
 
 class Presence:
-    def __init__(self, periods: Sequence[str], listing: Callable[[str], Listing]) -> None:
+    def __init__(self, periods: Sequence[str], listing: Callable[[str], PeriodListing]) -> None:
         self.periods, self.listing = sorted(periods), cache(listing)
         self.pace, self.arrivals = cache(self._pace), cache(self._arrivals)
         self._mostly_missing = cache(self._is_mostly_missing)

@@ -9,14 +9,15 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray
 from ...model.packed import pack_arrays, unpack_arrays
 from ...model.reddit import RECORD, TOP_LEVEL, UNKNOWN_THREAD, Blocks
+from ..limits import REDDIT_MEMBERS_KEPT
 from .activity_statistics import measure_statistics
-from .layout import Layout
+from .layout import RecordLayout
 
 PROFILE_VERSION = 3
 """Raise this when a statistic changes. Stored profiles of another version are made again."""
 
 QUARTERS = 4
-MEMBERS_KEPT = 100_000
+"""A block's threads are dealt into so many parts, whose differences show how noisy its statistics are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +103,10 @@ class PeriodProfiles:
 
 
 def describe_blocks(blocks: Blocks) -> list[Profile]:
-    return describe_layout(Layout.of(blocks.records, blocks.starts))
+    return describe_layout(RecordLayout.of(blocks.records, blocks.starts))
 
 
-def describe_layout(layout: Layout) -> list[Profile]:
+def describe_layout(layout: RecordLayout) -> list[Profile]:
     whole, quarters = _statistic_table(layout), _statistic_table(layout.dealt(QUARTERS))
     statistics = np.concatenate(
         [whole[:, None], quarters.reshape(len(whole), QUARTERS, whole.shape[1])], axis=1
@@ -122,7 +123,7 @@ def describe_layout(layout: Layout) -> list[Profile]:
     order = np.argsort(layout.block[people] << 16 | (2**16 - 1 - activity), kind="stable")
     accounts, activity = layout.account[people[order]], activity[order].astype(np.uint16)
     starts = np.searchsorted(layout.block[people], np.arange(layout.block_count + 1))
-    stops = np.minimum(starts[1:], starts[:-1] + MEMBERS_KEPT)
+    stops = np.minimum(starts[1:], starts[:-1] + REDDIT_MEMBERS_KEPT)
     return [
         Profile(table, accounts[start:stop], activity[start:stop], *sizes)
         for table, start, stop, sizes in zip(statistics, starts[:-1], stops, counts.tolist(), strict=True)
@@ -132,10 +133,10 @@ def describe_layout(layout: Layout) -> list[Profile]:
 @cache
 def statistic_kinds() -> tuple[str, ...]:
     """The kind of each column of `Profile.statistics`."""
-    one_record = Layout.of(np.zeros(1, dtype=RECORD), np.arange(2))
+    one_record = RecordLayout.of(np.zeros(1, dtype=RECORD), np.arange(2))
     return tuple(name.partition(":")[0] for name in measure_statistics(one_record))
 
 
-def _statistic_table(layout: Layout) -> FloatArray:
+def _statistic_table(layout: RecordLayout) -> FloatArray:
     table = np.column_stack(list(measure_statistics(layout).values()))
     return np.where(np.isfinite(table), table, np.nan).astype(np.float16)

@@ -13,9 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
 from ..kernels.colours import refine
-
-MAX_VERTICES = 2_000
-"""Section 3.3 uses subreddits of 1,000 to 2,000 vertices."""
+from ..limits import NETWORK_VERTICES
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ def reduce_graph(graph: Graph, rounds: int, seed: int) -> Quotient:
     """The whole graph if merging makes it small enough, and otherwise a sample of its threads."""
     edges = (graph.adjacency != 0).astype(np.int64)
     whole = merge_twins(edges, rounds)
-    if len(whole.counts) <= MAX_VERTICES:
+    if len(whole.counts) <= NETWORK_VERTICES:
         return whole
     kept = _some_threads(graph, edges, np.random.default_rng(seed))
     return merge_twins(edges[kept][:, kept], rounds)
@@ -43,7 +41,7 @@ def _some_threads(graph: Graph, edges: Sparse, rng: np.random.Generator) -> IntA
     hub = int(np.argmax(graph.properties["kind"] == "subreddit")) if "kind" in graph.properties else 0
     others = np.delete(np.arange(graph.n_vertices), hub)
     _, piece = connected_components(edges[others][:, others], directed=False)
-    sizes, room = np.bincount(piece).tolist(), MAX_VERTICES - 1
+    sizes, room = np.bincount(piece).tolist(), NETWORK_VERTICES - 1
     chosen = []
     for number in rng.permutation(len(sizes)).tolist():
         if sizes[number] <= room:

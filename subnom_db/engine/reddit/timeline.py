@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
+from ..limits import REDDIT_PERIODS_SEARCHED
 from .cohort import PERIODS_RECALLED, Cohort, Turnout
 from .flow import Flow
-from .presence import Listing, Presence
+from .presence import PeriodListing, Presence
 from .profile import PeriodProfiles
 from .transition import Transition
 
-_STEPS_RECALLED = 3
 _KEPT = 8
 
 
@@ -18,7 +18,7 @@ class Timeline(Presence):
     def __init__(
         self,
         periods: Sequence[str],
-        listing: Callable[[str], Listing],
+        listing: Callable[[str], PeriodListing],
         profiles: Callable[[str], PeriodProfiles],
     ) -> None:
         super().__init__(periods, listing)
@@ -38,7 +38,7 @@ class Timeline(Presence):
         return Transition(self.profiles(earlier), later, history, delta, use_names=use_names)
 
     def _flow(self, earlier: str, later: str) -> Flow:
-        steps = pairwise(self._up_to(earlier)[: _STEPS_RECALLED + 1])
+        steps = pairwise(self._up_to(earlier)[: REDDIT_PERIODS_SEARCHED + 1])
         history = [self._turnout(start, end) for end, start in steps]
         skips = self._up_to(later)[1] != earlier
         return Flow(self._turnout(earlier, later), self._turnout(earlier, earlier), history, skips=skips)

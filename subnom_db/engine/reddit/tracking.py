@@ -12,11 +12,11 @@ from ...model.lineage import Lead, Rename, Status, Track
 from ...model.progress import progress
 from ...parallel import parallel_map
 from ..deltas.protocol import Comparison
+from ..limits import REDDIT_SUBREDDITS_A_TASK
 from .calibration import CONVINCING, SMALLEST_SUCCESSOR, successor_probabilities
 from .course import Course, Step
-from .flow import Destination
+from .flow import Destination, Shares
 from .presence import SMALLEST_STEADY
-from .shares import Shares
 from .timeline import Timeline
 from .transition import REDDIT_DELTAS
 from .wording import evidence_in_words, summarise
@@ -28,11 +28,10 @@ _SURELY, _DRAINING = 0.9, 0.6
 # The log odds against a move under new accounts that leaves more than stragglers behind.
 _STILL_ALIVE = 1.0
 _MOST_OF_A_MOVE = 0.6
-_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
-class Option:
+class CandidateMove:
     """A possible destination, at the step that shows it best."""
 
     successor: str
@@ -87,7 +86,9 @@ class Tracker:
         ]
         return sorted(leads, key=lambda lead: -lead.probability)
 
-    def options(self, courses: Sequence[Course], since: str = "") -> Iterator[tuple[Course, list[Option]]]:
+    def options(
+        self, courses: Sequence[Course], since: str = ""
+    ) -> Iterator[tuple[Course, list[CandidateMove]]]:
         """Each course's destinations after the period `since`, likeliest first, whatever was decided."""
         with progress("Following members", len(courses)) as advance:
             by_members = self._by_members(courses, since) if self._delta != "structure" else {}
@@ -105,31 +106,33 @@ class Tracker:
                 yield course, sorted(kept, key=lambda each: (-each.probability, -_moved(each)))
                 advance(1)
 
-    def compare(self, course: Course, option: Option) -> Comparison:
+    def compare(self, course: Course, option: CandidateMove) -> Comparison:
         """The Δ of the two blocks, and its parts."""
         earlier, later = map(self.timeline.profiles, option.step)
         return self.timeline.transition(earlier.period, later, self._delta, use_names=True).compare(
             np.array([earlier.position[course.name]]), np.array([later.position[option.successor]])
         )
 
-    def _by_members(self, courses: Sequence[Course], since: str) -> dict[Course, dict[str, Option]]:
+    def _by_members(self, courses: Sequence[Course], since: str) -> dict[Course, dict[str, CandidateMove]]:
         by_step: dict[Step, list[Course]] = defaultdict(list)
-        found: dict[Course, list[Option]] = defaultdict(list)
+        found: dict[Course, list[CandidateMove]] = defaultdict(list)
         for course in courses:
             for step in course.steps:
                 by_step[step] += [course] if step[1] > since else []
         for step, some in sorted(item for item in by_step.items() if item[1]):
             flow = self.timeline.flow(*step)
             rows = np.array([flow.earlier.position[course.name] for course in some])
-            parts = parallel_map(flow.destinations, np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE))
+            parts = parallel_map(
+                flow.destinations, np.array_split(rows, 1 + len(rows) // REDDIT_SUBREDDITS_A_TASK)
+            )
             for course, destinations in zip(some, (each for part in parts for each in part), strict=True):
                 found[course] += [
-                    Option(flow.later.names[each.column], step, each.probability, each)
+                    CandidateMove(flow.later.names[each.column], step, each.probability, each)
                     for each in destinations
                 ]
         return {course: _best_steps(course, options) for course, options in found.items()}
 
-    def _by_structure(self, course: Course) -> list[Option]:
+    def _by_structure(self, course: Course) -> list[CandidateMove]:
         """New and suddenly grown subreddits that behave as this one did, whatever their accounts are."""
         timeline, example, names, odds = self.timeline, course.example, [], []
         row = timeline.profiles(example.period).position[course.name]
@@ -146,7 +149,7 @@ class Tracker:
             np.concatenate(odds) - _STILL_ALIVE * (not course.vanished), sizes / example.size
         )
         return [
-            Option(name, (example.period, period), chance, None)
+            CandidateMove(name, (example.period, period), chance, None)
             for (name, period), chance in zip(names, chances.tolist(), strict=True)
         ]
 
@@ -162,11 +165,11 @@ class Tracker:
         # A sibling has the same neighbours too, so they count for less where old accounts point to one.
         return np.asarray(structure + against + np.minimum(neighbours, neighbours * np.exp(against / 2)))
 
-    def _decided(self, course: Course, option: Option) -> bool | None:
+    def _decided(self, course: Course, option: CandidateMove) -> bool | None:
         decision = self._decisions.get((course.name, option.successor))
         return decision.confirmed if decision else None
 
-    def report(self, course: Course, options: Sequence[Option], top: int) -> Track:
+    def report(self, course: Course, options: Sequence[CandidateMove], top: int) -> Track:
         """With the `top` leads that nobody has rejected, and every convincing or confirmed one."""
         options = [each for each in options if self._decided(course, each) is not False]
         sure = [each for each in options if each.convincing or self._decided(course, each)]
@@ -181,7 +184,7 @@ class Tracker:
             track = replace(track, stayed=stayed, stopped=max(1 - stayed - moved, 0))
         return replace(track, summary=summarise(track, course))
 
-    def _status(self, course: Course, sure: Sequence[Option]) -> Status:
+    def _status(self, course: Course, sure: Sequence[CandidateMove]) -> Status:
         if sure or course.vanished:
             return "lead" if sure else "no convincing successor"
         latest = course.sightings[-1]
@@ -194,12 +197,12 @@ class Tracker:
         )
         return "draining" if fewer or (flows and course.fell_lately) else "active"
 
-    def _shares(self, course: Course, step: Step, sure: Sequence[Option]) -> Shares | None:
+    def _shares(self, course: Course, step: Step, sure: Sequence[CandidateMove]) -> Shares | None:
         flow = self.timeline.flow(*step)
         row = flow.earlier.position[course.name]
         return Shares(flow, row, [each.flow for each in sure if each.flow]) if flow.can_tell(row) else None
 
-    def _lead(self, course: Course, option: Option, sure: Sequence[Option]) -> Lead:
+    def _lead(self, course: Course, option: CandidateMove, sure: Sequence[CandidateMove]) -> Lead:
         earlier, later = option.step
         flow = self.timeline.flow(earlier, later)
         row, column = flow.earlier.position[course.name], flow.later.position[option.successor]
@@ -229,15 +232,15 @@ class Tracker:
         return replace(lead, evidence=evidence_in_words(lead, self.timeline, transition))
 
 
-def _moved(option: Option) -> float:
+def _moved(option: CandidateMove) -> float:
     return option.flow.moved if option.flow else 0.0
 
 
-def _best_steps(course: Course, options: Sequence[Option]) -> dict[str, Option]:
+def _best_steps(course: Course, options: Sequence[CandidateMove]) -> dict[str, CandidateMove]:
     """For each destination, the first step that shows most of the move, or else the likeliest."""
     most = {each.successor: _moved(each) for each in sorted(options, key=_moved) if each.convincing}
 
-    def merit(option: Option) -> tuple[float, bool, bool]:
+    def merit(option: CandidateMove) -> tuple[float, bool, bool]:
         shows_most = _moved(option) >= _MOST_OF_A_MOVE * most.get(option.successor, 0)
         return min(option.probability, CONVINCING), shows_most, option.step[0] == course.steps[0][0]
 
@@ -245,7 +248,7 @@ def _best_steps(course: Course, options: Sequence[Option]) -> dict[str, Option]:
     return {each.successor: each for each in sorted(latest_first, key=merit)}
 
 
-def _either(by_members: Option | None, by_structure: Option, explained: float) -> Option:
+def _either(by_members: CandidateMove | None, by_structure: CandidateMove, explained: float) -> CandidateMove:
     """People moved with their accounts or, if those show no move at all, perhaps with new ones."""
     kept, fresh = by_members.probability if by_members else 0.0, by_structure.probability * (1 - explained)
     return replace(by_members if by_members and kept >= fresh else by_structure, probability=kept + fresh)

@@ -1,4 +1,9 @@
-"""Compare the subreddits of one period with those of another, learning from the periods before."""
+"""The Reddit Δs: compare the subreddits of one period with those of another, as record linkage.
+
+As in Fellegi and Sunter (1969), each kind of evidence gives a log-likelihood ratio for "the same community",
+and the ratios add. The models are learned at each query, from the subreddits that kept their names in the
+periods before. Some of those are held out, to calibrate the probabilities.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,14 +13,14 @@ from itertools import islice
 import numpy as np
 from scipy.special import expit
 
-from ...model.arrays import FloatArray, IntArray, groups
+from ...model.arrays import FloatArray, IntArray, Sparse, groups
 from ...model.errors import NotFoundError
 from ..deltas.protocol import Comparison
-from .calibration import Trial, evidence_terms, fit_weights, probabilities, size_penalty, soften
-from .comembership import CoMembership
+from ..limits import REDDIT_LEARNING_BLOCKS, REDDIT_LEARNING_PERIODS, REDDIT_ROWS_AT_ONCE, REDDIT_TRIAL_PAIRS
+from .calibration import HeldOutScores, evidence_terms, fit_weights, probabilities, size_penalty, soften
+from .comembership import CoMembership, neighbour_weights
 from .members import SharedMembers
 from .profile import PeriodProfiles
-from .step import Step
 from .structure import StructureModel
 
 _EVIDENCE = {
@@ -23,51 +28,99 @@ _EVIDENCE = {
     "structure": ("structure", "co-membership"),
     "members": ("members",),
 }
+_USED = {
+    "default": "structure and shared members, each as far as it can tell",
+    "structure": "structure alone: threads, participation, reply trees, timing, flair and co-membership",
+    "members": "shared members",
+}
 REDDIT_DELTAS = tuple(_EVIDENCE)
 
-_MOST_PERIODS = 26
-_ENOUGH_PAIRS = 300
-_FEWEST_PAIRS = 20
-_SAMPLE = 400
-_TRIAL_PAIRS = 80
-# A model learns from blocks within this factor of its examples' size, since small blocks are noisier.
+_FEWEST_BLOCKS = 20
+"""A model looks at this many blocks of a period, even if they are not of its size."""
+_SIZE_CLASS_FACTOR = 4
+"""Blocks within this factor in size share a model, since small blocks are noisier."""
 _SIZE_RANGE = 32
-_CLASS_FACTOR = 4
-_ROWS_AT_ONCE = 64
-_ODDS_PER_DELTA = 8.0
+"""A model learns from blocks within this factor of its size."""
+_PAST_WEIGHT = 4.0
+"""Of a small block's earlier periods against its present, which steadies its noisy statistics."""
+_STEADY_SIZE = 2_000
+"""The threads and comments at which that weight is halved. A large block's past is merely older."""
+_LOG_ODDS_PER_DELTA = 8.0
+"""Δ is the logistic function of the log odds over this, so that it does not round to 0 or 1."""
+
+
+class PeriodPair:
+    """Two periods, and what can be worked out about them with no learning."""
+
+    def __init__(self, earlier: PeriodProfiles, later: PeriodProfiles) -> None:
+        self.earlier, self.later = earlier, later
+        self.before: PeriodPair | None = None
+        """The pair that ends where this one starts."""
+
+    @cached_property
+    def namesakes(self) -> IntArray:
+        return self.earlier.namesakes_in(self.later)
+
+    @cached_property
+    def members(self) -> SharedMembers:
+        return SharedMembers(self.earlier, self.later)
+
+    @cached_property
+    def neighbours(self) -> tuple[Sparse, Sparse]:
+        return neighbour_weights(self.members.earlier_votes), neighbour_weights(self.members.later_votes)
+
+    def usual_statistics(self, rows: IntArray) -> FloatArray:
+        """The statistics of these earlier blocks, exponentially smoothed over the periods before."""
+        statistics = self.earlier.statistics[rows].astype(np.float64)
+        if self.before is None or not len(rows):
+            return statistics
+        known = np.flatnonzero(self._forerunners[rows] >= 0)
+        past_rows, sizes = self._forerunners[rows[known]], self.earlier.sizes[rows[known]]
+        now, past = statistics[known], self.before.usual_statistics(past_rows)
+        weight = _PAST_WEIGHT / (1 + (sizes / _STEADY_SIZE) ** 2)
+        weight *= np.minimum(self.before.earlier.sizes[past_rows] / sizes, 1)
+        blend = now + (past - now) * (weight / (1 + weight))[:, None, None]
+        statistics[known] = np.where(np.isnan(past), now, np.where(np.isnan(now), past, blend))
+        return statistics
+
+    @cached_property
+    def _forerunners(self) -> IntArray:
+        assert self.before is not None
+        return self.earlier.namesakes_in(self.before.earlier)
 
 
 @dataclass(frozen=True)
-class _Lesson:
-    """Earlier blocks of a step that keep their names."""
+class _KnownSuccessors:
+    """Earlier blocks of a pair of periods that keep their names, and so can be learned from."""
 
-    step: Step
+    periods: PeriodPair
     rows: IntArray
 
 
-class _Judge:
-    """A structure model at work on one step."""
+class _Scorer:
+    """Gives the terms of structure and co-membership for any blocks of a pair of periods."""
 
-    def __init__(self, step: Step, model: StructureModel, *, use_members: bool, use_names: bool) -> None:
-        self.model, self.placed = model, model.place(step.later)
-        self._step, self._use_members = step, use_members
-        namesakes = step.namesakes if use_names else np.full(len(step.earlier), -1)
-        self._comembership = CoMembership(*step.neighbours, namesakes, self._recognise)
+    def __init__(
+        self, periods: PeriodPair, model: StructureModel, *, use_members: bool, use_names: bool
+    ) -> None:
+        self.model, self.whitened = model, model.whitened(periods.later)
+        self._periods, self._use_members = periods, use_members
+        namesakes = periods.namesakes if use_names else np.full(len(periods.earlier), -1)
+        self._comembership = CoMembership(*periods.neighbours, namesakes, self._recognise)
 
     def terms(self, rows: IntArray, columns: IntArray) -> FloatArray:
         return evidence_terms(self._structure(rows, columns), self._comembership.support(rows, columns))
 
     def _structure(self, rows: IntArray, columns: IntArray) -> FloatArray:
-        return self.model.log_odds(self._step.usual_statistics(rows), self.placed[columns])
+        return self.model.log_odds(self._periods.usual_statistics(rows), self.whitened[columns])
 
     def _recognise(self, rows: IntArray, columns: IntArray) -> FloatArray:
         odds = self._structure(rows, columns)
-        return odds + 2 * self._step.members.log_odds(rows, columns) if self._use_members else odds
+        return odds + 2 * self._periods.members.log_odds(rows, columns) if self._use_members else odds
 
 
 class Transition:
-    """Each example's result is the same whatever other examples are asked about, and whatever its successor
-    is called."""
+    """An example's result depends neither on the other examples nor on what its successor is called."""
 
     def __init__(
         self,
@@ -85,17 +138,8 @@ class Transition:
         if delta not in REDDIT_DELTAS:
             raise NotFoundError.among("Reddit Δ", delta, REDDIT_DELTAS)
         self.earlier, self.later, self.delta, self._use_names = earlier, later, delta, use_names
-        self._step, self._history = Step(earlier, later), history
-        self._learned: dict[int, tuple[_Judge, FloatArray]] = {}
-
-    @property
-    def members(self) -> SharedMembers:
-        return self._step.members
-
-    @property
-    def history(self) -> list[PeriodProfiles]:
-        """The earlier periods that it learns from."""
-        return [lesson.step.earlier for lesson in self._past]
+        self._periods, self._history = PeriodPair(earlier, later), history
+        self._learned: dict[int, tuple[_Scorer, FloatArray]] = {}
 
     def compare(self, examples: IntArray, candidates: IntArray) -> Comparison:
         """Positions in the earlier and in the later period's profiles."""
@@ -103,7 +147,7 @@ class Transition:
         total = np.sum(list(odds.values()), axis=0)
         evidence = {kind: _as_delta(values) for kind, values in odds.items()}
         if "members" in odds:
-            overlap = [self.members.overlap(rows, candidates) for rows in _few_at_a_time(examples)]
+            overlap = [self._periods.members.overlap(rows, candidates) for rows in _few_at_a_time(examples)]
             evidence["members"] = 1 - np.concatenate(overlap)
         delta = evidence["members"] if self.delta == "members" else _as_delta(total)
         return Comparison(delta, evidence, probabilities(total), _USED[self.delta])
@@ -111,14 +155,14 @@ class Transition:
     def log_odds(self, examples: IntArray, candidates: IntArray) -> dict[str, FloatArray]:
         """For each kind of evidence, how much likelier it is if the candidate continues the example."""
         odds = {kind: np.zeros((len(examples), len(candidates))) for kind in _EVIDENCE[self.delta]}
-        for group in groups(self._class[examples]):
+        for group in groups(self._size_class[examples]):
             for places in _few_at_a_time(group):
                 rows = examples[places]
                 if "members" in odds:
-                    odds["members"][places] = self.members.log_odds(rows, candidates)
+                    odds["members"][places] = self._periods.members.log_odds(rows, candidates)
                 if "structure" in odds:
-                    judge, weights = self._learn(rows[0])
-                    terms = judge.terms(rows, candidates) * weights
+                    scorer, weights = self._learn(rows[0])
+                    terms = scorer.terms(rows, candidates) * weights
                     penalty = size_penalty(self.earlier.sizes[rows], self.later.sizes[candidates])
                     odds["structure"][places] = soften(terms[..., :2].sum(axis=-1)) - penalty
                     odds["co-membership"][places] = terms[..., 2:].sum(axis=-1)
@@ -126,113 +170,92 @@ class Transition:
 
     def neighbours_of(self, candidate: int) -> list[str]:
         """The later subreddits that share most members with it, closest first."""
-        weights = self._step.neighbours[1][[candidate]]
+        weights = self._periods.neighbours[1][[candidate]]
         return [self.later.names[other] for other in weights.indices[np.argsort(-weights.data)]]
 
     def agreement(self, example: int, candidates: IntArray) -> dict[str, FloatArray]:
         """The log odds that each kind of statistic adds."""
-        judge, weights = self._learn(example)
-        parts = judge.model.agreement(
-            self._step.usual_statistics(np.array([example]))[0], judge.placed[candidates]
-        )
+        scorer, weights = self._learn(example)
+        statistics = self._periods.usual_statistics(np.array([example]))[0]
+        parts = scorer.model.agreement(statistics, scorer.whitened[candidates])
         return {kind: weights[0] * part for kind, part in parts.items()}
 
+    def held_out_scores(self, size: int) -> list[HeldOutScores]:
+        """Some known successors of about `size`, scored by a model that learned only from the others."""
+        known = self._known_near(size)
+        room = min(REDDIT_TRIAL_PAIRS, max(_count(known) // 2, _FEWEST_BLOCKS))
+        held_out, rest = [], []
+        for each in known:
+            taken = min(room, len(each.rows))
+            held_out += [_KnownSuccessors(each.periods, each.rows[:taken])] if taken else []
+            rest.append(_KnownSuccessors(each.periods, each.rows[taken:]))
+            room -= taken
+        model, scores = self._model(rest, size) if held_out else None, []
+        for each in held_out:
+            assert model is not None
+            scorer = _Scorer(each.periods, model, use_members=False, use_names=self._use_names)
+            terms = scorer.terms(each.rows, np.arange(len(each.periods.later)))
+            scores.append(HeldOutScores(terms, each.periods.namesakes[each.rows], size))
+        return scores
+
     @cached_property
-    def _past(self) -> list[_Lesson]:
-        lessons: list[_Lesson] = []
-        step = self._step
-        for earlier in islice(
-            (period for period in self._history if period is not self.later), _MOST_PERIODS
-        ):
-            step.before = Step(earlier, step.earlier)
-            step = step.before
-            lessons.append(_Lesson(step, np.flatnonzero(step.namesakes >= 0)))
-            if _count(lessons) >= _ENOUGH_PAIRS:
+    def _known(self) -> list[_KnownSuccessors]:
+        """Latest first."""
+        known: list[_KnownSuccessors] = []
+        periods, history = self._periods, (each for each in self._history if each is not self.later)
+        for earlier in islice(history, REDDIT_LEARNING_PERIODS):
+            periods.before = PeriodPair(earlier, periods.earlier)
+            periods = periods.before
+            known.append(_KnownSuccessors(periods, np.flatnonzero(periods.namesakes >= 0)))
+            if _count(known) >= REDDIT_LEARNING_BLOCKS:
                 break
-        return lessons
+        return known
+
+    def _known_near(self, size: int) -> list[_KnownSuccessors]:
+        return [
+            _KnownSuccessors(each.periods, _near(each.periods.earlier, size, each.rows))
+            for each in self._known
+        ]
 
     @cached_property
-    def _learns_from_itself(self) -> bool:
-        return (
-            self.delta != "members" and self.earlier is not self.later and _count(self._past) < _FEWEST_PAIRS
-        )
+    def _size_class(self) -> IntArray:
+        logs = np.log(np.maximum(self.earlier.sizes, 1)) / np.log(_SIZE_CLASS_FACTOR)
+        return np.asarray(np.round(logs), dtype=np.int64)
 
-    @cached_property
-    def _class(self) -> IntArray:
-        """Twice each earlier block's size class, plus its fold. The blocks of one class share a model."""
-        sizes = self.earlier.sizes
-        classes = 2 * np.round(np.log(np.maximum(sizes, 1)) / np.log(_CLASS_FACTOR)).astype(np.int64)
-        return np.asarray(classes + sizes % 2 if self._learns_from_itself else classes)
+    def _learn(self, row: int) -> tuple[_Scorer, FloatArray]:
+        """The scorer for blocks of this one's size, and the weights of its terms."""
+        size = _SIZE_CLASS_FACTOR ** int(self._size_class[row])
+        if size not in self._learned:
+            model, use_members = self._model(self._known_near(size), size), self.delta == "default"
+            scorer = _Scorer(self._periods, model, use_members=use_members, use_names=self._use_names)
+            self._learned[size] = scorer, fit_weights(self.held_out_scores(size), size)
+        return self._learned[size]
 
-    def _learn(self, row: int) -> tuple[_Judge, FloatArray]:
-        key = int(self._class[row])
-        if key not in self._learned:
-            size, lessons = _CLASS_FACTOR ** (key // 2), self._past
-            if self._learns_from_itself:
-                other_fold = self._class % 2 != key % 2
-                lessons = [
-                    _Lesson(self._step, np.flatnonzero((self._step.namesakes >= 0) & other_fold)),
-                    *lessons,
-                ]
-            lessons = [_Lesson(each.step, _near(each.step.earlier, size, each.rows)) for each in lessons]
-            judge = _Judge(
-                self._step,
-                self._model(lessons, size),
-                use_members=self.delta == "default",
-                use_names=self._use_names,
-            )
-            self._learned[key] = judge, self._calibrate(lessons, size)
-        return self._learned[key]
-
-    def _model(self, lessons: Sequence[_Lesson], size: int) -> StructureModel:
-        periods_read = [self.earlier, self.later, *self.history]
+    def _model(self, known: Sequence[_KnownSuccessors], size: int) -> StructureModel:
         samples = [
-            period.statistics[_near(period, size, np.arange(len(period)), at_least=_FEWEST_PAIRS)]
-            for period in periods_read
+            period.statistics[_near(period, size, np.arange(len(period)), at_least=_FEWEST_BLOCKS)]
+            for period in (self.earlier, self.later, *(each.periods.earlier for each in known))
         ]
         none = self.earlier.statistics[:0, 0]
-        before = [each.step.usual_statistics(each.rows)[:, 0] for each in lessons]
-        after = [each.step.later.statistics[each.step.namesakes[each.rows], 0] for each in lessons]
+        before = [each.periods.usual_statistics(each.rows)[:, 0] for each in known]
+        after = [each.periods.later.statistics[each.periods.namesakes[each.rows], 0] for each in known]
         return StructureModel(samples, np.concatenate([none, *before]), np.concatenate([none, *after]))
-
-    def _calibrate(self, lessons: Sequence[_Lesson], size: int) -> FloatArray:
-        held_out, rest, room = [], [], min(_TRIAL_PAIRS, max(_count(lessons) // 2, _FEWEST_PAIRS))
-        for lesson in lessons:
-            rows, room = lesson.rows[:room], room - len(lesson.rows[:room])
-            held_out.append(_Lesson(lesson.step, rows))
-            rest.append(_Lesson(lesson.step, lesson.rows[len(rows) :]))
-        model, trials = self._model(rest, size), []
-        for lesson in held_out:
-            if len(lesson.rows):
-                judge, rows = (
-                    _Judge(lesson.step, model, use_members=False, use_names=self._use_names),
-                    lesson.rows,
-                )
-                trials.append(Trial(judge.terms(rows, lesson.step.everyone), lesson.step.namesakes[rows]))
-        return fit_weights(trials, size)
-
-
-_USED = {
-    "default": "structure and shared members, each as far as it can tell",
-    "structure": "structure alone: threads, participation, reply trees, timing, flair and co-membership",
-    "members": "shared members",
-}
 
 
 def _as_delta(log_odds: FloatArray) -> FloatArray:
-    return np.asarray(expit(-log_odds / _ODDS_PER_DELTA))
+    return np.asarray(expit(-log_odds / _LOG_ODDS_PER_DELTA))
 
 
 def _few_at_a_time(rows: IntArray) -> list[IntArray]:
-    return np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE)
+    return np.array_split(rows, 1 + len(rows) // REDDIT_ROWS_AT_ONCE)
 
 
-def _count(lessons: Iterable[_Lesson]) -> int:
-    return sum(len(lesson.rows) for lesson in lessons)
+def _count(known: Iterable[_KnownSuccessors]) -> int:
+    return sum(len(each.rows) for each in known)
 
 
 def _near(period: PeriodProfiles, size: int, rows: IntArray, at_least: int = 0) -> IntArray:
     """A sample of the `rows` whose blocks have about that size, nearest first."""
     distance = np.abs(np.log(np.maximum(period.sizes[rows], 1) / size))
-    count = np.clip((distance <= np.log(_SIZE_RANGE)).sum(), at_least, _SAMPLE)
+    count = np.clip((distance <= np.log(_SIZE_RANGE)).sum(), at_least, REDDIT_LEARNING_BLOCKS)
     return np.asarray(rows[np.argsort(distance, kind="stable")[:count]])

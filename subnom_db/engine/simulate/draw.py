@@ -10,7 +10,7 @@ from ...model.arrays import IntArray, object_array
 from ...model.errors import InputError, LimitError
 from ...model.graph import Graph
 from ...model.hierarchy import Hierarchy
-from ..partition.labels import labels_at
+from ..partition.estimate import labels_at
 from .models import BlockModel
 
 MAX_SIMULATED_EDGES = 100_000_000

@@ -1,4 +1,8 @@
-"""Outliers that link to everyone alike. Each may look ordinary, but as one more block they show."""
+"""Outliers that link to everyone alike. Each may look ordinary, but as one more block they show.
+
+This is the block model with a background class of noise vertices. Each such block is proposed from the
+vertices' likelihood ratios, fitted with the rest, and kept if it gains more than its BIC penalty.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,81 +11,63 @@ import numpy as np
 from scipy import special
 
 from ...model.arrays import FloatArray
-from .merging import block_price, joining
+from ..limits import CLEANING_ROUNDS
+from .merging import block_penalty
 from .misfit import mixed_share
 from .mixture import Mixture
 from .roles import indifferent
 
-# How many times the mean degree the members of a new background block are first taken to have.
-_ACTIVITY = (0.02, 0.3, 0.6, 1.0, 1.7, 3.0, 6.0)
-_MOST_BLOCKS = 3
-_LEAST_SHARE = 0.08
-_WORTH_TRYING = 1.5
+_ACTIVITY_LEVELS = (0.02, 0.3, 0.6, 1.0, 1.7, 3.0, 6.0)
+"""How many times the mean degree the members of a new background block are first taken to have."""
+_LEAST_GAIN = 1.5
+"""The log-likelihood that a proposal must gain, before any fitting, to be fitted."""
+_SMALLEST_FREED = 0.08
+"""The least share of the vertices in a background block that may turn out to be a community."""
 
 
-def with_background(model: Mixture, share: float | None) -> Mixture:
-    """`model`, fitted, with the background blocks that pay their price. `share` is what the user expects."""
-    price = np.log(model.kept.sum())
-    for block in np.flatnonzero(model.background)[::-1]:
-        if _is_doubtful(model, block):
-            host = np.argmax(model.sizes * ~model.background * (model.types == model.types[block]))
-            without = model.joined(joining(model.count, block, int(host))).fitted()
-            model = without if without.likelihood > model.likelihood - price else model
-    while model.background.sum() < _MOST_BLOCKS and not model.links.types.any():
-        expected = share if share and not model.background.any() else None
-        gain, beliefs = max(_proposals(model, expected), key=lambda proposal: proposal[0])
-        if gain < _WORTH_TRYING and not expected:
+def with_background(model: Mixture) -> Mixture:
+    """`model`, which is fitted, with the background blocks that are worth their parameters."""
+    while model.background.sum() < CLEANING_ROUNDS and not model.links.types.any():
+        gain, beliefs = max(_proposals(model), key=lambda proposal: proposal[0])
+        if gain < _LEAST_GAIN:
             break
-        larger = _with_block(model, beliefs).fitted(share=expected)
+        larger = _with_block(model, beliefs).fitted()
         minority = larger.sizes[larger.background].sum() < larger.sizes.sum() / 2
-        if minority and larger.likelihood > model.likelihood + (-2 if expected else price):
-            model = larger
-        else:
-            model = _freed(larger, larger.count - 1, model.likelihood + block_price(model)) or model
+        if not minority or larger.likelihood <= model.likelihood + np.log(model.kept.sum()):
             break
+        model = larger
     for block in np.flatnonzero(model.background):
-        if _is_doubtful(model, block):
-            model = _freed(model, block, model.likelihood + block_price(model) / 2) or model
+        model = _as_community_if_likelier(model, block)
     return model
 
 
-def _freed(model: Mixture, block: int, bar: float) -> Mixture | None:
-    """With `block` as a community, if the likelihood passes `bar`. A weak one first shows by its degree."""
-    freed = replace(model, background=model.background & (np.arange(model.count) != block)).fitted()
-    sizeable = freed.sizes[block] > _LEAST_SHARE * freed.sizes.sum()
-    return freed if freed.likelihood > bar and sizeable and not indifferent(freed)[block] else None
-
-
-def _is_doubtful(model: Mixture, block: int) -> bool:
+def _as_community_if_likelier(model: Mixture, block: int) -> Mixture:
+    """A weak community first shows by its degree, as a background block whose members are unsure."""
     beliefs = model.beliefs[:, block]
-    return bool(beliefs @ beliefs < 0.9 * beliefs.sum() or beliefs.sum() < 3)
+    if beliefs @ beliefs >= 0.9 * beliefs.sum():
+        return model
+    freed = replace(model, background=model.background & (np.arange(model.count) != block)).fitted()
+    likelier = freed.likelihood > model.likelihood + block_penalty(model) / 2
+    sizeable = freed.sizes[block] > _SMALLEST_FREED * freed.sizes.sum()
+    return freed if likelier and sizeable and not indifferent(freed)[block] else model
 
 
-def _proposals(model: Mixture, share: float | None) -> Iterator[tuple[float, FloatArray]]:
-    """What each sort of background block would gain, and the beliefs in it.
-
-    Its links are like the average one, at some level of activity, or like those between communities.
-    """
+def _proposals(model: Mixture) -> Iterator[tuple[float, FloatArray]]:
+    """For each level of activity, what a background block would gain, and the beliefs in it."""
     links, kept = model.links, model.kept
     assert model.evidence is not None
     degrees, others = links.degrees_to(kept)[kept], kept.sum() - 1
-    cells = model.counts[1:] + 1e-9
-    sorts = [(activity * degrees.mean() / others, cells.sum(axis=(1, 2))) for activity in _ACTIVITY]
-    if model.count > 1:
-        between = 1 - np.eye(model.count)
-        totals = (cells * between).sum(axis=(1, 2))
-        sorts.append((totals.sum() / (model.possible_links * between).sum(), totals))
-    for number, (chance, totals) in enumerate(sorts):
-        chance, by_kind = np.clip(chance, 1e-12, 1 - 1e-6), 0
-        if len(totals) > 1:
-            by_kind = (links.valued(np.log(totals / totals.sum())[links.kinds - 1]) @ kept)[kept]
+    totals, by_kind = model.counts[1:].sum(axis=(1, 2)) + 1e-9, 0
+    if len(totals) > 1:
+        by_kind = (links.valued(np.log(totals / totals.sum())[links.kinds - 1]) @ kept)[kept]
+    for activity in _ACTIVITY_LEVELS:
+        chance = np.clip(activity * degrees.mean() / others, 1e-12, 1 - 1e-6)
         missing = (others - degrees) * np.log1p(-chance) if model.is_complete else -others * chance
         log_ratios = degrees * np.log(chance) + by_kind + missing - model.evidence[kept]
-        found, gain = mixed_share(log_ratios)
+        share, gain = mixed_share(log_ratios)
         beliefs = np.zeros(len(kept), dtype=np.float32)
-        beliefs[kept] = special.expit(log_ratios + special.logit(share or max(found, 0.02)))
-        # Where nothing gains, a block that the user expects starts at the mean degree.
-        yield gain + _WORTH_TRYING * (number == _ACTIVITY.index(1) and share is not None), beliefs
+        beliefs[kept] = special.expit(log_ratios + special.logit(max(share, 0.02)))
+        yield gain, beliefs
 
 
 def _with_block(model: Mixture, beliefs: FloatArray) -> Mixture:

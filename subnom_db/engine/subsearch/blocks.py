@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
-from .links import Links
+from .links import LabelledLinks
 
 
 def one_hot(labels: IntArray, count: int) -> FloatArray:
@@ -20,26 +20,28 @@ def count_pairs(sizes: IntArray | FloatArray) -> FloatArray:
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
+class BlockAssignment:
     """Outliers have a label too: the community that they are measured against."""
 
-    links: Links
+    links: LabelledLinks
     labels: IntArray
     kept: BoolArray
     corrected: bool = False
     """Whether each vertex has its own propensity θ, as in Karrer and Newman (2011)."""
 
     @classmethod
-    def of(cls, links: Links, labels: IntArray, kept: BoolArray, corrected: bool = False) -> "Blocks":
+    def of(
+        cls, links: LabelledLinks, labels: IntArray, kept: BoolArray, corrected: bool = False
+    ) -> "BlockAssignment":
         return cls(links, labels, kept, corrected).moved(labels, kept)
 
-    def moved(self, labels: IntArray, kept: BoolArray) -> "Blocks":
+    def moved(self, labels: IntArray, kept: BoolArray) -> "BlockAssignment":
         """Another state, renumbered so that every community has a kept vertex."""
         occupied = np.bincount(labels[kept], minlength=labels.max() + 1) > 0
         numbers = np.maximum(np.cumsum(occupied) - 1, 0)
         return replace(self, labels=numbers[labels], kept=kept)
 
-    def divided(self, count: int) -> "Blocks":
+    def divided(self, count: int) -> "BlockAssignment":
         """Halve the largest community until there are `count`, where the links tell no more apart."""
         blocks = self
         while blocks.count < count:

@@ -12,14 +12,14 @@ from ...model.errors import InputError
 from ...model.graph import Graph
 from ...model.types import Types
 from . import baselines
-from .blocks import Blocks
-from .links import Links
+from .blocks import BlockAssignment
+from .links import LabelledLinks
 from .misfit import measure_misfit
 from .mixture import Mixture
-from .problem import Cause, Outcome, Problem
 from .reasons import outlier_groups, outlier_reasons
 from .residual import Residual
-from .starts import Judged, judge, run_starts
+from .starts import ScoredStart, run_starts, score_start
+from .task import Cause, CleaningTask, StartResult
 
 _BASELINES = {
     "annealing": baselines.anneal,
@@ -32,8 +32,8 @@ def clean_graph(graph: Graph, settings: CleanSettings | None = None) -> Cleaning
     """Fit a block model to all but the outliers, by links, their weights and directions, and types."""
     settings, started = settings or CleanSettings(), time.time()
     if settings.method != "default":
-        return _clean(Links.plain(graph.adjacency), None, settings, started)
-    found = _clean(Links.of_graph(graph), graph.adjacency, settings, started)
+        return _clean(LabelledLinks.plain(graph.adjacency), None, settings, started)
+    found = _clean(LabelledLinks.of_graph(graph), graph.adjacency, settings, started)
     types = graph.vertex_types
     return found if types is None else replace(found, community_types=_community_types(found, types))
 
@@ -42,11 +42,11 @@ def clean_adjacency(adjacency: Sparse, settings: CleanSettings | None = None) ->
     """The same for a square matrix, which is directed unless it is symmetric or triangular."""
     settings, started, matrix = settings or CleanSettings(), time.time(), sparse.csr_array(adjacency)
     if settings.method != "default":
-        return _clean(Links.plain(matrix), None, settings, started)
+        return _clean(LabelledLinks.plain(matrix), None, settings, started)
     directed = not _is_symmetric(matrix)
     if directed and not (sparse.triu(matrix, 1).nnz and sparse.tril(matrix, -1).nnz):
         matrix, directed = matrix + matrix.T, False
-    return _clean(Links.of(matrix, directed), matrix, settings, started)
+    return _clean(LabelledLinks.of(matrix, directed), matrix, settings, started)
 
 
 def _is_symmetric(matrix: Sparse) -> bool:
@@ -56,7 +56,7 @@ def _is_symmetric(matrix: Sparse) -> bool:
     return bool(np.abs(forth - back).max(initial=0) <= 1e-6 * np.abs(forth).max(initial=0))
 
 
-def _clean(links: Links, adjacency: Sparse, settings: CleanSettings, started: float) -> Cleaning:
+def _clean(links: LabelledLinks, adjacency: Sparse, settings: CleanSettings, started: float) -> Cleaning:
     size, communities = links.size, settings.communities
     if not links.matrix.nnz:
         raise InputError("There are no edges between distinct vertices to fit a block model to.")
@@ -67,28 +67,28 @@ def _clean(links: Links, adjacency: Sparse, settings: CleanSettings, started: fl
         links = replace(links, types=np.zeros_like(links.types))
     outliers = None if settings.outliers is None else min(round(settings.outliers * size), size // 2)
     deadline = started + (settings.time_limit or np.inf)
-    problem = Problem(links, communities, outliers, settings.degree_correction, settings.seed, deadline)
+    task = CleaningTask(links, communities, outliers, settings.degree_correction, settings.seed, deadline)
     if settings.method == "default":
-        return _describe(problem, run_starts(problem, settings.starts), adjacency)
+        return _describe(task, run_starts(task, settings.starts), adjacency)
     if communities is None or outliers is None:
-        chosen = run_starts(problem, settings.starts)[0].outcome.blocks(links)
-        problem = replace(problem, communities=chosen.count, outliers=int((~chosen.kept).sum()))
-    return _describe(problem, [_run_baseline(problem, settings.method)], None)
+        chosen = run_starts(task, settings.starts)[0].outcome.blocks(links)
+        task = replace(task, communities=chosen.count, outliers=int((~chosen.kept).sum()))
+    return _describe(task, [_run_baseline(task, settings.method)], None)
 
 
-def _run_baseline(problem: Problem, method: str) -> Judged:
-    blocks, trace = _BASELINES[method](problem)
+def _run_baseline(task: CleaningTask, method: str) -> ScoredStart:
+    blocks, trace = _BASELINES[method](task)
     model = Mixture.of(blocks.links, np.where(blocks.kept, blocks.labels, -1), blocks.corrected)
-    likeliest, log_odds, _ = measure_misfit(model)
+    likeliest, log_odds = measure_misfit(model)
     labels, nobody = np.where(blocks.kept, blocks.labels, likeliest), np.zeros_like(blocks.kept)
     causes = np.full(len(labels), Cause.MISFIT)
-    outcome = Outcome(labels, blocks.kept, blocks.corrected, trace, log_odds, causes, nobody)
-    return judge(outcome, Residual(outcome.blocks(blocks.links), np.random.default_rng(problem.seed)))
+    outcome = StartResult(labels, blocks.kept, blocks.corrected, trace, log_odds, causes, nobody)
+    return score_start(outcome, Residual(outcome.blocks(blocks.links), np.random.default_rng(task.seed)))
 
 
-def _describe(problem: Problem, found: list[Judged], adjacency: Sparse) -> Cleaning:
+def _describe(task: CleaningTask, found: list[ScoredStart], adjacency: Sparse) -> Cleaning:
     """Without `adjacency`, the method is one of the slides', which place every vertex that they keep."""
-    timed_out, links = problem.late, problem.links
+    timed_out, links = task.out_of_time, task.links
     outcome, cost, noise, fit, _ = found[0]
     unplaced = (
         outcome.kept & (outcome.undecided | (links.degrees_to(outcome.kept) == 0)) & (adjacency is not None)
@@ -100,8 +100,8 @@ def _describe(problem: Problem, found: list[Judged], adjacency: Sparse) -> Clean
     blocks = outcome.blocks(links)
     placed = replace(blocks, kept=blocks.kept & ~unplaced) if unplaced.any() else blocks
     connectivity, weights = _estimates(placed, adjacency)
-    rng = np.random.default_rng(problem.seed)
-    slides = Blocks(replace(links, strengths=None), blocks.labels, blocks.kept)
+    rng = np.random.default_rng(task.seed)
+    slides = BlockAssignment(replace(links, strengths=None), blocks.labels, blocks.kept)
     plain_cost = Residual(slides, rng).cost if blocks.corrected or weights is not None else cost
     groups_found = outlier_groups(outcome, blocks)
     return Cleaning(
@@ -124,7 +124,7 @@ def _describe(problem: Problem, found: list[Judged], adjacency: Sparse) -> Clean
     )
 
 
-def _estimates(blocks: Blocks, adjacency: Sparse) -> tuple[FloatArray, FloatArray | None]:
+def _estimates(blocks: BlockAssignment, adjacency: Sparse) -> tuple[FloatArray, FloatArray | None]:
     """Γ̂ from each community to each, and the mean weight of those edges."""
     links = blocks.links
     if len(links.aspects) == 2:

@@ -1,30 +1,34 @@
-"""Spectral clustering of the kept vertices, with as many dimensions as stand clear of the noise."""
+"""Spectral clustering by the Bethe Hessian (Saade, Krzakala and Zdeborová, 2014), which also counts blocks.
+
+It departs from that by taking the eigenvectors of an equivalent normalised adjacency matrix, and by embedding
+each aspect of the links that varies (weight, direction, type) beside the links themselves.
+"""
 
 import numpy as np
 from scipy.linalg import qr
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
-from .links import Links
+from ..limits import CLUSTERED_SAMPLE, EIGENVECTOR_ENTRIES
+from .links import LabelledLinks
 
 _FIRST_WIDTH, _SPARE_VECTORS = 16, 3
+"""The vectors that subspace iteration starts with, and those past the wanted ones, which speed it up."""
 _FILTER_DEGREE = 6
-_GAP = 1.2
-# The rounds of filtering are this many entries' worth, within bounds.
-_WORK, _LEAST_ROUNDS, _MOST_ROUNDS = 4e6, 2, 8
-_CLUSTERED_SAMPLE = 5_000
+"""Of the Chebyshev polynomial."""
 _LLOYD_STEPS = 8
+"""Of k-means, which only has to give belief propagation a start."""
 
 
-class Embedding:
+class BetheEmbedding:
     """The leading eigenvectors of each of the links' contrasts, side by side.
 
     Rows and columns are divided by the root of degree plus r² − 1, where r² is the mean excess degree. An
-    eigenvalue then passes 1/r just where the Bethe Hessian has a negative one (Saade, Krzakala and
-    Zdeborová, 2014), which holds down to the detection threshold in sparse graphs.
+    eigenvalue then passes 1/r just where the Bethe Hessian has a negative one,
+    which holds down to the detection threshold in sparse graphs.
     """
 
     def __init__(
-        self, links: Links, kept: BoolArray, least: int, most: int, rng: np.random.Generator
+        self, links: LabelledLinks, kept: BoolArray, least: int, most: int, rng: np.random.Generator
     ) -> None:
         """Look at `least` eigenvalues or more, and up to `most` while they all stand clear of the noise."""
         degrees = links.degrees_to(kept)
@@ -70,7 +74,7 @@ class Embedding:
         if by_angle:
             points = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
         chosen = np.flatnonzero(self._kept if among is None else self._kept & among)
-        return _nearest(points, _centres(points[rng.permutation(chosen)[:_CLUSTERED_SAMPLE]], count, rng))
+        return _nearest(points, _centres(points[rng.permutation(chosen)[:CLUSTERED_SAMPLE]], count, rng))
 
 
 def _leading(
@@ -81,7 +85,7 @@ def _leading(
     Lanczos iterations would take the near-equal eigenvalues of many similar communities for a single one.
     """
     size = matrix.shape[0]
-    rounds = int(np.clip(_WORK / max(matrix.nnz, 1), _LEAST_ROUNDS, _MOST_ROUNDS))
+    rounds = int(np.clip(EIGENVECTOR_ENTRIES / max(matrix.nnz, 1), 2, 8))
     widest = min(most + _SPARE_VECTORS, size)
     width = min(max(least + _SPARE_VECTORS, _FIRST_WIDTH), widest)
     vectors, cutoff, left = np.zeros((size, 0), dtype=np.float32), 0.95 * edge, rounds
@@ -101,9 +105,9 @@ def _leading(
         cutoff, left = max(cutoff, 0.85 * float(values[-1])), left - 1
         if values[-1] > edge and width < widest:
             width, cutoff, left = min(3 * width, widest), 0.95 * edge, rounds
-        elif rounds == _LEAST_ROUNDS and left and (clear := (values > 0.9 * edge).sum()) > 1:
+        elif matrix.nnz * 3 > EIGENVECTOR_ENTRIES and left and (clear := (values > 0.9 * edge).sum()) > 1:
             # In a large graph each vector is dear, and those past a wide gap hold only noise.
-            if values[clear - 1] > _GAP * values[min(clear, width - 1)]:
+            if values[clear - 1] > 1.2 * values[min(clear, width - 1)]:
                 width = min(max(clear, least) + _SPARE_VECTORS, width)
             vectors = vectors[:, :width]
     return values, vectors

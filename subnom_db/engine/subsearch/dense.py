@@ -6,17 +6,15 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..kernels.compiled import compiled, inner
-from .links import Links
+from ..limits import DENSE_SET_ENTRIES, DENSE_SET_PASSES, DENSE_SET_SEEDS
+from .links import LabelledLinks
 
-_SEEDS_A_VERTEX = 6
 _SMALLEST = 4
 _MOST_DENSITY = 0.95
 # A vertex with this many times more links than a set has members is left out, since it is dear to follow.
 _HUB_RATIO = 60
 # A set is dominant with this many times the median degree, and this share of the links.
 _DOMINANT_DEGREE, _DOMINANT_SHARE = 4, 0.6
-# Entries that the searches may visit: this many, and this many more for each entry of the graph.
-_WORK, _WORK_AN_ENTRY = 3e7, 60
 
 
 class DenseSet(NamedTuple):
@@ -27,7 +25,7 @@ class DenseSet(NamedTuple):
     """Of all its pairs or, if it has two sides, of those across."""
 
 
-class _Graph(NamedTuple):
+class _SearchedGraph(NamedTuple):
     indptr: IntArray
     indices: IntArray
     logs: FloatArray
@@ -52,35 +50,34 @@ class _Growing(NamedTuple):
     """Vertices to add or drop next, each with its side."""
 
 
-def dense_sets(links: Links, kept: BoolArray, hinted: BoolArray, least_density: float) -> list[DenseSet]:
+def dense_sets(links: LabelledLinks, kept: BoolArray, least_density: float) -> list[DenseSet]:
     """Sets of kept vertices, which may overlap.
 
     A search starts from a link and its neighbours. It adds and drops vertices while that raises the
     likelihood of one density inside the set, over that of links in proportion to degrees, by more than it
-    costs to name a member. The links tried join `hinted` vertices, or have more triangles than chance
+    costs to name a member. The links tried have more triangles than chance
     gives. Where links close next to no triangles, as between buyers and goods, sets have two sides.
     """
     matrix, degrees = links.matrix, links.degrees.astype(np.float64)
     triangles = links.triangles.counts
     spread = degrees @ degrees / matrix.nnz
     two_sided = triangles.sum() < 0.02 * min(spread**3, matrix.nnz)
-    entries = np.flatnonzero((triangles >= 2) | np.repeat(hinted, links.degrees) | two_sided)
+    entries = np.flatnonzero((triangles >= 2) | two_sided)
     rows, columns = np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
     if two_sided:
         cores = _core_numbers(links)
-        promise = np.minimum(cores[rows], cores[columns]) - 1.0
+        excess = np.minimum(cores[rows], cores[columns]) - 1.0
     else:
         expected = degrees[rows] * degrees[columns] * spread / matrix.nnz
-        promise = (triangles[entries] - expected) / np.sqrt(expected + 0.5)
-    promise += 1e3 * (hinted[rows] & hinted[columns])
-    chosen = np.flatnonzero((promise > 2) & (rows < columns) & kept[rows] & kept[columns])
-    seeds = np.column_stack([rows, entries])[chosen[np.argsort(-promise[chosen], kind="stable")]]
+        excess = (triangles[entries] - expected) / np.sqrt(expected + 0.5)
+    chosen = np.flatnonzero((excess > 2) & (rows < columns) & kept[rows] & kept[columns])
+    seeds = np.column_stack([rows, entries])[chosen[np.argsort(-excess[chosen], kind="stable")]]
     logs = np.log(np.maximum(degrees, 1) / np.sqrt(matrix.nnz / (1 + two_sided)))
-    graph = _Graph(matrix.indptr, matrix.indices, logs, kept, int(two_sided))
+    graph = _SearchedGraph(matrix.indptr, matrix.indices, logs, kept, int(two_sided))
     return _dominant(links, kept, least_density) + _search(graph, seeds, least_density)
 
 
-def _dominant(links: Links, kept: BoolArray, least_density: float) -> list[DenseSet]:
+def _dominant(links: LabelledLinks, kept: BoolArray, least_density: float) -> list[DenseSet]:
     """A set that holds most of the links makes its own degrees, so it is measured against the mean density.
 
     The others must link mostly to each other, or it is the core of a core and a periphery.
@@ -96,7 +93,7 @@ def _dominant(links: Links, kept: BoolArray, least_density: float) -> list[Dense
     return [DenseSet(np.flatnonzero(hubs), inside / 2 * np.log(density / links.density), density)]
 
 
-def _search(graph: _Graph, seeds: IntArray, least_density: float) -> list[DenseSet]:
+def _search(graph: _SearchedGraph, seeds: IntArray, least_density: float) -> list[DenseSet]:
     size, entries = len(graph.kept), len(graph.indices)
     growing = _Growing(
         np.full(size, -1),
@@ -107,7 +104,7 @@ def _search(graph: _Graph, seeds: IntArray, least_density: float) -> list[DenseS
         np.empty((2 * size, 2), dtype=int),
     )
     covered, tries, members = np.zeros(entries, dtype=bool), np.zeros(size, int), np.empty(size, int)
-    found, work = [], _WORK + _WORK_AN_ENTRY * entries
+    found, work = [], DENSE_SET_ENTRIES + DENSE_SET_PASSES * entries
     while len(seeds) and work > 0:
         used, work, count, log_odds, density = _next_set(
             graph, seeds, least_density, work, growing, covered, tries, members
@@ -118,7 +115,7 @@ def _search(graph: _Graph, seeds: IntArray, least_density: float) -> list[DenseS
     return found
 
 
-def _core_numbers(links: Links) -> IntArray:
+def _core_numbers(links: LabelledLinks) -> IntArray:
     from igraph import Graph
     from scipy import sparse
 
@@ -128,7 +125,7 @@ def _core_numbers(links: Links) -> IntArray:
 
 @compiled
 def _next_set(
-    graph: _Graph,
+    graph: _SearchedGraph,
     seeds: IntArray,
     least_density: float,
     work: float,
@@ -144,7 +141,7 @@ def _next_set(
     indptr, indices, (sides, ties, tie_logs, near, is_near, moves) = graph.indptr, graph.indices, growing
     for seed in range(len(seeds)):
         i, j = seeds[seed, 0], indices[seeds[seed, 1]]
-        if covered[seeds[seed, 1]] or (tries[i] >= _SEEDS_A_VERTEX and tries[j] >= _SEEDS_A_VERTEX):
+        if covered[seeds[seed, 1]] or (tries[i] >= DENSE_SET_SEEDS and tries[j] >= DENSE_SET_SEEDS):
             continue
         tries[i], tries[j] = tries[i] + 1, tries[j] + 1
         reach, spent, log_odds, density = _grow(graph, growing, _start(graph, i, j, moves), least_density)
@@ -165,7 +162,9 @@ def _next_set(
 
 
 @inner
-def _grow(graph: _Graph, growing: _Growing, n_moves: int, least: float) -> tuple[int, int, float, float]:
+def _grow(
+    graph: _SearchedGraph, growing: _Growing, n_moves: int, least: float
+) -> tuple[int, int, float, float]:
     """Make the best move until none gains. Returns how many are `near`, the work, log odds and density."""
     (indptr, indices, logs, kept, across), (sides, ties, tie_logs, near, is_near, moves) = graph, growing
     count = second = linked = reach = work = 0
@@ -211,7 +210,7 @@ def _grow(graph: _Graph, growing: _Growing, n_moves: int, least: float) -> tuple
 
 
 @inner
-def _start(graph: _Graph, i: int, j: int, moves: IntArray) -> int:
+def _start(graph: _SearchedGraph, i: int, j: int, moves: IntArray) -> int:
     """Fill `moves` with a link's ends and their common neighbours or, with two sides, their other ones."""
     indptr, indices, _, kept, across = graph
     moves[0, 0], moves[0, 1], moves[1, 0], moves[1, 1], count = i, 0, j, across, 2

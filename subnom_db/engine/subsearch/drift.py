@@ -16,7 +16,7 @@ _MOST = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
+class RunSnapshot:
     ids: Column
     labels: IntArray
     """As in a `Cleaning`."""
@@ -39,7 +39,7 @@ class Drift:
         return self.connectivity + sum(self.communities.values())
 
 
-def drift(before: Snapshot, after: Snapshot) -> Drift:
+def drift(before: RunSnapshot, after: RunSnapshot) -> Drift:
     """Communities are paired by the vertices that they share, since their numbers can change."""
     label_of = dict(zip(before.ids.tolist(), before.labels.tolist(), strict=True))
     earlier = np.array([label_of.get(vertex, _ABSENT) for vertex in after.ids.tolist()])

@@ -14,7 +14,17 @@ from .clean import clean_adjacency
 class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """A stochastic block model that is robust to outlying vertices (Bianco, 2024).
 
-    The parameters are those of `CleanSettings`; whatever is None is chosen from the data.
+    Whatever is None is chosen from the data.
+
+    Parameters
+    ----------
+    communities : how many there are.
+    outliers : the fraction of the vertices to leave out, from 0 to 0.5.
+    degree_correction : whether degrees may vary within a community, so that hubs are no outliers.
+    method : "default", or one of Bianco's own: "annealing", "filtering" or "pruning".
+    starts : the most starts of the default method.
+    time_limit : seconds after which the search ends with the best result so far.
+    random_state : a seed, or a NumPy `RandomState`.
 
     Attributes
     ----------
@@ -25,6 +35,20 @@ class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     scores_, reasons_ : (n,) how badly each vertex fits, and why an outlier is one.
     cost_, bound_ : ‖A_S − Q̂(S)‖ and the bound of equation (1).
     cleaning_ : the whole `Cleaning`, which `plot_cleaning` takes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> chances = np.kron([[0.8, 0.1], [0.1, 0.8]], np.ones((40, 40)))
+    >>> chances[0] = 1  # Vertex 0 links to everyone.
+    >>> model = SubSearch().fit(np.triu(np.random.default_rng(0).random((80, 80)) < chances, 1))
+    >>> model.outliers_.tolist(), model.sizes_.tolist()
+    ([0], [40, 39])
+
+    References
+    ----------
+    Bianco (2024). SubSearch: robust estimation and outlier detection for stochastic block models via
+    subgraph search.
     """
 
     def __init__(

@@ -1,7 +1,7 @@
 """A graph as linked pairs of vertices, each of a kind: its direction, its level of weight and its type.
 
-A block model gives each kind a chance between each two communities (a labelled block model), so one
-method serves counts, signed weights, arcs and types.
+A block model gives each kind a chance between each two communities (the labelled block model of
+Heimlicher, Lelarge and Massoulié, 2012), so one method serves counts, signed weights, arcs and types.
 """
 
 from dataclasses import dataclass, field
@@ -13,13 +13,12 @@ from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Graph
-from ...model.types import Types
+from ..kernels.matrices import commonest_types
 from ..kernels.triangles import OrientedEdges, Triangles, orient_edges, triangles_on
+from ..limits import CLEANING_EDGE_TYPES, CLEANING_VERTEX_TYPES
 
 _LEVELS = 5
-# The rarer types beyond these are taken as one.
-_EDGE_TYPES = 8
-_VERTEX_TYPES = 32
+"""Weights are cut into so many levels."""
 # Directions. A pair linked both ways is heavier one way if its two weights are of different levels.
 _IN, _HEAVIER_IN, _EVEN, _HEAVIER_OUT, _OUT = range(5)
 
@@ -33,7 +32,7 @@ class Contrast(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class LabelledLinks:
     matrix: Sparse
     """Symmetric, with a 1 for each linked pair of distinct vertices."""
     kinds: IntArray
@@ -46,29 +45,31 @@ class Links:
     """If weights vary: each entry's weight, compressed, with a mean square of 1."""
 
     @classmethod
-    def plain(cls, adjacency: Sparse) -> "Links":
+    def plain(cls, adjacency: Sparse) -> "LabelledLinks":
         """Without weights, direction or types."""
         present = sparse.csr_array(adjacency) != 0
         return cls.of(present + present.T, directed=False)
 
     @classmethod
-    def of_graph(cls, graph: Graph) -> "Links":
+    def of_graph(cls, graph: Graph) -> "LabelledLinks":
         typed = None
         if graph.edge_types is not None:
             # A pair that is joined by several types goes by the rarest.
-            codes, size = _by_frequency(graph.edge_types, _EDGE_TYPES), graph.n_vertices
+            codes, size = commonest_types(graph.edge_types, CLEANING_EDGE_TYPES), graph.n_vertices
             typed = sparse.csr_array((size, size), dtype=np.int8)
             for code in range(1, codes.max(initial=0) + 1):
                 ends = graph.sources[codes == code], graph.targets[codes == code]
                 layer = sparse.csr_array((np.ones(len(ends[0]), dtype=bool), ends), shape=typed.shape)
                 typed = typed.maximum((layer + layer.T) * np.int8(code))
-        types = None if graph.vertex_types is None else _by_frequency(graph.vertex_types, _VERTEX_TYPES)
+        types = (
+            None if graph.vertex_types is None else commonest_types(graph.vertex_types, CLEANING_VERTEX_TYPES)
+        )
         return cls.of(graph.adjacency, graph.directed, types, typed)
 
     @classmethod
     def of(
         cls, adjacency: Sparse, directed: bool, types: IntArray | None = None, edge_types: Sparse = None
-    ) -> "Links":
+    ) -> "LabelledLinks":
         arcs = _without_loops(adjacency)
         types = np.zeros(arcs.shape[0], dtype=np.int32) if types is None else types
         weighted = bool(arcs.nnz) and arcs.data.min() < arcs.data.max()
@@ -88,7 +89,7 @@ class Links:
             [level_back < 0, level_out < 0], [_OUT, _IN], _EVEN + np.sign(level_out - level_back)
         )
         edge_type = 0 if edge_types is None else _entries(edge_types, ends)
-        shape = (_OUT + 1, _LEVELS + 1, _EDGE_TYPES)
+        shape = (_OUT + 1, _LEVELS + 1, CLEANING_EDGE_TYPES)
         codes = np.ravel_multi_index((direction, np.maximum(level_out, level_back), edge_type), shape)
         used = np.bincount(codes) > 0
         aspects = np.transpose(np.unravel_index(np.flatnonzero(used), shape))
@@ -148,11 +149,11 @@ class Links:
         return contrasts + [Contrast(way - float(_EVEN), skew=True)] * bool(np.ptp(way[1:]))
 
     @cached_property
-    def complete(self) -> "Links":
+    def complete(self) -> "LabelledLinks":
         """With an entry, of kind 0, for each unlinked pair too."""
         pairs = ~np.eye(self.size, dtype=bool)
         matrix = sparse.csr_array(pairs, dtype=np.float32)
-        return Links(matrix, self.valued(self.kinds).toarray()[pairs], self.types, self.aspects)
+        return LabelledLinks(matrix, self.valued(self.kinds).toarray()[pairs], self.types, self.aspects)
 
     @cached_property
     def oriented(self) -> OrientedEdges:
@@ -183,11 +184,6 @@ def _with(matrix: Sparse, values: Any) -> Sparse:
 
 def _entries(matrix: Sparse, ends: tuple[IntArray, IntArray]) -> Any:
     return matrix[ends] if len(ends[0]) else np.zeros(0, dtype=matrix.dtype)
-
-
-def _by_frequency(types: Types, most: int) -> IntArray:
-    ranks = np.argsort(np.argsort(-np.bincount(types.codes, minlength=1), kind="stable"))
-    return np.minimum(ranks, most - 1).astype(np.int32)[types.codes]
 
 
 def _level_bounds(weights: FloatArray) -> FloatArray:

@@ -1,4 +1,7 @@
-"""Join blocks that the links do not tell apart."""
+"""Join blocks that the links do not tell apart: agglomeration by description length.
+
+It is the merging step of Peixoto (2014), with a BIC penalty for each block in place of his priors.
+"""
 
 from collections.abc import Iterator
 
@@ -8,11 +11,11 @@ from scipy import special
 from ...model.arrays import FloatArray, IntArray
 from .mixture import Mixture
 
-# A level stands out if joining past it loses this many times more than the join before.
 _JUMP = 2.5
+"""A level stands out if joining past it loses this many times more than the join before."""
 
 
-def block_price(model: Mixture) -> float:
+def block_penalty(model: Mixture) -> float:
     """The log-likelihood that one more block must gain, for its parameters."""
     parameters = 1 + min(model.count, 4) * min(len(model.counts) - 1, 4)
     return float(np.log(model.kept.sum()) * parameters / 2)
@@ -26,7 +29,7 @@ def merge_alike(model: Mixture, least: int) -> Mixture:
         joined, apart = sizes[:, None] + sizes, sizes * np.log(sizes)
         # Each rate that a block has of its own gains half a unit by chance.
         chance_gain = (counts[1:] > 0.5).sum() / len(sizes) / 2
-        losses = _losses(counts, exposures, types) - block_price(model) - chance_gain
+        losses = _losses(counts, exposures, types) - block_penalty(model) - chance_gain
         losses -= joined * np.log(joined) - apart[:, None] - apart
         own, partners, lowest = np.arange(len(sizes)), losses.argmin(axis=1), losses.min(axis=1)
         joining = np.flatnonzero((partners[partners] == own) & (partners < own) & (lowest < 0))
@@ -66,8 +69,8 @@ def joining(count: int, block: int, other: int) -> IntArray:
 def coarsen(model: Mixture) -> Mixture:
     """The level of communities that stands out most, since a real graph has finer ones without end."""
     # Who sends, and how faintly, differs within any real community, so only the total weight counts here.
-    path = list(merge_path(model, model.bonds[None]))
-    losses = np.maximum.accumulate([block_price(model), *(loss for loss, _ in path)])
+    path = list(merge_path(model, model.weighted_counts[None]))
+    losses = np.maximum.accumulate([block_penalty(model), *(loss for loss, _ in path)])
     jumps = losses[1:] / losses[:-1]
     # The first join is measured against no join, so it says nothing of a level.
     if len(jumps) < 2 or jumps[1:].max() < _JUMP:

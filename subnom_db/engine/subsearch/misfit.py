@@ -1,4 +1,8 @@
-"""Single vertices whose links fit no block."""
+"""Single vertices whose links fit no block, by a deviance test of each vertex's links to each block.
+
+The test allows for overdispersion, as quasi-likelihood does. Its p-values become odds through a beta-uniform
+mixture (Pounds and Morris, 2003).
+"""
 
 from typing import NamedTuple
 
@@ -8,13 +12,14 @@ from scipy import special
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..kernels.compiled import compiled
 from .mixture import Mixture
-from .propagation import Pairs, by_cell
+from .propagation import LinkArrays, by_cell
 
+GLARING = 15
+"""Log odds. An outlier past this says nothing of how common mild ones are."""
 _DISPERSION_VARIANCE = 0.3
-# The p-values of outliers are taken to follow Beta(this, 1).
+"""Of the overdispersion from vertex to vertex, relative to its square."""
 _OUTLIER_SHAPE = 0.15
-# Outliers past this log-likelihood ratio say nothing of how common mild ones are.
-_GLARING = 15
+"""The p-values of outliers are taken to follow Beta(this, 1)."""
 
 
 class Misfit(NamedTuple):
@@ -24,8 +29,6 @@ class Misfit(NamedTuple):
     """The likeliest block."""
     log_odds: FloatArray
     """That it is an outlier."""
-    dispersion: float
-    """How many times more the usual vertex differs from its block than the model allows."""
 
 
 def measure_misfit(model: Mixture, among: BoolArray | bool = True) -> Misfit:
@@ -53,9 +56,9 @@ def measure_misfit(model: Mixture, among: BoolArray | bool = True) -> Misfit:
     share = (
         0.1 / size
         if model.corrected
-        else max(mixed_share(log_ratios * (log_ratios < _GLARING))[0] / 2, 0.1 / size)
+        else max(mixed_share(log_ratios * (log_ratios < GLARING))[0] / 2, 0.1 / size)
     )
-    return Misfit(labels, log_ratios + special.logit(share), float(np.median(dispersion)))
+    return Misfit(labels, log_ratios + special.logit(share))
 
 
 def mixed_share(log_ratios: FloatArray) -> tuple[float, float]:
@@ -76,7 +79,7 @@ def weighted_median(values: FloatArray | IntArray, weights: FloatArray | IntArra
 
 @compiled
 def _deviances(
-    pairs: Pairs,
+    pairs: LinkArrays,
     weights: FloatArray,
     labels: IntArray,
     tables: tuple[FloatArray, FloatArray, FloatArray, FloatArray],

@@ -1,4 +1,8 @@
-"""A block model with a belief about each vertex's block, fitted by expectation maximisation."""
+"""A block model with a belief about each vertex's block, fitted by expectation maximisation.
+
+The E step is belief propagation (Decelle, Krzakala, Moore and Zdeborová, 2011). It departs from that in three
+ways: links have kinds, vertices can be left out, and a background block has one rate towards all the others.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,25 +11,26 @@ from itertools import product
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..limits import BELIEF_ENTRIES
 from .blocks import count_pairs, one_hot
-from .links import Links
-from .propagation import LEFT_OUT, UNSURE, Pairs, Rates, State, by_cell, count_links, sweep
+from .links import LabelledLinks
+from .propagation import LEFT_OUT, UNSURE, BeliefState, LinkArrays, SweepRates, by_cell, count_links, sweep
 
-# Above this density a missing link says much, so each is modelled. Below it, counts are nearly Poisson.
-# A small graph can afford that sooner.
-_DENSE, _SMALL = 0.12, 700
-# Over the number of sweeps allowed, the standard errors by which a count may still move at the end.
+_DENSE = 0.12
+"""Above this density a missing link says much, so each is modelled. Below it, counts are nearly Poisson."""
+_SMALL_GRAPH = 700
+"""Up to so many vertices, modelling each missing link is cheap, and is done from a third of that density."""
 _TOLERANCE = 5
-_CERTAIN = 0.998
-# Half a link of prior keeps every rate above 0.
-_PRIOR = 0.5
-# The most sweeps are this many entries' worth, within bounds.
-_WORK, _LEAST_SWEEPS, _MOST_SWEEPS = 5e6, 8, 200
+"""The standard errors by which the counts could still move over all the sweeps allowed, when a fit ends."""
+CERTAIN = 0.998
+"""A belief past this is taken for a label."""
+_PRIOR_LINKS = 0.5
+"""Between each two blocks, which keeps every rate above 0 (Jeffreys's prior)."""
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    links: Links
+    links: LabelledLinks
     corrected: bool
     """Whether links go in proportion to degrees, as in Karrer and Newman (2011)."""
     kept: BoolArray
@@ -41,7 +46,7 @@ class Mixture:
 
     @classmethod
     def of(
-        cls, links: Links, labels: IntArray, corrected: bool, background: BoolArray | None = None
+        cls, links: LabelledLinks, labels: IntArray, corrected: bool, background: BoolArray | None = None
     ) -> "Mixture":
         """From a block for each vertex, negative to leave it out. Empty blocks are dropped."""
         kept = labels >= 0
@@ -79,19 +84,19 @@ class Mixture:
         return np.where(self.kept, self.beliefs.argmax(axis=1), LEFT_OUT).astype(np.int16)
 
     @cached_property
-    def doubt(self) -> float:
+    def label_error(self) -> float:
         """The share of the kept vertices whose likeliest block is expected to be wrong."""
         return 1 - float(self.beliefs[np.arange(len(self.kept)), self.labels].sum() / self.kept.sum())
 
     @property
-    def pairs(self) -> Links:
+    def pairs(self) -> LabelledLinks:
         """The entries that the model has a rate for."""
         return _modelled(self.links, self.corrected)
 
     @property
-    def arrays(self) -> Pairs:
+    def arrays(self) -> LinkArrays:
         pairs = self.pairs
-        return Pairs(
+        return LinkArrays(
             pairs.matrix.indptr, pairs.matrix.indices, pairs.kinds, pairs.oriented.numbers, pairs.types
         )
 
@@ -124,7 +129,7 @@ class Mixture:
         return count_pairs(self.sizes)
 
     @property
-    def bonds(self) -> FloatArray:
+    def weighted_counts(self) -> FloatArray:
         """(K, K): the links between blocks, each counted by its level of weight."""
         return np.tensordot(1 + self.links.aspects[1:, 1], self.counts[1:], 1)
 
@@ -155,10 +160,10 @@ class Mixture:
         totals = self.counts.sum(axis=(1, 2)) + 1e-3
         shares = np.full(len(totals), 1 / len(totals)) if self.is_complete else totals / totals.sum()
         # An all but empty block gets the mean rate, and not one that would draw everyone in.
-        floor = _PRIOR * self.exposures.sum() / totals.sum()
+        floor = _PRIOR_LINKS * self.exposures.sum() / totals.sum()
         return np.asarray(
-            (counts + _PRIOR * shares[:, None, None])
-            / np.maximum(exposures + _PRIOR * self.is_complete, floor + 1e-9)
+            (counts + _PRIOR_LINKS * shares[:, None, None])
+            / np.maximum(exposures + _PRIOR_LINKS * self.is_complete, floor + 1e-9)
         )
 
     @cached_property
@@ -167,22 +172,20 @@ class Mixture:
         sizes = (np.arange(self.links.types.max() + 1)[:, None] == self.types) * self.sizes + 1e-300
         return np.asarray(np.log(sizes / sizes.sum(axis=1, keepdims=True)))
 
-    def fitted(
-        self, sweeps: int | None = None, *, hard: bool = False, share: float | None = None
-    ) -> "Mixture":
-        """After EM. If `hard`, each vertex takes its likeliest block. `share` fixes the background's size."""
+    def fitted(self, sweeps: int | None = None, *, hard: bool = False) -> "Mixture":
+        """After EM. If `hard`, each vertex takes its likeliest block."""
         pairs, model = self.pairs, self
         sweeps = sweeps or int(
-            np.clip(_WORK / pairs.matrix.nnz / max(self.count / 4, 1) ** 2, _LEAST_SWEEPS, _MOST_SWEEPS)
+            np.clip(BELIEF_ENTRIES / pairs.matrix.nnz / max(self.count / 4, 1) ** 2, 8, 200)
         )
-        certainty, matrix = 0.0 if hard else _CERTAIN, pairs.matrix
+        certainty, matrix = 0.0 if hard else CERTAIN, pairs.matrix
         sure = ~self.kept | (self.beliefs[np.arange(len(self.kept)), self.labels] > certainty)
         labels = np.where(sure, self.labels, UNSURE).astype(np.int16)
         messages = np.empty((0 if hard else matrix.nnz // 2, self.count), dtype=np.float32)
-        state = State(self.weights, self.beliefs.copy(), labels, messages, np.zeros(len(labels)))
+        state = BeliefState(self.weights, self.beliefs.copy(), labels, messages, np.zeros(len(labels)))
         for step in range(sweeps):
             before = model.counts
-            counts, likelihood = sweep(self.arrays, model._for_sweep(share), state, step == 0, certainty)
+            counts, likelihood = sweep(self.arrays, model._for_sweep(), state, step == 0, certainty)
             counts = counts.reshape(before.shape)
             counts = (counts.transpose(0, 2, 1) + counts[self.links.mirrors]) / 2
             model = replace(
@@ -193,16 +196,11 @@ class Mixture:
                 break
         return model
 
-    def _for_sweep(self, share: float | None) -> Rates:
-        log_priors, towards = self.log_priors, by_cell(self.rates)
-        if share is not None:
-            now = self.sizes[self.background].sum() / self.sizes.sum()
-            log_priors = log_priors + np.log(np.where(self.background, share / now, (1 - share) / (1 - now)))
-        return Rates(
-            towards, np.log(towards), self.rates[1:].sum(axis=0) * (not self.is_complete), log_priors
-        )
+    def _for_sweep(self) -> SweepRates:
+        towards, totals = by_cell(self.rates), self.rates[1:].sum(axis=0) * (not self.is_complete)
+        return SweepRates(towards, np.log(towards), totals, self.log_priors)
 
 
-def _modelled(links: Links, corrected: bool) -> Links:
-    dense = links.density > (_DENSE if links.size > _SMALL else _DENSE / 3)
+def _modelled(links: LabelledLinks, corrected: bool) -> LabelledLinks:
+    dense = links.density > (_DENSE if links.size > _SMALL_GRAPH else _DENSE / 3)
     return links.complete if dense and not corrected else links

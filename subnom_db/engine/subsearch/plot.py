@@ -8,7 +8,7 @@ from ...model.arrays import Sparse
 from ...model.cleaning import Cleaning
 from ...model.text import counted
 from ..figures import new_figure
-from .links import Links
+from .links import LabelledLinks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +22,7 @@ def plot_cleaning(adjacency: Sparse, cleaning: Cleaning, title: str = "") -> "Fi
     figure = new_figure(10, 4.8)
     search, matrix = figure.subplots(1, 2)
     _draw_search(search, cleaning)
-    _draw_matrix(matrix, Links.plain(adjacency).matrix, cleaning)
+    _draw_matrix(matrix, LabelledLinks.plain(adjacency).matrix, cleaning)
     if title:
         figure.suptitle(title)
     return figure

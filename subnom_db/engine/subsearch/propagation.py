@@ -14,10 +14,11 @@ from ..kernels.compiled import compiled, inner
 
 LEFT_OUT, UNSURE = -1, -2
 _NEGLIGIBLE = 1e-4
+"""A message about a block is skipped below this."""
 
 
-class Pairs(NamedTuple):
-    """The arrays of `Links`."""
+class LinkArrays(NamedTuple):
+    """The arrays of `LabelledLinks`."""
 
     indptr: IntArray
     indices: IntArray
@@ -26,7 +27,7 @@ class Pairs(NamedTuple):
     types: IntArray
 
 
-class Rates(NamedTuple):
+class SweepRates(NamedTuple):
     towards: FloatArray
     log_towards: FloatArray
     totals: FloatArray
@@ -35,7 +36,7 @@ class Rates(NamedTuple):
     """[type, a]."""
 
 
-class State(NamedTuple):
+class BeliefState(NamedTuple):
     weights: FloatArray
     beliefs: FloatArray
     labels: IntArray
@@ -45,7 +46,7 @@ class State(NamedTuple):
     """The log-likelihood of each vertex's links."""
 
 
-class _Heard(NamedTuple):
+class _Incoming(NamedTuple):
     """What one vertex has from its neighbours."""
 
     tally: FloatArray
@@ -77,7 +78,7 @@ def count_links(
 
 
 def sweep(
-    pairs: Pairs, rates: Rates, state: State, fresh: bool, certainty: float
+    pairs: LinkArrays, rates: SweepRates, state: BeliefState, fresh: bool, certainty: float
 ) -> tuple[FloatArray, float]:
     """Update each vertex's beliefs in turn. Returns the expected links by [cell, a], and the log-likelihood.
 
@@ -87,10 +88,14 @@ def sweep(
     count, most = len(rates.totals), np.diff(pairs.indptr).max() + 1
     counts = np.zeros(rates.towards.shape)
     (messages, factors), (belief, spare) = np.empty((2, most, count)), np.empty((2, count))
-    heard = _Heard(np.zeros(len(counts)), np.empty(most, np.uint32), np.empty(most, int), messages, factors)
+    incoming = _Incoming(
+        np.zeros(len(counts)), np.empty(most, np.uint32), np.empty(most, int), messages, factors
+    )
     before = np.einsum("i,ia->a", state.weights, state.beliefs)
     volumes, field = before.copy(), rates.totals @ before
-    likelihood = _sweep(pairs, rates, state, fresh, certainty, heard, volumes, field, belief, spare, counts)
+    likelihood = _sweep(
+        pairs, rates, state, fresh, certainty, incoming, volumes, field, belief, spare, counts
+    )
     # Neighbours were counted, on average, halfway through the change in their blocks' volumes.
     growth = 2 * (volumes + 1e-9) / (volumes + before + 2e-9)
     return counts * np.resize(growth, len(counts))[:, None], likelihood + volumes @ field / 2
@@ -98,12 +103,12 @@ def sweep(
 
 @partial(compiled, _nrt=False)
 def _sweep(
-    pairs: Pairs,
-    rates: Rates,
-    state: State,
+    pairs: LinkArrays,
+    rates: SweepRates,
+    state: BeliefState,
     fresh: bool,
     certainty: float,
-    heard: _Heard,
+    incoming: _Incoming,
     volumes: FloatArray,
     field: FloatArray,
     belief: FloatArray,
@@ -116,10 +121,10 @@ def _sweep(
             continue
         for a in range(count):
             belief[a] = rates.log_priors[pairs.types[i], a] - state.weights[i] * field[a]
-        n_cells, n_unsure = _listen(pairs, state.labels, i, count, heard)
-        _weigh_labels(rates, heard, n_cells, belief)
+        n_cells, n_unsure = _gather(pairs, state.labels, i, count, incoming)
+        _weigh_labels(rates, incoming, n_cells, belief)
         if n_unsure:
-            _weigh_messages(pairs, rates, state, i, fresh, heard, n_unsure, belief, spare)
+            _weigh_messages(pairs, rates, state, i, fresh, incoming, n_unsure, belief, spare)
         state.labels[i], state.evidence[i] = _decide(belief, certainty)
         for a in range(count):
             change = state.weights[i] * (belief[a] - state.beliefs[i, a])
@@ -130,48 +135,48 @@ def _sweep(
                     field[b] += change * rates.totals[b, a]
         # Bethe's estimate takes each link's own term away once, half from either end.
         likelihood += (
-            state.evidence[i] - _count_labels(rates, heard, n_cells, state.labels[i], belief, counts) / 2
+            state.evidence[i] - _count_labels(rates, incoming, n_cells, state.labels[i], belief, counts) / 2
         )
         if n_unsure:
-            likelihood -= _answer_unsure(pairs, rates, state, heard, n_unsure, belief, spare, counts) / 2
+            likelihood -= _send_to_unsure(pairs, rates, state, incoming, n_unsure, belief, spare, counts) / 2
         if state.labels[i] == UNSURE:
-            _tell_sure(pairs, rates, state, i, belief, spare)
+            _send_to_labelled(pairs, rates, state, i, belief, spare)
     return likelihood
 
 
 @inner
-def _listen(pairs: Pairs, labels: IntArray, i: int, count: int, heard: _Heard) -> tuple[int, int]:
+def _gather(pairs: LinkArrays, labels: IntArray, i: int, count: int, incoming: _Incoming) -> tuple[int, int]:
     """Tally the labels of vertex i's neighbours, and list the entries of those without one."""
     n_cells = n_unsure = 0
     for entry in range(np.uint32(pairs.indptr[i]), np.uint32(pairs.indptr[i + 1])):
         label = labels[np.uint32(pairs.indices[entry])]
         if label >= 0:
             cell = np.uint32(pairs.kinds[entry] * count + label)
-            heard.cells[n_cells] = cell
-            n_cells += heard.tally[cell] == 0
-            heard.tally[cell] += 1
+            incoming.cells[n_cells] = cell
+            n_cells += incoming.tally[cell] == 0
+            incoming.tally[cell] += 1
         elif label == UNSURE:
-            heard.unsure[n_unsure] = entry
+            incoming.unsure[n_unsure] = entry
             n_unsure += 1
     return n_cells, n_unsure
 
 
 @inner
-def _weigh_labels(rates: Rates, heard: _Heard, n_cells: int, logs: FloatArray) -> None:
+def _weigh_labels(rates: SweepRates, incoming: _Incoming, n_cells: int, logs: FloatArray) -> None:
     for place in range(n_cells):
-        cell = heard.cells[place]
+        cell = incoming.cells[place]
         for a in range(len(logs)):
-            logs[a] += heard.tally[cell] * rates.log_towards[cell, a]
+            logs[a] += incoming.tally[cell] * rates.log_towards[cell, a]
 
 
 @inner
 def _weigh_messages(
-    pairs: Pairs,
-    rates: Rates,
-    state: State,
+    pairs: LinkArrays,
+    rates: SweepRates,
+    state: BeliefState,
     i: int,
     fresh: bool,
-    heard: _Heard,
+    incoming: _Incoming,
     n_unsure: int,
     logs: FloatArray,
     product: FloatArray,
@@ -180,20 +185,20 @@ def _weigh_messages(
     for a in range(count):
         product[a] = 1.0
     for u in range(n_unsure):
-        entry = heard.unsure[u]
+        entry = incoming.unsure[u]
         j, first = pairs.indices[entry], pairs.kinds[entry] * count
         for a in range(count):
-            heard.messages[u, a] = (
+            incoming.messages[u, a] = (
                 state.beliefs[j, a] if fresh and j > i else state.messages[pairs.numbers[entry], a]
             )
-            heard.factors[u, a] = 0.0
+            incoming.factors[u, a] = 0.0
         for b in range(count):
-            message = heard.messages[u, b]
+            message = incoming.messages[u, b]
             if message > _NEGLIGIBLE:
                 for a in range(count):
-                    heard.factors[u, a] += message * rates.towards[first + b, a]
+                    incoming.factors[u, a] += message * rates.towards[first + b, a]
         for a in range(count):
-            product[a] *= heard.factors[u, a]
+            product[a] *= incoming.factors[u, a]
         # A logarithm is dear, so it is taken only before the product could underflow.
         if u % 12 == 11 or u == n_unsure - 1:
             for a in range(count):
@@ -218,13 +223,13 @@ def _decide(belief: FloatArray, certainty: float) -> tuple[int, float]:
 
 @inner
 def _count_labels(
-    rates: Rates, heard: _Heard, n_cells: int, label: int, belief: FloatArray, counts: FloatArray
+    rates: SweepRates, incoming: _Incoming, n_cells: int, label: int, belief: FloatArray, counts: FloatArray
 ) -> float:
     """Count the links to labelled neighbours, and clear their tally. Returns their own log-likelihood."""
     own = 0.0
     for place in range(n_cells):
-        cell = heard.cells[place]
-        tally, heard.tally[cell] = heard.tally[cell], 0
+        cell = incoming.cells[place]
+        tally, incoming.tally[cell] = incoming.tally[cell], 0
         if label >= 0:
             counts[cell, label] += tally
             own += tally * rates.log_towards[cell, label]
@@ -238,11 +243,11 @@ def _count_labels(
 
 
 @inner
-def _answer_unsure(
-    pairs: Pairs,
-    rates: Rates,
-    state: State,
-    heard: _Heard,
+def _send_to_unsure(
+    pairs: LinkArrays,
+    rates: SweepRates,
+    state: BeliefState,
+    incoming: _Incoming,
     n_unsure: int,
     belief: FloatArray,
     cavity: FloatArray,
@@ -251,12 +256,12 @@ def _answer_unsure(
     """Send unsure neighbours the belief without their part. The rest is as in `_count_labels`."""
     count, own = len(belief), 0.0
     for u in range(n_unsure):
-        entry = heard.unsure[u]
+        entry = incoming.unsure[u]
         for a in range(count):
-            cavity[a] = belief[a] / heard.factors[u, a]
+            cavity[a] = belief[a] / incoming.factors[u, a]
         own -= np.log(_send(cavity, state.messages, pairs.numbers[entry]))
         for b in range(count):
-            message, cell = heard.messages[u, b], pairs.kinds[entry] * count + b
+            message, cell = incoming.messages[u, b], pairs.kinds[entry] * count + b
             if message > _NEGLIGIBLE:
                 for a in range(count):
                     counts[cell, a] += cavity[a] * message * rates.towards[cell, a]
@@ -264,8 +269,8 @@ def _answer_unsure(
 
 
 @inner
-def _tell_sure(
-    pairs: Pairs, rates: Rates, state: State, i: int, belief: FloatArray, cavity: FloatArray
+def _send_to_labelled(
+    pairs: LinkArrays, rates: SweepRates, state: BeliefState, i: int, belief: FloatArray, cavity: FloatArray
 ) -> None:
     for entry in range(pairs.indptr[i], pairs.indptr[i + 1]):
         label = state.labels[pairs.indices[entry]]

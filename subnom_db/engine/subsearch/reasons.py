@@ -5,11 +5,11 @@ from scipy import special
 
 from ...model.arrays import Column, FloatArray, IntArray
 from ...model.cleaning import OutlierGroup
-from .blocks import Blocks
-from .problem import Cause, Outcome
+from .blocks import BlockAssignment
+from .task import Cause, StartResult
 
 
-def outlier_groups(outcome: Outcome, blocks: Blocks) -> list[OutlierGroup]:
+def outlier_groups(outcome: StartResult, blocks: BlockAssignment) -> list[OutlierGroup]:
     """Largest first."""
     groups, free = [], ~outcome.kept & (outcome.log_odds > 0)
     for ring in outcome.rings:
@@ -25,7 +25,7 @@ def outlier_groups(outcome: Outcome, blocks: Blocks) -> list[OutlierGroup]:
     return sorted((each for each in groups if len(each.members) > 1), key=lambda each: -len(each.members))
 
 
-def _block_reason(members: IntArray, outcome: Outcome, blocks: Blocks) -> str:
+def _block_reason(members: IntArray, outcome: StartResult, blocks: BlockAssignment) -> str:
     if np.bincount(outcome.causes[members]).argmax() == Cause.SURPLUS:
         return (
             f"a block of {len(members):,} that is smaller than the communities asked for, and in none of them"
@@ -37,7 +37,7 @@ def _block_reason(members: IntArray, outcome: Outcome, blocks: Blocks) -> str:
     return f"{reason}, with about {own:,.0f} links each where others have {usual:,.0f}"
 
 
-def outlier_reasons(outcome: Outcome, blocks: Blocks, groups: list[OutlierGroup]) -> Column:
+def outlier_reasons(outcome: StartResult, blocks: BlockAssignment, groups: list[OutlierGroup]) -> Column:
     """For each vertex, and None for those that are kept."""
     reasons = np.full(len(outcome.kept), None, dtype=object)
     alone = ~outcome.kept
@@ -51,7 +51,7 @@ def outlier_reasons(outcome: Outcome, blocks: Blocks, groups: list[OutlierGroup]
     return reasons
 
 
-def _reason(vertex: int, expected: FloatArray, outcome: Outcome, blocks: Blocks) -> str:
+def _reason(vertex: int, expected: FloatArray, outcome: StartResult, blocks: BlockAssignment) -> str:
     found, label = blocks.tallies[vertex], blocks.labels[vertex]
     if outcome.log_odds[vertex] <= 0:
         return "may be ordinary; left out to lower the cost or to make up the fraction"

@@ -1,4 +1,4 @@
-"""The cost ‖A_S − Q̂(S)‖, and the cost that noise alone would give."""
+"""The SubSearch cost ‖A_S − Q̂(S)‖ (Bianco, 2024), and the cost that noise alone would give."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -8,14 +8,15 @@ from scipy.sparse import linalg
 
 from ...model.arrays import BoolArray, FloatArray
 from ...model.cleaning import Fit
-from .blocks import Blocks
+from ..limits import EXACT_COST_ENTRIES
+from .blocks import BlockAssignment
 
 _DENSE_SIZE = 64
-_ROUGH = 1e-2
-_MANY_LINKS = 500_000
-# A model is rough if what it leaves is below this share of the median division that it explains.
+"""Up to so many vertices, LAPACK beats Lanczos iterations."""
 _ROUGH_SHARE = 0.75
+"""A model is rough if what it leaves is below this share of the median division that it explains."""
 _EXCESS_TRIANGLES = 1.5
+"""A model is not good if the graph has this many times the triangles that it expects."""
 
 Product = Callable[[FloatArray], FloatArray]
 
@@ -41,7 +42,9 @@ class Residual:
     residual by sqrt(2 / (1 + θ)) on both sides, so that a hub weighs no more than its noise.
     """
 
-    def __init__(self, blocks: Blocks, rng: np.random.Generator, warm: FloatArray | None = None) -> None:
+    def __init__(
+        self, blocks: BlockAssignment, rng: np.random.Generator, warm: FloatArray | None = None
+    ) -> None:
         self.blocks = blocks
         self._rng = rng
         links = blocks.links
@@ -52,8 +55,8 @@ class Residual:
         ).astype(np.float32)
         self._scales = np.sqrt(2 / (1 + blocks.propensities)).astype(np.float32)
         self._theta = blocks.propensities.astype(np.float32)
-        self._large = links.matrix.nnz > _MANY_LINKS
-        self._tolerance = 4 * _ROUGH if self._large else _ROUGH
+        self._large = links.matrix.nnz > EXACT_COST_ENTRIES
+        self._tolerance = 0.04 if self._large else 0.01
         self._warm = warm
 
     @cached_property

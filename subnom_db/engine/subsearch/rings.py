@@ -10,7 +10,7 @@ import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
 from .dense import DenseSet, dense_sets
-from .links import Links
+from .links import LabelledLinks
 from .misfit import weighted_median
 from .mixture import Mixture
 
@@ -58,9 +58,8 @@ def find_rings(rough: Mixture, kept: BoolArray) -> list[Ring]:
     least = max(_LEAST_DENSITY, _DENSER * usual / (1 + (_DENSER - 1) * usual))
     if least > 0.95:
         return []
-    hinted = rough.kept & (chances.max(axis=1) >= least)[rough.labels]
     owners, sets = np.full(links.size, -1), list[Ring]()
-    found = sorted(dense_sets(links, kept, hinted, least), key=lambda each: -each.log_odds)
+    found = sorted(dense_sets(links, kept, least), key=lambda each: -each.log_odds)
     for number, dense in enumerate(found):
         owned = owners[dense.members]
         if 2 * np.unique(owned[owned >= 0], return_counts=True)[1].max(initial=0) <= len(owned):
@@ -85,7 +84,7 @@ def find_rings(rough: Mixture, kept: BoolArray) -> list[Ring]:
     return rings
 
 
-def _examine(links: Links, dense: DenseSet, kept: BoolArray) -> Ring:
+def _examine(links: LabelledLinks, dense: DenseSet, kept: BoolArray) -> Ring:
     members = dense.members
     size, degrees = len(members), links.degrees[members]
     starts, indices = links.matrix.indptr[members], links.matrix.indices

@@ -1,4 +1,9 @@
-"""The default method: cluster, set aside what is no community, and fit the rest by belief propagation."""
+"""One start of the default method: cluster, set aside what is no community, and fit the rest.
+
+SubSearch (Bianco, 2024) finds its outliers by annealing on a spectral cost, which takes minutes at 200
+vertices. This trims them instead, as robust clustering does: it alternates between fitting a block model to
+the kept vertices and weighing each kind of evidence against every vertex. The cost only judges the result.
+"""
 
 from dataclasses import replace
 
@@ -6,65 +11,61 @@ import numpy as np
 from scipy import special
 
 from ...model.arrays import BoolArray, IntArray
+from ..limits import BELIEF_MESSAGES, CHOSEN_COMMUNITIES, CLEANING_STEPS
 from . import roles
 from .background import with_background
 from .blocks import one_hot
-from .clustering import Embedding
-from .degrees import are_uneven, correction_explains
-from .merging import block_price, coarsen, merge_alike, merge_path
+from .clustering import BetheEmbedding
+from .merging import block_penalty, coarsen, merge_alike, merge_path
 from .misfit import measure_misfit
 from .mixture import Mixture
-from .problem import Cause, Problem
 from .rings import Ring, find_rings
 from .spam import spam_log_odds
+from .task import Cause, CleaningTask
 
-MAX_CHOSEN_COMMUNITIES = 64
-_TRIM_STEPS = 6
-# Log odds past which a vertex is surely an outlier, and past which it may be spam.
-_SURE, _SUSPECT = 7, -3
-# With this share of the vertices left out on mild evidence, they are tried as one block.
+SURE_LOG_ODDS = 7
+"""Past this, a vertex is surely an outlier."""
+_SUSPECT_LOG_ODDS = -3
+"""Past this, it may be spam."""
 _MILD_SHARE = 0.02
-# Where no model fits, an outlier's misfit must pass this many times the spread of the others'.
+"""With this share of the vertices left out on mild evidence, they are tried as one block."""
 _FAR_WORSE = 4
-# The share of wrong labels at which a plain clustering is tried too, if there are only a few blocks.
-_UNSURE, _FEW_BLOCKS = 0.05, 12
-_DOUBTFUL_JOINS = 4
-# Beliefs take a number for each link and community, so a huge graph gets fewer communities.
-_MOST_MESSAGES = 5e8
+"""Where no model fits, an outlier's misfit must pass this many times the spread of the others'."""
+_UNSURE_LABELS, _FEW_BLOCKS = 0.05, 12
+"""With this share of the labels wrong, and at most so many blocks, a coarser clustering is tried too."""
 
 
-class Search:
+class TrimmedSearch:
     """One start. `model` holds the kept vertices, and `log_odds` each cause's case against each vertex."""
 
-    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.problem, self.rng = problem, rng
-        self.log_odds = np.full((len(Cause), problem.links.size), -np.inf)
+    def __init__(self, task: CleaningTask, rng: np.random.Generator) -> None:
+        self.task, self.rng = task, rng
+        self.log_odds = np.full((len(Cause), task.links.size), -np.inf)
         self.rings: list[Ring] = []
-        self.corrected = bool(problem.corrected)
-        self.dispersion = 1.0
+        self.corrected = bool(task.corrected)
         self.model: Mixture
-        self.embedding: Embedding
+        self.embedding: BetheEmbedding
 
     def run(self, kept: BoolArray) -> None:
         """Find the blocks of the `kept` vertices, and judge every vertex by them."""
-        problem = self.problem
+        task = self.task
         rough = self._rough_blocks(kept)
-        self.corrected = are_uneven(rough) if problem.corrected is None else problem.corrected
+        self.corrected = roles.degrees_are_uneven(rough) if task.corrected is None else task.corrected
         if not self.corrected:
             self._fit(rough, first=bool(kept.all()))
-            self.corrected = problem.corrected is None and correction_explains(
+            self.corrected = task.corrected is None and roles.correction_explains(
                 self.model, self.log_odds[Cause.MISFIT]
             )
         if self.corrected:
             # Spammers draw their targets into blocks with them, so the suspects are left out of those.
-            suspects = spam_log_odds(problem.links) > _SUSPECT
-            if (suspects & kept).any() and 2 * (kept & ~suspects).sum() > len(kept) and not problem.late:
+            suspects = spam_log_odds(task.links) > _SUSPECT_LOG_ODDS
+            if (suspects & kept).any() and 2 * (kept & ~suspects).sum() > len(kept) and not task.out_of_time:
                 rough = self._rough_blocks(kept & ~suspects)
             self._fit(rough, first=bool(kept.all()))
 
     def coarsen(self) -> None:
         """For a graph that no block model explains: settle on the level of communities that stands out."""
-        if self.problem.communities is None and (model := coarsen(self.model)) is not self.model:
+        if self.task.communities is None and (model := coarsen(self.model)) is not self.model:
             # What did not fit the fine blocks may fit these.
             self.log_odds[Cause.MISFIT] = -np.inf
             model = model.relabelled(np.where(self._keepable(), measure_misfit(model).labels, -1))
@@ -77,10 +78,10 @@ class Search:
 
     def _rough_blocks(self, kept: BoolArray) -> Mixture:
         """Split too finely, then join what is alike. Degrees are left aside, so that they split nothing."""
-        links, wanted = self.problem.links, self.problem.communities
-        most = int(np.clip(2 * _MOST_MESSAGES / links.matrix.nnz, 8, MAX_CHOSEN_COMMUNITIES))
+        links, wanted = self.task.links, self.task.communities
+        most = int(np.clip(2 * BELIEF_MESSAGES / links.matrix.nnz, 8, CHOSEN_COMMUNITIES))
         most = max(min(most, links.size // 4), wanted or 1)
-        self.embedding = embedding = Embedding(links, kept, wanted or 1, most, self.rng)
+        self.embedding = embedding = BetheEmbedding(links, kept, wanted or 1, most, self.rng)
         signals = max(embedding.signals, wanted or 1)
         labels = self._cluster(signals, signals + (min(signals + 2, 12) if signals > 1 else 0), kept)
         model = Mixture.of(links, labels, corrected=True)
@@ -88,13 +89,13 @@ class Search:
             fitted = model.fitted(3, hard=True)
             fitted = fitted.relabelled(fitted.labels) if fitted.sizes.min() < 1 else fitted
             model = merge_alike(fitted, max(embedding.rank, wanted or 1))
-            if model is fitted or self.problem.late:
+            if model is fitted or self.task.out_of_time:
                 break
         return model
 
     def _cluster(self, dimensions: int, count: int, kept: BoolArray) -> IntArray:
         """Up to `count` clusters of each type, and fewer where the types are many or small."""
-        types, labels = self.problem.links.types, np.full(len(kept), -1)
+        types, labels = self.task.links.types, np.full(len(kept), -1)
         sizes = np.bincount(types[kept])
         for code in np.flatnonzero(sizes):
             share = min(2 * np.sqrt(sizes[code]) / np.sqrt(sizes).sum(), 1)
@@ -121,8 +122,8 @@ class Search:
         model = self._trim(model)
         if not self.corrected and (unwanted := roles.implausible(model) & ~model.background).any():
             model = self._trim(model.relabelled(np.where(unwanted[model.labels], -1, model.labels)))
-        if not self.problem.late:
-            model = self._with_background(self._fewer(model.fitted(), first))
+        if not self.task.out_of_time:
+            model = self._with_background(self._joined_where_unsure(model.fitted()))
         surplus = self._surplus(model)
         self._settle(model if surplus.any() else self._as_many_as_wanted(model), surplus)
 
@@ -134,42 +135,41 @@ class Search:
 
     def _trim(self, model: Mixture) -> Mixture:
         """Alternate between fitting the kept vertices and keeping those that fit."""
-        for _ in range(_TRIM_STEPS):
-            likeliest, self.log_odds[Cause.MISFIT], _ = measure_misfit(model)
+        for _ in range(CLEANING_STEPS):
+            likeliest, self.log_odds[Cause.MISFIT] = measure_misfit(model)
             kept = self._keepable()
             changes = (kept != model.kept).sum()
             if changes:
                 model = model.relabelled(np.where(kept, np.where(model.kept, model.labels, likeliest), -1))
-            if changes <= len(kept) // 1_000 or self.problem.late:
+            if changes <= len(kept) // 1_000 or self.task.out_of_time:
                 break
         return model
 
     def _keepable(self) -> BoolArray:
         worst = self.log_odds[[Cause.MISFIT, Cause.SPAM, Cause.RING]].max(axis=0)
-        types = self.problem.links.types
+        types = self.task.links.types
         # Most vertices of each type are ordinary, by definition.
         bars = [max(np.median(worst[types == code]), 0) for code in range(types.max() + 1)]
         return np.asarray(worst <= np.array(bars)[types])
 
-    def _fewer(self, model: Mixture, first: bool) -> Mixture:
+    def _joined_where_unsure(self, model: Mixture) -> Mixture:
         """Join communities whose labels are unsure while the likelihood, summed over labels, allows."""
-        least = max(self.embedding.rank, self.problem.communities or 1)
+        least = max(self.embedding.rank, self.task.communities or 1)
         # Where labels are unsure, taking the likeliest can keep false blocks alive, or lose true ones.
-        unsure = model.count > least and model.doubt > _UNSURE
-        # The first embedding held the outliers, which may have had an eigenvalue of their own.
-        spare = int(first and (~model.kept).mean() > _MILD_SHARE and least != self.problem.communities)
-        lost = (model.sizes > model.sizes.sum() / least / 5).sum() < least - spare
-        if (unsure or lost) and least <= _FEW_BLOCKS and not model.links.types.any():
+        unsure = model.count > least and model.label_error > _UNSURE_LABELS
+        if unsure and least <= _FEW_BLOCKS and not model.links.types.any():
             labels = np.where(model.kept, self.embedding.cluster(least, least, self.rng), -1)
             direct = Mixture.of(model.links, labels, self.corrected).fitted()
-            if direct.likelihood > model.likelihood - (model.count - direct.count) * block_price(model):
+            if direct.likelihood > model.likelihood - (model.count - direct.count) * block_penalty(model):
                 model = direct
-        for _ in range(min((~model.background).sum() - (self.problem.communities or 1), _DOUBTFUL_JOINS)):
+        for _ in range(min((~model.background).sum() - (self.task.communities or 1), CLEANING_STEPS)):
             loss, numbers = next(merge_path(model), (np.inf, None))
-            if numbers is None or loss > block_price(model) + model.kept.sum() * min(10 * model.doubt, 1):
+            if numbers is None or loss > block_penalty(model) + model.kept.sum() * min(
+                10 * model.label_error, 1
+            ):
                 break
             smaller = model.joined(numbers).fitted()
-            if smaller.likelihood < model.likelihood - block_price(model):
+            if smaller.likelihood < model.likelihood - block_penalty(model):
                 break
             model = smaller
         return model
@@ -179,28 +179,23 @@ class Search:
             return model
         if ((background := roles.indifferent(model)) != model.background).any():
             model = replace(model, background=background).fitted()
-        model = with_background(model, self._unexplained_share(model))
+        model = with_background(model)
         mild = (
-            ~model.kept & (self.log_odds[: Cause.RING].max(axis=0) < _SURE) & (self.log_odds[Cause.RING] < 0)
+            ~model.kept
+            & (self.log_odds[: Cause.RING].max(axis=0) < SURE_LOG_ODDS)
+            & (self.log_odds[Cause.RING] < 0)
         )
         if mild.sum() < _MILD_SHARE * len(mild):
             return model
         # Leaving these out one by one takes the inliers that resemble them too. A block weighs both fairly.
         likeliest = measure_misfit(model).labels
-        fuller = with_background(model.relabelled(np.where(mild, likeliest, model.labels)).fitted(), None)
+        fuller = with_background(model.relabelled(np.where(mild, likeliest, model.labels)).fitted())
         explained = (fuller.beliefs[mild] @ fuller.background).mean() > 0.7
         return fuller if explained else model
 
-    def _unexplained_share(self, model: Mixture) -> float | None:
-        """The share of the kept vertices that are outliers too, if the user expects many more."""
-        wanted, count = self.problem.outliers or 0, self.problem.communities
-        missing = wanted - (~model.kept).sum()
-        surplus = count is not None and (~model.background).sum() > count
-        return float(missing / model.kept.sum()) if missing > wanted / 2 and not surplus else None
-
     def _as_many_as_wanted(self, model: Mixture) -> Mixture:
         """Cluster anew, or join, to reach the user's K."""
-        wanted = self.problem.communities
+        wanted = self.task.communities
         communities = np.flatnonzero(~model.background)
         if wanted is None or wanted == len(communities):
             return model
@@ -217,7 +212,7 @@ class Search:
 
     def _surplus(self, model: Mixture) -> BoolArray:
         """The smallest communities, if the user's K leaves no room for them and they are few enough."""
-        wanted, outliers = self.problem.communities, self.problem.outliers
+        wanted, outliers = self.task.communities, self.task.outliers
         ordered = np.argsort(-model.sizes * ~model.background, kind="stable")[: (~model.background).sum()]
         if wanted is None or wanted >= len(ordered) or self.corrected:
             return np.zeros(model.count, dtype=bool)
@@ -232,8 +227,8 @@ class Search:
         """Judge every vertex by the final blocks."""
         surplus = surplus if surplus is not None and surplus.any() else np.zeros(model.count, dtype=bool)
         if model.evidence is None:
-            model = model.fitted(1 if self.problem.late else None)
-        likeliest, self.log_odds[Cause.MISFIT], self.dispersion = measure_misfit(model)
+            model = model.fitted(1 if self.task.out_of_time else None)
+        likeliest, self.log_odds[Cause.MISFIT] = measure_misfit(model)
         # A vertex that was left out, and fits a background block, belongs in it and not in a community.
         if (joining := ~model.kept & self._keepable() & model.background[likeliest]).any():
             beliefs = np.where(joining[:, None], one_hot(likeliest, model.count), model.beliefs)

@@ -1,4 +1,8 @@
-"""Run the default method from several starts, and judge each by the cost of the slides."""
+"""Run the default method from one or more starts, and judge each by the SubSearch cost (Bianco, 2024).
+
+A start repeats its search without the outliers while more than noise is left, since outliers can hide a
+community. Where the model never fits and the user gave a fraction to leave out, swaps lower the cost.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -9,113 +13,138 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.cleaning import Fit
 from ...parallel import parallel_map
-from .blocks import Blocks
+from ..limits import CLEANING_ROUNDS, SWAP_ENTRIES
+from .blocks import BlockAssignment
 from .misfit import measure_misfit
-from .mixture import Mixture
-from .problem import Outcome, Problem
+from .mixture import CERTAIN, Mixture
 from .residual import Residual
-from .search import Search
-from .swaps import swap
+from .search import SURE_LOG_ODDS, TrimmedSearch
+from .task import CleaningTask, StartResult
 
-# Fixed, not the number of cores, so that the result is the same on any machine.
 _STARTS_AT_ONCE = 2
-_STARTS, _MANY_LINKS = 3, 1_000_000
-_ROUNDS = 3
-# The search is repeated without the outliers if they hold this share of the links.
-_MUCH = 0.03
-# Below this mean degree, the cost cannot show a community that outliers hid.
-_SPARSE = 20
-# The dispersion past which blocks are taken for mere shades of weight.
-_SHADED = 1.3
-# Log odds past which no swap lets an outlier back in.
-_PROVEN = 8
+"""Fixed, and not the number of cores, so that the result is the same on any machine."""
+_REPEAT_SHARE = 0.03
+"""The search is repeated without the outliers if they hold this share of the links."""
+_TELLING_DEGREE = 20
+"""Below this mean degree, the cost cannot show a community that outliers hid."""
 _ANOTHER_DEGREE = 1.3
-# With this share of the labels wrong, counting links by them would bias Γ̂.
-_DOUBT = 0.002
-# Past this standard deviation of θ, the plain cost could only call the hubs outliers.
+"""Background blocks are reported apart if their degrees differ by this factor."""
 _HEAVY_TAIL = 0.8
+"""Past this standard deviation of θ, the plain cost could only call the hubs outliers."""
+_PATIENCE = 30
+"""The swaps in a row that may fail to lower the cost."""
 
 
-class Judged(NamedTuple):
-    outcome: Outcome
+class ScoredStart(NamedTuple):
+    outcome: StartResult
     cost: float
     noise: float
     fit: Fit
-    merit: float
-    """Lower is better."""
+    relative_bound: float
+    """The bound of Bianco's equation (1), over that of a true model with all kept. Lower is better."""
 
 
-def judge(outcome: Outcome, residual: Residual) -> Judged:
-    # The bound of equation (1) divides by how much is kept. Without that, less would always be better.
+def score_start(outcome: StartResult, residual: Residual) -> ScoredStart:
+    # The bound divides by how much is kept. Without that, less would always be better.
     # It is rounded, so that the last bits of floating-point sums do not choose between equal results.
-    merit = round((1 + residual.excess) / float(outcome.kept.mean()), 2)
-    return Judged(outcome, residual.exact_cost(), residual.noise, residual.fit(), merit)
+    bound = round((1 + residual.excess) / float(outcome.kept.mean()), 2)
+    return ScoredStart(outcome, residual.exact_cost(), residual.noise, residual.fit(), bound)
 
 
-def run_starts(problem: Problem, starts: int | None) -> list[Judged]:
+def run_starts(task: CleaningTask, starts: int | None) -> list[ScoredStart]:
     """What each start found, best first. None follows one that leaves only noise."""
-    start = partial(_run_start, problem)
+    start, most = partial(_run_start, task), starts or 1
     found = [start(0)]
-    # Starts differ less the more links there are. Where degrees vary, none is expected to leave only noise.
-    starts = starts or (
-        1 if problem.links.matrix.nnz > _MANY_LINKS or found[0].outcome.corrected else _STARTS
-    )
-    while len(found) < starts and found[0].fit != "good" and not problem.late:
-        found += parallel_map(start, range(len(found), min(len(found) + _STARTS_AT_ONCE, starts)))
-        found.sort(key=lambda each: (each.fit != "good", each.merit))
+    while len(found) < most and found[0].fit != "good" and not task.out_of_time:
+        found += parallel_map(start, range(len(found), min(len(found) + _STARTS_AT_ONCE, most)))
+        found.sort(key=lambda each: (each.fit != "good", each.relative_bound))
     return found
 
 
-def _run_start(problem: Problem, number: int) -> Judged:
-    links, rng = problem.links, np.random.default_rng([problem.seed, number])
-    search, kept, trace = Search(problem, rng), np.ones(links.size, dtype=bool), []
+def _run_start(task: CleaningTask, number: int) -> ScoredStart:
+    links, rng = task.links, np.random.default_rng([task.seed, number])
+    search, kept, trace = TrimmedSearch(task, rng), np.ones(links.size, dtype=bool), []
     fits, count = False, 0
-    for _ in range(_ROUNDS):
+    for _ in range(CLEANING_ROUNDS):
         search.run(kept)
         # With K given, only the labels can show what the outliers hid.
-        if fits and problem.communities is None and (~search.model.background).sum() <= count:
+        if fits and task.communities is None and (~search.model.background).sum() <= count:
             break
         count, outcome = (~search.model.background).sum(), _conclude(search)
         residual = Residual(outcome.blocks(links), rng)
         trace.append(residual.cost)
         before, kept = kept, outcome.kept | (outcome.log_odds <= 0)
-        changed = links.degrees[before != kept].sum() > _MUCH * links.matrix.nnz
+        changed = links.degrees[before != kept].sum() > _REPEAT_SHARE * links.matrix.nnz
         fits = residual.fit() == "good"
-        telling = residual.blocks.degrees[outcome.kept].mean() > _SPARSE
-        if (fits and telling) or problem.late or not changed:
+        telling = residual.blocks.degrees[outcome.kept].mean() > _TELLING_DEGREE
+        if (fits and telling) or task.out_of_time or not changed:
             break
-    # Enough blocks can absorb shades of weight as far as the cost sees, but single vertices still stray.
-    if not fits or (links.strengths is not None and search.dispersion > _SHADED):
+    if not fits:
         search.coarsen()
         outcome = replace(_conclude(search), connectivity=None)
         residual = Residual(outcome.blocks(links), rng)
         trace.append(residual.cost)
-    if not fits and problem.outliers:
+    if not fits and task.outliers:
         blocks = residual.blocks
-        if problem.corrected is None and blocks.propensities[blocks.kept].std() < _HEAVY_TAIL:
+        if task.corrected is None and blocks.propensities[blocks.kept].std() < _HEAVY_TAIL:
             # Neither model holds, and the number to remove is set: that is the problem of the slides.
             residual = Residual(replace(blocks, corrected=False), rng)
         # Swaps would lower a corrected cost just by removing hubs.
         if not residual.blocks.corrected:
-            residual, costs = swap(problem, residual, outcome.log_odds > _PROVEN, rng)
+            residual, costs = _lower_cost(task, residual, outcome.log_odds > SURE_LOG_ODDS, rng)
             outcome, trace = replace(outcome, kept=residual.blocks.kept, corrected=False), trace + costs
-    return judge(replace(outcome, trace=trace), residual)
+    return score_start(replace(outcome, trace=trace), residual)
 
 
-def _conclude(search: Search) -> Outcome:
-    problem, model = search.problem, search.model
+def _lower_cost(
+    task: CleaningTask, current: Residual, proven: BoolArray, rng: np.random.Generator
+) -> tuple[Residual, list[float]]:
+    """Lower the SubSearch cost at a fixed outlier fraction, and return it after each swap too.
+
+    The kept vertices that load most on the residual's top eigenvector are swapped for the outliers that load
+    least. One bad vertex hardly moves the norm, so the `proven` outliers are never let back in.
+    """
+    floor = current.cost / (1 + current.excess)
+    loadings = current.loadings()
+    batch, failures, costs = (task.outliers or 0) / 4, 0, []
+    for _ in range(int(np.clip(SWAP_ENTRIES / task.links.matrix.nnz, 6, 200))):
+        blocks = current.blocks
+        outside, inside = np.flatnonzero(~blocks.kept & ~proven), np.flatnonzero(blocks.kept)
+        if task.out_of_time or current.cost <= floor or failures > _PATIENCE or not len(outside):
+            break
+        jittered = loadings * rng.lognormal(0, 0.3, len(loadings))
+        leaving = inside[np.argsort(-jittered[inside])[: min(max(round(batch), 1), len(outside))]]
+        kept = blocks.kept.copy()
+        kept[leaving], kept[outside[np.argsort(jittered[outside])[: len(leaving)]]] = False, True
+        candidate = Residual(blocks.moved(blocks.labels, kept), rng, current.vector)
+        loadings = 0.7 * loadings + 0.3 * candidate.loadings()
+        if candidate.cost < current.cost and candidate.blocks.count == blocks.count:
+            current, failures = candidate, 0
+        else:
+            batch, failures = batch / 2, failures + 1
+        costs.append(current.cost)
+    return current, costs
+
+
+def _conclude(search: TrimmedSearch) -> StartResult:
+    task, model = search.task, search.model
     labels, undecided = _communities(model)
     log_odds = search.log_odds.max(axis=0)
-    kept = _kept(problem, labels, log_odds)
-    blocks = Blocks.of(problem.links, labels, kept).divided(problem.communities or 1)
+    kept = _kept(task, labels, log_odds)
+    blocks = BlockAssignment.of(task.links, labels, kept).divided(task.communities or 1)
     ordinary = np.flatnonzero(~model.background)
     connectivity = None
-    overruled = problem.outliers is not None and 2 * problem.outliers + 3 < (log_odds > 0).sum()
-    if model.doubt > _DOUBT and blocks.count == len(ordinary) and not (overruled or problem.late):
-        connectivity = (model.counts[problem.links.outgoing].sum(axis=0) / model.possible_links)[
+    overruled = task.outliers is not None and 2 * task.outliers + 3 < (log_odds > 0).sum()
+    # Where labels are unsure, counting links by them would bias Γ̂.
+    if (
+        model.label_error > 1 - CERTAIN
+        and blocks.count == len(ordinary)
+        and not (overruled or task.out_of_time)
+    ):
+        connectivity = (model.counts[task.links.outgoing].sum(axis=0) / model.possible_links)[
             np.ix_(ordinary, ordinary)
         ]
-    return Outcome(
+    return StartResult(
         blocks.labels,
         kept,
         model.corrected,
@@ -151,12 +180,12 @@ def _communities(model: Mixture) -> tuple[IntArray, BoolArray]:
     return labels, (np.abs(belief - prior) < 0.02) & (prior < 0.9) & (ordinary.sum() > 1)
 
 
-def _kept(problem: Problem, labels: IntArray, log_odds: FloatArray) -> BoolArray:
+def _kept(task: CleaningTask, labels: IntArray, log_odds: FloatArray) -> BoolArray:
     size = len(labels)
-    if problem.outliers is None:
+    if task.outliers is None:
         # A vertex with no links does no harm, so it is merely unplaced.
-        log_odds = np.where(problem.links.degrees > 0, log_odds, -np.inf)
-    count = min((log_odds > 0).sum(), (size - 1) // 2) if problem.outliers is None else problem.outliers
+        log_odds = np.where(task.links.degrees > 0, log_odds, -np.inf)
+    count = min((log_odds > 0).sum(), (size - 1) // 2) if task.outliers is None else task.outliers
     kept = np.ones(size, dtype=bool)
     kept[np.argsort(-log_odds, kind="stable")[:count]] = False
     return kept

@@ -40,7 +40,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Cleaning:
+class CleaningSummary:
     run: RunRecord
     connectivity: list[list[float]]
     sizes: list[int]
@@ -62,7 +62,7 @@ class Assessment:
 
 
 @router.post("", responses=STILL_RUNNING)
-async def run_cleaning(store: Database, start: Start, body: NewCleaning) -> Run[Cleaning]:
+async def run_cleaning(store: Database, start: Start, body: NewCleaning) -> Run[CleaningSummary]:
     """Flag the outliers of a graph or block, and fit a block model without them. Nothing is deleted."""
     return await start(lambda: _summary(clean.clean(store, **body.model_dump())), slow=True)
 
@@ -74,7 +74,7 @@ def list_cleanings(store: Database, window: Paging, graph: Text | None = None) -
 
 
 @router.get("/{cleaning}")
-def read_cleaning(store: Database, cleaning: Text) -> Cleaning:
+def read_cleaning(store: Database, cleaning: Text) -> CleaningSummary:
     """A cleaning run's summary, groups of outliers, Γ̂, community sizes and costs."""
     return _summary(clean.show_run(store, cleaning))
 
@@ -86,9 +86,9 @@ def list_assessments(store: Database, window: Paging, cleaning: Text) -> Page[As
     return window.read(lambda offset, limit: [Assessment(**row) for row in rows[offset : offset + limit]])
 
 
-def _summary(result: RunResult) -> Cleaning:
+def _summary(result: RunResult) -> CleaningSummary:
     found = result.cleaning
-    return Cleaning(
+    return CleaningSummary(
         run=result.run,
         connectivity=found.connectivity.tolist(),
         sizes=found.sizes.tolist(),

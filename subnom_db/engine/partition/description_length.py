@@ -1,4 +1,8 @@
-"""Whether a grouping explains more about the edges, in nats, than it takes to write it down."""
+"""Minimum description length: whether a grouping explains more about the edges than it takes to write down.
+
+The likelihood is that of the degree-corrected block model (Karrer and Newman, 2011), restricted to one rate
+inside each community and one between them. Everything is in nats.
+"""
 
 import numpy as np
 from scipy.linalg.lapack import dsterf
@@ -6,14 +10,14 @@ from scipy.special import rel_entr
 
 from ...model.arrays import FloatArray, IntArray
 from ..kernels.compiled import compiled
-from .links import Links
+from ..limits import MERGED_COMMUNITIES
+from .csr import CsrGraph
 
-# Only the largest communities are tried for merging: modularity cuts up large blocks, not small ones.
-_MAX_MERGED = 64
 _LANCZOS_STEPS = 24
+"""Enough to see whether an eigenvalue stands clear of the rest."""
 
 
-def supported_communities(links: Links, labels: IntArray) -> tuple[IntArray, float]:
+def supported_communities(links: CsrGraph, labels: IntArray) -> tuple[IntArray, float]:
     """`labels`, merged as far as that shortens the description of the graph, and the nats that they save.
 
     The model is degree-corrected, with a rate for each community and one for the edges between them.
@@ -21,7 +25,7 @@ def supported_communities(links: Links, labels: IntArray) -> tuple[IntArray, flo
     merging goes on to the end, the best pair first, and the best stage is kept.
     """
     counts = np.bincount(labels)
-    tried = (-counts).argsort(kind="stable")[:_MAX_MERGED]
+    tried = (-counts).argsort(kind="stable")[:MERGED_COMMUNITIES]
     scale = dispersion(links)
     merged, nats = _merge(*links.quotient(labels), counts, tried, scale, np.log(links.nnz) / 2)
     return merged[labels], nats / max(scale, 1e-9)
@@ -103,7 +107,7 @@ def _divergence(observed: float, expected: float) -> float:
     return float(observed * np.log(observed / expected)) if observed > 0 else 0.0
 
 
-def looks_random(links: Links) -> bool:
+def looks_random(links: CsrGraph) -> bool:
     """Whether, with the mean weight taken off, no eigenvalue is past the edge of Wigner's semicircle."""
     size = links.size
     mean = links.weights.sum() / (size * (size - 1))
@@ -152,7 +156,7 @@ def rate_evidence(inside: FloatArray, outside: FloatArray, share: FloatArray) ->
     return gain
 
 
-def dispersion(links: Links) -> float:
+def dispersion(links: CsrGraph) -> float:
     """The variance of a pair's weight over its mean, which turns sums of weights into counts of edges."""
     size, total = links.size, links.weights.sum()
     return float(links.weights @ links.weights / total - total / (size * (size - 1)))

@@ -1,4 +1,7 @@
-"""Compiled loops over a sparse matrix, which cost microseconds on the thousands of small blocks."""
+"""A weighted graph in compressed sparse rows, with the few operations that partitioning needs.
+
+They are compiled, and cost microseconds on the thousands of small blocks, where SciPy's checks cost more.
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +12,7 @@ from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ..kernels.compiled import compiled
 
 
-class Links(NamedTuple):
+class CsrGraph(NamedTuple):
     """The arrays of a square CSR matrix. Unsigned indices spare numba its checks for negative ones."""
 
     starts: IntArray
@@ -17,7 +20,7 @@ class Links(NamedTuple):
     weights: FloatArray
 
     @classmethod
-    def of(cls, matrix: Sparse) -> "Links":
+    def of(cls, matrix: Sparse) -> "CsrGraph":
         starts, neighbours = (
             array.astype(np.int32, copy=False).view(np.uint32) for array in (matrix.indptr, matrix.indices)
         )
@@ -44,28 +47,28 @@ class Links(NamedTuple):
     def degrees(self) -> FloatArray:
         return _row_sums(self.starts, self.weights)
 
-    def quotient(self, labels: IntArray) -> "Links":
+    def quotient(self, labels: IntArray) -> "CsrGraph":
         """The weight between each two labels, which count from 0. Inside a label, an edge counts twice."""
-        return Links(*_quotient(*self, labels.astype(np.uint32, copy=False)))
+        return CsrGraph(*_quotient(*self, labels.astype(np.uint32, copy=False)))
 
-    def inside(self, labels: IntArray) -> tuple[list[IntArray], list["Links"]]:
+    def inside(self, labels: IntArray) -> tuple[list[IntArray], list["CsrGraph"]]:
         """For each label from 0 up, its rows and the links among them."""
         order, stops, starts, neighbours, weights = _inside(*self, labels.astype(np.uint32, copy=False))
         spans = list(zip(stops[:-1].tolist(), stops[1:].tolist(), strict=True))
         bounds = starts[stops].tolist()
         return [order[first:last] for first, last in spans], [
-            Links(starts[first : last + 1] - np.uint32(start), neighbours[start:stop], weights[start:stop])
+            CsrGraph(starts[first : last + 1] - np.uint32(start), neighbours[start:stop], weights[start:stop])
             for (first, last), start, stop in zip(spans, bounds, bounds[1:], strict=False)
         ]
 
-    def where(self, kept: BoolArray) -> "Links":
+    def where(self, kept: BoolArray) -> "CsrGraph":
         """With only some of the entries."""
         starts = np.concatenate([[0], kept.cumsum()])[self.starts].astype(np.uint32)
-        return Links(starts, self.neighbours[kept], self.weights[kept])
+        return CsrGraph(starts, self.neighbours[kept], self.weights[kept])
 
-    def reordered_transpose(self, order: IntArray) -> "Links":
+    def reordered_transpose(self, order: IntArray) -> "CsrGraph":
         """With row and column i taken from `order[i]`, and each row's neighbours ascending."""
-        return Links(*_reordered_transpose(*self, order.astype(np.uint32, copy=False)))
+        return CsrGraph(*_reordered_transpose(*self, order.astype(np.uint32, copy=False)))
 
 
 @compiled

@@ -1,18 +1,20 @@
-"""What every method is given, and what it hands back."""
+"""What every method of cleaning is given, and what it hands back."""
 
 import time
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from .blocks import Blocks
-from .links import Links
+from .blocks import BlockAssignment
+from .links import LabelledLinks
 from .rings import Ring
 
 
 @dataclass(frozen=True)
-class Problem:
-    links: Links
+class CleaningTask:
+    """A graph and the settings, with the fraction of outliers turned into their number."""
+
+    links: LabelledLinks
     communities: int | None
     outliers: int | None
     corrected: bool | None
@@ -22,7 +24,7 @@ class Problem:
     """On the wall clock, which the workers of a cluster share."""
 
     @property
-    def late(self) -> bool:
+    def out_of_time(self) -> bool:
         return time.time() > self.deadline
 
 
@@ -33,7 +35,7 @@ class Cause(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class StartResult:
     """Where one start ended. It leaves the graph out, since it may travel back from a worker."""
 
     labels: IntArray
@@ -53,5 +55,5 @@ class Outcome:
     connectivity: FloatArray | None = None
     """Γ̂ by the beliefs, where labels are too unsure to count links by."""
 
-    def blocks(self, links: Links) -> Blocks:
-        return Blocks(links, self.labels, self.kept, self.corrected)
+    def blocks(self, links: LabelledLinks) -> BlockAssignment:
+        return BlockAssignment(links, self.labels, self.kept, self.corrected)
