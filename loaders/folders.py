@@ -10,7 +10,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from subnom_db.model.errors import InputError
 
 from .formats import is_known
-from .source import Source, check_size, reading, uncompressed
+from .source import PIECE_BYTES, Source, check_size, reading, uncompressed
 
 _PAPERWORK = re.compile(r"(?i)^(?:[.~]|__macosx|readme|licen[cs]e|changes|participants\.)")
 _ROLE = re.compile(r"(?i)(?:^|[-_. ])(nodes?|vertices|edges?)(?:[-_]?(?:list|table))?(?=$|[-_. ])")
@@ -26,10 +26,14 @@ class Entry:
     path: PurePath
     """From the top of its folder or zip."""
     read: Callable[[], Source]
+    pieces: Callable[[], Iterator[Source]] | None = None
+    """For a large file, another way to read it."""
 
     @classmethod
-    def of(cls, path: Path) -> "Entry":
-        return cls(PurePath(path.name), partial(Source.read, path))
+    def of(cls, path: Path, folder: Path | None = None) -> "Entry":
+        is_large = path.is_file() and path.stat().st_size > PIECE_BYTES
+        name = path.relative_to(folder or path.parent)
+        return cls(name, partial(Source.read, path), partial(Source.pieces, path) if is_large else None)
 
     @property
     def stem(self) -> str:
@@ -84,7 +88,9 @@ def with_headers(entries: list[Entry]) -> list[Entry]:
 
     def headed(entry: Entry) -> Entry:
         stem = max(filter(entry.stem.startswith, headers), key=len, default=None)
-        return entry if stem is None else replace(entry, read=partial(_under, headers[stem], entry))
+        return (
+            entry if stem is None else replace(entry, read=partial(_under, headers[stem], entry), pieces=None)
+        )
 
     return [headed(entry) for entry in entries if entry not in headers.values()] or entries
 
@@ -97,7 +103,7 @@ def _under(header: Entry, entry: Entry) -> Source:
 def _entries(path: Path, but: set[Path]) -> Iterator[Entry]:
     if path.is_dir():
         for file in sorted(path.rglob("*")):
-            entry = Entry(file.relative_to(path), partial(Source.read, file))
+            entry = Entry.of(file, path)
             # Spark writes an empty file for a part with no rows.
             if file.is_file() and file.resolve() not in but and (file.stat().st_size or not entry.is_part):
                 yield entry

@@ -27,6 +27,7 @@ from .formats import COLUMNAR, TABLES, format_of, read_grid, read_whole
 from .grid import edge_header_test, node_header_test
 from .headers import node_table
 from .parts import are_scans, check_listed_once
+from .pieces import listing_in_pieces
 from .scans import read_scans
 from .source import Source
 from .statements import as_remarks_state
@@ -48,7 +49,7 @@ def read_graph(paths: str | PathLike[str] | Sequence[str | PathLike[str]], optio
     if not edges:
         raise InputError(f"None of {files_named([entry.path.name for entry in tables])} lists edges.")
     if options.scans is None:
-        check_listed_once(edges, lambda entry: _read_edges(entry.read(), _without_columns(options))[0])
+        check_listed_once(edges, lambda entry: _read_edges(entry, _without_columns(options))[0])
     if are_scans(given, edges, tables, options):
         return read_scans(given[0], list(edges), tables, nodes, others, options, _read_together)
     reading = _read_together(list(edges), nodes + tables, options)
@@ -97,9 +98,7 @@ def _holds_nodes(entry: Entry, headings: list[str] | None) -> bool:
 def _read_together(edges: Sequence[Entry], nodes: Sequence[Entry], options: ReadOptions) -> Reading:
     by_file = options.edge_type == "file"
     each = replace(options, edge_type="none") if by_file else options
-    parts = [
-        _read_edges(entry.read(), own) for entry, own in zip(edges, _own_options(edges, each), strict=True)
-    ]
+    parts = [_read_edges(entry, own) for entry, own in zip(edges, _own_options(edges, each), strict=True)]
     listings = [
         _typed_by_file(listing, entry, options) for (listing, _), entry in zip(parts, edges, strict=True)
     ]
@@ -148,8 +147,11 @@ def _typed_by_file(listing: Listing, entry: Entry, options: ReadOptions) -> List
     return replace(listing, edge_types=types, type_origin="the files' names")
 
 
-def _read_edges(source: Source, options: ReadOptions) -> tuple[Listing, list[Table]]:
+def _read_edges(entry: Entry, options: ReadOptions) -> tuple[Listing, list[Table]]:
     """The file's edges, and any table of nodes that it holds too."""
+    if entry.pieces is not None and (listing := listing_in_pieces(entry.pieces(), options)) is not None:
+        return listing, []
+    source = entry.read()
     file_format = format_of(source, options.file_format)
     if file_format in COLUMNAR:
         return listing_from_columns(read_columnar(source, file_format), options), []
@@ -161,4 +163,4 @@ def _read_edges(source: Source, options: ReadOptions) -> tuple[Listing, list[Tab
     if file_format != "csv":
         return read_whole(source, file_format, options), []
     grid, nodes = split_nodes(read_cells(source, options, edge_header_test(options)))
-    return as_remarks_state(source, grid, options), nodes
+    return as_remarks_state(source, grid, options, listing_from_grid), nodes

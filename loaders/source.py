@@ -8,7 +8,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -22,6 +22,9 @@ ANY_RATIO_BYTES = 128 * 2**20
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip", ".graphmlz")
 WRITTEN_BY = "Written by subnom-db"
 """Marks an export, whose names are read back exactly, with no tidying."""
+
+PIECE_BYTES = 2**24
+"""A larger edge list is read in pieces of about this size."""
 
 _CHUNK = 2**22
 
@@ -38,6 +41,28 @@ class Source:
     def read(cls, path: Path) -> "Source":
         with reading(path), path.open("rb") as file:
             return cls._from_file(file, path, path.stat().st_size)
+
+    @classmethod
+    def pieces(cls, path: Path) -> Iterator["Source"]:
+        """A file in pieces that end with a line. One is empty where a line is longer than a piece."""
+        is_packed = path.suffix.lower() in COMPRESSIONS
+        with (
+            reading(path),
+            path.open("rb") as file,
+            _decompress(file, path) if is_packed else nullcontext((file, path.name)) as (stream, name),
+        ):
+            waiting, size = bytearray(), 0
+            while chunk := stream.read(PIECE_BYTES):
+                waiting += chunk
+                size += len(chunk)
+                check_size(size, file.tell(), path.name)
+                if len(waiting) > MAX_LINE_BYTES + 2 * PIECE_BYTES:
+                    raise LimitError(f"{path.name} has a line longer than {MAX_LINE_BYTES // 2**20} MiB.")
+                if len(waiting) >= PIECE_BYTES:
+                    cut = waiting.rfind(b"\n") + 1
+                    yield cls(path.name, _suffix(name), bytes(waiting[:cut]))
+                    del waiting[:cut]
+            yield cls(path.name, _suffix(name), bytes(waiting))
 
     @classmethod
     def unzip(cls, path: Path, member: zipfile.ZipInfo) -> "Source":

@@ -1,6 +1,7 @@
 """What SNAP's and KONECT's edge lists say about themselves in the remarks at their top."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from subnom_db.assembly.edges import Listing
@@ -8,14 +9,16 @@ from subnom_db.assembly.table import Table
 from subnom_db.model.reading import ReadOptions
 
 from .source import Source
-from .tables import listing_from_grid
 
 _REMARKS = r"(?:[#%].*\n|\s*\n)*?"
 _SNAP = re.compile(rf"(?i){_REMARKS}#\s*(un)?directed (?:\w+ )?(?:graph|network)\b")
 _KONECT = re.compile(rf"{_REMARKS}%\s*(sym|asym|bip)\b")
 
 
-def as_remarks_state(source: Source, grid: Table, options: ReadOptions) -> Listing:
+def as_remarks_state(
+    source: Source, grid: Table, options: ReadOptions, read: Callable[[Table, ReadOptions], Listing]
+) -> Listing:
+    """What `read` makes of the grid, with the options that the remarks give."""
     head = source.data[:4000].decode("utf-8-sig", "replace")
     if konect := _KONECT.match(head):
         width = grid.frame.width
@@ -30,6 +33,6 @@ def as_remarks_state(source: Source, grid: Table, options: ReadOptions) -> Listi
     elif snap := _SNAP.match(head):
         options, directed = replace(options, layout=options.layout or "edges"), not snap[1]
     else:
-        return listing_from_grid(grid, options)
-    listing = replace(listing_from_grid(grid, options), directed=directed, multigraph=bool(konect))
+        return read(grid, options)
+    listing = replace(read(grid, options), directed=directed, multigraph=bool(konect))
     return listing.noting(f"The file says that it is {'directed' if directed else 'undirected'}.")

@@ -43,9 +43,9 @@ def split_nodes(grid: Table) -> tuple[Table, list[Table]]:
 
 
 def listing_from_grid(grid: Table, options: ReadOptions) -> Listing:
-    first = [cell or "" for cell in grid.frame.row(0)]
-    named = edge_header_test(options)(first)
-    if options.layout in ("matrix", "triangle") or (options.layout is None and not named):
+    if options.layout in ("matrix", "triangle") or (
+        options.layout is None and not _names_ends(grid, options)
+    ):
         if (matrix := as_matrix(grid, options)) is not None:
             return from_matrix(matrix.weights, grid.origin, options, matrix.labels).noting(
                 matrix.note, *grid.notes
@@ -55,11 +55,29 @@ def listing_from_grid(grid: Table, options: ReadOptions) -> Listing:
                 f"{grid.origin} has {grid.frame.height:,} rows and {grid.frame.width:,} columns, but a "
                 "matrix without labels must be square. If it lists edges, set `layout=edges`."
             )
+    table, notes = edge_table(grid, options)
+    return from_table(table, options).noting(*notes)
+
+
+def edge_table(grid: Table, options: ReadOptions) -> tuple[Table, list[str]]:
+    """A grid that is no matrix, under its headings, and any note on those."""
     if grid.frame.width < 2:
         raise InputError(f"{grid.place(0)}: an edge needs two columns. Name the separator with `separator`.")
-    if named or options.header or (options.header is None and heads_edges(grid)):
-        return from_table(_with_ends(with_header(grid)), options)
-    return from_table(_unheaded(grid), options).noting("There is no header.")
+    if _names_ends(grid, options) or options.header or (options.header is None and heads_edges(grid)):
+        return _with_ends(with_header(grid)), []
+    return _unheaded(grid), ["There is no header."]
+
+
+def surely_lists_edges(top: Table, options: ReadOptions) -> bool:
+    """Whether a long file that starts so is no matrix, and holds no nodes beside its edges."""
+    if options.layout in ("matrix", "triangle") or split_nodes(top)[1]:
+        return False
+    is_narrow = top.frame.width <= 6 and not _is_wide_numbers(top)
+    return options.layout == "edges" or _names_ends(top, options) or is_narrow
+
+
+def _names_ends(grid: Table, options: ReadOptions) -> bool:
+    return edge_header_test(options)([cell or "" for cell in grid.frame.row(0)])
 
 
 def _is_wide_numbers(grid: Table) -> bool:

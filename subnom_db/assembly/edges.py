@@ -138,7 +138,7 @@ def with_edge_columns(
     weights = table.numbers(weight, _WEIGHT_ADVICE)
     if (default or weight in table.declared) and options.missing_weight is None:
         weights = np.where(table.frame[weight].is_null().to_numpy(), 1.0, weights)
-    if listing.edge_types is not None and options.missing_weight is None:
+    if listing.edge_types is not None and options.missing_weight is None and np.isnan(weights).any():
         # Payments have an amount, and the other types in the same table have none.
         codes = listing.edge_types.codes
         has_weights = np.bincount(codes, weights=~np.isnan(weights)) > 0
