@@ -51,7 +51,7 @@ def ties_between(graph: Graph, vertex: int, others: IntArray) -> tuple[Tie, ...]
 
 
 def amount_column(columns: Mapping[str, Column]) -> Column | None:
-    named = (column for name, column in columns.items() if "amount" in name.casefold())
+    named = (columns[name] for name in columns if "amount" in name.casefold())
     return next((column for column in named if column.dtype.kind in "iuf"), None)
 
 
