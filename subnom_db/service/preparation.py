@@ -67,6 +67,10 @@ def ask_each_question() -> None:
     """On small made-up graphs, which compiles the loops that real ones will need."""
     from ..api.query.memory import align, expand, nominate
     from ..engine.simulate.bank import bank, known_case
+    from ..engine.simulate.corruption import corrupt
+    from ..engine.simulate.draw import draw
+    from ..engine.simulate.models import planted
+    from ..engine.subsearch.estimator import SubSearch
 
     accounts = bank(100)
     nominate(accounts, pattern="(:Person)-[:OWNS]->(:Account)-[:PAID]->(:Account)", exact=True)
@@ -74,3 +78,4 @@ def ask_each_question() -> None:
     expand(accounts, accounts.ids[:3].tolist())
     ring = Graph.from_adjacency(np.roll(np.eye(30), 1, axis=1) + np.tri(30, k=-20))
     align(ring, ring)
+    SubSearch().fit(corrupt(draw(planted([30, 30], 0.6, 0.2)), 0.1).graph.adjacency)

@@ -73,7 +73,10 @@ def by_shape(graph: Graph) -> FloatArray:
     else:
         tallest = max(map(len, shape.layers))
         for depth, layer in enumerate(shape.layers):
-            points[layer, 0] = depth
+            # A slight bow keeps an edge within the layer off the vertices between its ends.
+            points[layer, 0] = depth + (0.5 - (depth > 0)) * (
+                np.linspace(-1, 1, len(layer)) ** 2 - 1
+            ) * 0.6 * (len(layer) > 2)
             points[layer, 1] = (
                 ((len(layer) - 1) / 2 - np.arange(len(layer))) * len(shape.layers) / tallest / 1.5
             )

@@ -19,6 +19,7 @@ from ...store.connection import Store
 from .wording import block_name, place_name, words_for
 
 _NAMED = 3
+_LABEL_LENGTH = 70
 _OPENINGS = {
     "blocks": "More like",
     "vertices": "Counterparts of",
@@ -105,7 +106,8 @@ class Naming:
 
     def example(self, example: Example) -> str:
         if example.stands_alone:
-            return example.label
+            label = example.label
+            return label if len(label) <= _LABEL_LENGTH else label[: _LABEL_LENGTH - 1] + "…"
         address = Address.parse(example.address)
         with suppress(NotFoundError, ConflictError):
             record = self._sources[address.graph].record

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from ...api.catalog import listing as catalog
 from ..context import Database, Reviewer, Text, Window
 from ..limits import MAX_PAGE_SIZE
-from .cases import beside_example, example_alone, is_case
+from .cases import beside_example, example_alone, group_so_far, is_case
 from .evidence import evidence_in_words
 from .jobs import reported_by_job
 from .naming import Naming
@@ -35,6 +35,7 @@ def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, 
     window = Window(offset, _VERTICES_SHOWN if result.query.layout.of_vertices else _BLOCKS_SHOWN)
     shown = window.of(result.nominations)
     cases = [row for row in shown.items if is_case(result, row)]
+    group, ties = group_so_far(result, shown.items) if result.query.ranks == "members" else (None, {})
     return page(
         request,
         "ranking.html",
@@ -42,6 +43,8 @@ def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, 
         names=Naming.of(store, result),
         example=example_alone(result, cases[0]) if cases else None,
         drawings={row.rank: beside_example(result, row)[1] for row in cases},
+        group=group,
+        ties=ties,
         new=reported_by_job(store, query),
         window=window,
         nominations=shown,

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...api.jobs import clean
 from ...model.cleaning import MAX_COMMUNITIES, MAX_STARTS, METHODS, CleanSettings
+from ...model.errors import InputError
 from ...model.runs import RunRecord, RunResult
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Start, Text
 from ..limits import MAX_CLEANING_SECONDS
@@ -23,8 +24,8 @@ class CleanOptions(Body):
     degree_correction: bool | None = None
     method: Text = Field(default=CleanSettings.method, json_schema_extra={"enum": list(METHODS)})
     starts: int | None = Field(default=None, ge=1, le=MAX_STARTS)
-    time_limit: float = Field(
-        default=MAX_CLEANING_SECONDS, gt=0, le=MAX_CLEANING_SECONDS, description="Seconds."
+    time_limit: float | None = Field(
+        default=None, gt=0, description=f"Seconds, up to {MAX_CLEANING_SECONDS}, which null stands for."
     )
     seed: Seed = CleanSettings.seed
 
@@ -64,7 +65,9 @@ class Assessment:
 @router.post("", responses=STILL_RUNNING)
 async def run_cleaning(store: Database, start: Start, body: NewCleaning) -> Run[CleaningSummary]:
     """Flag the outliers of a graph or block, and fit a block model without them. Nothing is deleted."""
-    return await start(lambda: _summary(clean.clean(store, **body.model_dump())), slow=True)
+    settings = body.model_dump()
+    settings["time_limit"] = within_limit(body.time_limit)
+    return await start(lambda: _summary(clean.clean(store, **settings)), slow=True)
 
 
 @router.get("")
@@ -84,6 +87,12 @@ def list_assessments(store: Database, window: Paging, cleaning: Text) -> Page[As
     """Each vertex's community, or why it is an outlier. Outliers come first, worst first."""
     rows = clean.show_run(store, cleaning).rows()
     return window.read(lambda offset, limit: [Assessment(**row) for row in rows[offset : offset + limit]])
+
+
+def within_limit(seconds: float | None) -> float:
+    if seconds is not None and seconds > MAX_CLEANING_SECONDS:
+        raise InputError(f"`time_limit` can be at most {MAX_CLEANING_SECONDS} seconds.")
+    return seconds or MAX_CLEANING_SECONDS
 
 
 def _summary(result: RunResult) -> CleaningSummary:

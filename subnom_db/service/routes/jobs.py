@@ -18,11 +18,10 @@ from ...store.graphs import find_graph
 from ...store.tokens import Person
 from ..access import check_cypher, check_owner
 from ..context import STILL_RUNNING, Body, Caller, Database, Page, Paging, Settings, Start, Text
-from ..limits import MAX_CLEANING_SECONDS
 from ..runs import Run
 from ..schedule import Every, Schedule
 from ..settings import ServiceSettings
-from .cleaning import CleanOptions
+from .cleaning import CleanOptions, within_limit
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -46,9 +45,6 @@ class JobSettings(JobName, CleanOptions):
     weekday: int = Field(default=Schedule.weekday, ge=0, le=6, description="From 0 for Sunday.")
     minute: int | None = Field(default=None, ge=0, le=59, description="For an hourly job, in place of `at`.")
     timezone: Text = "UTC"
-    time_limit: float | None = Field(  # type: ignore[assignment]
-        default=None, gt=0, description=f"Seconds, up to {MAX_CLEANING_SECONDS}, which null stands for."
-    )
 
     def given(self) -> dict[str, Any]:
         fields = self.model_dump(exclude_unset=True, exclude={"every", "at", "weekday", "minute"})
@@ -79,7 +75,7 @@ def add_job(store: Database, settings: Settings, caller: Caller, body: NewJob) -
     if "cron" not in fields:
         raise InputError("A job needs a schedule: set `every` or `cron`.")
     if body.address is not None and find_graph(store, Address.parse(body.address).graph).kind == "graph":
-        fields["time_limit"] = _within_limit(body.time_limit)
+        fields["time_limit"] = within_limit(body.time_limit)
     return jobs.add_job(store, **fields)
 
 
@@ -90,7 +86,7 @@ def change_job(store: Database, settings: Settings, caller: Caller, body: JobSet
     fields = body.given()
     # A longer limit, or none, that was set on the command line stays until it is changed.
     if "time_limit" in fields and body.time_limit != jobs.job(store, body.name).settings.time_limit:
-        fields["time_limit"] = _within_limit(body.time_limit)
+        fields["time_limit"] = within_limit(body.time_limit)
     return jobs.change_job(store, **fields)
 
 
@@ -123,12 +119,6 @@ def list_job_runs(
 ) -> Page[JobRun]:
     """What one job did, or all, newest first, with what changed from run to run."""
     return window.of(jobs.job_history(store, name, limit=window.end + 1, statuses=status or ()))
-
-
-def _within_limit(seconds: float | None) -> float:
-    if seconds is not None and seconds > MAX_CLEANING_SECONDS:
-        raise InputError(f"`time_limit` can be at most {MAX_CLEANING_SECONDS} seconds.")
-    return seconds or MAX_CLEANING_SECONDS
 
 
 def _is_owners(store: Store, name: str) -> bool:

@@ -26,7 +26,8 @@ function lines(name) {
   const [, first, rest] = name.match(new RegExp(`^(.{4,${LINE_LENGTH + 2}})(?=[ @._/-])(.*)$`, "su")) ?? [];
   return first ? [first, shortened(rest.trim(), LINE_LENGTH)] : [shortened(name)];
 }
-const vertexLabel = (vertex) => joined("\n", ...lines(vertex.caption), vertex.amount);
+// A pattern's unnamed nodes have only numbers.
+const vertexLabel = (vertex) => joined("\n", ...lines(/^#\d+$/.test(vertex.id) && vertex.id === vertex.caption ? vertex.type : vertex.caption), vertex.amount);
 const widthOf = (label) => Math.max(...label.split("\n").map((line) => line.length)) * LETTER_WIDTH;
 const edgeLabel = (edge) => edge.label ?? joined("\n", joined(" ", edge.count > 1 && `${edge.count} ×`, shortened(edge.type), edge.amount), edge.time);
 
