@@ -138,6 +138,11 @@ def as_cell(value: Any) -> str:
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
+def zone_of(moment: datetime) -> str | None:
+    """The name of its time zone, from zoneinfo or pytz. None for a plain offset."""
+    return getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None)
+
+
 def pack_values(values: list[Any]) -> bytes:
     """MessagePack, with an extension type for each kind of value that it lacks."""
     if set(map(type, values)) <= _PLAIN - {int}:
@@ -158,7 +163,7 @@ def _tagged(value: Any) -> Any:
         return value
     fields: Any
     if kind is datetime:
-        fields = value.isoformat(), getattr(value.tzinfo, "key", None) or getattr(value.tzinfo, "zone", None)
+        fields = value.isoformat(), zone_of(value)
     elif kind is timedelta:
         fields = value.days, value.seconds, value.microseconds
     else:

@@ -3,17 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, repeat
 from typing import TypeAlias
 
 import numpy as np
 
 from .arrays import BoolArray, Column, IntArray
+from .columns import LARGEST_EXACT
 from .graph import Graph
 from .types import Types
 
 EdgeName: TypeAlias = tuple[str, str, str, float, float | None]
 """An edge's ends, type, weight and time."""
+# Rows are hashed this many at a time, which keeps the work in the processor's cache.
+_CHUNK = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +29,8 @@ class Difference:
     added: IntArray
     changed: IntArray
     """The new positions of vertices whose types or properties differ."""
-    cleared: IntArray
-    """All the old edges of each pair of vertices whose edges differ."""
-    written: IntArray
-    """All the new edges of those pairs."""
+    pairs: IntArray
+    """The pairs of vertices whose edges differ, as `_pairs` numbers them."""
     edges_added: int
     """An edge whose weight, type or properties changed counts as removed and added."""
     edges_removed: int
@@ -37,6 +39,18 @@ class Difference:
     def removed(self) -> IntArray:
         return np.flatnonzero(self.moved < 0)
 
+    @cached_property
+    def cleared(self) -> IntArray:
+        """All the old edges of each pair of vertices whose edges differ."""
+        numbers = _numbers(self.moved, self.new)
+        return np.flatnonzero(np.isin(_pairs(self.old, numbers, slice(None)), self.pairs))
+
+    @cached_property
+    def written(self) -> IntArray:
+        """All the new edges of those pairs."""
+        numbers = np.arange(self.new.n_vertices)
+        return np.flatnonzero(np.isin(_pairs(self.new, numbers, slice(None)), self.pairs))
+
     @property
     def reshaped(self) -> bool:
         """Whether the graph's columns or their roles differ."""
@@ -44,17 +58,10 @@ class Difference:
 
     def touched(self) -> BoolArray:
         """For each new vertex, whether it or one of its edges differs."""
-        touched = np.full(self.new.n_vertices + 1, self.reshaped)
-        for ends in (self.old.sources, self.old.targets):
-            touched[self.moved[ends[self.cleared]]] = True
-        for some in (
-            self.added,
-            self.changed,
-            self.new.sources[self.written],
-            self.new.targets[self.written],
-        ):
+        touched = np.full(self.new.n_vertices + self.old.n_vertices, self.reshaped)
+        for some in (self.added, self.changed, self.pairs >> 33, self.pairs >> 1 & 2**32 - 1):
             touched[some] = True
-        return touched[:-1]
+        return touched[: self.new.n_vertices]
 
     def follow(self, members: IntArray) -> IntArray:
         """The new positions, ascending, of those old vertices that remain."""
@@ -64,7 +71,10 @@ class Difference:
 
 def difference(old: Graph, new: Graph) -> Difference:
     """Rows are compared by 64-bit hashes, whatever their order and however their numbers are held."""
-    moved = np.fromiter(map(new.position_of.get, old.ids.tolist(), repeat(-1)), np.int64, old.n_vertices)
+    if np.array_equal(old.ids, new.ids[: old.n_vertices]):
+        moved = np.arange(old.n_vertices)
+    else:
+        moved = np.fromiter(map(new.position_of.get, old.ids.tolist(), repeat(-1)), np.int64, old.n_vertices)
     kept = moved >= 0
     before, after = (
         _hashes(each.n_vertices, each.properties.items(), each.vertex_types) for each in (old, new)
@@ -72,22 +82,19 @@ def difference(old: Graph, new: Graph) -> Difference:
     is_added = np.ones(new.n_vertices, dtype=bool)
     is_added[moved[kept]] = False
 
-    numbers = np.where(kept, moved, new.n_vertices + np.arange(old.n_vertices))
-    (old_pairs, old_rows), (new_pairs, new_rows) = (
-        _edges(old, numbers),
-        _edges(new, np.arange(new.n_vertices)),
-    )
-    rows, row_of = np.unique(np.r_[old_rows, new_rows], return_inverse=True)
-    gained = np.bincount(row_of, np.repeat([-1, 1], [old.n_edges, new.n_edges]), len(rows))
-    pairs = np.unique(np.r_[old_pairs, new_pairs][gained[row_of] != 0])
+    numbers = _numbers(moved, new), np.arange(new.n_vertices)
+    hashes = _edge_hashes(old, numbers[0]), _edge_hashes(new, numbers[1])
+    old_edges, new_edges = _perhaps_unmatched(*hashes)
+    rows, row_of = np.unique(np.r_[hashes[0][old_edges], hashes[1][new_edges]], return_inverse=True)
+    gained = np.bincount(row_of, np.repeat([-1, 1], [len(old_edges), len(new_edges)]), len(rows))
+    pairs = np.r_[_pairs(old, numbers[0], old_edges), _pairs(new, numbers[1], new_edges)]
     return Difference(
         old,
         new,
         moved,
         np.flatnonzero(is_added),
         moved[kept][before[kept] != after[moved[kept]]],
-        np.flatnonzero(np.isin(old_pairs, pairs)),
-        np.flatnonzero(np.isin(new_pairs, pairs)),
+        np.unique(pairs[gained[row_of] != 0]),
         int(gained[gained > 0].sum()),
         int(-gained[gained < 0].sum()),
     )
@@ -128,14 +135,44 @@ def _shape(graph: Graph) -> tuple[object, ...]:
     return columns, graph.directed, graph.coordinate_names, graph.time_name, graph.caption_name
 
 
-def _edges(graph: Graph, numbers: IntArray) -> tuple[Column, Column]:
-    """For each edge, a number for its ends and a hash of all of it."""
-    first, second = numbers[graph.sources], numbers[graph.targets]
+def _numbers(moved: IntArray, new: Graph) -> IntArray:
+    """For each old vertex its new position or, if it is removed, a number past all of those."""
+    return np.where(moved >= 0, moved, new.n_vertices + np.arange(len(moved)))
+
+
+def _pairs(graph: Graph, numbers: IntArray, edges: IntArray | slice) -> Column:
+    """For each of those edges, one number for its two ends."""
+    first, second = numbers[graph.sources[edges]], numbers[graph.targets[edges]]
     if not graph.directed:
         first, second = np.minimum(first, second), np.maximum(first, second)
-    pairs = (first.astype(np.int64) << 32 | second) << 1 | graph.directed
+    return (first.astype(np.int64) << 32 | second) << 1 | graph.directed
+
+
+def _edge_hashes(graph: Graph, numbers: IntArray) -> Column:
     columns = [*graph.edge_properties.items(), (None, graph.weights)]
-    return pairs, _mixed(_mixed(pairs.view(np.uint64)) + _hashes(graph.n_edges, columns, graph.edge_types))
+    hashes = _hashes(graph.n_edges, columns, graph.edge_types)
+    for start in range(0, graph.n_edges, _CHUNK):
+        some = slice(start, start + _CHUNK)
+        hashes[some] = _mixed(_mixed(_pairs(graph, numbers, some).view(np.uint64)) + hashes[some])
+    return hashes
+
+
+def _perhaps_unmatched(old: Column, new: Column) -> tuple[IntArray, IntArray]:
+    """The rows of each whose hashes may have no counterpart. Sorting all of them would take far longer.
+
+    Rows that are equal where they stand match. The rest are dealt into buckets by their first bits, and those
+    of a bucket match if they have the same sum on both sides.
+    """
+    common = min(len(old), len(new))
+    differing = np.flatnonzero(old[:common] != new[:common])
+    rows = [np.r_[differing, common : len(each)] for each in (old, new)]
+    bits, sums, buckets = max(len(differing) // 4, 1).bit_length(), [], []
+    for hashes in (old[rows[0]], new[rows[1]]):
+        buckets.append((hashes >> np.uint64(64 - bits)).view(np.int64))
+        sums.append(np.zeros(2**bits, dtype=np.uint64))
+        np.add.at(sums[-1], buckets[-1], hashes)
+    unequal = sums[0] != sums[1]
+    return rows[0][unequal[buckets[0]]], rows[1][unequal[buckets[1]]]
 
 
 def _hashes(count: int, columns: Iterable[tuple[str | None, Column]], types: Types | None) -> Column:
@@ -144,17 +181,25 @@ def _hashes(count: int, columns: Iterable[tuple[str | None, Column]], types: Typ
     if types is not None:
         total += np.array([hash(labels) for labels in types.labels]).view(np.uint64)[types.codes]
     for name, column in columns:
-        if column.dtype == object:
-            present = np.not_equal(column, np.array(None))
-            bits = np.fromiter(map(hash, map(repr, column.tolist())), np.int64, count)
-        else:
-            numbers = column.astype(np.float64)
-            present, bits = ~np.isnan(numbers), numbers.view(np.int64)
-            if column.dtype.kind == "i":
-                # Large integers differ in digits that a float drops.
-                bits = np.where(np.abs(numbers) < 2**53, bits, column)
-        total += _mixed(_mixed(bits.view(np.uint64)) ^ np.uint64(hash(name) % 2**64)) * present
+        salt = np.uint64(hash(name) % 2**64)
+        for start in range(0, count, _CHUNK):
+            bits, present = _bits(column[start : start + _CHUNK])
+            total[start : start + _CHUNK] += _mixed(bits.view(np.uint64) ^ salt) * present
     return total
+
+
+def _bits(column: Column) -> tuple[Column, BoolArray]:
+    """64 bits that stand for each value, and which values are not missing."""
+    if column.dtype == object:
+        # In Python, 1 has the hash of True and -1 that of -2.
+        texts = [value if type(value) is str else (repr(value),) for value in column.tolist()]
+        return np.fromiter(map(hash, texts), np.int64, len(texts)), np.not_equal(column, np.array(None))
+    numbers = column.astype(np.float64)
+    bits = numbers.view(np.int64)
+    if column.dtype.kind == "i":
+        # Large integers differ in digits that a float drops.
+        bits = np.where(np.abs(numbers) < LARGEST_EXACT, bits, column)
+    return bits, ~np.isnan(numbers)
 
 
 def _mixed(bits: Column) -> Column:

@@ -55,6 +55,10 @@ class Hierarchy:
     def depth(self) -> int:
         return max(map(len, self.blocks))
 
+    def levels(self) -> list[list[BlockPath]]:
+        """The blocks below the root, a list for each depth."""
+        return [[path for path in self.blocks if len(path) == depth + 1] for depth in range(self.depth)]
+
     def children(self, path: BlockPath = ()) -> list[BlockPath]:
         return self._children.get(path, [])
 

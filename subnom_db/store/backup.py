@@ -16,7 +16,7 @@ from neo4j import Record
 
 from ..model.errors import ChangedError, ConflictError
 from ..model.progress import Advance
-from .backup_file import Links, Nodes, Properties, encode, savable
+from .backup_file import LinkChunk, NodeChunk, Properties, encode, savable
 from .drafts import confirm_published
 from .driver import Connection
 from .statements import filled, statement
@@ -32,7 +32,7 @@ _CHUNK_BYTES = 8 * 2**20
 _CATALOG_ATTEMPTS = 8
 
 
-class Node(NamedTuple):
+class SavedNode(NamedTuple):
     handle: Any
     """An element id in the database, or a number in a backup."""
     labels: tuple[str, ...]
@@ -41,7 +41,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class Catalog:
-    nodes: Sequence[Node]
+    nodes: Sequence[SavedNode]
 
     def labelled(self, label: str) -> list[Properties]:
         return [node.properties for node in self.nodes if label in node.labels]
@@ -56,7 +56,7 @@ def read_store(store: Connection, advance: Advance) -> tuple[Catalog, Iterator[b
     catalog, links = _steady_catalog(store)
     numbers: dict[str, int] = defaultdict(count().__next__)
 
-    def numbered(nodes: Iterable[Node]) -> Iterator[Nodes]:
+    def numbered(nodes: Iterable[SavedNode]) -> Iterator[NodeChunk]:
         return node_chunks(node._replace(handle=numbers[node.handle]) for node in nodes)
 
     def chunks() -> Iterator[bytes]:
@@ -82,7 +82,7 @@ def read_catalog(store: Connection) -> Catalog:
     return Catalog([nodes[handle] for handle in sorted(nodes)])
 
 
-def content_nodes(store: Connection, parts: Sequence[str]) -> Iterator[Node]:
+def content_nodes(store: Connection, parts: Sequence[str]) -> Iterator[SavedNode]:
     return map(_node, _stream(store, statement("backup/content_nodes"), parts=list(parts)))
 
 
@@ -92,11 +92,11 @@ def content_links(store: Connection, parts: Sequence[str]) -> Iterator[tuple[str
             yield kind, source, target, savable(properties)
 
 
-def node_chunks(nodes: Iterable[Node]) -> Iterator[Nodes]:
-    open_chunks: dict[tuple[str, ...], Nodes] = {}
+def node_chunks(nodes: Iterable[SavedNode]) -> Iterator[NodeChunk]:
+    open_chunks: dict[tuple[str, ...], NodeChunk] = {}
     size = 0
     for seen, (handle, labels, properties) in enumerate(nodes, 1):
-        chunk = open_chunks.get(labels) or open_chunks.setdefault(labels, Nodes(labels, [], []))
+        chunk = open_chunks.get(labels) or open_chunks.setdefault(labels, NodeChunk(labels, [], []))
         chunk.ids.append(handle)
         chunk.rows.append(properties)
         size += len(encode(properties))
@@ -106,10 +106,10 @@ def node_chunks(nodes: Iterable[Node]) -> Iterator[Nodes]:
     yield from open_chunks.values()
 
 
-def _link_chunks(links: Iterable[Sequence[Any]], numbers: Mapping[str, int]) -> Iterator[Links]:
-    open_chunks: dict[str, Links] = {}
+def _link_chunks(links: Iterable[Sequence[Any]], numbers: Mapping[str, int]) -> Iterator[LinkChunk]:
+    open_chunks: dict[str, LinkChunk] = {}
     for kind, source, target, properties in links:
-        chunk = open_chunks.get(kind) or open_chunks.setdefault(kind, Links(kind, [], [], []))
+        chunk = open_chunks.get(kind) or open_chunks.setdefault(kind, LinkChunk(kind, [], [], []))
         chunk.sources.append(numbers[source])
         chunk.targets.append(numbers[target])
         chunk.rows.append(properties)
@@ -139,13 +139,13 @@ def _state(catalog: Catalog) -> list[tuple[str, tuple[str, ...], bytes]]:
     ]
 
 
-def _labelled(store: Connection, label: str) -> Iterator[Node]:
+def _labelled(store: Connection, label: str) -> Iterator[SavedNode]:
     return map(_node, _stream(store, filled("backup/catalog_nodes", label=label)))
 
 
-def _node(record: Record) -> Node:
+def _node(record: Record) -> SavedNode:
     handle, labels, properties = record
-    return Node(
+    return SavedNode(
         handle, tuple(sorted(label for label in labels if label.startswith("Subnom"))), savable(properties)
     )
 

@@ -31,14 +31,14 @@ class Header(msgspec.Struct, tag=True):
     created: str
 
 
-class Nodes(msgspec.Struct, tag=True):
+class NodeChunk(msgspec.Struct, tag="Nodes"):
     labels: tuple[str, ...]
     ids: list[int]
-    """Only for `Links` to refer to."""
+    """Only for `LinkChunk` to refer to."""
     rows: list[Properties]
 
 
-class Links(msgspec.Struct, tag=True):
+class LinkChunk(msgspec.Struct, tag="Links"):
     kind: str
     sources: list[int]
     targets: list[int]
@@ -49,7 +49,7 @@ class End(msgspec.Struct, tag=True):
     pass
 
 
-Chunk: TypeAlias = Nodes | Links
+Chunk: TypeAlias = NodeChunk | LinkChunk
 
 
 def encode(value: Any) -> bytes:
@@ -82,7 +82,7 @@ def write_backup(file: IO[bytes], header: Header, chunks: Iterable[bytes]) -> No
 
 def read_backup(path: Path, newest_version: int) -> Iterator[Header | Chunk]:
     """The header, then the chunks. Only when the last has been taken is the file known to be whole."""
-    decoder = msgspec.msgpack.Decoder(Header | Nodes | Links | End, ext_hook=_decode_time)
+    decoder = msgspec.msgpack.Decoder(Header | NodeChunk | LinkChunk | End, ext_hook=_decode_time)
     known = False
     try:
         with path.open("rb") as file, zstandard.ZstdDecompressor().stream_reader(file) as stream:
@@ -115,11 +115,11 @@ def read_backup(path: Path, newest_version: int) -> Iterator[Header | Chunk]:
 
 
 def _check(chunk: Header | Chunk) -> None:
-    if isinstance(chunk, Nodes):
+    if isinstance(chunk, NodeChunk):
         ours = chunk.labels and all(label.startswith("Subnom") for label in chunk.labels)
         sound = ours and len(chunk.ids) == len(chunk.rows)
     else:
-        sound = isinstance(chunk, Links) and len(chunk.sources) == len(chunk.targets) == len(chunk.rows)
+        sound = isinstance(chunk, LinkChunk) and len(chunk.sources) == len(chunk.targets) == len(chunk.rows)
     if not sound:
         raise ValueError
 

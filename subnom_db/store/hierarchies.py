@@ -17,7 +17,7 @@ from .blobs import read_blob, write_blob
 from .blocks import block_key
 from .connection import Reader
 from .drafts import Draft, Writer
-from .native import batches, handles_of, link
+from .native import batches, handles_of, is_large, link
 
 FOUND = "grown"
 """The method of a hierarchy that holds one query's found candidates."""
@@ -76,15 +76,38 @@ def block_rows(
     key: str, root: Address, graph: Graph, hierarchy: Hierarchy, paths: Iterable[BlockPath]
 ) -> Iterator[dict[str, Any]]:
     compared = replace(graph, edge_properties={}, time_name=None)
+    counts = _edge_counts(graph, hierarchy) if is_large(graph) else None
     for path in paths:
         members = hierarchy.blocks[path]
         row = block_properties(key, root.at(path), len(members), len(hierarchy.children(path)))
         row["members"] = pack_positions(members)
-        induced = compared.induced(members) if len(members) < graph.n_vertices else graph
-        row["edges"] = induced.n_edges
-        if induced is not graph and len(packed := pack_graph(induced)) <= _MAX_PACKED_BYTES:
-            row["packed"] = packed
+        if len(members) == graph.n_vertices:
+            row["edges"] = graph.n_edges
+        elif counts is not None:
+            row["edges"] = counts[path] if path in counts else compared.induced(members).n_edges
+        else:
+            induced = compared.induced(members)
+            row["edges"] = induced.n_edges
+            if len(packed := pack_graph(induced)) <= _MAX_PACKED_BYTES:
+                row["packed"] = packed
         yield row
+
+
+def _edge_counts(graph: Graph, hierarchy: Hierarchy) -> dict[BlockPath, int]:
+    """For the levels whose blocks share no vertex and hold much of the graph, in one pass over the edges."""
+    counts: dict[BlockPath, int] = {}
+    for paths in hierarchy.levels():
+        sizes = [len(hierarchy.blocks[path]) for path in paths]
+        if 10 * sum(sizes) > graph.n_vertices:
+            block_of = np.full(graph.n_vertices, len(paths), dtype=np.int32)
+            block_of[np.concatenate([hierarchy.blocks[path] for path in paths])] = np.arange(
+                len(paths)
+            ).repeat(sizes)
+            if np.count_nonzero(block_of < len(paths)) == sum(sizes):
+                starts = block_of[graph.sources]
+                inside = np.bincount(starts[starts == block_of[graph.targets]], minlength=len(paths))
+                counts.update(zip(paths, inside.tolist(), strict=False))
+    return counts
 
 
 def in_batches(rows: Iterator[dict[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:

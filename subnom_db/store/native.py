@@ -19,10 +19,17 @@ from .statements import filled, quoted
 from .values import to_neo4j
 
 BATCH = 10_000
+# In edges or vertices. Writing a node or relationship takes 30 times as long as reading it from a file.
+MAX_NATIVE_SIZE = 1_100_000
 
 _WRITERS = 2
 # A power of two, so that XOR pairs the bands off.
 _BANDS = 8
+
+
+def is_large(graph: Graph) -> bool:
+    """Whether a load stores only its packed form, and leaves all that can be derived until it is needed."""
+    return max(graph.n_vertices, graph.n_edges) > MAX_NATIVE_SIZE
 
 
 def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | None = None) -> Column:

@@ -22,13 +22,13 @@ from .backup import (
     CONTENT_LABELS,
     UNSAVED_LABELS,
     Catalog,
-    Node,
+    SavedNode,
     content_links,
     content_nodes,
     node_chunks,
     read_catalog,
 )
-from .backup_file import Chunk, Header, Links, Nodes, Properties, encode, read_backup
+from .backup_file import Chunk, Header, LinkChunk, NodeChunk, Properties, encode, read_backup
 from .connection import Store, Transaction
 from .drafts import Draft, draft, hold, sweep
 from .graphs import check_graph_name, delete_graph, empty_graph
@@ -124,7 +124,7 @@ class _Restore:
 
     def write(self, chunk: Chunk) -> None:
         self._keep_alive(self._store.write("backup/keep_alive", keys=self.opened), self.opened)
-        if isinstance(chunk, Links):
+        if isinstance(chunk, LinkChunk):
             self._write_links(chunk)
         else:
             self._write_contents(chunk)
@@ -159,7 +159,7 @@ class _Restore:
         # What came from an older format is migrated next, or after a crash by the next command.
         transaction.run("store/lower_version", version=header.schema_version)
 
-    def _write_contents(self, chunk: Nodes) -> None:
+    def _write_contents(self, chunk: NodeChunk) -> None:
         opened, new, changed = set(self.opened), [], []
         for saved_id, row in zip(chunk.ids, chunk.rows, strict=True):
             part = row.get("_part") if set(chunk.labels) <= CONTENT_LABELS else None
@@ -177,7 +177,7 @@ class _Restore:
         self._create("backup/create_contents", chunk.labels, new)
         self._create("backup/stage_nodes", chunk.labels, changed)
 
-    def _write_links(self, chunk: Links) -> None:
+    def _write_links(self, chunk: LinkChunk) -> None:
         ends, rows = [], []
         for source, target, row in zip(chunk.sources, chunk.targets, chunk.rows, strict=True):
             pair = self._handles.get(source), self._handles.get(target)
@@ -205,9 +205,9 @@ class _Restore:
 
 
 def _split_catalog(chunks: Iterator[Chunk], path: Path) -> tuple[Catalog, Iterator[Chunk]]:
-    nodes: list[Node] = []
+    nodes: list[SavedNode] = []
     for chunk in chunks:
-        if isinstance(chunk, Links) or CONTENT_LABELS.intersection(chunk.labels):
+        if isinstance(chunk, LinkChunk) or CONTENT_LABELS.intersection(chunk.labels):
             return Catalog(nodes), chain([chunk], chunks)
         keyless = "SubnomPart" in chunk.labels and not all(
             isinstance(row.get("key"), str) for row in chunk.rows
@@ -215,7 +215,8 @@ def _split_catalog(chunks: Iterator[Chunk], path: Path) -> tuple[Catalog, Iterat
         if keyless or UNSAVED_LABELS.intersection(chunk.labels):
             raise InputError(f"{path} holds nodes that no backup does. Nothing was restored.")
         nodes += [
-            Node(saved_id, chunk.labels, row) for saved_id, row in zip(chunk.ids, chunk.rows, strict=True)
+            SavedNode(saved_id, chunk.labels, row)
+            for saved_id, row in zip(chunk.ids, chunk.rows, strict=True)
         ]
     return Catalog(nodes), chunks
 
@@ -245,7 +246,7 @@ def _clashes(saved: Catalog, live: Catalog) -> list[dict[str, Any]]:
     return clashes
 
 
-def _old(node: Node, label: str, names: list[str]) -> dict[str, Any]:
+def _old(node: SavedNode, label: str, names: list[str]) -> dict[str, Any]:
     """A live node, as `backup/delete_nodes` finds it again."""
     return {"handle": node.handle, "label": label, "key": {name: node.properties.get(name) for name in names}}
 

@@ -67,7 +67,7 @@ class Entities:
 
 
 @dataclass
-class Snapshot:
+class OwnData:
     node_rows: list[Record] = field(default_factory=list)
     relationship_rows: list[Record] = field(default_factory=list)
     columns: dict[str, list[Any]] = field(default_factory=dict)
@@ -80,7 +80,7 @@ class Snapshot:
 
 def read_nodes(reader: Reader, element_ids: Iterable[str]) -> Entities:
     """Those of the nodes that exist, in any order."""
-    snapshot = Snapshot()
+    snapshot = OwnData()
     snapshot.add_nodes(reader, element_ids)
     return Entities.of(snapshot.node_rows, 1)
 
@@ -91,12 +91,12 @@ def read_neighbours(reader: Reader, element_ids: Sequence[str]) -> list[list[str
     return [list(chain.from_iterable(row[side] for row in rows)) for side in (0, 1)]
 
 
-def read_labelled(reader: Reader, labels: Sequence[str], types: Sequence[str]) -> Snapshot:
+def read_labelled(reader: Reader, labels: Sequence[str], types: Sequence[str]) -> OwnData:
     """The user's nodes with any of `labels`, and relationships of any of `types` from them. Empty is all."""
     name = f"snapshot/{'labelled_nodes' if labels else 'nodes'}+snapshot/columns"
     nodes = reader.read(filled(name, labels="|".join(map(quoted, labels))))
     element_ids = [element_id for row in nodes for element_id in row["ends"][0]]
-    return Snapshot(nodes, _paged(reader, "relationships", element_ids, types=list(types)))
+    return OwnData(nodes, _paged(reader, "relationships", element_ids, types=list(types)))
 
 
 class UserStatement(NamedTuple):
@@ -128,7 +128,7 @@ class UserStatement(NamedTuple):
         return cls(text, parameters, whole)
 
 
-def read_statement(transaction: ReadTransaction, statement: UserStatement) -> Snapshot:
+def read_statement(transaction: ReadTransaction, statement: UserStatement) -> OwnData:
     """What a statement returns, with the nodes at both ends of each relationship."""
     records = transaction.run_guarded(
         statement.in_bulk or statement.text, statement.parameters, MAX_SNAPSHOT_ROWS
@@ -136,7 +136,7 @@ def read_statement(transaction: ReadTransaction, statement: UserStatement) -> Sn
     if statement.in_bulk:
         rows = list(records)
         nodes, links = ([row for row in rows if len(row["ends"]) == sides] for sides in (1, 2))
-        snapshot = Snapshot(nodes, links)
+        snapshot = OwnData(nodes, links)
     else:
         snapshot = _row_by_row(transaction, records)
     ends = (side for row in snapshot.relationship_rows for side in row["ends"])
@@ -152,9 +152,9 @@ def is_stored(labels: Iterable[str]) -> bool:
     return any(label.startswith("Subnom") for label in labels)
 
 
-def _row_by_row(reader: Reader, records: Iterator[Record]) -> Snapshot:
+def _row_by_row(reader: Reader, records: Iterator[Record]) -> OwnData:
     if (first := next(records, None)) is None:
-        return Snapshot()
+        return OwnData()
     rows = map(tuple, chain([first], records))
     columns = dict(zip(first.keys(), map(from_neo4j, map(list, zip(*rows, strict=True))), strict=True))
     nodes, links = set[str](), set[str]()
@@ -162,7 +162,7 @@ def _row_by_row(reader: Reader, records: Iterator[Record]) -> Snapshot:
         if not set(map(type, values)) <= {str, int, float, bool, type(None)}:
             for entity in entities_in(values):
                 (nodes if isinstance(entity, Node) else links).add(entity.element_id)
-    snapshot = Snapshot([], _paged(reader, "relationships_by_element_id", sorted(links)), columns)
+    snapshot = OwnData([], _paged(reader, "relationships_by_element_id", sorted(links)), columns)
     snapshot.add_nodes(reader, nodes)
     return snapshot
 

@@ -1,13 +1,14 @@
 """Property values between the driver's types and ours."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import pytz
 from neo4j import spatial
 from neo4j import time as neo4j_time
 
-from ..model.columns import Duration, Point, as_cell
+from ..model.columns import Duration, Point, as_cell, zone_of
 
 _SAME = frozenset({type(None), str, int, float, bool})
 _GEOGRAPHIC = (4326, 4979)
@@ -60,9 +61,10 @@ def _theirs(value: Any) -> Any:
         )
     if isinstance(value, Duration):
         return neo4j_time.Duration(months=value.months, days=value.days, seconds=value.seconds)
-    if isinstance(value, datetime) and str(value.tzinfo) == "UTC":
-        # To Cypher, a time in the zone named UTC is not equal to the same time written with Z.
-        return value.replace(tzinfo=UTC)
+    if isinstance(value, datetime) and (offset := value.utcoffset()) is not None:
+        # The driver crashes on a ZoneInfo. And to Cypher, the zone named UTC is not equal to the offset Z.
+        zone = zone_of(value)
+        return value.astimezone(timezone(offset) if zone in (None, "UTC") else pytz.timezone(zone))
     if isinstance(value, list):
         items = to_neo4j(value)
         kinds = {(type(item), getattr(item, "srid", getattr(item, "tzinfo", None) is None)) for item in items}

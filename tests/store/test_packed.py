@@ -19,7 +19,7 @@ BRAIN, REGIONS = mirrored_brain(3)
 
 @pytest.fixture
 def db(server, empty_store, name, monkeypatch):
-    monkeypatch.setattr("subnom_db.api.loading.saving.MAX_NATIVE_SIZE", BRAIN.n_edges - 1)
+    monkeypatch.setattr("subnom_db.store.native.MAX_NATIVE_SIZE", BRAIN.n_edges - 1)
     monkeypatch.setattr("subnom_db.model.packed._DEPOSITED_LENGTH", 10)
     monkeypatch.setattr(packed, "_PIECE_BYTES", 1024)
     with Database(server.start) as opened:

@@ -108,7 +108,7 @@ NATIVE_OR_PACKED = pytest.mark.parametrize("files", ["native", "packed"], indire
 @pytest.fixture
 def files(store, name, tmp_path, request, monkeypatch):
     if getattr(request, "param", None) == "packed":
-        monkeypatch.setattr("subnom_db.api.loading.saving.MAX_NATIVE_SIZE", 0)
+        monkeypatch.setattr("subnom_db.store.native.MAX_NATIVE_SIZE", 0)
     files = Files(tmp_path)
     files.load(store, name)
     return files

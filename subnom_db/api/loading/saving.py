@@ -1,12 +1,11 @@
 """Store a graph or a hierarchy that is in memory, all or nothing."""
 
-from collections import defaultdict
 from dataclasses import replace as with_fields
 
 import numpy as np
 
 from ...engine.describe.signature import SIGNATURE_VERSION, signatures
-from ...model.address import GIVEN, Address, BlockPath, check_name
+from ...model.address import GIVEN, Address, check_name
 from ...model.arrays import IntArray
 from ...model.errors import InputError, LimitError
 from ...model.graph import Graph
@@ -19,13 +18,10 @@ from ...store import graphs
 from ...store.connection import Store
 from ...store.drafts import Draft, Writer, draft
 from ...store.hierarchies import FOUND, write_blocks, write_level_index
-from ...store.native import write_native
+from ...store.native import is_large, write_native
 from ...store.packed import write_packed
 from ...store.removal import Loss
 from ...store.vertices import VertexNodes, add_nodes, link_members
-
-# In edges or vertices. Writing a node or relationship takes 30 times as long as reading it from a file.
-MAX_NATIVE_SIZE = 1_100_000
 
 
 def save_graph(
@@ -66,7 +62,7 @@ def save_graph(
     graphs.check_graph_name(store, name, replace=replace, discard_verdicts=discard_verdicts)
     hierarchy = hierarchy or Hierarchy.flat(graph)
     from_neo4j = isinstance(origin, CypherOrigin)
-    native = not from_neo4j and max(graph.n_vertices, graph.n_edges) <= MAX_NATIVE_SIZE
+    native = not from_neo4j and not is_large(graph)
     with draft(store) as new:
         fingerprint = write_packed(new, graph)
         if native:
@@ -155,14 +151,13 @@ def stage_hierarchy(
 
 
 def index_levels(part: Writer, graph: Graph, hierarchy: Hierarchy) -> None:
-    """Store the signatures of each level's blocks."""
-    levels: dict[int, list[BlockPath]] = defaultdict(list)
-    for path in hierarchy.blocks:
-        if path:
-            levels[len(path)].append(path)
-    for paths in levels.values():
-        described = signatures(graph, [hierarchy.blocks[path] for path in paths])
-        write_level_index(part, paths, described, SIGNATURE_VERSION)
+    """Store each level's blocks with their signatures. Those of a large graph wait for a query."""
+    for paths in hierarchy.levels():
+        if is_large(graph):
+            write_level_index(part, paths, np.empty(0), version=0)
+        else:
+            described = signatures(graph, [hierarchy.blocks[path] for path in paths])
+            write_level_index(part, paths, described, SIGNATURE_VERSION)
 
 
 def report_loss(loss: Loss | None) -> None:

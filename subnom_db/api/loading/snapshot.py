@@ -30,7 +30,7 @@ from ...store.refresh import gone_vertices
 from ...store.snapshot import (
     MAX_SNAPSHOT_SECONDS,
     Entities,
-    Snapshot,
+    OwnData,
     UserStatement,
     read_labelled,
     read_statement,
@@ -135,7 +135,7 @@ def read_cypher(
             if edges
             else read_labelled(transaction, origin.labels, origin.types)
         )
-        described = read_statement(transaction, nodes) if nodes else Snapshot()
+        described = read_statement(transaction, nodes) if nodes else OwnData()
         if snapshot.node_rows:
             snapshot.add_nodes(transaction, (each for row in described.node_rows for each in row["ends"][0]))
     table = Table.of(described.columns, "`nodes`") if described.columns and not described.node_rows else None
@@ -239,7 +239,7 @@ def _check_found(origin: CypherOrigin, nodes: Entities, links: Entities) -> None
         raise InputError(f"None of the chosen data has the label or type {min(unknown)!r}. Mind the case.")
 
 
-def _links(snapshot: Snapshot) -> Entities:
+def _links(snapshot: OwnData) -> Entities:
     """The relationships. Rows of two nodes and none, such as co-authors and a count, are untyped edges."""
     links, columns = Entities.of(snapshot.relationship_rows, 2), snapshot.columns
     sides = [name for name, values in columns.items() if all(hasattr(value, "labels") for value in values)]

@@ -12,7 +12,7 @@ from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.errors import ChangedError
 from ...model.graph import Graph, Subgraph
 from ...model.hierarchy import Hierarchy, Level
-from ...model.indexes import share_indexes
+from ...model.indexes import kept_index, share_indexes
 from ...model.packed import unpack_graph, unpack_positions
 from ...model.records import GraphRecord
 from ...store.blocks import BlockRow, block_key, find_lineage, read_blocks, read_children
@@ -85,14 +85,14 @@ class GraphSource(Source):
 
         whole, found, version = self._index(hierarchy, level.depth)
 
-        def afresh() -> FloatArray:
+        name = f"signatures {SIGNATURE_VERSION} {self._hierarchy_key(hierarchy)} {level.depth}"
+
+        def afresh() -> list[FloatArray]:
             blocks = GraphSource(self.store, self.record).hierarchy(hierarchy).blocks
-            return signatures(self.host, [blocks[path] for path in whole.paths()])
+            return [signatures(self.host, [blocks[path] for path in whole.paths()])]
 
         if version != SIGNATURE_VERSION:
-            found = self._remembered(
-                (self._hierarchy_key(hierarchy), level.depth, version), found.size, afresh
-            )
+            found = self._remembered(name, 32 * len(whole), lambda: kept_index(self.host, name, afresh)[0])
         return found if len(level) == len(whole) else found[level.rows]
 
     def blocks(
