@@ -131,6 +131,7 @@ def test_a_node_that_is_deleted_during_a_load_passes_on_no_edges(db, cypher, mon
     paged = snapshot._paged
 
     def after_a_deletion(*arguments, **parameters):
+        monkeypatch.undo()
         ((freed,),) = cypher("MATCH (n {email: 'p7'}) WITH n, elementId(n) AS id DETACH DELETE n RETURN id")
         deadline = time.monotonic() + 4
         while time.monotonic() < deadline and not cypher(
