@@ -48,6 +48,7 @@ class Listing:
     time_name: str | None = None
     spaced: bool = False
     """Whether `ids` carry their id space."""
+    weight_name: str | None = None
 
     def keep(self, edges: BoolArray) -> "Listing":
         return replace(
@@ -136,6 +137,7 @@ def with_edge_columns(
         hint = f" To weigh them by {' or '.join(numeric[:5])}, set `weight`." if numeric else ""
         return listing.noting(f"Every edge has weight 1.{hint}")
     weights = table.numbers(weight, _WEIGHT_ADVICE)
+    listing = replace(listing, weight_name=None if weight == "weight" else weight)
     if (default or weight in table.declared) and options.missing_weight is None:
         weights = np.where(table.frame[weight].is_null().to_numpy(), 1.0, weights)
     if listing.edge_types is not None and options.missing_weight is None and np.isnan(weights).any():

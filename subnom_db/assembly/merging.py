@@ -54,6 +54,7 @@ def merge(listings: Sequence[Listing], asked: bool | None) -> Listing:
         edge_types=Types.joined([listing.edge_types for listing in listings], sizes),
         type_origin=listed(sorted({listing.type_origin for listing in listings} - {""})),
         time_name=time_name,
+        weight_name=next((each.weight_name for each in listings if each.weight_name), None),
         spaced=any(listing.spaced for listing in listings),
     )
 

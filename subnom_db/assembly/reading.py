@@ -62,6 +62,7 @@ def assemble(listing: Listing, nodes: Table | Sequence[Table] | None, options: R
         listing.edge_types,
         listing.time_name,
         caption[0] if caption else None,
+        weight_name=listing.weight_name,
     )
     hierarchy = Hierarchy.from_labels(np.arange(graph.n_vertices), list(levels.values()), list(levels))
     notes = (

@@ -86,6 +86,27 @@ KEPT_SEARCHES, KEPT_SEARCH_EDGES = 16, 500_000
 
 # Rules and near misses
 
+RULE_SPINE_LENGTH = 12
+"""The longest ring or chain that a rule allows, unless the case itself is nearly as long."""
+RULE_PARTS, RULE_PART_LENGTH = 6, 4
+"""A case with more kinds of part than this has no summary, and is only sought as it is. Hops in a part."""
+RULE_ANCHORS = 3
+"""Vertices of a case that are each tried as the one from which its parts hang."""
+RULE_SKELETONS = 8
+"""Forms of a case that are searched for, those that account for most of it first."""
+RULE_SPINE_STEPS = 3_000
+"""Walks within a case that are tried while looking for its ring, chain or parts."""
+RULE_ENTRIES = 12_000_000
+"""Hops looked at for a leading rule. Beyond that, walks with the most choice on their way are left out."""
+RULE_WALKS = 60_000
+"""Walks that are kept and scored for a leading rule."""
+RULE_LOOSENED_SHARE = 0.125
+"""The share of both that each further rule gets."""
+RULE_VARIATIONS = 50
+"""Instances that are looked at for each result, most of them only variations of a better one."""
+NEAR_MISS_EDGES = 1_000_000
+"""In a graph with more, a rule's near misses are only those of its looser forms, and not the beam's too."""
+
 
 # Graph matching and alignment
 

@@ -147,6 +147,7 @@ def _from_graph(graph: Graph, options: ReadOptions) -> Listing:
         edge_types=graph.edge_types,
         type_origin=origin,
         time_name=graph.time_name,
+        weight_name=graph.weight_name,
     )
     if not (options.weight or options.edge_type or options.time):
         return listing

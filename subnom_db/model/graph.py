@@ -9,6 +9,7 @@ import numpy as np
 
 from .address import BlockPath
 from .arrays import Column, FloatArray, IntArray, Sparse, object_array, ranges
+from .columns import take_rows
 from .errors import InputError, NotFoundError
 from .text import as_text
 from .types import Types
@@ -37,6 +38,8 @@ class Graph:
     """The float column of `edge_properties` that orders edges in time: Unix seconds, or steps."""
     caption_name: str | None = None
     """The column of `properties` by which people know a vertex. For display only."""
+    weight_name: str | None = field(default=None, kw_only=True)
+    """What the user calls the weights, where that is not "weight"."""
     captions: Mapping[str, tuple[str, ...]] | None = field(default=None, kw_only=True)
     """By vertex type, the columns that people chose in place of `caption_name`. These are not packed."""
 
@@ -113,24 +116,31 @@ class Graph:
 
     def induced(self, members: IntArray) -> "Graph":
         """The subgraph on `members` (ascending, distinct), in time proportional to their edges."""
+        return self.part(members, self.edges_among(members))
+
+    def edges_among(self, members: IntArray) -> IntArray:
+        """The positions of the edges that have both ends in `members` (ascending, distinct)."""
         order, starts = self._edges_by_source
-        edges = order[ranges(starts[members], starts[members + 1])]
+        edges: IntArray = order[ranges(starts[members], starts[members + 1])]
         targets = np.searchsorted(members, self.targets[edges])
-        inside = members[np.minimum(targets, len(members) - 1)] == self.targets[edges]
-        edges = edges[inside]
+        return edges[members[np.minimum(targets, len(members) - 1)] == self.targets[edges]]
+
+    def part(self, members: IntArray, edges: IntArray) -> "Graph":
+        """`members` (ascending, distinct) with just these of the edges among them."""
         return Graph(
             self.ids[members],
             np.searchsorted(members, self.sources[edges]),
-            targets[inside],
+            np.searchsorted(members, self.targets[edges]),
             self.weights[edges],
             self.directed,
-            {name: column[members] for name, column in self.properties.items()},
-            {name: column[edges] for name, column in self.edge_properties.items()},
+            take_rows(self.properties, members),
+            take_rows(self.edge_properties, edges),
             self.coordinate_names,
             self.vertex_types and self.vertex_types.take(members),
             self.edge_types and self.edge_types.take(edges),
             self.time_name,
             self.caption_name,
+            weight_name=self.weight_name,
             captions=self.captions,
         )
 
@@ -163,10 +173,18 @@ class Subgraph:
     """The block that encloses this one, shared between siblings. None means the whole host."""
     path: BlockPath = ()
     """For display only. No Δ may read it."""
+    edges: IntArray | None = field(default=None, kw_only=True)
+    """The positions in `host` of the edges that make it a case. None means all those among the members."""
 
     @classmethod
     def whole(cls, graph: Graph) -> "Subgraph":
         return cls(graph, np.arange(graph.n_vertices))
+
+    @classmethod
+    def of_edges(cls, graph: Graph, edges: IntArray, parent: "Subgraph | None" = None) -> "Subgraph":
+        """These edges, given by position, with their ends."""
+        edges = np.unique(edges)
+        return cls(graph, np.union1d(graph.sources[edges], graph.targets[edges]), parent, edges=edges)
 
     @property
     def size(self) -> int:
@@ -178,5 +196,7 @@ class Subgraph:
 
     @cached_property
     def graph(self) -> Graph:
-        """The induced subgraph, whose vertex i is `members[i]`."""
+        """Its vertex i is `members[i]`. It has `edges`, or else all the edges among the members."""
+        if self.edges is not None:
+            return self.host.part(self.members, self.edges)
         return self.host if self.size == self.host.n_vertices else self.host.induced(self.members)

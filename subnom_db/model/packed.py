@@ -56,6 +56,7 @@ class _Graph(msgspec.Struct, array_like=True):
     edge_types: _Types | None = None
     time_name: str | None = None
     caption_name: str | None = None
+    weight_name: str | None = None
 
 
 _graph_decoder = msgspec.msgpack.Decoder(_Graph)
@@ -107,6 +108,7 @@ def pack_graph(graph: Graph, deposit: Deposit | None = None) -> bytes:
             encode_types(graph.edge_types),
             graph.time_name,
             graph.caption_name,
+            graph.weight_name,
         )
     )
 
@@ -140,6 +142,7 @@ def unpack_graph(data: bytes, fetch: Fetch | None = None, *, checked: bool = Fal
             decode_types(packed.edge_types),
             packed.time_name,
             packed.caption_name,
+            weight_name=packed.weight_name,
         )
         if not checked:
             _check_codes(graph)
