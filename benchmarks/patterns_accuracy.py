@@ -8,11 +8,8 @@ from scipy import sparse
 import subnom_db
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.compare import Compared
-from subnom_db.engine.patterns.repeats import Repeats
 from subnom_db.engine.patterns.shape import Shape
 from subnom_db.engine.patterns.worth import worth_of
-from subnom_db.engine.review.differences import taught_odds
-from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Subgraph
 
@@ -31,7 +28,6 @@ def run():
     yield exact_table()
     yield noise_table()
     yield kinds_table()
-    yield verdicts_table()
 
 
 def search(example, graph, top, **options):
@@ -93,7 +89,7 @@ def noise_row(name, walk, size, share):
         found, baseline = search(Subgraph.whole(example), graph, 20).mapping[0], by_neighbours(example, graph)
         shape = Shape(Subgraph.whole(example), graph, np.ones(graph.n_vertices, dtype=bool))
         images = np.where([found >= 0, truth >= 0], shape.index.vertex_at[[found, truth]], -1)
-        deltas = Compared(shape, worth_of(shape), images, Repeats(shape)).delta
+        deltas = Compared(shape, worth_of(shape), images).delta
         right = (found == truth).mean() >= 0.5
         as_many = kept(example, graph, found) >= kept(example, graph, truth)
         outcomes.append(
@@ -178,26 +174,4 @@ def kinds_table():
         "How amounts count was tuned on other examples from amlsim. The baseline is exact search.",
         ["Example", "Queries", "Top", "Mean right", "Fewest", "Baseline"],
         rows,
-    )
-
-
-def verdicts_table():
-    graph, shares = cases.typed_graph("hprd"), {}
-    for seed in range(FIRST_SEED, FIRST_SEED + 8):
-        found = search(Subgraph.whole(cases.noisy_cut(graph, 8, 0, seed, walk=True)[0]), graph, 100)
-        for kind in ("types", "missing edges"):
-            good = found.evidence.get(kind, found.delta * 0) == 0
-            if good[10:].sum() >= 10:
-                asked = [Judgement("", None, "yes" if good[row] else "no", (row,)) for row in range(10)]
-                # As a review ranks: the first list's odds fall with the logarithm of the rank.
-                odds = taught_odds(found.delta, found.evidence, asked) - np.log1p(np.arange(len(found)))
-                after = good[10:][np.argsort(-odds[10:])]
-                shares.setdefault(kind, []).append([good[10:20].mean(), after[:10].mean()])
-    return Table(
-        "Learning from verdicts",
-        "The examples are 8 vertices of HPRD. A simulated reviewer rejects any result with one kind of "
-        "difference, and answers about the first ten of 100. Cells are the share of acceptable results "
-        "among the next ten.",
-        ["Rejected", "Queries", "Before", "After"],
-        [[kind, len(each), *np.mean(each, axis=0).tolist()] for kind, each in shares.items()],
     )

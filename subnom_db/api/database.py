@@ -26,6 +26,7 @@ from .own import write_back as _write_back
 from .query import examples
 from .query import explain as _explain
 from .query import nominate as _nominate
+from .query import rules as _rules
 from .query.background import finish
 from .reddit import decisions as reddit_decisions
 from .reddit import load as reddit_load
@@ -74,6 +75,7 @@ class Database(Store):
     expand = _nominate.expand
     align = _nominate.align
     rerun = _nominate.rerun
+    rules = _rules.rules
     explain = _explain.explain_query
     evaluate = _evaluate.evaluate
     learn = _learn.learn

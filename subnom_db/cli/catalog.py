@@ -97,7 +97,7 @@ def drop(name: str, discard_verdicts: bool, cascade: bool, dry_run: bool) -> Non
 
 def print_results(results: Sequence[QueryResult], output_format: str, *, members: bool = False) -> None:
     first = results[0].query
-    hidden = {"mapping"}
+    hidden = {"mapping", "edges"}
     if len(results) == 1:
         hidden |= {"query", "example"} if len(first.examples) == 1 else {"query"}
         examples = " + ".join(example.label for example in first.examples)
@@ -109,7 +109,7 @@ def print_results(results: Sequence[QueryResult], output_format: str, *, members
     for sentence in first.notes if len(results) == 1 else ():
         note(with_flags(sentence))
     columns = list(dict.fromkeys(name for result in results for name in result.columns(members=members)))
-    rows = [{name: getattr(row, name) for name in columns} for result in results for row in result]
+    rows = [result.row(row, columns) for result in results for row in result]
     if output_format == "table" and "differences" in columns:
         rows = [row | {"differences": _first_sentences(row["differences"] or ())} for row in rows]
     print_rows(rows, columns, output_format, table_columns=[name for name in columns if name not in hidden])

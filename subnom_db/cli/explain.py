@@ -1,12 +1,14 @@
-"""`explain`."""
+"""`explain` and `rule`."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from ..api.query.explain import explain_query
+from ..api.query.rules import WeighedRule, rules
 from ..engine.figures import picture_format
-from ..model.text import for_terminal
+from ..model.text import counted, for_terminal
 from .options import open_store, query_argument
 from .output import format_option, print_json, print_rows
 from .terminal import note
@@ -62,3 +64,26 @@ def explain(
         print_rows(found["pairs"][:_PAIRS_IN_TABLE], shown, "table")
         if len(found["pairs"]) > _PAIRS_IN_TABLE:
             note(f"Those are the surest pairs. --format csv lists all {len(found['pairs']):,}.")
+
+
+@click.command()
+@query_argument
+@click.argument("number", type=click.IntRange(1), required=False)
+@format_option
+def rule(query: str, number: int | None, output_format: str) -> None:
+    """List the rules that the example of QUERY could be an instance of, likeliest first.
+
+    With a rule's NUMBER, print only its pattern, to edit it and give it to `nominate --pattern`.
+    """
+    found = rules(open_store(), query)
+    if number is not None and number > len(found):
+        raise click.UsageError(f"Query {query} has {counted(len(found), 'rule')}.")
+    found = [each for each in found if number in (None, each.rule)]
+    if output_format != "table" or number is None:
+        columns = list(WeighedRule.__annotations__)
+        shown = ["rule", "weight", "matches", "results", "words"]
+        print_rows(list(map(asdict, found)), columns, output_format, table_columns=shown)
+    if output_format == "table":
+        if number is None:
+            click.echo(f"\nThe pattern of rule {found[0].rule}:\n")
+        click.echo("\n".join(map(for_terminal, found[0].pattern.split("\n"))))

@@ -18,6 +18,7 @@ COMMANDS = {
         "nominate": ("nominate:nominate", "Rank subgraphs by how like an example they are."),
         "expand": ("expand:expand", "Find more members of a group, from a few."),
         "align": ("expand:align", "Pair the vertices of two graphs or blocks."),
+        "rule": ("explain:rule", "Say what a case is an instance of, in words and as a pattern."),
         "explain": ("explain:explain", "Say why a nomination matches, vertex by vertex."),
         "partition": ("partition:partition", "Estimate a hierarchy of blocks."),
         "deltas": ("learn:deltas", "List the Δs."),

@@ -37,6 +37,9 @@ def _option(setting: Setting) -> Callable[[Command], Command]:
         details["type"] = click.IntRange(*setting.bounds or ())
     elif setting.type == int | Literal["all"]:
         details |= {"type": str, "callback": _number_or_all}
+    elif setting.metavar == "ID":
+        # An id can hold a comma.
+        details = {"multiple": True}
     elif setting.type in (tuple[str, ...], tuple[str, ...] | None):
         details = {"callback": comma_separated}
     elif setting.type == tuple[tuple[str, str], ...]:

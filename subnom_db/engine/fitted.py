@@ -4,6 +4,10 @@
 """
 
 NUMBERS: dict[str, dict[str, float]] = {
+    "rule instance": {
+        "constant": -1.5,
+        "evidence": 0.5,
+    },
     "trust positions": {
         "compact": 2.62,
         "constant": -3.13,

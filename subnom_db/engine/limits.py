@@ -86,6 +86,8 @@ KEPT_SEARCHES, KEPT_SEARCH_EDGES = 16, 500_000
 
 # Rules and near misses
 
+MAX_CASE_EDGES = 400
+"""An example with more is a region or a community, and is not loosened into rules."""
 RULE_SPINE_LENGTH = 12
 """The longest ring or chain that a rule allows, unless the case itself is nearly as long."""
 RULE_PARTS, RULE_PART_LENGTH = 6, 4

@@ -123,7 +123,7 @@ class Graph:
         order, starts = self._edges_by_source
         edges: IntArray = order[ranges(starts[members], starts[members + 1])]
         targets = np.searchsorted(members, self.targets[edges])
-        return edges[members[np.minimum(targets, len(members) - 1)] == self.targets[edges]]
+        return np.compress(members[np.minimum(targets, len(members) - 1)] == self.targets[edges], edges)
 
     def part(self, members: IntArray, edges: IntArray) -> "Graph":
         """`members` (ascending, distinct) with just these of the edges among them."""

@@ -75,7 +75,7 @@ class Example:
     """For an example that stands alone, only what to call it."""
     vertex_ids: tuple[str, ...] | None = None
     packed: bytes | None = field(default=None, repr=False)
-    """A graph of its own, which is no part of any other."""
+    """A graph of its own or, with `vertex_ids`, the edges among those that make them a case."""
     pattern: str | None = None
     """In Cypher's notation."""
 
@@ -93,7 +93,7 @@ class Example:
 
     @property
     def stands_alone(self) -> bool:
-        return self.packed is not None or self.pattern is not None
+        return self.vertex_ids is None and (self.packed is not None or self.pattern is not None)
 
     @property
     def label(self) -> str:
@@ -130,6 +130,24 @@ _LAYOUTS = {"nominate": BLOCK_ROWS, "track": BLOCK_ROWS, "expand": MEMBER_ROWS, 
 
 
 @dataclass(frozen=True)
+class RuleRecord:
+    """One account of what a query's examples are instances of."""
+
+    words: str
+    pattern: str
+    """In Cypher, as `pattern` takes it."""
+    weight: float
+    """Its share of the weight of the query's rules."""
+    matches: int
+    """The sets of vertices that were found to fit it."""
+    complete: bool
+    """Whether the search for those was whole. If not, there are more."""
+    keeps: tuple[str, ...]
+    drops: tuple[str, ...]
+    """The names of the conditions that it has, and of those that it goes without."""
+
+
+@dataclass(frozen=True)
 class QueryRecord:
     id: str
     examples: tuple[Example, ...]
@@ -158,6 +176,10 @@ class QueryRecord:
     """Where candidates were searched for: whether every exact occurrence is listed."""
     previous: str | None = None
     """The query that this one asks again."""
+    rules: tuple[RuleRecord, ...] = ()
+    """Likeliest first, before any verdict."""
+    conditions: tuple[tuple[str, float], ...] = ()
+    """The name of each condition of those rules, and its chance of mattering."""
     searches: int = 0
     """How often its review has searched again and changed its rows."""
 

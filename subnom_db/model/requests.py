@@ -86,6 +86,9 @@ class QuerySettings(DeltaSettings):
     vertices: bool = described(False, "Rank vertices instead of blocks.")
     grow: bool = described(False, "Search for candidates, as in a scope with no blocks.")
     exact: bool = described(False, "List each set of vertices that holds the example, and no others.")
+    fix: tuple[str, ...] = described(
+        (), "A vertex of the example that every result must hold. Repeat it for several.", metavar="ID"
+    )
     without_outliers: str | None = described(
         None, "Leave out the outliers of a cleaning run, or of the latest.", metavar="RUN"
     )
@@ -107,6 +110,7 @@ class NominateRequest(_Request, total=False):
     vertices: bool
     grow: bool
     exact: bool
+    fix: Sequence[str]
     use_coordinates: bool
     exhaustive: bool
     key: str | None

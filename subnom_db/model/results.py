@@ -4,13 +4,16 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
+import numpy as np
+
 from .address import Address
+from .edges import edge_rows
 from .graph import Subgraph
 from .html import Tabular, html_table
 from .records import Example, QueryRecord
 
 # Shown only where some row has them.
-_OCCASIONAL = ("new", "exact", "caption", "differences", "mapping")
+_OCCASIONAL = ("new", "rule", "exact", "caption", "differences", "mapping")
 _UNPRINTED = ("query", "example", "mapping")
 _PRINTED_ROWS = 10
 
@@ -42,6 +45,10 @@ class Nomination:
     mapping: Mapping[str, str] | None = None
     """From the example's vertex ids to the candidate's."""
     differences: tuple[str, ...] | None = None
+    rule: int | None = None
+    """The number, from 1, of the rule in `query.rules` that it fits."""
+    edges: tuple[int, ...] | None = field(default=None, repr=False)
+    """The positions in its graph of the edges that make it a match. None means all among its vertices."""
     ties: int = 1
     """How many candidates fit equally well, this one included."""
     first_rank: int = 0
@@ -55,7 +62,9 @@ class Nomination:
     @property
     def subgraph(self) -> Subgraph:
         """Its vertices within their graph. A stored row fetches them on first use."""
-        return self.pull()
+        return (
+            self.pull() if self.edges is None else replace(self.pull(), edges=np.array(self.edges, dtype=int))
+        )
 
     @property
     def members(self) -> list[str]:
@@ -63,6 +72,11 @@ class Nomination:
         return [self.vertex] if self.vertex is not None else self.subgraph.ids.tolist()
 
     vertices = members
+
+    @property
+    def links(self) -> list[dict[str, Any]] | None:
+        """Its `edges`, each with its `source`, `target`, `type`, `weight` and `time`."""
+        return None if self.edges is None else edge_rows(self.subgraph.graph)
 
     @property
     def identity(self) -> Hashable:
@@ -99,13 +113,23 @@ class QueryResult(Sequence[Nomination], Tabular):
 
     def columns(self, *, members: bool = False) -> tuple[str, ...]:
         across = self.query.layout.of_vertices and len(self.query.graphs) > 1
+        with_edges = members and any(row.edges is not None for row in self)
         held = (name for name in _OCCASIONAL if any(getattr(row, name) is not None for row in self))
-        return (*self.query.layout.columns, *["graph"] * across, *held, *["members"] * members)
+        return (
+            *self.query.layout.columns,
+            *["graph"] * across,
+            *held,
+            *["members"] * members,
+            *["edges"] * with_edges,
+        )
+
+    def row(self, nomination: Nomination, columns: Sequence[str]) -> dict[str, Any]:
+        return {name: getattr(nomination, "links" if name == "edges" else name) for name in columns}
 
     def rows(self, *, members: bool = False) -> list[dict[str, Any]]:
-        """Ready for a data frame or for JSON. With `members`, each row lists its vertex ids."""
+        """Ready for a data frame or for JSON. With `members`, each row lists its vertex ids and any edges."""
         columns = self.columns(members=members)
-        return [{name: getattr(row, name) for name in columns} for row in self]
+        return [self.row(each, columns) for each in self]
 
     @overload
     def __getitem__(self, index: int) -> Nomination: ...

@@ -20,7 +20,7 @@ from .driver import Connection, Reader, Transaction
 Pull = Callable[[str, str | None, str | None], Subgraph]
 """Fetches a nomination by its graph, block and vertex."""
 
-_NESTED_FIELDS = ("examples", "settings")
+_NESTED_FIELDS = ("examples", "settings", "rules", "conditions")
 # The fields of a nomination that its relationship holds as they are.
 _PLAIN_FIELDS = (
     "example",
@@ -33,6 +33,7 @@ _PLAIN_FIELDS = (
     "size",
     "caption",
     "exact",
+    "rule",
     "ties",
     "answer",
     "new",
@@ -109,7 +110,7 @@ def lock_queries(transaction: Transaction, keys: Sequence[str], ids: Sequence[st
 
 def _query_record(row: Record) -> QueryRecord:
     fields = row["query"]
-    nested = {name: msgspec.json.decode(fields[name]) for name in _NESTED_FIELDS}
+    nested = {name: msgspec.json.decode(fields[name]) for name in _NESTED_FIELDS if name in fields}
     return msgspec.convert({**fields, **nested, "verdicts": row["verdicts"]}, QueryRecord)
 
 
@@ -123,6 +124,7 @@ def _properties(query: QueryRecord, row: Nomination) -> dict[str, Any]:
         # A list can hold no null, and scopes can differ in their evidence.
         "evidence": [row.evidence.get(name, nan) for name in query.evidence_names],
         "differences": row.differences,
+        "edges": row.edges,
         "mapped_from": None if row.mapping is None else list(row.mapping),
         "mapped_to": None if row.mapping is None else list(row.mapping.values()),
     }
@@ -145,5 +147,6 @@ def _nomination(query: QueryRecord, row: Mapping[str, Any], pull: Pull) -> Nomin
         evidence={name: value for name, value in evidence if not isnan(value)},
         mapping=dict(zip(row["mapped_from"], row["mapped_to"], strict=True)) if "mapped_to" in row else None,
         differences=tuple(row["differences"]) if "differences" in row else None,
+        edges=tuple(row["edges"]) if "edges" in row else None,
         **{name: row[name] for name in _PLAIN_FIELDS if row.get(name) is not None},
     )

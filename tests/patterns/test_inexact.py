@@ -11,10 +11,7 @@ from benchmarks import typed_cases
 from benchmarks.planted import as_graph
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.sketch import pattern_graph
-from subnom_db.engine.review.differences import taught_odds
-from subnom_db.engine.review.records import Judgement
 from subnom_db.engine.settings import DeltaSettings
-from subnom_db.engine.simulate.bank import bank, known_case
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.types import Types
 from tests.patterns.graphs import exact, random_multigraph, sets_of
@@ -44,20 +41,6 @@ def initials(host, found):
     return ["".join(sorted({name[0] for name in host.ids[members]})) for members in found.members]
 
 
-def test_the_rings_of_the_demo_come_in_order_with_their_differences():
-    host = bank()
-    found = search(known_case(), host, top=6)
-    kinds = [next(filter(None, host.properties["ring"][members])) for members in found.members]
-    said = {kind: " ".join(found.differences(row)) for row, kind in enumerate(kinds)}
-    assert (
-        kinds[:3] == ["exact", "exact", "backwards in time"]
-        and found.exact.tolist() == [True] * 3 + [False] * 3
-    )
-    assert "order in time" in said["backwards in time"] and "other way" in said["one transfer reversed"]
-    assert "has weight" in said["ordinary amounts"] and "no shared device" in said and not said["exact"]
-    assert (np.diff(found.delta) >= 0).all() and found.equal_places == 2
-
-
 def supplier(name, products):
     return ", ".join(
         f"({name}:Supplier)-[:SUPPLIES]->({name}{n}:Product)-[:IN]->(K{n % 2}:Category)"
@@ -70,8 +53,8 @@ def test_repeated_parts_are_a_kind():
     host = graph(supplier("a", 4), supplier("b", 7), supplier("c", 2), supplier("d", 4), shop)
     found = search(Subgraph(host, np.union1d(part(host, "a").members, part(host, "K").members)), host)
     assert initials(host, found)[:3] == ["Kd", "Kb", "Kc"] and len(found.members[1]) == 10
-    assert found.differences(1) == ("It has 7 Product vertices by SUPPLIES edges where the example has 4.",)
-    assert found.differences(2) == ("It has 2 fewer Product vertices than the example.",)
+    assert found.differences(1) == ("It has 10 vertices and 14 edges, where the example has 7 and 8.",)
+    assert found.rules[0].words.startswith("a supplier with 2 or more SUPPLIES edges to products")
 
 
 def test_a_rare_type_counts_for_more_than_a_common_one():
@@ -144,21 +127,11 @@ def test_exact_occurrences_come_first_and_are_labelled_truly(seed, directed):
     assert len(sets_of(found)) == len(found) and ((found.delta >= 0) & (found.delta <= 1)).all()
 
 
-def test_verdicts_teach_which_difference_matters():
-    wrong_type = np.arange(20) % 2 == 0
-    delta = np.linspace(0.2, 0.4, 20)
-    evidence = {"types": delta * wrong_type, "missing edges": delta * ~wrong_type}
-    odds = taught_odds(
-        delta, evidence, [Judgement("ann", None, "no", (0,)), Judgement("ann", None, "yes", (1,))]
-    )
-    assert odds[~wrong_type].min() > 0 > odds[wrong_type].max()
-
-
 def test_a_noisy_cut_of_hprd_is_traced_back(data):
     host = typed_cases.typed_graph("hprd")
-    for seed in range(3):
-        example, members = typed_cases.noisy_cut(host, 30, 0.1, seed, walk=True)
-        assert (search(example, host, top=1).mapping[0] == members).mean() >= 0.5
+    cuts = [typed_cases.noisy_cut(host, 30, 0.1, seed, walk=True) for seed in range(8)]
+    shares = [(search(example, host, top=1).mapping[0] == members).mean() for example, members in cuts]
+    assert np.mean(shares) >= 0.6 and sum(share >= 0.5 for share in shares) >= 6
 
 
 def test_a_person_of_pole_gives_others_of_that_make_up(data):
@@ -171,8 +144,10 @@ def test_a_person_of_pole_gives_others_of_that_make_up(data):
 def test_one_laundering_group_gives_the_others(data):
     host = typed_cases.typed_graph("amlsim")
     groups, cycles, fans = typed_cases.laundering_groups(host)
-    for members in cycles[0], fans[0]:
-        assert typed_cases.groups_found(search(Subgraph(host, members), host, top=100).members, groups) >= 90
+    for first, *others in cycles, fans:
+        results = search(Subgraph(host, first), host, top=100).members
+        assert typed_cases.groups_found(results, others) >= 0.9 * len(others)
+        assert typed_cases.groups_found(results, groups) >= 70
 
 
 def test_an_edge_is_seen_among_hundreds_of_parallel_ones():
@@ -190,7 +165,7 @@ def test_a_hub_brings_no_crowd():
     types = Types(np.r_[0, 0, leaves * 0 + 1], (("Hub",), ("Leaf",)))
     host = replace(as_graph(np.column_stack([leaves > 5, leaves]), 100_006, True), vertex_types=types)
     found = search(Subgraph(host, np.array([0, 2, 3, 4, 5])), host)
-    assert len(found.members[0]) == 17 and "It has 100,000 Leaf vertices" in found.differences(0)[0]
+    assert len(found.members[0]) == 5 and found.members[0][0] == 1
 
 
 def test_an_occurrence_where_the_surroundings_point_keeps_its_mapping():

@@ -63,12 +63,15 @@ def test_numbering_changes_no_candidate():
     st.sets(vertex, min_size=1),
     st.booleans(),
 )
-def test_candidates_are_distinct_sets_of_the_scope_without_the_example(edges, ours, searched, directed):
+def test_candidates_are_distinct_sets_of_the_scope_that_hardly_meet_the_example(
+    edges, ours, searched, directed
+):
     host = as_graph(np.array(edges, dtype=int).reshape(-1, 2), 14, directed)
     example, scope = (Subgraph(host, np.array(sorted(members))) for members in (ours, searched))
     grown = found(example, scope, seeds=np.array_split(scope.members, 2))
     for members in grown:
-        assert len(members) and (np.diff(members) > 0).all() and set(members) <= searched - ours
+        assert len(members) and (np.diff(members) > 0).all() and set(members) <= searched
+        assert 3 * len(set(members) & ours) <= len(ours)
     assert len({members.tobytes() for members in grown}) == len(grown)
 
 

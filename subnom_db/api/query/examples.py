@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,14 @@ def graph_example(graph: Graph, name: str | None = None) -> Example:
     return Example(
         name or f"a graph of {counted(graph.n_vertices, 'vertex', 'vertices')}", packed=pack_graph(graph)
     )
+
+
+def case_example(graph: str, case: Subgraph) -> Example:
+    """Some edges of a graph, kept by their ends, types, times and weights, which outlive a refresh."""
+    own = case.graph
+    times = {} if own.time_name is None else {own.time_name: own.edge_properties[own.time_name]}
+    bare = replace(own, properties={}, edge_properties=times, coordinate_names=(), caption_name=None)
+    return Example(str(Address(graph)), own.ids, packed=pack_graph(bare))
 
 
 def file_examples(store: Store, names: Iterable[str], **options: Any) -> dict[str, Example]:
@@ -173,12 +182,18 @@ def gather_examples(
     vertex_ids: Iterable[str] | None = None,
     cypher: str | None = None,
     from_graph: str | None = None,
+    edges: Sequence[int] = (),
 ) -> list[Example]:
-    """The examples of a command or a request. Vertex ids are those of `from_graph`, or else the scope's."""
+    """The examples of a command or a request. Vertex ids and edges are of `from_graph`, or the scope."""
     graph = Address.parse(named).graph if (named := from_graph or scope) else ""
     examples = [Example(str(Address.parse(address))) for address in addresses]
     if cypher is not None:
         examples += cypher_examples(store, cypher, from_graph and graph, graph)
+    if edges:
+        host = open_source(store, graph).host
+        if not 0 <= min(edges) <= max(edges) < host.n_edges:
+            raise InputError(f"The edges of {graph} are numbered from 0 to {host.n_edges - 1:,}.")
+        examples.append(case_example(graph, Subgraph.of_edges(host, np.array(edges))))
     if vertex_ids is not None:
         examples.append(Example(str(Address(graph)), _without_heading(store, graph, list(vertex_ids))))
     return examples

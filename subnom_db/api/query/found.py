@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...engine.limits import MAX_CASE_EDGES
 from ...engine.nominate.ranking import rank
 from ...model.address import Address
 from ...model.arrays import BoolArray
+from ...model.edges import locate_edges
 from ...model.errors import InputError
-from ...model.graph import Subgraph
+from ...model.graph import Graph, Subgraph
 from .candidates import listings
 from .pipeline import Ranked, Row, Search, ranked_fields
 
@@ -22,6 +24,7 @@ def rank_found(search: Search, address: Address, examples: Sequence[Subgraph]) -
 
     settings, scope = search.settings, search.whole_scope(address)
     blocks = [] if settings.exact else listings(search.sources, address, settings.level)
+    examples = examples if settings.exact else [_in_place(each, scope) for each in examples]
     found = find_occurrences(
         examples,
         scope,
@@ -29,16 +32,43 @@ def rank_found(search: Search, address: Address, examples: Sequence[Subgraph]) -
         exact=settings.exact,
         top=settings.top if settings.exact else search.kept,
         allowed=_allowed(search, address),
+        fixed=settings.fix,
+        judged=search.judged,
+        chances=search.chances,
         seeds=[block.members for each in blocks for block in each.all_blocks()],
     )
+    edges = found.edges or [None] * len(found)
     rows = [
-        Row(address.graph, Subgraph(scope.host, members, scope), fields, None, closest)
-        for members, fields, closest in zip(
-            found.members, _fields(found, examples, scope), found.example.tolist(), strict=True
+        Row(address.graph, Subgraph(scope.host, members, scope, edges=own), fields, None, closest)
+        for members, own, fields, closest in zip(
+            found.members, edges, _fields(found, examples, scope), found.example.tolist(), strict=True
         )
     ]
-    ranked = Ranked(rows, found.used, len(rows), found.notes, found.complete)
+    ranked = Ranked(
+        rows,
+        found.used,
+        len(rows),
+        found.notes,
+        found.complete,
+        rules=found.rules,
+        conditions=found.conditions,
+    )
     return ranked if settings.delta == "default" else _by_other_delta(search, address, examples, ranked)
+
+
+def _in_place(example: Subgraph, scope: Subgraph) -> Subgraph:
+    """A small graph of its own whose edges all are edges of the scope's graph stands for those."""
+    own, host = example.host, scope.host
+    if (
+        type(own) is not Graph
+        or own is host
+        or example.size < own.n_vertices
+        or not 0 < own.n_edges <= MAX_CASE_EDGES
+    ):
+        return example
+    edges = locate_edges(own, host)
+    located = Subgraph.of_edges(host, edges[edges >= 0], scope)
+    return located if edges.min() >= 0 and located.size == example.size else example
 
 
 def _fields(found: "Occurrences", examples: Sequence[Subgraph], scope: Subgraph) -> Iterator[dict[str, Any]]:
@@ -55,10 +85,14 @@ def _fields(found: "Occurrences", examples: Sequence[Subgraph], scope: Subgraph)
             "delta": delta,
             "probability": probability,
             "ties": max(1, found.equal_places) if delta == found.delta[0] else 1,
-            "evidence": dict(zip(found.evidence, evidence, strict=True)),
+            "evidence": {
+                name: each for name, each in zip(found.evidence, evidence, strict=True) if each == each
+            },
             "exact": exact,
             "mapping": mapping,
             "differences": found.differences(n),
+            "edges": tuple(edges.tolist()) if found.edges and (edges := found.edges[n]) is not None else None,
+            "rule": rule + 1 if found.rule and (rule := found.rule[n]) is not None else None,
         }
 
 

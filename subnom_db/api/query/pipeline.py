@@ -12,7 +12,7 @@ from ...engine.nominate.ranking import Ranking
 from ...model.address import Address
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph, Subgraph
-from ...model.records import Example, QueryKind, QueryRecord, new_id
+from ...model.records import Example, QueryKind, QueryRecord, RuleRecord, new_id
 from ...model.requests import QuerySettings
 from ...model.results import Nomination, QueryResult
 from ..catalog.notebook import drawing
@@ -47,6 +47,8 @@ class Ranked(NamedTuple):
     """What to record in place of the examples that were given."""
     id: str | None = None
     """For a ranking that is stored only once, however often it is asked for."""
+    rules: tuple[RuleRecord, ...] = ()
+    conditions: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Search:
     scopes: Sequence[Address]
     settings: QuerySettings
     kind: QueryKind = "nominate"
+    judged: Sequence[tuple[Subgraph, bool]] = ()
+    """Cases that have verdicts. A search learns from those with a yes, and lists none of them."""
+    chances: Mapping[str, float] | None = None
+    """That each named condition of a rule matters, where verdicts have taught that."""
 
     def __post_init__(self) -> None:
         if not self.scopes:
@@ -161,6 +167,8 @@ class Search:
             evidence_names=tuple(dict.fromkeys(name for row in nominations for name in row.evidence)),
             notes=ranked.notes or _about_ties(nominations),
             complete=ranked.complete,
+            rules=ranked.rules,
+            conditions=ranked.conditions,
         )
 
     def nothing_to_rank(self, kind: str) -> InputError:

@@ -37,7 +37,12 @@ class LikeBlocks(Question):
     def rank_each(self, search: Search, groups: Sequence[Sequence[Example]]) -> list[Ranked]:
         settings, pulled = search.settings, list(map(search.pull, groups))
         listed = [scope for scope in search.scopes if search.sources[scope.graph].has_blocks(scope)]
-        if settings.grow or settings.exact or any(each.pattern for group in groups for each in group):
+        if (
+            settings.grow
+            or settings.fix
+            or settings.exact
+            or any(each.pattern for group in groups for each in group)
+        ):
             listed = []
         parts = [_rank_blocks(search, listed, pulled)] if listed else []
         parts += [
@@ -131,7 +136,7 @@ def compared_with_example(result: QueryResult, chosen: Nomination, candidate: Su
     else:
         aligned = query.settings.vertices or bool({POSITIONS, CONNECTIONS} & set(query.evidence_names))
         pairing = pair_vertices(pulled, candidate, settings, aligned=aligned)
-    searched = chosen.mapping is not None and chosen.differences is not None
+    searched = chosen.differences is not None and (chosen.mapping is not None or chosen.rule is not None)
     return {
         "example": example.label,
         "evidence": _contributions(result, chosen),

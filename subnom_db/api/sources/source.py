@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...model.address import GIVEN, Address, BlockPath
 from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.edges import locate_edges
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.hierarchy import Hierarchy, Level
@@ -123,8 +125,16 @@ class Sources(dict[str, Source]):
             elif example.vertex_ids is None:
                 self.examples[example] = source.block(self.parse(example.address))
             else:
-                self.examples[example] = source.vertices(example.vertex_ids)
+                self.examples[example] = _with_edges(source.vertices(example.vertex_ids), example.packed)
         return self.examples[example]
+
+
+def _with_edges(vertices: Subgraph, packed: bytes | None) -> Subgraph:
+    """Those of an example's edges that the graph still has."""
+    if packed is None:
+        return vertices
+    edges, host = locate_edges(unpack_graph(packed), vertices.host), vertices.host
+    return replace(vertices, edges=np.intersect1d(edges, host.edges_among(vertices.members)))
 
 
 def _own_graph(example: Example) -> Graph:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...model.arrays import BoolArray, IntArray, ranges
+from ...model.arrays import BoolArray, IntArray
 from ...model.graph import Subgraph
 from ...model.progress import progress
 from ..context.matrices import places as places_in
@@ -20,13 +20,12 @@ from ..limits import MAX_EXACT_VERTICES
 from ..patterns.chance import surprise
 from ..patterns.compare import Compared
 from ..patterns.exact import exact_occurrences
-from ..patterns.index import index_of
 from ..patterns.inexact import Fitter
 from ..patterns.shape import Shape
 from ..patterns.shared import importance_of
-from ..patterns.trails import Trails
 from ..patterns.values import split_features
 from ..patterns.variety import Places
+from ..patterns.words import differences
 from ..patterns.worth import MAX_FITTED_VERTICES, worth_of
 from ..settings import DeltaSettings
 from .shortlist import Pool, shortlist
@@ -53,6 +52,9 @@ class Candidate(Found):
     row: int = 0
     """Its row in `compared`."""
 
+    def differences(self, features: tuple[str, ...]) -> tuple[str, ...]:
+        return differences(self.compared, self.row, features) if self.compared else ()
+
 
 class Proposal:
     """`free` says which positions of the scope's host may be used."""
@@ -65,35 +67,67 @@ class Proposal:
         free: BoolArray,
         top: int,
         blocks: Sequence[IntArray] = (),
+        fixed: Sequence[str] = (),
     ) -> None:
         self.examples, self.scope, self.settings, self.top = examples, scope, settings, top
+        self.blocks, self.fixed, self.allowed = blocks, fixed, free
         self.exact_sets: set[bytes] = set()
-        # Those that overlap an example in its own graph are not looked for.
+        # Those that overlap an example in its own graph are not all looked for.
         self.all_exact_known = not any(
             each.host is scope.host and free[each.members].any() for each in examples
         )
-        self.typed = any(Shape(each, scope.host, free, lenient=True).typed for each in examples)
-        self.free = free.copy()
-        for example in examples:
-            if example.host is scope.host:
-                self.free[example.members[~self._shareable(example)]] = False
-        shapes = [Shape(example, scope.host, self.free, lenient=True) for example in examples]
-        self.of_a_kind = not self.typed and all(map(_is_community, shapes))
-        """Whether the examples are communities, whose likes need not be copies."""
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
         found: list[Candidate] = []
-        with progress("Searching", len(examples) + 1) as advance:
-            for number, shape in enumerate(shapes if self.free.any() else []):
+        with progress("Searching", len(self.examples) + 1) as advance:
+            for number, shape in enumerate(self._shapes if self.free.any() else []):
                 found += self._for_example(number, shape)
                 advance(1)
-            found += self._blocks(shapes, found, blocks)
+            found += [] if self.fixed else self._blocks(self._shapes, found, self.blocks)
             advance(1)
-        self.candidates = self._varied(
-            sorted(found, key=lambda each: (each.tier, round(each.misfit or 0, 9)))
-        )
+        return self._varied(sorted(found, key=lambda each: (each.tier, round(each.misfit or 0, 9))))
+
+    def copies(self) -> list[Candidate]:
+        """Only the exact occurrences and near misses, with a brief search, for where rules find most."""
+        shapes = [
+            each
+            for each in enumerate(self._shapes)
+            if each[1].size <= MAX_FITTED_VERTICES and self.free.any()
+        ]
+        return [
+            each
+            for number, shape in shapes
+            for each in self._fitted(number, shape, self._exact(shape), aligned=True)
+        ]
+
+    @cached_property
+    def typed(self) -> bool:
+        return any(Shape(each, self.scope.host, self.allowed, lenient=True).typed for each in self.examples)
+
+    @cached_property
+    def of_a_kind(self) -> bool:
+        """Whether the examples are communities, whose likes need not be copies."""
+        return not (self.typed or self.fixed) and all(map(is_community, self.examples))
+
+    @cached_property
+    def free(self) -> BoolArray:
+        """The vertices that a near miss or a region may hold."""
+        free = self.allowed.copy()
+        for example in self.examples:
+            if example.host is self.scope.host:
+                free[example.members[~self._shareable(example) & ~np.isin(example.ids, self.fixed)]] = False
+        return free
+
+    @cached_property
+    def _shapes(self) -> list[Shape]:
+        return [
+            Shape(each, self.scope.host, self.free, lenient=True, fixed=self.fixed) for each in self.examples
+        ]
 
     def _shareable(self, example: Subgraph) -> BoolArray:
         """The vertices that a result may hold too, such as a category: typed, and mostly tied elsewhere."""
-        shape = Shape(example, example.host, self.free, lenient=True)
+        shape = Shape(example, example.host, self.allowed, lenient=True)
         if not self.typed or not shape.embedded:
             return np.zeros(example.size, dtype=bool)
         inside = np.diff(shape.adjacency.starts)
@@ -104,7 +138,7 @@ class Proposal:
         example, exact, aligned = shape.subgraph, self._exact(shape), []
         # Types say more than an alignment does, if they find an occurrence or the graph would meet itself.
         inside = example.host is self.scope.host and places_in(self.scope, example.members).min() >= 0
-        if shape.embedded and not (self.typed and (inside or len(exact))):
+        if shape.embedded and not self.fixed and not (self.typed and (inside or len(exact))):
             aligned = aligned_place(example, self.scope, self.vertex_settings, self.free)
         fitted = []
         if shape.size <= MAX_FITTED_VERTICES:
@@ -144,6 +178,12 @@ class Proposal:
             images = np.vstack(
                 [exact_occurrences(shape, limit, _EXACT_STEPS, centre).images, images[: self.top]]
             )
+        if complete and shape.subgraph.host is self.scope.host and not self.of_a_kind:
+            # A copy may have a few vertices in common with the example.
+            everywhere = Shape(shape.subgraph, self.scope.host, self.allowed, lenient=True, fixed=self.fixed)
+            more = exact_occurrences(everywhere, limit, _EXACT_STEPS // 10).images
+            shared = np.count_nonzero(~self.free[shape.index.positions[more]], axis=1)
+            images = np.vstack([images, more[(shared > 0) & (3 * shared <= shape.size)]])
         self.exact_sets.update(row.tobytes() for row in np.sort(shape.index.positions[images], axis=1))
         return images
 
@@ -154,7 +194,7 @@ class Proposal:
         # A copy is only the second guess where the example has a counterpart, or is a community.
         effort = (_BRIEF if aligned or self.of_a_kind else 1) / max(len(self.examples) / 3, 1)
         fitter = Fitter(shape, worth, self.settings.seed, _EXHAUSTIVE if self.settings.exhaustive else effort)
-        marked = self.typed or bool(fitter.repeats.trails)
+        marked = self.typed or bool(self.fixed)
         has_cycles = shape.size <= len(shape.pairs[0])
         if has_cycles and shape.size > _SMALL and not (aligned or marked):
             starts = np.vstack([self._in_pools(fitter), exact])
@@ -163,7 +203,7 @@ class Proposal:
             images = np.vstack([fitter.search(self.top, exact), exact])
         # A pattern's conditions must be met, and a single vertex is no likeness of several.
         images = images[shape.meets_conditions(images) & ((images >= 0).sum(axis=1) >= min(shape.size, 2))]
-        compared = Compared(shape, worth, images, fitter.repeats)
+        compared = Compared(shape, worth, images)
         surprises, mappings = surprise(compared), shape.index.in_graph(images)
         close = marked | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
         for row in range(len(images)):
@@ -179,6 +219,9 @@ class Proposal:
                 mapping=mappings[row],
                 compared=compared,
                 row=row,
+                edges=None
+                if shape.is_pattern
+                else np.unique(compared.their_edges[row, compared.matched[row]]),
             )
 
     def _in_pools(self, fitter: Fitter) -> IntArray:
@@ -221,14 +264,14 @@ class Proposal:
         variations: dict[bytes, Candidate] = {}
         for example in self.examples:
             if example.host is self.scope.host:
-                places.add(example.members.tolist())
+                places.add(example.members[~np.isin(example.ids, self.fixed)].tolist())
         for candidate in candidates:
             if candidate.mapping is None or candidate.compared is None:
                 kept.append(candidate)
             elif places.count >= (few if self.of_a_kind or candidate.tier == Tier.LOOSE else many):
                 continue
             elif not places.has(candidate.mapping.tolist(), candidate.compared.shape.vertex_weights):
-                places.add(candidate.members.tolist())
+                places.add(candidate.members[~np.isin(candidate.ids, self.fixed)].tolist())
                 kept.append(candidate)
             elif candidate.exact:
                 variations.setdefault(candidate.members.tobytes(), candidate)
@@ -257,12 +300,12 @@ class Proposal:
         return SearchGraph.of(self.scope.host, np.flatnonzero(self.free), directed=directed)
 
 
-def _is_community(shape: Shape) -> bool:
-    """Whether most of its vertices' neighbours are in it."""
-    if not shape.embedded or Trails.of(shape):
+def is_community(example: Subgraph) -> bool:
+    """Whether half of its vertices' ties are to each other."""
+    host = example.host
+    if example.size == host.n_vertices:
         return False
-    own = index_of(shape.subgraph.host)
-    vertices, host = own.vertex_at[shape.subgraph.members], own.adjacency
-    entries = ranges(host.starts[vertices], host.starts[vertices + 1])
-    owners = np.repeat(vertices, own.degrees[vertices]).astype(np.int64)
-    return 4 * len(shape.pairs[0]) >= len(np.unique(owners * own.size + host.neighbours[entries]))
+    inside = np.bincount(example.members, minlength=host.n_vertices) > 0
+    edges = np.flatnonzero(inside[host.sources] | inside[host.targets])
+    pairs = np.unique(np.sort([host.sources[edges], host.targets[edges]], axis=0), axis=1)
+    return bool(4 * inside[pairs].all(axis=0).sum() >= inside[pairs].sum())

@@ -12,7 +12,6 @@ from ..deltas.fits import FitDelta
 from ..patterns.compare import KINDS
 from ..patterns.occurrences import Occurrences
 from ..patterns.sketch import PatternGraph
-from ..patterns.words import differences
 from .candidates import Candidate, Proposal, Tier
 from .ranking import rank
 
@@ -97,13 +96,12 @@ def in_order(proposal: Proposal) -> Occurrences:
         np.maximum.accumulate(column("delta")),
         np.where(certain, 1, column("probability")),
         evidence,
-        lambda row: (
-            differences(compared, results[row].row, features) if (compared := results[row].compared) else ()
-        ),
+        lambda row: results[row].differences(features),
         proposal.all_exact_known and not unlisted,
         equal,
         "; ".join(filter(None, [_used(results), regions.used if has_regions else ""])),
         _notes(proposal, unlisted, equal),
+        [each.edges for each in results],
     )
 
 

@@ -33,9 +33,6 @@ class Problem(NamedTuple):
     hints: Hints
     twins: IntArray
     """Equal for vertices of the example that can change places."""
-    roles: IntArray
-    discounts: FloatArray
-    """How much less each vertex gains once another of its role has a place."""
     offers: FloatArray
     """Scratch space, a zero for each host vertex."""
 
@@ -92,9 +89,8 @@ def extend_each(
                 count, spent = _gather(problem, state, vertex, reach, offered, partners)
                 work += spent + len(example.kinds) + 4 * count
                 base, before = tally[_GAIN] - _FADING * tally[_DOUBT], hashes[side, slot]
-                discount = _discount(problem, state[_IMAGE], vertex)
                 for image in offered[:count]:
-                    merit, problem.offers[image] = base + problem.offers[image] - _OFFERED - discount, 0
+                    merit, problem.offers[image] = base + problem.offers[image] - _OFFERED, 0
                     if merit + problem.worth.vertices[vertex, 0] > moves.merits[-1]:
                         merit += vertex_gain(host, example, problem.rules, problem.worth, vertex, image)
                         merit -= _FORESIGHT * shortfall(example, hints, state[_IMAGE], vertex, image, 0.0)
@@ -183,14 +179,6 @@ def _next_vertex(problem: Problem, state: IntArray, ties: IntArray) -> int:
 
 
 @inlined
-def _discount(problem: Problem, images: IntArray, vertex: int) -> float:
-    for other in range(len(images) if problem.discounts[vertex] else 0):
-        if images[other] >= 0 and problem.roles[other] == problem.roles[vertex]:
-            return problem.discounts[vertex]  # type: ignore[no-any-return]
-    return 0.0
-
-
-@inlined
 def _is_rare(worth: Worth, vertex: int) -> bool:
     """Whether its type alone is a reason to place a vertex beside others, with none of its edges."""
     return worth.vertices[vertex, 0] > -_RARE  # type: ignore[no-any-return]
@@ -271,7 +259,7 @@ def _place(
     """Returns the work done."""
     host, worth, images = problem.host, problem.worth, state[_IMAGE]
     gain = vertex_gain(host, problem.example, problem.rules, worth, vertex, image)
-    gain -= worth.moved * min(tally[_MISSING], tally[_EXTRA]) + _discount(problem, images, vertex)
+    gain -= worth.moved * min(tally[_MISSING], tally[_EXTRA])
     state[_OUR_EDGE, vertex] = -1
     for other in range(len(images)):
         anchor = image if other == vertex else images[other]

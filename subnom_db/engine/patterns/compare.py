@@ -7,12 +7,10 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..kernels.adjacency import Adjacency, parts_of, run_end
 from ..kernels.compiled import compiled, inlined
-from .repeats import Repeats, Surplus
 from .shape import Rules, Shape
 from .worth import (
     LINK,
     PLACING,
-    REPEAT,
     TIME,
     Worth,
     amount_cost,
@@ -30,32 +28,26 @@ KINDS = (
     "edge types",
     "directions",
     "signs",
-    "repeats",
     "extra edges",
     "amounts",
     "order in time",
     "properties",
     "surroundings",
 )
-_STRUCTURAL = KINDS[: KINDS.index("repeats")]
+_STRUCTURAL = KINDS[: KINDS.index("extra edges")]
 EXACT_BELOW = 0.1
 """An exact occurrence has a Δ below this, and a near miss one above."""
-_UNLIKE_AMOUNTS = 0.15
-"""An occurrence that loses this share of the example's worth in amounts is a near miss. Rare ones can."""
 _TIMED_EDGES = 40
 
 
 class Compared:
-    """`images` is (mappings, vertices of the example), and so is every other array a row for each mapping.
+    """`images` is (mappings, vertices of the example), and other arrays too have a row for each mapping."""
 
-    With `repeats`, further repeated parts join a mapping's vertices, and missing ones count little.
-    """
-
-    def __init__(self, shape: Shape, worth: Worth, images: IntArray, repeats: Repeats | None = None) -> None:
-        self.shape, self.worth, self.repeats = shape, worth, repeats
+    def __init__(self, shape: Shape, worth: Worth, images: IntArray) -> None:
+        self.shape, self.worth = shape, worth
         self.images = np.ascontiguousarray(images, dtype=np.int32)
         host, example = shape.index.adjacency, shape.adjacency
-        entries, self.edge_costs, self.vertex_costs, self.extra, self.holds = _pair_up(
+        entries, self.edge_costs, self.vertex_costs, self.extra, self.exact = _pair_up(
             host, example, shape.rules, worth, self.images, shape.sources
         )
         self.present: BoolArray = self.images >= 0
@@ -66,15 +58,15 @@ class Compared:
         )
         self.wrong_type = self.present & ~shape.rules.accepts_type[example.types, host.types[self.images]]
         self.joined = self.present[:, shape.sources] & self.present[:, shape.targets]
-        self.surplus: list[list[Surplus]] = [repeats.surplus(row) if repeats else [] for row in self.images]
-        self.exact: BoolArray = self.holds.copy()
-        if repeats:
-            self.exact &= np.array([not more for more in self.surplus], dtype=bool)
-            self.exact &= self.edge_costs[..., 0] @ worth.edges[:, 0] <= _UNLIKE_AMOUNTS * self.perfect
 
     def members(self, row: int) -> IntArray:
         """As vertices of the index."""
-        return np.concatenate([self.images[row, self.present[row]], *(s.added for s in self.surplus[row])])
+        return self.images[row, self.present[row]]  # type: ignore[no-any-return]
+
+    def stand_ins(self, row: int) -> IntArray:
+        """For each edge of the example, the position of the host's edge that is the same, or -1."""
+        same = self.matched[row] & ~np.any([wrong[row] for wrong in self.wrong_edges.values()], axis=0)
+        return np.where(same, self.their_edges[row], -1)[np.argsort(self.shape.edges)]
 
     @cached_property
     def linked(self) -> BoolArray:
@@ -84,15 +76,6 @@ class Compared:
         rows, edges = np.nonzero(self.matched)
         linked[rows, pair_of[edges]] = True
         return linked
-
-    @cached_property
-    def repeated(self) -> BoolArray:
-        """The missing vertices whose role another vertex still fills."""
-        if self.repeats is None:
-            return np.zeros_like(self.present)
-        roles = self.repeats.roles
-        found: BoolArray = ~self.present & (self.present @ (roles[:, None] == roles))
-        return found
 
     @cached_property
     def wrong_edges(self) -> dict[str, BoolArray]:
@@ -126,25 +109,18 @@ class Compared:
         ends = shape.pairs[0]
         links, factors = worth.links[ends[:, 0], ends[:, 1]], worth.edges[:, 0]
         best_kind = worth.kinds.max(axis=1)[shape.kinds]
-
-        def lost(absent: BoolArray) -> FloatArray:
-            edges = (absent[:, shape.sources] | absent[:, shape.targets]) @ self._edge_worth
-            total = absent @ worth.vertices[:, 0] + edges + absent[:, ends].any(axis=2) @ links
-            found: FloatArray = np.maximum(total, absent.sum(axis=1) * (LINK - PLACING) / 4)
-            return found
-
-        needed = lost(~self.present & ~self.repeated)
+        absent = ~self.present
+        lost = (absent[:, shape.sources] | absent[:, shape.targets]) @ self._edge_worth
+        lost += absent @ worth.vertices[:, 0] + absent[:, ends].any(axis=2) @ links
         unlinked = self.present[:, ends].all(axis=2) & ~self.linked
         moved = worth.moved * np.minimum(unlinked.sum(axis=1), self.extra[:, 0])
         missing = (self.joined & ~self.matched) @ self._edge_worth + unlinked @ links
         kind_loss = (best_kind - worth.kinds[shape.kinds, self.their_kinds]) * factors
-        more = np.array([sum(np.log1p(s.more / s.wanted) for s in row) for row in self.surplus])
         costs = {
-            "missing vertices": needed,
+            "missing vertices": np.maximum(lost, absent.sum(axis=1) * (LINK - PLACING) / 4),
             "missing edges": np.maximum(missing - moved, missing / 2),
             "types": self.wrong_type @ (worth.vertices[:, 0] - worth.vertices[:, 1]),
             **{name: (kind_loss * wrong).sum(axis=1) for name, wrong in self.wrong_edges.items()},
-            "repeats": REPEAT * np.maximum(lost(~self.present) - needed, 0) + (LINK - PLACING) * more,
             "extra edges": worth.extra * (self.extra[:, 0] + self.extra[:, 1] / 2),
             "amounts": self.edge_costs[..., 0] @ factors,
             "order in time": TIME * self.disorder * np.count_nonzero(~np.isnan(worth.edges[:, 2])),
@@ -152,7 +128,7 @@ class Compared:
             # An example that has no surroundings is held no worse by a hub than by any other vertex.
             "surroundings": self.vertex_costs[..., 0].sum(axis=1) * (shape.embedded | ~self.exact),
         }
-        return {name: costs[name] * ~(self.holds & (name in _STRUCTURAL)) for name in KINDS}
+        return {name: costs[name] * ~(self.exact & (name in _STRUCTURAL)) for name in KINDS}
 
     @cached_property
     def cost(self) -> FloatArray:

@@ -33,12 +33,12 @@ class ExampleSearch:
             shape.sources.tolist(),
             shape.targets.tolist(),
             shape.kinds.tolist(),
-            [0] * shape.size + [NONE] * len(shape.kinds),
+            (rules.rows * shape.index.size).tolist() + [NONE] * len(shape.kinds),
             rules.spans[types, 2].astype(np.float64),
             rules.accepts_type,
             rules.spans,
             rules.accepts_kind,
-            rules.permitted[0],
+            rules.permitted.ravel(),
         )
         self.planner = Planner(template, shape.example.positions(fixed).tolist(), induced=induced)
         self.seeds = self.index.vertex_at[shape.host.positions(fixed)][None]

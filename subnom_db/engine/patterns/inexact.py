@@ -14,7 +14,6 @@ from ...model.arrays import BoolArray, FloatArray, IntArray, ranges
 from .beam import Problem, extend_each
 from .compare import Compared
 from .hints import hints_of, promise
-from .repeats import Repeats
 from .shape import Shape
 from .variety import distinct_places
 from .worth import LINK, Worth
@@ -41,7 +40,7 @@ class Fitter:
     def __init__(self, shape: Shape, worth: Worth, seed: int, effort: float = 1) -> None:
         self.effort = effort
         self.shape, self.worth, self.rng = shape, worth, np.random.default_rng(seed)
-        self.repeats, self._in_pool = Repeats(shape), np.zeros(shape.rules.permitted.shape, dtype=bool)
+        self._in_pool = np.zeros(shape.rules.permitted.shape, dtype=bool)
         self._pool_degrees = np.zeros(shape.index.size, dtype=np.int64)
         hints, scratch = hints_of(shape, worth), np.zeros(shape.index.size)
         self.problem = Problem(
@@ -51,8 +50,6 @@ class Fitter:
             worth,
             hints,
             _twins(shape),
-            self.repeats.roles,
-            self.repeats.discounts(worth),
             scratch,
         )
         owners = np.repeat(np.arange(shape.size), np.diff(shape.adjacency.starts))
@@ -82,9 +79,6 @@ class Fitter:
         for part in range(n_parts if n_parts > 1 else 0):
             alone, _ = self._best_places([by_part[part]], len(images))
             images = self._with_part(images, parts == part, alone)
-        trails = self.repeats.trails
-        if trails and n_parts == 1 and len(images):
-            images = np.array([trails.trimmed(mapping) for mapping in images])
         return images
 
     def within(

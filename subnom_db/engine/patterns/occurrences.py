@@ -1,9 +1,10 @@
 """What a search by example returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.records import RuleRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,13 @@ class Occurrences:
     """How many of the places that the search met fit as well as the first."""
     used: str
     notes: tuple[str, ...] = ()
+    edges: Sequence[IntArray | None] = ()
+    """The positions of the edges that make each a match. Empty if that is all its edges, for every result."""
+    rule: Sequence[int | None] = ()
+    """The place in `rules` of the one that it fits."""
+    rules: tuple[RuleRecord, ...] = ()
+    conditions: tuple[tuple[str, float], ...] = ()
+    """The name of each condition of those, and its chance of mattering."""
 
     def __len__(self) -> int:
         return len(self.members)

@@ -1,5 +1,6 @@
 """An example in the terms of the graph that is searched: what may stand for each vertex and edge."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -30,9 +31,20 @@ class Rules(NamedTuple):
 
 
 class Shape:
-    """`free` says which host positions may be used. If `lenient`, a host with no types will do."""
+    """`free` says which host positions may be used. If `lenient`, a host with no types will do.
 
-    def __init__(self, subgraph: Subgraph, host: Graph, free: BoolArray, *, lenient: bool = False) -> None:
+    The vertices with the ids `fixed` can only stand for themselves.
+    """
+
+    def __init__(
+        self,
+        subgraph: Subgraph,
+        host: Graph,
+        free: BoolArray,
+        *,
+        lenient: bool = False,
+        fixed: Sequence[str] = (),
+    ) -> None:
         self.subgraph, example = subgraph, subgraph.graph
         self.embedded = example is not subgraph.host
         self.example, self.host, self.size = example, host, example.n_vertices
@@ -45,7 +57,7 @@ class Shape:
             self._check_labels(index)
         either: BoolArray = np.full(example.n_edges, not (example.directed and host.directed))
         self.conditions: NearMissConditions | None = None
-        places: dict[int, BoolArray] = {}
+        places: dict[int, BoolArray] = {example.position_of[each]: host.ids == each for each in fixed}
         if isinstance(example, PatternGraph):
             either |= np.array(example.either_way, dtype=bool)
             self.conditions = example.conditions_in(host)
@@ -80,8 +92,10 @@ class Shape:
         )
 
     def meets_conditions(self, images: IntArray) -> BoolArray:
-        """For each mapping to the index's vertices, or to -1: whether a pattern's conditions hold."""
-        return self.conditions.met_by(images) if self.conditions else np.ones(len(images), dtype=bool)
+        """For each mapping to the index's vertices, or to -1: whether it keeps to what is required."""
+        if self.conditions:
+            return self.conditions.met_by(images)
+        return np.asarray((images[:, self.rules.rows > 0] >= 0).all(axis=1))
 
     @cached_property
     def pairs(self) -> tuple[IntArray, IntArray]:

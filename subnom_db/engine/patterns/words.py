@@ -19,7 +19,7 @@ def differences(compared: Compared, row: int, features: tuple[str, ...] = ()) ->
     """The weightier kinds first. Vertices go by their names in the result, unless it lacks them."""
     wording = _Wording(compared, row)
     sentences = [*wording.vertices(), *wording.edges(), *wording.values(features), *wording.extras()]
-    if not sentences and not compared.holds[row]:
+    if not sentences and not compared.exact[row]:
         return ("It has fewer parallel edges than the example.",)
     if len(sentences) > MAX_SENTENCES:
         left = len(sentences) - MAX_SENTENCES + 1
@@ -35,26 +35,15 @@ class _Wording:
 
     def vertices(self) -> Iterator[str]:
         compared, row, example = self.compared, self.row, self.example
-        for vertex in np.flatnonzero(~compared.present[row] & ~compared.repeated[row]):
+        for vertex in np.flatnonzero(~compared.present[row]):
             yield f"Nothing stands for the example's {_named(example, vertex, 'vertex')}."
-        for name, count in Counter(_type(example, v) for v in np.flatnonzero(compared.repeated[row])).items():
-            yield f"It has {count:,} fewer {_vertices(name, count)} than the example."
-        for more in compared.surplus[row]:
-            if more.entry < 0:
-                others = counted(more.more, "more vertex", "more vertices")
-                yield f"Amounts like the example's lead on to {others}."
-                continue
-            ours = self.shape.adjacency
-            what = _vertices(_type(example, ours.neighbours[more.entry]), 2)
-            how = f"by {self._edge(ours.edges[more.entry])[0]}s"
-            yield f"It has {more.wanted + more.more:,} {what} {how} where the example has {more.wanted:,}."
         for vertex in np.flatnonzero(compared.wrong_type[row]):
             wanted = _named(example, vertex, "vertex")
             yield f"{_named(self.host, self.images[vertex])} stands for the example's {wanted}."
 
     def edges(self) -> Iterator[str]:
         compared, row = self.compared, self.row
-        if compared.holds[row]:
+        if compared.exact[row]:
             return
         compared_edges = compared.worth.edges[:, 0] > 0
         missing = np.flatnonzero(compared.joined[row] & ~compared.matched[row] & compared_edges)
@@ -128,10 +117,6 @@ def _type(graph: Graph, vertex: int) -> str:
 
 def _named(graph: Graph, vertex: int, untyped: str = "Vertex") -> str:
     return f"{_type(graph, vertex) or untyped} {graph.caption(vertex)}"
-
-
-def _vertices(type_name: str, count: int) -> str:
-    return f"{type_name} {'vertex' if count == 1 else 'vertices'}".lstrip()
 
 
 def _unequal(pairs: list[tuple[str, object, object]]) -> str:

@@ -1,83 +1,115 @@
-"""A made-up bank for the demo and for tests: people, accounts and devices, and a few laundering rings."""
+"""A made-up bank for the demo and for tests: people, accounts and devices, with laundering rings and decoys.
+
+Nothing in the graph says which is which. A laundering ring passes a large amount on within days, less a cut
+at each account. Each kind of honest ring is like that in all ways but one.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...model.arrays import object_array
-from ...model.graph import Graph
+from ...model.graph import Graph, Subgraph
 from ...model.types import Types
 
-_DAYS = 90
-RINGS = {
-    "exact": 2,
-    "backwards in time": 1,
-    "no shared device": 1,
-    "ordinary amounts": 1,
-    "one transfer reversed": 1,
+_DAYS = 180
+_RINGS = {
+    "known": [5],
+    "laundering": [3, 4, 5, 6, 8, 10],
+    "backwards in time": [5, 6],
+    "over months": [4, 5],
+    "unrelated amounts": [3, 5, 7],
 }
-"""How many rings of each kind the bank holds. The property `ring` of their accounts gives the kind."""
-
-_Edge = tuple[str, str, str, float, float]
+"""The sizes of the rings of each kind."""
 
 
-def bank(people: int = 600, *, seed: int = 0) -> Graph:
-    """Each person owns an account and uses a device. Accounts make transfers, with amounts and days."""
+class _Edge(NamedTuple):
+    source: str
+    kind: str
+    target: str
+    amount: float = 1
+    day: float = np.nan
+
+
+class Bank(NamedTuple):
+    graph: Graph
+    rings: dict[str, list[Subgraph]]
+    """By kind, each with its payments. The first is the "known" case, and the others like it "laundering"."""
+
+
+def labelled_bank(people: int = 600, *, seed: int = 0) -> Bank:
+    """Each person owns an account and uses a device. Accounts make payments, with amounts and days."""
     rng = np.random.default_rng(seed)
     edges: list[_Edge] = []
     for person in range(people):
         # A fifth share a device with the person before, as households do.
         device = person - (person % 10 in (1, 6))
-        edges += [_tie(f"p{person}", "OWNS", f"a{person}"), _tie(f"p{person}", "USES", f"d{device}")]
-    for source, target in rng.integers(people, size=(3 * people, 2)).tolist():
+        edges += [_Edge(f"p{person}", "OWNS", f"a{person}"), _Edge(f"p{person}", "USES", f"d{device}")]
+    for source, target in rng.integers(people, size=(4 * people, 2)).tolist():
         if source != target:
-            edges.append((f"a{source}", "PAID", f"a{target}", _ordinary(rng), int(rng.integers(_DAYS))))
-    kinds = [kind for kind, count in RINGS.items() for _ in range(count)]
-    members = rng.choice(people, (len(kinds), 3), replace=False).tolist()
-    for number, (kind, ring) in enumerate(zip(kinds, members, strict=True)):
-        edges += _ring(ring, f"d{people + number}", kind, rng)
-    return _graph(
-        edges, {f"a{person}": kind for kind, ring in zip(kinds, members, strict=True) for person in ring}
+            edges.append(_Edge(f"a{source}", "PAID", f"a{target}", _ordinary(rng), int(rng.integers(_DAYS))))
+    accounts, places = iter(rng.permutation(people).tolist()), {}
+    for kind, sizes in _RINGS.items():
+        places[kind] = [
+            len(edges) + sum(sizes[:number]) + np.arange(size) for number, size in enumerate(sizes)
+        ]
+        for size in sizes:
+            edges += _ring([f"a{next(accounts)}" for _ in range(size)], kind, rng)
+    order = rng.permutation(len(edges))
+    graph, new_place = _graph([edges[place] for place in order]), np.argsort(order)
+    return Bank(
+        graph, {kind: [Subgraph.of_edges(graph, new_place[ring]) for ring in places[kind]] for kind in places}
     )
 
 
-def known_case(*, seed: int = 1) -> Graph:
-    """Three people who share a device, and pass just under 10,000 round their accounts."""
-    owned = [_tie(f"p{person}", "OWNS", f"a{person}") for person in range(3)]
-    return _graph(owned + _ring([0, 1, 2], "d0", "exact", np.random.default_rng(seed)), {})
+def bank(people: int = 600, *, seed: int = 0) -> Graph:
+    """The graph of `labelled_bank` alone."""
+    return labelled_bank(people, seed=seed).graph
 
 
-def _ring(people: list[int], device: str, kind: str, rng: np.random.Generator) -> list[_Edge]:
-    edges = [] if kind == "no shared device" else [_tie(f"p{person}", "USES", device) for person in people]
-    start = int(rng.integers(_DAYS - len(people)))
-    for step, (source, target) in enumerate(zip(people, people[1:] + people[:1], strict=True)):
-        if kind == "one transfer reversed" and not step:
-            source, target = target, source
-        amount = _ordinary(rng) if kind == "ordinary amounts" else float(rng.integers(9_000, 10_000))
-        day = start + (len(people) - step if kind == "backwards in time" else step)
-        edges.append((f"a{source}", "PAID", f"a{target}", amount, day))
-    return edges
+def known_case(people: int = 600, *, seed: int = 0) -> Graph:
+    """The five payments of one of that bank's laundering rings, as a graph of their own."""
+    case = labelled_bank(people, seed=seed).rings["known"][0].graph
+    return replace(case, edge_properties=dict(case.edge_properties), properties={})
 
 
-def _tie(source: str, kind: str, target: str) -> _Edge:
-    return source, kind, target, 1, np.nan
+def _ring(accounts: list[str], kind: str, rng: np.random.Generator) -> list[_Edge]:
+    size = len(accounts)
+    days = np.cumsum(rng.integers(25, 35, size) if kind == "over months" else rng.integers(1, 4, size))
+    days += rng.integers(_DAYS - days[-1])
+    amounts = rng.uniform(2_000, 9_000) * rng.uniform(0.94, 0.99, size).cumprod()
+    return [
+        _Edge(
+            source, "PAID", target, _ordinary(rng) if kind == "unrelated amounts" else round(amount, 2), day
+        )
+        for source, target, amount, day in zip(
+            accounts,
+            accounts[1:] + accounts[:1],
+            amounts.tolist(),
+            days[:: -1 if kind == "backwards in time" else 1].tolist(),
+            strict=True,
+        )
+    ]
 
 
 def _ordinary(rng: np.random.Generator) -> float:
-    return round(rng.lognormal(4, 0.8), 2)
+    return round(rng.lognormal(6.5, 1.4), 2)
 
 
-def _graph(edges: list[_Edge], rings: dict[str, str]) -> Graph:
-    sources, kinds, targets, weights, days = zip(*edges, strict=True)
+def _graph(edges: list[_Edge]) -> Graph:
+    sources, kinds, targets, amounts, days = zip(*edges, strict=True)
     ids, ends = np.unique([sources, targets], return_inverse=True)
     labels = {"p": "Person", "a": "Account", "d": "Device"}
     return Graph(
         object_array(ids.tolist()),
         ends.reshape(2, -1)[0],
         ends.reshape(2, -1)[1],
-        np.array(weights, dtype=np.float64),
+        np.array(amounts, dtype=np.float64),
         directed=True,
-        properties={"ring": object_array([rings.get(each) for each in ids])} if rings else {},
         edge_properties={"day": np.array(days, dtype=np.float64)},
         vertex_types=Types.of([labels[each[0]]] for each in ids),
         edge_types=Types.of([kind] for kind in kinds),
         time_name="day",
+        weight_name="amount",
     )

@@ -1,4 +1,4 @@
-"""Why a nomination matches."""
+"""Why a nomination matches, and the rules that a query found."""
 
 from typing import Annotated
 
@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from ...api.query.explain import explain_query
+from ...api.query.rules import WeighedRule, rules
 from ...engine.explain.evidence import Contribution
 from ...engine.explain.explanation import EdgeCounts, VertexPair
 from ..context import STILL_RUNNING, Database, Page, Paging, Start, Text
@@ -50,3 +51,9 @@ async def explain_nomination(
         return ExplanationBody.model_validate(found.as_dict() | {"pairs": window.of(found.pairs)})
 
     return await start(work)
+
+
+@router.get("/queries/{query}/rules")
+def list_rules(store: Database, query: Text) -> list[WeighedRule]:
+    """What the query's examples could be instances of, likeliest first after any verdicts."""
+    return rules(store, query)

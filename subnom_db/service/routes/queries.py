@@ -11,6 +11,7 @@ from ...api.catalog import listing as catalog
 from ...api.query import nominate
 from ...api.query.examples import gather_examples
 from ...api.review.again import rerun_reviewed
+from ...engine.limits import MAX_CASE_EDGES
 from ...model.limits import MAX_SCOPES
 from ...model.records import Example, QueryRecord
 from ...model.requests import (
@@ -44,12 +45,17 @@ class Examples(Body):
     vertex_ids: list[Text] = Field(
         default=[], max_length=MAX_EXAMPLE_VERTICES, description="One more example."
     )
+    edges: list[Annotated[int, Field(ge=0)]] = Field(
+        default=[],
+        max_length=MAX_CASE_EDGES,
+        description="One more example, as positions of edges in the graph.",
+    )
     from_graph: Text | None = Field(default=None, description="The graph of those ids, if not the scope's.")
     cypher: Cypher | None = Field(default=None, description="Returns more examples. Needs --allow-cypher.")
 
     def gather(self, store: Store, scope: str | None) -> list[Example]:
         ids = self.vertex_ids or None
-        return gather_examples(store, scope, self.examples, ids, self.cypher, self.from_graph)
+        return gather_examples(store, scope, self.examples, ids, self.cypher, self.from_graph, self.edges)
 
 
 class NewQuery(settings_body(NominateRequest), Examples):  # type: ignore[misc]
@@ -117,7 +123,9 @@ class NominationRow:
     differences: tuple[str, ...] | None
     answer: str | None
     new: bool | None
+    rule: int | None
     members: list[str] | None
+    edges: list[dict[str, Any]] | None
 
 
 @dataclass(frozen=True)
@@ -206,9 +214,15 @@ def ranking_of(result: QueryResult, members: bool = False) -> StoredRanking:
 def _rows(window: Window, result: QueryResult, members: bool) -> Page[NominationRow]:
     def row(nomination: Nomination) -> NominationRow:
         copied = {
-            name: getattr(nomination, name) for name in NominationRow.__annotations__ if name != "members"
+            name: getattr(nomination, name)
+            for name in NominationRow.__annotations__
+            if name not in ("members", "edges")
         }
-        return NominationRow(**copied, members=nomination.members if members else None)
+        return NominationRow(
+            **copied,
+            members=nomination.members if members else None,
+            edges=nomination.links if members else None,
+        )
 
     return window.read(lambda offset, limit: list(map(row, result[offset : offset + limit])))
 

@@ -1,0 +1,184 @@
+"""How likely an instance is to be of the cases' kind: unlikely to be chance, and like the cases.
+
+The first is a log-likelihood ratio of two ways to make these very hops. A case picks its vertices, as busy as
+the examples' are, in numbers like theirs, and joins them as the skeleton says. Chance joins vertices in
+proportion to their degrees (Chung and Lu, 2002) and to how active they are at the time. Each condition adds
+its own ratio, averaged over whether it matters or not.
+
+A real graph has much that is not chance and not of the kind either. So a large ratio counts only by its
+logarithm, and what decides among such instances is their likeness to the cases.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..fitted import NUMBERS
+from .cases import Case
+from .conditions import Condition
+from .hops import Hops
+from .instances import Instances
+from .timing import SPREAD, log_likeness
+from .walks import counts_between
+
+_PRIOR_VERTICES = 2.0
+"""How many of the examples' vertices the prior on their degrees is worth."""
+_ABSENT = 0.05
+"""The prior chance that a role of the examples has no vertex in another case."""
+_CONVINCING = 5.0
+"""The ratio, in nats, from which more of it adds little."""
+_LEVELS = np.arange(64)
+"""Degrees are compared in half octaves."""
+
+
+class Scores(NamedTuple):
+    """Each has an item for each instance."""
+
+    total: FloatArray
+    """The evidence that it is of the kind, in nats, if the conditions that it breaks do not matter."""
+    log_fit: FloatArray
+    """The log of the chance that they do not."""
+    ratio: FloatArray
+    likeness: FloatArray
+    broken: dict[str, BoolArray]
+    """By the name of each condition."""
+
+    def log_odds(self, log_weight: float) -> FloatArray:
+        """Of being of the kind, given the weight of the skeleton."""
+        numbers = NUMBERS["rule instance"]
+        if_it_fits = numbers["constant"] + numbers["evidence"] * (self.total + log_weight)
+        log_chance = np.minimum(self.log_fit - np.logaddexp(0, -if_it_fits), -1e-12)
+        odds: FloatArray = log_chance - np.log(-np.expm1(log_chance))
+        return odds
+
+
+class Scorer:
+    """`chances` gives the chance that each condition matters, by its name."""
+
+    def __init__(self, host: Hops, cases: Sequence[Case], chances: Mapping[str, float]) -> None:
+        self.host, self.chances = host, chances
+        types, size = host.graph.vertex_types, host.graph.n_vertices
+        self._types = types.codes if types else np.zeros(size, dtype=np.int8)
+        classes = self._types.astype(np.int64) * len(_LEVELS) + _level(host.partners)
+        counts = np.bincount(classes, minlength=(self._types.max() + 1) * len(_LEVELS)).reshape(
+            -1, len(_LEVELS)
+        )
+        self._log_counts = np.log(counts.clip(1))
+        # Before any example, a member is like the end of a random edge, the middle of a path, or new.
+        ends, middles = (counts * 2 ** (_LEVELS / 2 * power) for power in (1, 2))
+        prior = sum(each / each.sum(axis=1, keepdims=True).clip(1) for each in (ends, middles)) / 2
+        prior = prior + _ABSENT * 0.7**_LEVELS
+        seen = np.concatenate([[], *(_level(case.partners) for case in cases if case.partners is not None)])
+        kernels = np.exp(-((_LEVELS - seen[:, None]) ** 2) / 4.5)
+        likes = (kernels / kernels.sum(axis=1, keepdims=True)).sum(axis=0)
+        self._log_prior = np.log(prior)
+        self._log_levels = np.log((likes + _PRIOR_VERTICES * prior) / (len(seen) + _PRIOR_VERTICES))
+
+    def scores(self, found: Instances, fits: Sequence[Instances], conditions: Sequence[Condition]) -> Scores:
+        """`fits` are the cases, as instances of the same skeleton."""
+        if not len(found):
+            return Scores(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), {})
+        picking, busy_alike = self._picking(found)
+        sizes, form_alike = _sizes(found, fits)
+        ratio = picking + sizes + _wiring(found) - self._by_chance(found)
+        likeness, log_fit, broken = busy_alike + form_alike, np.zeros(len(found)), {}
+        for condition in conditions:
+            chance, holds = self.chances[condition.name], condition.holds(found)
+            matters = np.where(holds, np.log(chance), -np.inf)
+            ratio += np.logaddexp(matters + condition.surprise(found, self.host), np.log1p(-chance))
+            likeness += np.logaddexp(np.log(chance) + condition.likeness(found), np.log1p(-chance)) * holds
+            log_fit += np.log1p(-chance) * ~holds
+            broken[condition.name] = ~holds
+        if found.skeleton.is_route and not found.skeleton.timed:
+            # A way to the target is what is asked for, however it came about.
+            ratio = np.maximum(ratio, 2 * _CONVINCING)
+        tempered = np.minimum(ratio, _CONVINCING * np.log1p(ratio.clip(0) / _CONVINCING))
+        return Scores(tempered + likeness, log_fit, ratio, likeness, broken)
+
+    def _picking(self, found: Instances) -> tuple[FloatArray, FloatArray]:
+        """The log of the chance that a case picks these vertices, and how much the examples raise that."""
+        host, (owner, vertex, _, degree) = self.host, found.vertices
+        free = ~np.isin(vertex, [host.position(each) for each in found.skeleton.fixed])
+        types, partners = self._types[vertex], host.partners[vertex]
+        outside = types, _level((partners - degree).clip(0))
+        picking = self._log_levels[outside] - self._log_counts[types, _level(partners)]
+        learned = self._log_levels[outside] - self._log_prior[outside]
+        return found.sums(owner, picking * free), found.sums(owner, learned * free)
+
+    def _by_chance(self, found: Instances) -> FloatArray:
+        """The log of the number of times that chance would make these hops, whenever that may be."""
+        host, steps, count = self.host, found.distinct, len(found)
+        expected = np.zeros(count)
+        for number, slot in enumerate(found.skeleton.slots):
+            own = steps[found.slot[steps] == number]
+            expected += np.bincount(
+                found.owner[own], host.log_expected_of(slot.leg.kind, found.hop[own]), count
+            )
+        # A vertex's hops are drawn without replacement.
+        size = host.graph.n_vertices
+        for side, ends in enumerate([host.sources, host.targets]):
+            keys, used = np.unique(found.owner[steps] * size + ends[found.hop[steps]], return_counts=True)
+            has = host.degrees[side][keys % size]
+            expected += np.bincount(
+                keys // size, gammaln(has + 1) - gammaln(has - used + 1) - used * np.log(has), count
+            )
+        return expected + self._activity(found) if found.skeleton.timed and host.timed else expected
+
+    def _activity(self, found: Instances) -> FloatArray:
+        """A hop is the likelier, the more other hops its ends have about then, against their usual rate."""
+        host, steps, (owner, vertex, _, degree) = self.host, found.distinct, found.vertices
+        _, first, last = found.timing
+        margin = last - first + host.time_step
+        firsts, lasts = (first - margin)[owner], (last + margin)[owner]
+        keys = (
+            np.tile(found.owner[steps], 2) * host.graph.n_vertices
+            + np.r_[found.near[steps], found.far[steps]]
+        )
+        own = np.bincount(
+            np.unique(keys, return_inverse=True)[1], np.tile(host.parallel[found.hop[steps]], 2)
+        )
+        seen = (counts_between(host.lists, vertex, firsts, lasts) - own).clip(0)
+        others = (host.lists.starts[vertex + 1] - host.lists.starts[vertex] - own).clip(0)
+        usual = others * np.minimum((lasts - firsts) / host.period_at(first)[owner], 1)
+        return found.sums(owner, np.nan_to_num(degree * np.log((seen + 1) / (usual + 1))))
+
+
+def _level(partners: IntArray) -> IntArray:
+    return np.asarray(2 * np.log2(1.0 + partners), dtype=np.int64)
+
+
+def _sizes(found: Instances, fits: Sequence[Instances]) -> tuple[FloatArray, FloatArray]:
+    """The log of the chance of so many vertices in each role, and how alike those and their degrees are."""
+    roles, sizes = slice(not found.skeleton.leg, None), found.sizes.clip(1)
+    usual = np.exp(np.log(np.vstack([fit.sizes for fit in fits]).clip(1)).mean(axis=0))
+    likeness = np.where(found.sizes, log_likeness(sizes, usual), np.log(_ABSENT))[:, roles].sum(axis=1)
+    chance = likeness - np.log(np.sqrt(2 * np.pi) * SPREAD * usual[roles]).sum()
+    for link, hops in found.links.items():
+        for role in link:
+            degree = np.mean([fit.links[link].clip(1) / fit.sizes[:, role].clip(1) for fit in fits])
+            likeness = likeness + log_likeness(hops.clip(1) / sizes[:, role], degree) / 2
+    return chance, likeness
+
+
+def _wiring(found: Instances) -> FloatArray:
+    """The log of the chance that a case joins its vertices by these very hops, in any order within a role.
+
+    Between two roles, either any so many of the possible hops are there, or each vertex of the larger role
+    has one partner and some have more. The better account counts.
+    """
+    wiring: FloatArray = gammaln(1 + found.sizes[:, 1:]).sum(axis=1)
+    for link, hops in found.links.items():
+        fewer, more = np.sort(found.sizes[:, list(link)].clip(1), axis=1).T
+        spare = (fewer - 1) * more
+        each_has_one = -more * np.log(fewer) - _log_choices(spare, hops - more)
+        wiring += np.maximum(-_log_choices(fewer * more, hops), each_has_one) - np.log1p(spare)
+    return wiring
+
+
+def _log_choices(among: IntArray, chosen: IntArray) -> FloatArray:
+    chosen = np.clip(chosen, 0, among)
+    choices: FloatArray = gammaln(among + 1) - gammaln(chosen + 1) - gammaln(among - chosen + 1)
+    return choices
