@@ -117,13 +117,17 @@ class Scorer:
             expected += np.bincount(
                 found.owner[own], host.log_expected_of(slot.leg.kind, found.hop[own]), count
             )
-        # A vertex's hops are drawn without replacement.
-        size = host.graph.n_vertices
-        for side, ends in enumerate([host.sources, host.targets]):
+        # A vertex's hops are drawn without replacement, and the instance's parallel ones count as one.
+        size, owned = (
+            host.graph.n_vertices,
+            np.divmod(np.unique(found.owner * len(host) + found.hop), len(host)),
+        )
+        for degrees, ends in zip(host.degrees, [host.sources, host.targets], strict=True):
             keys, used = np.unique(found.owner[steps] * size + ends[found.hop[steps]], return_counts=True)
-            has = host.degrees[side][keys % size]
-            expected += np.bincount(
-                keys // size, gammaln(has + 1) - gammaln(has - used + 1) - used * np.log(has), count
+            held = np.unique(owned[0] * size + ends[owned[1]], return_counts=True)[1]
+            has, others = degrees[keys % size], degrees[keys % size] - held
+            expected += found.sums(
+                keys // size, gammaln(others + used + 1) - gammaln(others + 1) - used * np.log(has)
             )
         return expected + self._activity(found) if found.skeleton.timed and host.timed else expected
 
