@@ -1,4 +1,4 @@
-"""The scoreboard: the default Δ beside the best simple method, and whether its probabilities hold."""
+"""The scoreboard: `nominate` beside the best simple method, and whether its probabilities hold."""
 
 from collections.abc import Iterator
 
@@ -8,8 +8,10 @@ from subnom_db.engine.fitted import NUMBERS
 
 from .harness import Table
 from .reddit_cases import scoreboard_rows
-from .scoreboard.fit import fit, outcomes
-from .scoreboard.records import FAMILIES, Outcome, all_records, best_baseline, cached
+from .scoreboard.fit import fit
+from .scoreboard.records import FAMILIES, all_records
+from .scoreboard.scoring import Outcome, best_baseline, outcomes, search_outcomes
+from .scoreboard.tasks import cached
 
 MEASURES = {"first": "A match first", "precision": "Average precision"}
 
@@ -17,64 +19,81 @@ MEASURES = {"first": "A match first", "precision": "Average precision"}
 def run() -> Iterator[Table]:
     records = all_records()
     left_out, shipped = {}, {}
-    for family in FAMILIES:
+    for family, tasks in FAMILIES.items():
         numbers = fit([record for record in records if record.family != family])
-        for found, model in (left_out, numbers), (shipped, NUMBERS):
-            found[family] = [
-                o for record in records if record.family == family for o in outcomes(record, model)
-            ]
+        own = [record for record in records if record.family == family and not record.task.is_search]
+        left_out[family], shipped[family] = (
+            [outcome for record in own for outcome in outcomes(record, model)] for model in (numbers, NUMBERS)
+        )
+        for task in filter(lambda task: task.is_search, tasks):
+            left_out[family] += cached(f"searches/{task.name}", lambda: list(search_outcomes(task, numbers)))  # noqa: B023
     reddit = cached("reddit", scoreboard_rows)
     yield ranking_table(left_out, shipped, reddit)
-    yield absent_table(left_out, shipped, reddit)
-    yield calibration_table(left_out, shipped, reddit)
+    yield calibration_table(left_out, reddit)
+    yield absent_table(left_out, shipped)
 
 
 def _of(found: list[Outcome], task: str, has_match: bool) -> list[Outcome]:
     return [each for each in found if each.task == task and each.has_match == has_match]
 
 
-def _sure(found: list[Outcome]) -> float | str:
-    chances = [each.probability[0] for each in found if each.right[0]]
-    return round(float(np.median(chances)), 2) if chances else ""
+def _mean(values, digits: int = 2) -> float | str:
+    return round(float(np.mean(values)), digits) if len(values) else ""
+
+
+def _brier(found: list[Outcome]) -> float | str:
+    errors = np.array([each.probability[0] - each.right[0] for each in found if len(each.right)])
+    return _mean(errors[~np.isnan(errors)] ** 2)
+
+
+def _above(found: list[Outcome], level: float) -> float | str:
+    """The share of the queries that have a row above `level`."""
+    return _mean([(each.probability > level).any() for each in found], 3)
 
 
 def ranking_table(left_out, shipped, reddit) -> Table:
-    rows, errors = [], []
+    rows, shortfalls = [], []
 
     def add(family, task, measure, ours, fitted, name, theirs):
         scores = np.array([each.score for each in ours])
-        margin = 2 * np.std(scores - theirs) / np.sqrt(len(scores))
-        errors.append([1 - theirs.mean(), 1 - scores.mean()])
-        figures = np.round([theirs.mean(), scores.mean(), margin, np.mean([o.score for o in fitted])], 2)
-        rows.append([family, task, measure, len(scores), name, *figures.tolist(), _sure(ours)])
+        margin = round(float(2 * np.std(scores - theirs) / np.sqrt(len(scores))), 2)
+        shortfalls.append([1 - theirs.mean(), 1 - scores.mean()])
+        figures = _mean(theirs), _mean(scores), margin, _mean([each.score for each in fitted])
+        rows.append([family, task, measure, len(scores), name, *figures, _brier(fitted or ours)])
 
     for family, tasks in FAMILIES.items():
-        for task in tasks:
-            if task.measure != "no match":
-                ours, fitted = (_of(found[family], task.name, True) for found in (left_out, shipped))
-                add(
-                    family,
-                    task.name,
-                    MEASURES.get(task.measure, task.measure),
-                    ours,
-                    fitted,
-                    *best_baseline(task),
-                )
+        for task in filter(lambda task: task.measure != "no match", tasks):
+            ours, fitted = (_of(found[family], task.name, True) for found in (left_out, shipped))
+            add(
+                family,
+                task.name,
+                MEASURES.get(task.measure, task.measure),
+                ours,
+                fitted,
+                *best_baseline(task),
+            )
+    theirs, ours = np.mean(shortfalls, axis=0)
+    summary = (
+        f"Over the {len(rows)} tasks outside Reddit, the mean shortfall from a perfect score is {ours:.3f} "
+        f"left out, against {theirs:.3f} for the best baselines."
+    )
     for name, queries in reddit.items():
-        ours = _of(_reddit_outcomes(reddit), name, True)
-        add("Reddit", name, MEASURES["first"], ours, ours, "nearest statistics", np.array(queries)[:, 3])
-    theirs, ours = np.mean(errors, axis=0)
+        found = _of(_reddit_outcomes(reddit), name, True)
+        add("Reddit", name, MEASURES["first"], found, found, "nearest statistics", np.array(queries)[:, 3])
     return Table(
         "Ranking",
-        "*Left out* is the default with its model fitted on the other families, and *as shipped* with all "
-        "of them. Reddit has a Δ of its own. The baseline is whichever of ten simple methods does best on "
-        "the task. *Margin* is twice the standard error of the difference between the two. *Sure* is the "
-        "median probability of a right first nomination, left out. In a *found* task there are no blocks, "
-        "candidates come in the order that `nominate` gives, and one is right from a Jaccard index of 0.5. "
-        "Only coefficients are left out: the evidence, the model's terms, its priors and the weight of "
-        "queries with no match were chosen with every task but those on pole in view."
-        f"\n\nOver the {len(rows)} tasks, the mean shortfall from a perfect score is "
-        f"{ours:.3f} left out, against {theirs:.3f} for the best baselines.",
+        f"{summary}\n\n"
+        "- *Left out* is the default Δ with all its numbers fitted on the other families, which share no "
+        "graph with this one. *As shipped* is fitted on all of them. The kinds of evidence, the model's "
+        "terms and its priors were chosen with every task in view.\n"
+        "- The baseline is whichever simple method does best on the task, chosen afterwards. *Margin* is "
+        "twice the standard error of its difference from *left out*.\n"
+        "- In a *found* task there are no blocks. The whole search is run, with the default Δ left out, and "
+        "a result is right from a Jaccard index of 0.5. Its baselines are every simple search with every "
+        "simple ranking.\n"
+        "- *Brier* is the mean squared error of the first row's probability, as shipped if that is given.\n"
+        "- Reddit has a Δ of its own. For the other questions, see [expand](expansion_accuracy.md) and "
+        "[align](alignment_accuracy.md).",
         [
             "Family",
             "Task",
@@ -85,7 +104,7 @@ def ranking_table(left_out, shipped, reddit) -> Table:
             "Left out",
             "Margin",
             "As shipped",
-            "Sure",
+            "Brier",
         ],
         rows,
     )
@@ -93,72 +112,54 @@ def ranking_table(left_out, shipped, reddit) -> Table:
 
 def _reddit_outcomes(reddit) -> list[Outcome]:
     return [
-        Outcome(name, has_match, float(right), np.array([right and has_match]), np.array([chance]), False)
+        Outcome(name, has_match, float(right), np.array([right and has_match]), np.array([chance]))
         for name, queries in reddit.items()
         for right, present, absent, _ in queries
         for has_match, chance in ((True, present), (False, absent))
     ]
 
 
-def absent_table(left_out, shipped, reddit) -> Table:
-    def row(label, *both):
-        firsts = [
-            np.array([o.probability[0] for o in each if not (o.has_match or o.first_is_exact)])
-            for each in both
-        ]
-        return [
-            label,
-            len(firsts[0]),
-            *(round(float(np.mean(p > cut)), 3) for p in firsts for cut in (0.5, 0.9)),
-        ]
+def calibration_table(left_out, reddit) -> Table:
+    unknown = {task.name for tasks in FAMILIES.values() for task in tasks if not task.all_matches_known}
 
-    rows = []
-    for family, tasks in FAMILIES.items():
-        both = left_out[family], shipped[family]
-        rows += [
-            row(t.name, *(_of(f, t.name, False) for f in both)) for t in tasks if t.measure == "no match"
-        ]
-        if unlisted := [task.name for task in tasks if task.also_without]:
-            label = f"{family.capitalize()}, the matches taken off the list"
-            rows.append(row(label, *([o for o in found if o.task in unlisted] for found in both)))
-    rows.append(
-        row(
-            "**All of the above**", *([o for f in found.values() for o in f] for found in (left_out, shipped))
+    def row(name, found):
+        found = [each for each in found if each.task not in unknown]
+        chance, right = (
+            np.concatenate([getattr(each, f) for each in found]) for f in ("probability", "right")
         )
-    )
-    rows.append(row("Reddit, the successor taken off the list", *[_reddit_outcomes(reddit)] * 2))
+        bands = right[chance >= 0.9], right[(chance >= 0.5) & (chance < 0.9)]
+        shares = [f"{band.mean():.2f} of {len(band):,}" if len(band) else "none" for band in bands]
+        return [name, len(found), *shares, _above([each for each in found if not each.has_match], 0.5)]
+
     return Table(
-        "When nothing matches",
-        "The share of queries whose first nomination is inexact and has a probability above 0.5, and above "
-        "0.9.",
-        ["Case", "Queries", "Left out: 0.5", "0.9", "As shipped: 0.5", "0.9"],
-        rows,
+        "Probabilities",
+        "Left out, over all of a family's queries, with a match and without. The first two figures are the "
+        "share of the rows stated at that probability that are right. The last is the share of the queries "
+        "with no match that have a row above 0.5. The research groups do not count, since the network's own "
+        "groups are not known.",
+        ["Family", "Queries", "Right at 0.9 or more", "Right at 0.5 to 0.9", "Above 0.5 with no match"],
+        [row(name, found) for name, found in (left_out | {"Reddit": _reddit_outcomes(reddit)}).items()],
     )
 
 
-def calibration_error(found: list[Outcome]) -> float:
-    chance, right = np.array([[each.probability[0], each.right[0]] for each in found]).T
-    return float(
-        np.abs(np.bincount(np.minimum(10 * chance, 9).astype(int), chance - right)).sum() / len(found)
-    )
-
-
-def calibration_table(left_out, shipped, reddit) -> Table:
-    def figures(found):
-        sure = np.concatenate([each.right[each.probability >= 0.9] for each in found])
-        return [
-            f"{sure.mean():.2f} of {len(sure):,}" if len(sure) else "none",
-            round(calibration_error(found), 2),
-        ]
+def absent_table(left_out, shipped) -> Table:
+    def row(label, ours, fitted):
+        return [label, len(ours), *(_above(found, level) for found in (ours, fitted) for level in (0.5, 0.9))]
 
     rows = [
-        [name, len(left_out[name]), *figures(left_out[name]), *figures(shipped[name])] for name in FAMILIES
+        row(
+            task.name + ", the matches taken off the list" * task.also_without,
+            *(_of(found[family], task.name, False) for found in (left_out, shipped)),
+        )
+        for family, tasks in FAMILIES.items()
+        for task in tasks
+        if task.measure == "no match" or task.also_without
     ]
-    rows.append(["Reddit", len(found := _reddit_outcomes(reddit)), *figures(found) * 2])
+    every = ([o for own in found.values() for o in own if not o.has_match] for found in (left_out, shipped))
     return Table(
-        "Calibration",
-        "Over all of a family's queries, with a match and without: the share of nominations of 0.9 or more "
-        "that are right, and the expected calibration error of first nominations, in ten bins.",
-        ["Family", "Queries", "Left out: right at 0.9", "Error", "As shipped: right at 0.9", "Error"],
-        rows,
+        "When nothing matches",
+        "The share of queries that have a row above 0.5, and above 0.9. An exact copy that chance put in the "
+        "scope does not count.",
+        ["Case", "Queries", "Left out: 0.5", "0.9", "As shipped: 0.5", "0.9"],
+        [*rows, row("**All of the above**", *every)],
     )

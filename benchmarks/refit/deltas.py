@@ -9,8 +9,9 @@ from subnom_db.engine.nominate.ranking import compare_blocks
 
 from ..scoreboard.connectomes import regions
 from ..scoreboard.fit import fit, fit_named, is_favourable, rows_at
-from ..scoreboard.records import all_records, cached
+from ..scoreboard.records import all_records
 from ..scoreboard.simulations import motifs, noisy_copy, small_motifs
+from ..scoreboard.tasks import cached
 
 OTHER_DELTAS = ("spectral", "matching", "blockmodel", "signature", "size")
 

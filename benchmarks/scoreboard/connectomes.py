@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import polars as pl
 
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.hierarchy import Hierarchy
 
-from .groups import football
-from .tasks import Case, Task, graph_of, modules, sample, searched, table, unmatched
+from .tasks import Case, Search, Task, cached, graph_of, modules, sample, table, unmatched
 
 FILES = {
     "A1": "bnu1/subjA_scan1_",
@@ -90,14 +90,42 @@ def _scans() -> Iterator[Case]:
         yield Case(scans, scans, same_subject).using(key="id")
 
 
-def _mice() -> Iterator[Case]:
+def _mice(key: str | None) -> Iterator[Case]:
     """Whole scans of 32 mice of four strains (Wang et al., 2020), as graspologic ships them."""
-    from graspologic.datasets import load_mice
 
-    mice = load_mice()
-    strain = np.unique(np.asarray(mice.labels), return_inverse=True)[1]
-    scans = [Subgraph.whole(Graph.from_adjacency(matrix)) for matrix in mice.graphs]
-    yield Case(scans, scans, (strain[:, None] == strain) & ~np.eye(32, dtype=bool)).using(key="id")
+    def load():
+        from graspologic.datasets import load_mice
+
+        mice = load_mice()
+        return mice.graphs, np.asarray(mice.labels)
+
+    matrices, strain = cached("mice", load)
+    scans = [Subgraph.whole(Graph.from_adjacency(matrix)) for matrix in matrices]
+    case = Case(scans, scans, (strain[:, None] == strain) & ~np.eye(32, dtype=bool)).using(key=key)
+    yield case if key else case.only(range(0, 32, 4))
+
+
+@cache
+def _antennal_lobe(typed: bool) -> Graph:
+    """If `typed`, local neurons have their cell type. That of the others would give their glomerulus away."""
+    nodes = table("connectomes/antennal_lobe/classification.csv")
+    nodes = nodes.with_columns(kind=pl.when(pl.col("class") == "LN").then("cell_type").otherwise("class"))
+    edges = table("connectomes/antennal_lobe/connections.csv.zst")
+    return graph_of(edges, nodes, directed=True, weight="syn_count", types=("kind" if typed else None, None))
+
+
+def glomeruli(*classes: str, typed: bool) -> Case:
+    """The neurons of these classes in each left glomerulus, among those of the right ones."""
+    graph = _antennal_lobe(typed)
+    names = np.where(np.isin(graph.properties["class"], classes), graph.properties["glomerulus"], None)
+    hierarchy = Hierarchy.from_labels(np.arange(graph.n_vertices), [graph.properties["side"], names])
+    left, right = (hierarchy.subgraphs_under(graph, (side,)) for side in ("left", "right"))
+    truth = np.array([[ours.path[-1] == theirs.path[-1] for theirs in right] for ours in left])
+    return Case(left, right, truth).answerable()
+
+
+def _glomeruli(typed: bool):
+    return lambda: (glomeruli(*each, typed=typed) for each in (["ORN"], ["uPN"], ["ORN", "uPN"]))
 
 
 def _found_regions() -> Iterator[Case]:
@@ -109,7 +137,7 @@ def _found_regions() -> Iterator[Case]:
             simple = [
                 Subgraph(scope.host, scope.members[b.members], scope) for b in modules(scope.graph, 1, 4)
             ]
-            yield searched([case.examples[row]], scope, [match.members], simple, case.settings)
+            yield Search([case.examples[row]], scope, [match.members], simple, case.settings)
 
 
 def _lesions() -> Iterator[Case]:
@@ -121,13 +149,13 @@ def _lesions_found() -> Iterator[Case]:
     for name, coordinates in ("B2", False), ("A1", True), ("witvliet7", False):
         for case in lesions(name, 6):
             settings = case.using(use_coordinates=coordinates).settings
-            yield searched(case.examples, case.candidates[0].parent, [], case.candidates[:1], settings)
+            yield Search(case.examples, case.candidates[0].parent, [], case.candidates, settings)
 
 
 def _unrelated() -> Iterator[Case]:
     for source, target in ("witvliet8", "B1"), ("B2", "witvliet8"), ("cook", "A1"), ("hcp", "cook"):
         yield unmatched(regions(source, source).examples, regions(target, target).candidates)
-    yield unmatched(regions("A2", "A2").examples, football())
+    yield unmatched(regions("A2", "A2").examples, regions("witvliet7", "witvliet7").candidates)
 
 
 TASKS = [
@@ -160,7 +188,10 @@ TASKS = [
         also_without=True,
     ),
     Task("Whole scans on one atlas", _scans),
-    Task("Mouse scans of the same strain", _mice, also_without=True),
+    Task("Mouse scans of the same strain", lambda: _mice("id"), also_without=True),
+    Task("Mouse scans, with no key", lambda: _mice(None), also_without=True),
+    Task("Glomeruli, with the partners' types", _glomeruli(typed=True), also_without=True),
+    Task("Glomeruli, with no types", _glomeruli(typed=False), also_without=True),
     Task("Regions, found", _found_regions),
     Task(
         "The region cut out of the brain",
@@ -168,5 +199,5 @@ TASKS = [
         "no match",
     ),
     Task("The region cut out of the brain, found", _lesions_found, "no match"),
-    Task("Regions in another animal, or among football teams", _unrelated, "no match"),
+    Task("Regions in another animal", _unrelated, "no match"),
 ]

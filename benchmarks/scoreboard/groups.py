@@ -1,7 +1,9 @@
 """A few communities as examples, and the others to be found."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
@@ -9,18 +11,19 @@ import numpy as np
 from subnom_db.model.graph import Graph, Subgraph
 
 from ..harness import DATA
-from .pairs import pair
+from ..planted import as_graph
 from .tasks import (
     Case,
+    Search,
     Task,
     against,
     blocks_of,
     by_label,
     connected_set,
     graph_of,
+    links_of,
     modules,
     sample,
-    searched,
     table,
     unmatched,
 )
@@ -35,12 +38,52 @@ def communities(name: str) -> list[Subgraph]:
     return blocks_of(graph, dict.fromkeys(frozenset(each.tolist()) for each in sets if len(each) > 3))
 
 
+def _gml(name: str) -> nx.Graph:
+    text = (DATA / "graphs" / f"{name}.gml").read_text()
+    return nx.Graph(nx.parse_gml(re.sub(r"graph\s*\[", "graph [ multigraph 1", text, count=1), label="id"))
+
+
+def _untyped(network: nx.Graph) -> Graph:
+    return Graph.from_adjacency(nx.to_scipy_sparse_array(network, weight=None))
+
+
 @cache
 def football() -> list[Subgraph]:
-    text = (DATA / "graphs" / "football.gml").read_text().replace("graph\n[", "graph\n[\n multigraph 1", 1)
-    network = nx.Graph(nx.parse_gml(text, label="id"))
-    graph = Graph.from_adjacency(nx.to_scipy_sparse_array(network, weight=None))
-    return blocks_of(graph, by_label(np.array([value for _, value in network.nodes(data="value")])))
+    network = _gml("football")
+    return blocks_of(
+        _untyped(network), by_label(np.array([value for _, value in network.nodes(data="value")]))
+    )
+
+
+def _five_teams() -> Iterator[Search]:
+    """Five teams that all played each other. Any other five such teams are a copy."""
+    host = football()[0].host
+    for block in sample([block for block in football() if block.graph.n_edges > 30], 6):
+        clique = max(nx.find_cliques(nx.Graph(block.graph.adjacency)), key=len)[:5]
+        example = Subgraph(host, block.members[np.sort(clique)])
+        yield Search(
+            [example], block.parent, lambda found: len(found) == 5 and host.induced(found).n_edges == 10
+        )
+
+
+@cache
+def _research_groups() -> list[Subgraph]:
+    """Made-up groups in a real co-authorship network, for which no groups are published.
+
+    A paper is a clique. Each group writes papers of its own, and some with a few of the network's authors.
+    """
+    real, rng = graph_of(table("pairs/acm_dblp/a.csv")), np.random.default_rng(0)
+    sizes, links = np.minimum(5 + rng.geometric(0.25, 200), 16), links_of(real)
+    groups = np.split(real.n_vertices + np.arange(sizes.sum()), np.cumsum(sizes)[:-1])
+    edges = set(zip(real.sources.tolist(), real.targets.tolist(), strict=True))
+    for group in groups:
+        papers = [{group[0], member, *rng.choice(group, rng.integers(4))} for member in group[1:]]
+        for author in rng.choice(real.n_vertices, 1 + rng.poisson(3)):
+            papers.append({author, *links[[author]].indices[:2], *rng.choice(group, rng.integers(1, 3))})
+        edges |= {pair for paper in papers for pair in combinations(sorted(map(int, paper)), 2)}
+    order = rng.permutation(real.n_vertices + sizes.sum())
+    ends = np.unique(np.sort(order[np.array(sorted(edges))], axis=1), axis=0)
+    return blocks_of(as_graph(ends, len(order)), (order[group] for group in groups))
 
 
 def more_of(known: list[Subgraph], count: int, seeds, resolutions, top: int = 0) -> Iterator[Case]:
@@ -55,7 +98,7 @@ def more_of(known: list[Subgraph], count: int, seeds, resolutions, top: int = 0)
         )
         truths = [block.members for block in others]
         if top:
-            yield searched(examples, Subgraph.whole(host), truths, candidates, top=top)
+            yield Search(examples, Subgraph.whole(host), truths, candidates, top=top)
         else:
             yield against(examples, candidates, [truths] * count, together=True)
 
@@ -65,7 +108,7 @@ def _unrelated(found: bool) -> Iterator[Case]:
     for ours, theirs in (amazon, email), (football(), amazon), (email, amazon), (amazon, football()):
         examples = sample([block for block in ours if 8 <= block.size <= 40], 3 if found else 10)
         if found:
-            yield from (searched([each], theirs[0].parent, [], theirs[:1]) for each in examples)
+            yield from (Search([each], theirs[0].parent, [], sample(theirs, 100)) for each in examples)
         else:
             yield unmatched(examples, sample(theirs, 100))
 
@@ -82,9 +125,9 @@ def _among_other_sets() -> Iterator[Case]:
 
 def _samples() -> Iterator[Case]:
     """Three disjoint random samples, of unequal sizes, of the vertices of each of several networks."""
-    networks = [communities("email")[0].host, *(pair(name)[0] for name in ("school", "voles", "yeast5"))]
-    brains = ("bnu1/subjA_scan1", "celegans/cook_herm", "hcp/100307")
-    networks += [graph_of(table(f"connectomes/{name}_edges.csv")) for name in brains]
+    networks = [communities("email")[0].host, communities("amazon")[0].host]
+    networks += [_untyped(_gml(name)) for name in ("polblogs", "polbooks", "football")]
+    networks += [graph_of(table(path)) for path in ("outliers/cora/edges.csv", "cases/bitcoin_otc.csv")]
     rng = np.random.default_rng(0)
     for _ in range(2):
         blocks = []
@@ -110,6 +153,19 @@ TASKS = [
         lambda: more_of(football(), 3, range(10), [0.5, 1, 3, 8]),
         "F1 at 5",
     ),
+    Task(
+        "Research groups, 10 examples",
+        lambda: more_of(_research_groups(), 10, range(5), [30]),
+        "F1 at 50",
+        all_matches_known=False,
+    ),
+    Task(
+        "Research groups, found",
+        lambda: more_of(_research_groups(), 10, range(3), [30], 100),
+        "F1 at 50",
+        all_matches_known=False,
+    ),
+    Task("Five football teams, found", _five_teams),
     Task("Samples of one network", _samples, also_without=True),
     Task("Communities among other sets of their graph", _among_other_sets, "no match"),
     Task("Communities in an unrelated graph", lambda: _unrelated(False), "no match"),

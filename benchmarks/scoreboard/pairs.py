@@ -9,7 +9,7 @@ import numpy as np
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
 
-from .tasks import Case, Task, against, graph_of, modules, sample, searched, table, unmatched
+from .tasks import Case, Search, Task, against, graph_of, modules, sample, table, unmatched
 
 _RESOLUTIONS = {"yeast5": 4, "yeast25": 4, "school": 3, "voles": 2, "arenas": 4}
 _UNRELATED = [("yeast25", "arenas"), ("voles", "yeast5"), ("arenas", "voles"), ("school", "voles")]
@@ -48,14 +48,14 @@ def _found(*names: str, count: int, alone: bool = False) -> Iterator[Case]:
     for name in names:
         for example, truths in zip(*_examples(name, count), strict=True):
             example = Subgraph.whole(example.graph) if alone else example
-            yield searched([example], Subgraph.whole(pair(name)[1]), truths, _blocks(name))
+            yield Search([example], Subgraph.whole(pair(name)[1]), truths, _blocks(name))
 
 
 def _unrelated_found() -> Iterator[Case]:
     for ours, theirs in _UNRELATED:
         for number, example in enumerate(_examples(ours, 10)[0]):
             example = Subgraph.whole(example.graph) if number % 2 else example
-            yield searched([example], Subgraph.whole(pair(theirs)[1]), [], _blocks(theirs)[:1])
+            yield Search([example], Subgraph.whole(pair(theirs)[1]), [], _blocks(theirs))
 
 
 TASKS = [

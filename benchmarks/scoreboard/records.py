@@ -1,23 +1,27 @@
-"""The evidence of every task, read once, and how a ranking of it is scored."""
+"""The evidence of every task, measured once.
 
-import os
-import pickle
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+With SUBNOM_SCOREBOARD_CACHE set, each kind of evidence has a folder of its own there, under `evidence`.
+Delete that folder when the kind changes, and only it is measured again.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 
-from subnom_db.engine.deltas.evidence.reading import Blocks
-from subnom_db.engine.deltas.model import Readings
-from subnom_db.engine.deltas.protocol import same_blocks
+from subnom_db.engine.calibration.probability import Numbers
+from subnom_db.engine.deltas.default import DefaultDelta
+from subnom_db.engine.deltas.evidence.measurement import BlockPairs
+from subnom_db.engine.deltas.found import Found
+from subnom_db.engine.deltas.model import Measurements
+from subnom_db.engine.fitted import NUMBERS
+from subnom_db.engine.grow.regions import aligned_place
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
 
 from . import connectomes, groups, pairs, simulations, typed
-from .baselines import BASELINES
-from .tasks import RIGHT, Case, Task
+from .tasks import RIGHT, Case, Search, Task, cached
 
 TOP = 100
 FAMILIES = {
@@ -32,63 +36,31 @@ FAMILIES = {
 @dataclass(frozen=True)
 class Record:
     family: str
-    task: str
-    measure: str
-    readings: Readings
+    task: Task
+    measured: Measurements
     truth: np.ndarray
     together: bool
-    precedence: np.ndarray | None = None
-    more: "Record | None" = None
-    """These two are as in `Case`."""
     unlisted: bool = False
     """Whether the matches were taken off the list."""
 
     @property
-    def parts(self) -> list["Record"]:
-        return [self, self.more] if self.more else [self]
-
-    @property
     def right(self) -> np.ndarray:
-        return (self.truth >= RIGHT) & self.readings.eligible
+        return (self.truth >= RIGHT) & self.measured.eligible
 
     @property
     def has_match(self) -> bool:
-        return self.measure != "no match" and not self.unlisted
+        return self.task.measure != "no match" and not self.unlisted
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """One query. The arrays are its nominations in order."""
-
-    task: str
-    has_match: bool
-    score: float
-    right: np.ndarray
-    probability: np.ndarray
-    first_is_exact: bool
-
-
-def records_of(family: str, task: Task) -> list[Record]:
-    found = cached(
-        f"evidence {task.name}",
-        lambda: [_read(family, task, case) for case in task.cases() if case.candidates],
-    )
-    for record in found[:] if task.also_without else ():
-        # What overlaps a match goes with it.
-        readings = replace(record.readings, eligible=record.readings.eligible & (record.truth < RIGHT / 2))
-        found.append(replace(record, readings=readings, unlisted=True))
-    return found
-
-
-def _read(family: str, task: Task, case: Case) -> Record:
-    delta, kept = case.delta(case.settings), np.arange(len(case.candidates))
-    if case.precedence is None:
-        kept = shortlist(case.examples, Pool.of(case.candidates), delta, case.settings, TOP)
-    blocks = Blocks(case.examples, [case.candidates[column] for column in kept], case.settings)
-    readings, more = delta.read(blocks, spare_costly=False), case.more and _read(family, task, case.more)
-    return Record(
-        family, task.name, task.measure, readings, case.truth[:, kept], case.together, case.precedence, more
-    )
+@contextmanager
+def using(numbers: Numbers) -> Iterator[None]:
+    """Run the engine with these fitted numbers in place of those that it ships."""
+    shipped = dict(NUMBERS)
+    NUMBERS.update(numbers)
+    try:
+        yield
+    finally:
+        NUMBERS.update(shipped)
 
 
 def all_records() -> list[Record]:
@@ -97,58 +69,62 @@ def all_records() -> list[Record]:
     ]
 
 
-def queries(
-    distance: np.ndarray, eligible: np.ndarray, together: bool
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each query, the rows and columns of its nominations, best first. Ties fall at random."""
-    distance = np.where(eligible, distance, np.inf).round(9)
-    luck = np.random.default_rng(distance.size).random(distance.shape[1])
-    for rows in [distance.argmin(axis=0)] if together else np.indices(distance.shape)[0]:
-        columns = np.lexsort((luck, distance[rows, np.arange(len(rows))]))
-        columns = columns[eligible.all(axis=0)[columns] if together else eligible[rows[0], columns]]
-        yield rows[columns], columns
+def records_of(family: str, task: Task) -> list[Record]:
+    @cache
+    def cases() -> list[tuple[Case, BlockPairs]]:
+        if task.is_search:
+            given = list(filter(None, map(_regions, task.cases())))
+        else:
+            given = [case for case in task.cases() if case.candidates]
+            kept = cached(f"shortlists/{task.name}", lambda: list(map(_shortlist, given)))
+            given = [
+                replace(case, candidates=[case.candidates[n] for n in columns], truth=case.truth[:, columns])
+                for case, columns in zip(given, kept, strict=True)
+            ]
+        return [(case, BlockPairs(case.examples, case.candidates, case.settings)) for case in given]
 
+    def measure(*kinds) -> list[Measurements]:
+        return [DefaultDelta(c.settings, kinds).measure(blocks, spare_costly=False) for c, blocks in cases()]
 
-def score(measure: str, truth: np.ndarray) -> float:
-    """Of one query, from the truth of its nominations in order. At best 1."""
-    right = truth >= RIGHT
-    if measure == "first":
-        return float(right[:1].sum())
-    if measure == "precision":
-        return float((np.cumsum(right) / np.arange(1, len(right) + 1))[right].mean())
-    count = int(measure.removeprefix("F1 at "))
-    return float((2 * truth / (1 + truth))[:count].sum() / count)
-
-
-def best_baseline(task: Task) -> tuple[str, np.ndarray]:
-    """The simple method that does best on this task, and its score in each query."""
-
-    def scores() -> dict[str, list[float]]:
-        found = defaultdict(list)
-        for case in task.cases():
-            for name, values in _baseline_scores(case.for_baselines or case, task.measure):
-                found[name] += values
-        return dict(found)
-
-    found = cached(f"baselines {task.name}", scores)
-    name = max(
-        (name for name in found if len(found[name]) == len(found["size"])), key=lambda n: sum(found[n])
+    outlines = cached(
+        f"queries/{task.name}",
+        lambda: [
+            (each, case.truth, case.together) for each, (case, _) in zip(measure(), cases(), strict=True)
+        ],
     )
-    return name, np.array(found[name])
+    for kind in DefaultDelta.evidence:
+        found = cached(
+            f"evidence/{kind.name}/{task.name}", lambda kind=kind: [m.by_kind for m in measure(kind)]
+        )
+        for (measured, _, _), by_kind in zip(outlines, found, strict=True):
+            measured.by_kind.update(by_kind)
+    records = [Record(family, task, *outline) for outline in outlines]
+    for record in records[:] if task.also_without else ():
+        # What overlaps a match goes with it.
+        measured = replace(record.measured, eligible=record.measured.eligible & (record.truth < RIGHT / 2))
+        records.append(replace(record, measured=measured, unlisted=True))
+    return records
 
 
-def _baseline_scores(case: Case, measure: str) -> Iterator[tuple[str, list[float]]]:
-    eligible = ~same_blocks(case.examples, case.candidates)
-    for name, baseline in BASELINES.items():
-        if (distance := baseline(case)) is not None:
-            yield name, [score(measure, case.truth[at]) for at in queries(distance, eligible, case.together)]
+def _shortlist(case: Case) -> np.ndarray:
+    """All evidence weighs the same in it, so that it owes nothing to a fit."""
+    delta = DefaultDelta(case.settings)
+    with using({"weight": {kind.name: 1.0 for kind in delta.evidence}}):
+        return shortlist(case.examples, Pool.of(case.candidates), delta, case.settings, TOP)
 
 
-def cached(name: str, compute: Callable[[], object]):
-    """In the folder SUBNOM_SCOREBOARD_CACHE, if that is set. Empty it when the evidence changes."""
-    if not (folder := os.environ.get("SUBNOM_SCOREBOARD_CACHE")):
-        return compute()
-    path = Path(folder, re.sub(r"[^a-z0-9]+", "_", name.lower()) + ".pickle")
-    if not path.exists():
-        path.write_bytes(pickle.dumps(compute()))
-    return pickle.loads(path.read_bytes())
+def _regions(search: Search) -> Case | None:
+    """The regions that a search would have the default Δ compare, if an alignment gives it a place.
+
+    These only serve the fit. A search is scored by running it.
+    """
+    example, scope = search.examples[0], search.scope
+    if len(search.examples) > 1 or not search.pool or example.host.vertex_types:
+        return None
+    free = np.isin(np.arange(scope.host.n_vertices), example.members, invert=True) | (
+        example.host is not scope.host
+    )
+    if not (places := aligned_place(example, scope, search.settings, free)):
+        return None
+    others = [b.members for b in search.pool if np.isin(b.members, places[0]).sum() < RIGHT * b.size]
+    return search.among([Found(scope.host, members, scope) for members in (*places, *others[:30])])

@@ -14,7 +14,7 @@ from subnom_db.model.types import Types
 
 from ..planted import STRUCTURES, as_graph, background, planted_case
 from .groups import more_of
-from .tasks import Case, Task, against, blocks_of, by_label, connected_set, modules, searched, unmatched
+from .tasks import Case, Search, Task, against, blocks_of, by_label, connected_set, modules, unmatched
 
 SEED = 1_000
 
@@ -188,6 +188,31 @@ def marked_copy(seed: int, mark: str) -> Case:
     return case.using(features=("value",) * (mark == "feature"), key="id" if mark == "weights" else None)
 
 
+def cell_types(seed: int, typed: bool = True) -> Case:
+    """Cell types on two sides of a brain. Each is known only by its ties to the types of a layer between."""
+    rng = np.random.default_rng(seed)
+    counts = rng.geometric(1 / rng.choice([3, 10]), 20), rng.integers(1, 5, 30)
+    own, theirs = (np.repeat(np.arange(len(each)), each) for each in counts)
+    rates = rng.lognormal(0, 1, 30) * rng.lognormal(0, rng.uniform(0.4, 1), (20, 30))
+    one_side = np.pad(rates[own][:, theirs], ((0, len(theirs)), (len(own), 0)))
+    across = rng.choice([0, 0.1, 0.7])
+    expected = np.kron([[1, across], [across, 1]], one_side)
+    strength = rng.lognormal(0, 0.5, len(expected))
+    synapses = rng.poisson(np.outer(strength, strength) * expected * rng.gamma(0.5, 1, expected.shape))
+    labels = Types.of([str(each)] for each in np.tile(np.r_[np.full(len(own), -1), theirs], 2))
+    graph = Graph.from_adjacency(synapses, directed=True, vertex_types=labels if typed else None)
+    sides = [Subgraph(graph, members) for members in np.split(np.arange(len(expected)), 2)]
+    # The two sides have somewhat different numbers of cells of a type.
+    left, right = (
+        [
+            Subgraph(graph, side.members[each[: rng.integers(len(each) // 2, len(each)) + 1]], side)
+            for each in by_label(own)
+        ]
+        for side in sides
+    )
+    return Case(left, right, np.eye(20)).only(range(10))
+
+
 def _communities() -> Iterator[Case]:
     for seed in range(SEED, SEED + 12):
         rng = np.random.default_rng(seed)
@@ -209,7 +234,7 @@ def _cycles(found: bool) -> Iterator[Case]:
         graph = replace(as_graph(np.vstack([usual, small]), 3_000, directed=True), weights=amounts)
         blocks = blocks_of(graph, [*cycles, *(connected_set(graph, len(c), rng) for c in cycles * 3)])
         if found:
-            yield from (searched([b], b.parent, cycles, blocks[20:]) for b in blocks[:3])
+            yield from (Search([b], b.parent, cycles) for b in blocks[:3])
         else:
             yield against(blocks[:5], blocks[5:], [cycles] * 5)
 
@@ -220,7 +245,7 @@ def _planted(present: bool) -> Iterator[Case]:
         example, scope, copy = planted_case(name, kind, SEED + number, size=3_000)
         if not present:
             scope = Subgraph.whole(scope.host.induced(np.setdiff1d(scope.members, copy)))
-        yield searched([example], scope, [copy] * present, modules(scope.host, 10))
+        yield Search([example], scope, [copy] * present, modules(scope.host, 10))
 
 
 def _seeds(count: int) -> range:
@@ -251,6 +276,7 @@ TASKS = [
     Task("Mirrored brains", lambda: map(brains, _seeds(6)), also_without=True),
     Task("Mirrored brains, in a poorer scan", _blurred_brains, also_without=True),
     Task("Mirrored brains, with meaningless coordinates", _meaningless_coordinates, also_without=True),
+    Task("Cell types", lambda: (cell_types(seed, seed % 3 > 0) for seed in _seeds(12)), also_without=True),
     Task("Planted communities, 4 examples", _communities, "F1 at 10"),
     Task("Cycles of small amounts", lambda: _cycles(False), also_without=True),
     Task("Cycles of small amounts, found", lambda: _cycles(True)),

@@ -1,18 +1,20 @@
 """What a task is, and the helpers that make one."""
 
+import os
+import pickle
+import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import polars as pl
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from subnom_db.engine.context.matrices import indicators
-from subnom_db.engine.deltas.default import DefaultDelta
-from subnom_db.engine.deltas.found import Found
-from subnom_db.engine.nominate.candidates import Proposal
-from subnom_db.engine.nominate.ordering import parts_of
 from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
@@ -34,16 +36,12 @@ class Case:
     """(examples, candidates): the Jaccard index with a true match, or 1 and 0."""
     settings: DeltaSettings = field(default_factory=DeltaSettings)
     together: bool = False
-    for_baselines: "Case | None" = None
-    """Where the default searches for its candidates, those that a simple method would rank."""
-    delta: type[DefaultDelta] = DefaultDelta
-    precedence: np.ndarray | None = None
-    """For each candidate of a search, as in `ordering.Part`."""
-    more: "Case | None" = None
-    """The candidates of the same search that another Δ compares."""
+    siblings: Sequence[Subgraph] = ()
+    """All the blocks beside the examples, where only some of them are asked about."""
 
     def only(self, rows) -> "Case":
-        return replace(self, examples=[self.examples[row] for row in rows], truth=self.truth[rows])
+        examples, siblings = [self.examples[row] for row in rows], self.siblings or self.examples
+        return replace(self, examples=examples, truth=self.truth[rows], siblings=siblings)
 
     def answerable(self) -> "Case":
         return self.only(np.flatnonzero((self.truth >= RIGHT).any(axis=1)))
@@ -56,17 +54,45 @@ class Case:
         examples, candidates = (
             [Subgraph.whole(block.graph) for block in blocks] for blocks in (self.examples, self.candidates)
         )
-        return replace(self, examples=examples, candidates=candidates)
+        return replace(self, examples=examples, candidates=candidates, siblings=())
+
+
+@dataclass(frozen=True)
+class Search:
+    """One query with no blocks to rank, so that candidates must be found."""
+
+    examples: Sequence[Subgraph]
+    scope: Subgraph
+    truths: Sequence[np.ndarray] | Callable[[np.ndarray], bool]
+    """The vertices of the true matches, or a test of whether some vertices are one."""
+    pool: Sequence[Subgraph] = ()
+    """Candidates that suit this kind of data, for the simple methods. `baselines.pools` adds others."""
+    settings: DeltaSettings = field(default_factory=DeltaSettings)
+    top: int = 20
+
+    def among(self, candidates: Sequence[Subgraph]) -> Case:
+        more = {"settings": self.settings, "together": len(self.examples) > 1}
+        if callable(self.truths):
+            truth = np.tile([self.truths(each.members) for each in candidates], (len(self.examples), 1))
+            return Case(self.examples, candidates, truth, **more)
+        truths = [self.truths or [np.array([-1])]] * len(self.examples)
+        return against(self.examples, candidates, truths, **more)
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
-    cases: Callable[[], Iterable[Case]]
+    cases: Callable[[], Iterable[Case]] | Callable[[], Iterable[Search]]
     measure: str = "first"
     """`first`: a match comes first. `precision`: average precision. `F1 at N`. `no match`: there is none."""
     also_without: bool = False
     """Whether each query is asked again with its matches taken off the list."""
+    all_matches_known: bool = True
+    """If not, some candidates that count as wrong are right, and the task cannot test a probability."""
+
+    @property
+    def is_search(self) -> bool:
+        return self.name.endswith(", found")
 
 
 def unmatched(examples, candidates) -> Case:
@@ -86,27 +112,6 @@ def against(examples, candidates, truths, **more) -> Case:
     return Case(examples, candidates, np.reshape(truth, (len(examples), len(candidates))), **more)
 
 
-def searched(examples, scope, truths, simple, settings=None, top=20) -> Case:
-    """One query whose candidates are found as `nominate` finds them. The baselines rank `simple`.
-
-    `truths` lists the vertices of the true matches, or says of a candidate's vertices whether they are one.
-    """
-    settings = settings or DeltaSettings()
-
-    def judged(candidates, **more) -> Case:
-        more |= {"settings": settings, "together": len(examples) > 1}
-        if callable(truths):
-            return Case(examples, candidates, np.array([[truths(c.members) for c in candidates]]), **more)
-        return against(examples, candidates, [truths or [np.array([-1])]] * len(examples), **more)
-
-    free, case = np.isin(np.arange(scope.host.n_vertices), scope.members), None
-    for delta, found, precedence in parts_of(Proposal(examples, scope, settings, free, top))[::-1]:
-        if found:
-            plain = [Found(*(getattr(each, f.name) for f in fields(Found))) for each in found]
-            case = judged(plain, delta=delta, precedence=precedence, more=case)
-    return replace(case or unmatched(examples, []), for_baselines=judged(simple))
-
-
 def blocks_of(graph: Graph, sets: Iterable[Iterable[int]]) -> list[Subgraph]:
     whole = Subgraph.whole(graph)
     return [Subgraph(graph, np.array(sorted(members)), whole) for members in sets]
@@ -124,7 +129,7 @@ def modules(graph: Graph, *resolutions: float) -> list[Subgraph]:
 
 def connected_set(graph: Graph, size: int, rng: np.random.Generator, walk: bool = False) -> np.ndarray:
     """Grown along random edges from any of its vertices, or by a random `walk`, which keeps it denser."""
-    links = _links(graph)
+    links = links_of(graph)
     while True:
         members = [step := int(graph.sources[rng.integers(graph.n_edges)])]
         for _ in range(50 * size):
@@ -136,8 +141,16 @@ def connected_set(graph: Graph, size: int, rng: np.random.Generator, walk: bool 
 
 
 @cache
-def _links(graph: Graph):
+def links_of(graph: Graph):
     return (abs(graph.adjacency) + abs(graph.adjacency.T)).tocsr()
+
+
+def linked_by(graph: Graph, edges: np.ndarray) -> list[Subgraph]:
+    """The sets of three vertices or more that these edges connect."""
+    ends = graph.sources[edges], graph.targets[edges]
+    links = sparse.coo_array((np.ones(edges.sum()), ends), shape=(graph.n_vertices,) * 2)
+    labels = connected_components(links, directed=False)[1]
+    return blocks_of(graph, (np.flatnonzero(labels == n) for n in np.flatnonzero(np.bincount(labels) > 2)))
 
 
 def table(path: str) -> pl.DataFrame:
@@ -171,3 +184,14 @@ def by_label(labels) -> list[np.ndarray]:
 
 def sample(items, count: int, seed: int = 0) -> list:
     return [items[n] for n in np.random.default_rng(seed).permutation(len(items))[:count]]
+
+
+def cached(name: str, compute: Callable[[], object]):
+    """Kept in the folder SUBNOM_SCOREBOARD_CACHE, if that is set. Delete what a change outdates."""
+    if not (folder := os.environ.get("SUBNOM_SCOREBOARD_CACHE")):
+        return compute()
+    path = Path(folder, re.sub(r"[^a-z0-9/]+", "_", name.lower()) + ".pickle")
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(compute()))
+    return pickle.loads(path.read_bytes())

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from subnom_db.model.graph import Graph, Subgraph
 
@@ -14,14 +12,15 @@ from ..planted import rewired
 from ..typed_cases import has_make_up, person_with_ties, typed_graph
 from .tasks import (
     Case,
+    Search,
     Task,
     against,
     blocks_of,
     by_label,
     connected_set,
     graph_of,
+    linked_by,
     sample,
-    searched,
     table,
     unmatched,
 )
@@ -64,13 +63,12 @@ def _proteins_among_blocks() -> Iterator[Case]:
 
 def _proteins_found(present: bool) -> Iterator[Case]:
     rng = np.random.default_rng(1)
-    simple = _protein_sets(300, rng)
     for number, block in enumerate(_protein_sets(30, rng)):
         scope = Subgraph.whole(proteins())
         if not present:
             scope = Subgraph.whole(proteins().induced(np.setdiff1d(scope.members, block.members)))
         example = noisy(block.graph, [0.1, 0.2][number % 2], rng)
-        yield searched([example], scope, [block.members] * present, simple if present else simple[:1])
+        yield Search([example], scope, [block.members] * present)
 
 
 @cache
@@ -84,14 +82,6 @@ def transfers() -> tuple[Graph, list[Subgraph]]:
     return graph, linked_by(graph, (graph.weights <= 20) & fraud[graph.sources] & fraud[graph.targets])
 
 
-def linked_by(graph: Graph, edges: np.ndarray) -> list[Subgraph]:
-    """The sets of three vertices or more that these edges connect."""
-    ends = graph.sources[edges], graph.targets[edges]
-    links = sparse.coo_array((np.ones(edges.sum()), ends), shape=(graph.n_vertices,) * 2)
-    labels = connected_components(links, directed=False)[1]
-    return blocks_of(graph, (np.flatnonzero(labels == n) for n in np.flatnonzero(np.bincount(labels) > 2)))
-
-
 def _laundering_among_blocks() -> Iterator[Case]:
     (graph, rings), rng = transfers(), np.random.default_rng(0)
     rings = sample(rings, 50)
@@ -102,11 +92,7 @@ def _laundering_among_blocks() -> Iterator[Case]:
 def _laundering_found() -> Iterator[Case]:
     graph, rings = transfers()
     for example in sample(rings, 16, seed=1):
-        like_amounts = linked_by(graph, graph.weights <= 2 * np.median(example.graph.weights))
-        simple = [block for block in like_amounts if not np.isin(block.members, example.members).any()]
-        yield searched(
-            [example], Subgraph.whole(graph), [ring.members for ring in rings], simple or rings[:1]
-        )
+        yield Search([example], Subgraph.whole(graph), [ring.members for ring in rings])
 
 
 @cache
@@ -134,7 +120,7 @@ def _circles_found() -> Iterator[Case]:
     pole = typed_graph("pole")
     for example in sample(_circles(), 8, seed=1):
         simple = sample([block for block in _circles() if block is not example], 50)
-        yield searched([example], Subgraph.whole(pole), partial(has_make_up, pole), simple)
+        yield Search([example], Subgraph.whole(pole), partial(has_make_up, pole), simple)
 
 
 def _unrelated() -> Iterator[Case]:

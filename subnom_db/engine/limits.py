@@ -117,6 +117,10 @@ NEAR_MISS_EDGES = 1_000_000
 
 
 # Comparing blocks
+RIVAL_COPIES = 3
+"""How many other candidates the closest copy is matched with, to see whether it is closer to one of those."""
+CHECKED_IN_REVERSE = 5
+"""The nearest candidates by their partners that are checked in reverse. Each takes a pass over the edges."""
 
 
 # Reddit

@@ -97,9 +97,10 @@ def renumbered(blocks, seed):
 
 def assert_sound(comparison, shape):
     assert comparison.used
+    assert not np.isnan(comparison.delta).any()
     for values in (comparison.delta, *comparison.evidence.values()):
         assert values.shape == shape
-        assert ((values >= 0) & (values <= 1)).all()
+        assert not ((values < 0) | (values > 1)).any()
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -1,9 +1,10 @@
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pytest
 
-from benchmarks.scoreboard import fit, records, simulations
+from benchmarks.scoreboard import connectomes, fit, records, scoring, simulations
 from benchmarks.scoreboard.tasks import Task
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank, rank_each
@@ -108,7 +109,7 @@ def test_refitting_learns_which_evidence_to_believe():
         return records.records_of("simulations", task)
 
     numbers = fit.fit(copies(range(15)))
-    found = [outcome for record in copies(range(15, 25)) for outcome in fit.outcomes(record, numbers)]
+    found = [outcome for record in copies(range(15, 25)) for outcome in scoring.outcomes(record, numbers)]
     present, absent = ([o.probability[0] for o in found if o.has_match == each] for each in (True, False))
     assert np.mean([outcome.score for outcome in found if outcome.has_match]) >= 0.8
     assert np.median(present) > 0.6 > 0.3 > np.median(absent)
@@ -134,3 +135,56 @@ def test_an_alignment_that_could_go_either_way_round_shares_its_probability():
     known = tuple((vertex, vertex) for vertex in examples[0].ids[:3])
     settled = rank(examples[1:2], candidates, make_delta("default", DeltaSettings(known=known)))
     assert settled.order[0] == 1 and settled.probability[0] > 0.9
+
+
+def test_names_with_typing_errors_match_and_other_names_do_not():
+    graph = random_graph(0, size=4, density=1)
+    people = {
+        "example": ["Maria Gonzalez", "Peter Lindqvist", "Aiko Tanaka", "Samuel Okafor"],
+        "strangers": ["Olivia Reid", "Hassan Malik", "Wei Zhang", "Chloe Dubois"],
+        "mistyped": ["Maria Gonzales", "Lindqvist, Peter", "Aiko Tanakka", "samuel okafro"],
+    }
+    example, *candidates = (replace(graph, properties={"name": object_array(n)}) for n in people.values())
+    ranking = ranked(example, candidates, features=("name",))
+    assert (
+        ranking.order[0] == 1
+        and ranking.evidence["features"][0] < 0.5 < 0.99 < ranking.evidence["features"][1]
+    )
+
+
+def test_evidence_that_was_not_measured_is_missing():
+    graph = random_graph(0)
+    ranking = ranked(graph, [replace(graph), random_graph(1, size=200)])
+    assert ranking.evidence["graph matching"][0] == 0 and np.isnan(ranking.evidence["graph matching"][1])
+
+
+def test_near_copies_that_are_closer_to_each_other_are_not_the_example_s():
+    template, rng = random_graph(0, size=40, density=0.5), np.random.default_rng(0)
+
+    def varied(graph, spread):
+        return replace(graph, weights=graph.weights * rng.lognormal(0, spread, graph.n_edges))
+
+    ours, theirs = varied(template, 0.45), varied(template, 0.45)
+    example, own_strain = varied(ours, 0.1), varied(ours, 0.1)
+    other_strain = [varied(theirs, 0.1) for _ in range(8)]
+    without = ranked(example, other_strain)
+    assert without.evidence["graph matching"][0] < 0.15 and without.probability[0] < 0.3
+    assert ranked(example, [*other_strain, own_strain]).probability[0] > 0.8
+
+
+def test_a_stand_in_for_a_missing_cell_type_is_not_believed():
+    case = simulations.cell_types(1_001)
+    delta, firsts = make_delta("default"), []
+    for row, example in enumerate(case.examples):
+        firsts.append(rank([example], case.candidates[:row] + case.candidates[row + 1 :], delta))
+    assert "partners, by vertex types" in firsts[0].used
+    chances = np.array([ranking.probability[0] for ranking in firsts])
+    assert np.mean(chances > 0.5) <= 0.1 and np.median(chances) < 0.1
+
+
+def test_glomeruli_are_matched_by_the_types_of_their_partners(data):
+    case = connectomes.glomeruli("ORN", typed=True)
+    rankings = rank_each(case.examples, case.candidates, make_delta("default"))
+    right = np.array([truth[ranking.order[0]] for ranking, truth in zip(rankings, case.truth, strict=True)])
+    assert len(right) == 51 and right.sum() >= 48
+    assert all(ranking.probability[0] < 0.9 for ranking in compress(rankings, ~right))

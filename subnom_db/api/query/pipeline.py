@@ -206,7 +206,9 @@ def vertex_row(graph: str, scope: Subgraph, position: int, **fields: Any) -> Row
 
 
 def _with_nan_as_none(fields: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The engine's arrays hold NaN where the graph cannot support a probability."""
+    """The engine's arrays hold NaN for a probability that has no support, and for unmeasured evidence."""
+    if "evidence" in fields:
+        fields = {**fields, "evidence": {k: v for k, v in fields["evidence"].items() if not isnan(v)}}
     return {**fields, "probability": None} if isnan(fields.get("probability") or 0) else fields
 
 

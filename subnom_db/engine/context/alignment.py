@@ -9,8 +9,8 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Graph, Subgraph
-from ..calibration.probability import Terms, weighed
-from ..fitted import NUMBERS
+from ..calibration.checks import rival_shares
+from ..calibration.probability import Numbers, Terms, weighed
 from ..kernels.logistic import logistic
 from ..kernels.matrices import inverse
 from ..settings import DeltaSettings
@@ -24,11 +24,10 @@ POSITIONS, CONNECTIONS = "positions", "connections"
 
 # Edges that fit this well under the positions' map leave nothing for a second alignment to correct.
 _CONFIRMED_FIT = 0.6
-# Any graph with communities maps onto itself a little.
+# The correlation of edges from which a symmetry is believed, or is worth looking for.
 _CLEAR_SYMMETRY = 0.5
-# An alignment must fit by this much more than a graph fits its own mirror image to be the right way round.
-_CLEAR_LEAD = 0.15
-_WORTH_DOUBTING = 0.3
+# About how much the fit of one graph on another varies between scans, as a correlation.
+_FIT_NOISE = 0.04
 _MIN_SIDE, _TELLING_SIDE = 4, 16
 _CHEAP_SIDE = 400
 _REMEMBERED_PAIRS = 50_000_000
@@ -44,11 +43,15 @@ class Placement:
     image: FloatArray
     """How surely each of the target's vertices corresponds to one of the example's."""
     signs: Terms
-    trust: FloatArray
-    """The fitted chance that the image is in the right place, or 0 where the alignment does not apply."""
+    applies: BoolArray
     phrase: str
     reverse: tuple[FloatArray, FloatArray] | None = None
     """Where it could go either way round: the chance of the other way, and the image by that."""
+
+
+def trust(kind: str, signs: Terms, numbers: Numbers) -> FloatArray:
+    """The fitted chance that an alignment with these signs puts the example in the right place."""
+    return logistic(weighed({"constant": np.ones(1), **signs}, numbers[f"trust {kind}"]))
 
 
 def alignment_cost(sides: Sides, example: Subgraph, settings: DeltaSettings) -> int:
@@ -97,8 +100,8 @@ class SideAlignment:
         if (wanted := self._worth_connections(examples, sets)).any():
             phrase = "a symmetry of the surroundings" if self.sides.is_symmetry else "aligned surroundings"
             placement = self._placement(CONNECTIONS, sets, wanted, {}, phrase)
-            found[CONNECTIONS] = replace(placement, reverse=self._reverse(examples, placement.trust))
-        return {kind: placement for kind, placement in found.items() if placement.trust.any()}
+            found[CONNECTIONS] = replace(placement, reverse=self._reverse(examples, placement))
+        return {kind: placement for kind, placement in found.items() if placement.applies.any()}
 
     def _placement(
         self, kind: str, sets: FloatArray, applies: BoolArray, signs: Terms, phrase: str
@@ -108,24 +111,26 @@ class SideAlignment:
         if self.sides.is_symmetry:
             # A symmetry that leaves the example where it is points to no other block.
             applies &= (sets * image).sum(axis=1) * inverse(image.sum(axis=1)) < 0.3
-        signs = signs | {
-            "edges fit": np.full(len(sets), self._fit(kind)),
-            "ties agree": agreement(self.transport(kind), self.source, self.target, sets).astype(np.float64),
-            # Any blob is roughly its own mirror image.
-            "two sides": np.full(len(sets), 1.0 - self.sides.is_symmetry),
-        }
-        if self.sides.is_symmetry and kind == CONNECTIONS:
-            applies &= np.minimum(signs["edges fit"], signs["ties agree"]) > _CLEAR_SYMMETRY
+        agrees = agreement(self.transport(kind), self.source, self.target, sets).astype(np.float64)
+        # With no edges there is nothing to disagree.
+        signs = signs | {"ties agree": agrees if self._has_edges else np.ones(len(sets))}
+        if kind == CONNECTIONS:
+            signs["edges fit"] = np.full(len(sets), self._fit(kind))
+            # Any graph with communities maps onto itself a little.
+            signs["two sides"] = np.full(len(sets), 1.0 - self.sides.is_symmetry)
+            if self.sides.is_symmetry:
+                applies &= np.minimum(signs["edges fit"], agrees) > _CLEAR_SYMMETRY
         if (confidence := self.transport(kind).confidence) is not None:
             signs["sure of its vertices"] = image @ confidence * inverse(image.sum(axis=1))
-        trust = logistic(weighed({"constant": np.ones(1), **signs}, NUMBERS[f"trust {kind}"]))
-        return Placement(image, signs, applies * trust, phrase)
+        return Placement(image, signs, applies, phrase)
 
     def _reverse(
-        self, examples: Sequence[Subgraph], trust: FloatArray
+        self, examples: Sequence[Subgraph], placement: Placement
     ) -> tuple[FloatArray, FloatArray] | None:
         """A whole graph with two like halves, such as a brain, also fits another with those swapped."""
-        source, trusted = self.sides.source, trust > _WORTH_DOUBTING
+        source = self.sides.source
+        fit = np.maximum(placement.signs["edges fit"], placement.signs["ties agree"])
+        trusted = placement.applies & (fit > _CLEAR_SYMMETRY)
         if self.sides.is_symmetry or self.settings.known or self._registration or not trusted.any():
             return None
         if source.host.adjacency[source.members].nnz > source.graph.adjacency.nnz:
@@ -133,8 +138,9 @@ class SideAlignment:
         own = SideAlignment(Sides(source, source), self.settings)
         if (mirrored := own.place(examples).get(CONNECTIONS)) is None:
             return None
-        lead = (self._fit(CONNECTIONS) - own._fit(CONNECTIONS)) / _CLEAR_LEAD
-        chance = np.clip(1 - lead, 0, 1) / 2 * trusted * (mirrored.trust > _WORTH_DOUBTING)
+        # The other way round would fit at best as well as the source fits its own mirror image.
+        fits = np.minimum(self._fit(CONNECTIONS), [1, own._fit(CONNECTIONS)])
+        chance = rival_shares(fits, _FIT_NOISE)[1] * trusted * mirrored.applies
         return chance, self._connections.push(mirrored.image)
 
     def _fit(self, kind: str) -> float:
@@ -146,7 +152,7 @@ class SideAlignment:
         wanted = np.array([_edges_can_place(self.sides, example) for example in examples])
         if not wanted.any() or (self._registration and self._fit(POSITIONS) >= _CONFIRMED_FIT):
             return np.zeros_like(wanted)
-        wanted &= bool(self.source.links.nnz and self.target.links.nnz)
+        wanted &= self._has_edges
         size = max(self.sides.source.size, self.sides.target.size)
         if (
             wanted.any()
@@ -156,6 +162,10 @@ class SideAlignment:
             # A long shot, or a costly alignment, is tried only for an example whose edges give it a place.
             wanted &= self.source.are_placed(sets)
         return wanted
+
+    @property
+    def _has_edges(self) -> bool:
+        return bool(self.source.links.nnz and self.target.links.nnz)
 
     @cached_property
     def _registration(self) -> Registration | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..kernels.matrices import inverse, scaled
+from ..kernels.matrices import inverse
 from ..match.joint import JointGraph
 from ..match.soft import CELLS, soft_pairing
 from ..match.soft import MAX_DENSE_VERTICES as MAX_ALIGNED_VERTICES
@@ -29,5 +29,4 @@ def align_connections(
         own[:, joint.place[span] - span.start] for own, span in zip(cells, joint.spans, strict=True)
     )
     plan = plan * inverse(plan.sum(axis=0))
-    factors = scaled(ours, 1 / np.diff(ours.indptr)).T, plan, theirs
-    return Transport(factors, plan.argmax(axis=0), (ours, theirs), plan.max(axis=0) @ theirs)
+    return Transport(plan, plan.argmax(axis=0), (ours, theirs), plan.max(axis=0) @ theirs)

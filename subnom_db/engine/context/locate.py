@@ -1,23 +1,33 @@
 """Where aligned surroundings put an example, and how well each candidate covers that place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import FloatArray, IntArray, Sparse
+from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
 from ..calibration.probability import Terms
-from ..kernels.matrices import inverse, unit_rows
+from ..fitted import NUMBERS
+from ..kernels.matrices import inverse
 from ..settings import DeltaSettings
-from .alignment import CONNECTIONS, POSITIONS, Placement, SideAlignment
+from .alignment import CONNECTIONS, POSITIONS, Placement, SideAlignment, trust
 from .matrices import indicators, places
 from .sides import Sides, Surroundings
 
 _VALUES_AT_ONCE = 4_000_000
-# Lying next to the example's image counts this much, which orders the candidates that miss it.
-_NEARBY_SHARE = 0.1
 _SMOOTHING = {POSITIONS: 0.25, CONNECTIONS: 0.9}
+
+
+class Meeting(NamedTuple):
+    """Examples and candidates whose surroundings are laid over each other."""
+
+    alignment: SideAlignment
+    rows: IntArray
+    """Positions in the examples."""
+    columns: IntArray
+    """Positions in the candidates."""
 
 
 @dataclass
@@ -25,8 +35,8 @@ class Overlap:
     """By one kind of alignment. Arrays are (examples, candidates)."""
 
     covered: FloatArray
-    """From 0 to 1. Where an example met several surroundings, those trusted less are marked down."""
-    trust: FloatArray
+    """From 0 to 1. Where an example met several surroundings, those that agree less are marked down."""
+    measured: BoolArray
     way: FloatArray
     """The chance that the alignment runs the way round that points to the candidate."""
     signs: Terms
@@ -34,30 +44,30 @@ class Overlap:
 
 
 def overlaps(
-    examples: Sequence[Subgraph], candidates: Sequence[Subgraph], settings: DeltaSettings
+    examples: Sequence[Subgraph], candidates: Sequence[Subgraph], met: Iterable[Meeting]
 ) -> dict[str, Overlap]:
-    """For each kind of alignment that applies to any example."""
+    """For each kind of alignment that applies to any example. `met` comes from `meetings`."""
     shape = len(examples), len(candidates)
     found: dict[str, Overlap] = {}
-    for sides, row_groups in _meetings(examples, candidates).items():
-        alignment = SideAlignment(sides, settings)
-        for columns, all_rows in row_groups.items():
-            for rows in _batches(all_rows, sides):
-                chosen, cells = [examples[row] for row in rows], np.ix_(rows, np.array(columns))
-                for kind, placement in alignment.place(chosen).items():
-                    if kind not in found:
-                        signs = {name: np.zeros(shape) for name in placement.signs}
-                        found[kind] = Overlap(
-                            np.zeros(shape), np.zeros(shape), np.ones(shape), signs, placement.phrase
-                        )
-                    blocks = indicators(sides.target, [candidates[column] for column in columns])
-                    covered, way = _either_way(alignment, chosen, placement, blocks)
-                    found[kind].covered[cells], found[kind].way[cells] = covered, way
-                    found[kind].trust[cells] = placement.trust[:, None]
-                    for name, values in placement.signs.items():
-                        found[kind].signs[name][cells] = values[:, None]
+    for alignment, all_rows, columns in met:
+        for rows in _batches(all_rows, alignment.sides):
+            chosen, cells = [examples[row] for row in rows], np.ix_(rows, columns)
+            for kind, placement in alignment.place(chosen).items():
+                if kind not in found:
+                    signs = {name: np.zeros(shape) for name in placement.signs}
+                    unmeasured = np.zeros(shape, dtype=bool)
+                    found[kind] = Overlap(
+                        np.zeros(shape), unmeasured, np.ones(shape), signs, placement.phrase
+                    )
+                blocks = indicators(alignment.sides.target, [candidates[column] for column in columns])
+                covered, way = _either_way(alignment, chosen, placement, blocks)
+                found[kind].covered[cells], found[kind].way[cells] = covered, way
+                found[kind].measured[cells] = placement.applies[:, None]
+                for name, values in placement.signs.items():
+                    found[kind].signs[name][cells] = values[:, None]
     for overlap in found.values():
-        overlap.covered *= overlap.trust * inverse(overlap.trust.max(axis=1, keepdims=True))
+        agreement = (1 + overlap.signs["ties agree"]) * overlap.measured
+        overlap.covered *= agreement * inverse(agreement.max(axis=1, keepdims=True))
     return found
 
 
@@ -66,8 +76,8 @@ def locate(example: Subgraph, scope: Subgraph, settings: DeltaSettings) -> Float
 
     None where the surroundings tell little.
     """
-    scores, trust, _ = locate_each([example], scope, settings)
-    return scores[0] if trust[0] >= 0.5 else None
+    scores, chances, _ = locate_each([example], scope, settings)
+    return scores[0] if chances[0] >= 0.5 else None
 
 
 def locate_each(
@@ -75,7 +85,7 @@ def locate_each(
 ) -> tuple[FloatArray, FloatArray, list[str]]:
     """The scores of `locate` for each example, how far to trust each row, and what they drew on."""
     around = Surroundings()
-    scores, trust = np.zeros((len(examples), scope.size), dtype=np.float32), np.zeros(len(examples))
+    scores, chances = np.zeros((len(examples), scope.size), dtype=np.float32), np.zeros(len(examples))
     rows_of: dict[Sides, list[int]] = {}
     for row, example in enumerate(examples):
         if (sides := around.sides(example, around.chain(scope))) is not None:
@@ -90,9 +100,9 @@ def locate_each(
                 image, pull = placements[kind].image, _SMOOTHING[kind]
                 smooth = (image + pull * alignment.target.spread(image)) / (1 + pull)
                 scores[rows] += share[:, None] * smooth[:, columns] * (columns >= 0)
-                trust[rows] = np.maximum(trust[rows], placements[kind].trust)
+                chances[rows] = np.maximum(chances[rows], _trust(kind, placements[kind]))
                 used += [placements[kind].phrase] * bool((share > 0.1).any())
-    return scores.clip(0, 1), trust, list(dict.fromkeys(used))
+    return scores.clip(0, 1), chances, list(dict.fromkeys(used))
 
 
 def correspondence(example: Subgraph, candidate: Subgraph, settings: DeltaSettings) -> FloatArray | None:
@@ -105,7 +115,7 @@ def correspondence(example: Subgraph, candidate: Subgraph, settings: DeltaSettin
         return None
     alignment = SideAlignment(sides, settings)
     placements = alignment.place([example])
-    if not any(placement.trust[0] >= 0.5 for placement in placements.values()):
+    if not any(_trust(kind, placement)[0] >= 0.5 for kind, placement in placements.items()):
         return None
     pairing = np.zeros((example.size, candidate.size), dtype=np.float32)
     sources, targets = places(sides.source, example.members), places(sides.target, candidate.members)
@@ -116,33 +126,42 @@ def correspondence(example: Subgraph, candidate: Subgraph, settings: DeltaSettin
     return pairing if pairing.sum() >= 0.1 * np.sqrt(pairing.size) else None
 
 
+def _trust(kind: str, placement: Placement) -> FloatArray:
+    return placement.applies * trust(kind, placement.signs, NUMBERS)
+
+
 def _shares(placements: dict[str, Placement]) -> dict[str, FloatArray]:
     """In proportion to the odds that each kind is right."""
-    odds = {kind: each.trust / (1.001 - each.trust) for kind, each in placements.items()}
+    chances = {kind: _trust(kind, each) for kind, each in placements.items()}
+    odds = {kind: chance / (1.001 - chance) for kind, chance in chances.items()}
     return {kind: each * inverse(sum(odds.values())) for kind, each in odds.items()}
 
 
-def _meetings(
-    examples: Sequence[Subgraph], candidates: Sequence[Subgraph]
-) -> dict[Sides, dict[tuple[int, ...], list[int]]]:
-    """For each pair of sides, the examples that meet each group of candidates there."""
+def meetings(
+    examples: Sequence[Subgraph], candidates: Sequence[Subgraph], settings: DeltaSettings
+) -> list[Meeting]:
+    """Which surroundings each example shares with which candidates. Nothing is aligned until it is used."""
     around = Surroundings()
     siblings: dict[tuple[Subgraph, ...], list[int]] = {}
     for column, candidate in enumerate(candidates):
         if candidate.size < candidate.host.n_vertices:
             siblings.setdefault(tuple(around.enclosing(candidate)), []).append(column)
-    found: dict[Sides, dict[tuple[int, ...], list[int]]] = {}
+    rows_of: dict[tuple[Sides, tuple[int, ...]], list[int]] = {}
     for row, example in enumerate(examples):
         columns_of: dict[Sides, list[int]] = {}
         for targets, columns in siblings.items():
             if (sides := around.sides(example, list(targets))) is not None:
                 columns_of.setdefault(sides, []).extend(columns)
         for sides, columns in columns_of.items():
-            found.setdefault(sides, {}).setdefault(tuple(columns), []).append(row)
-    return found
+            rows_of.setdefault((sides, tuple(columns)), []).append(row)
+    alignments = {sides: SideAlignment(sides, settings) for sides, _ in rows_of}
+    return [
+        Meeting(alignments[sides], np.array(rows), np.array(columns))
+        for (sides, columns), rows in rows_of.items()
+    ]
 
 
-def _batches(rows: Sequence[int], sides: Sides) -> Iterator[IntArray]:
+def _batches(rows: Sequence[int] | IntArray, sides: Sides) -> Iterator[IntArray]:
     step = max(1, _VALUES_AT_ONCE // max(sides.source.size, sides.target.size))
     return (np.array(rows[start : start + step]) for start in range(0, len(rows), step))
 
@@ -167,10 +186,6 @@ def _covered(
     least = np.array([example.size for example in examples]) * min(1, target.size / source.size)
     # Halfway to a cosine, which forgives the blur of a small example's image.
     length = (np.maximum(image.sum(axis=1), least) * (image**2).sum(axis=1)) ** 0.25
-    roots = np.sqrt(blocks.sum(axis=1))
-    covered = (blocks @ image.T).T * inverse(np.outer(length, roots))
-    nearby = (blocks @ unit_rows(alignment.target.spread(alignment.target.spread(image))).T).T * inverse(
-        roots
-    )
-    found: FloatArray = np.clip(covered + _NEARBY_SHARE * nearby * (1 - covered), 0, 1)
+    covered = (blocks @ image.T).T * inverse(np.outer(length, np.sqrt(blocks.sum(axis=1))))
+    found: FloatArray = np.clip(covered, 0, 1)
     return found

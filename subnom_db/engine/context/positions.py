@@ -214,4 +214,4 @@ def _plan(moved: FloatArray, ours: _Cloud, theirs: _Cloud, spacing: float) -> tu
     plan = scaled(plan, np.sqrt(inverse(plan.sum(axis=1) + 0.1)))
     partners = np.full(theirs.size, -1)
     partners[theirs.placed] = ours.placed[nearest[:, 0]]
-    return Transport((scaled(plan, columns=inverse(plan.sum(axis=0) + 0.01)),), partners), gap
+    return Transport(scaled(plan, columns=inverse(plan.sum(axis=0) + 0.01)), partners), gap

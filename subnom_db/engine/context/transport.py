@@ -1,8 +1,7 @@
 """A soft map from the vertices of one side to those of the other, and how far to trust it."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -12,22 +11,41 @@ from ...model.graph import Subgraph
 from ..kernels.matrices import inverse, scaled, unit_rows, without_loops
 from .matrices import arcs_of
 
+_STRATA = 0.2, 0.4, 0.6, 0.8
+"""The quantiles of strength that part vertices into like ones."""
+
 
 @dataclass(frozen=True, eq=False)
 class Transport:
-    """The product of `factors` is a (source, target) matrix whose columns add up to about 1 or less."""
+    """A soft map between two sides, vertex to vertex or, where they were merged into cells, cell to cell."""
 
-    factors: tuple[Any, ...]
+    plan: FloatArray | Sparse
+    """(source, target). Each column adds up to about 1 or less."""
     partners: IntArray
-    """For each of the target's vertices, the likeliest of the source's, or -1."""
-    groups: tuple[Sparse, Sparse] | None = None
-    """Where `partners` pairs cells and not vertices: each side's (cells, vertices)."""
+    """For each column of `plan`, the likeliest row, or -1."""
+    cells: tuple[Sparse, Sparse] | None = None
+    """Each side's (cells, vertices), with 1 where a cell holds a vertex."""
     confidence: FloatArray | None = None
     """For each of the target's vertices, how much of it comes from its likeliest partner."""
 
     def push(self, rows: FloatArray) -> FloatArray:
         """Carry values on the source's vertices, one set per row, over to the target's."""
-        return reduce(lambda values, factor: values @ factor, self.factors, rows)
+        if self.cells is None:
+            return np.asarray(rows @ self.plan)
+        ours, theirs = self.cells
+        means = rows @ scaled(ours, 1 / np.diff(ours.indptr)).T
+        return np.asarray(means @ self.plan @ theirs)
+
+    def pull(self, rows: FloatArray) -> FloatArray:
+        """The other way round from `push`."""
+        cells = self.cells and (self.cells[1], self.cells[0])
+        return Transport(self.plan.T, self.partners, cells).push(rows)
+
+    def fold(self, on_source: Sparse, on_target: Sparse) -> Sparse:
+        """Add up rows of values on the two sides, taking the vertices that correspond as one."""
+        if self.cells is not None:
+            on_source, on_target = on_source @ self.cells[0].T, on_target @ self.cells[1].T
+        return sparse.csr_array(sparse.csr_array(on_source @ self.plan) + on_target)
 
 
 class SideEdges:
@@ -51,16 +69,24 @@ class SideEdges:
         return found
 
     def attachment(self, sets: FloatArray) -> FloatArray:
-        """For each 0/1 row, how much more each other vertex is attached to it than strength explains."""
-        outside = 1 - sets
-        profile: FloatArray = np.sqrt(self.spread(sets)) * outside
-        level = unit_rows(outside)
-        trend = np.log1p(self.strength) * outside
-        for direction in (level, unit_rows(trend - level * _dot(level, trend)[:, None])):
-            profile = profile - direction * _dot(direction, profile)[:, None]
-        # What rounding leaves of a flat profile must not pass for a pattern.
-        cleaned: FloatArray = profile * (np.abs(profile).max(axis=1, keepdims=True) > 1e-4)
-        return cleaned
+        """For each 0/1 row, how much more each other vertex is attached to it than to decoys.
+
+        The decoys are all the vertices that are about as strong as those in the row. What a vertex's own
+        strength explains is taken out too.
+        """
+        outside, strata = 1 - sets, self._strata
+        decoys = sets @ strata.T @ scaled(strata, inverse(strata.sum(axis=1)))
+        explained = 1, np.log1p(self.strength), np.sqrt(self.spread(decoys))
+        # Gram-Schmidt, for each row on its own. The last remainder is the answer.
+        units: list[FloatArray] = []
+        for values in (*explained, np.sqrt(self.spread(sets))):
+            rest: FloatArray = values * outside
+            for unit in units:
+                rest = rest - unit * _dot(unit, rest)[:, None]
+            # What rounding leaves of a flat row must not pass for a pattern.
+            rest = rest * (np.abs(rest).max(axis=1, keepdims=True) > 1e-4)
+            units.append(unit_rows(rest))
+        return rest
 
     def are_placed(self, sets: FloatArray) -> BoolArray:
         """For each 0/1 row, whether the edges that leave it favour some vertices beyond chance and degree."""
@@ -71,6 +97,13 @@ class SideEdges:
         # A few vertices have too few edges for the test, and get the benefit of the doubt.
         placed: BoolArray = uneven | (sets.sum(axis=1) < 5)
         return placed
+
+    @cached_property
+    def _strata(self) -> Sparse:
+        """(strata, vertices): 1 where a vertex is in that range of strengths."""
+        strength = self.strength.round(3)
+        stratum = np.searchsorted(np.quantile(strength, _STRATA, method="lower"), strength)
+        return sparse.csr_array((np.ones_like(strength), (stratum, np.arange(len(strength)))))
 
     @cached_property
     def _walk(self) -> Sparse:
@@ -91,8 +124,8 @@ def agreement(transport: Transport, source: SideEdges, target: SideEdges, exampl
 def edge_fit(transport: Transport, source: SideEdges, target: SideEdges) -> float:
     """The correlation between the target's edges and their partners', beyond what degrees explain."""
     ours, theirs = source.links, target.links
-    if transport.groups is not None:
-        first, second = transport.groups
+    if transport.cells is not None:
+        first, second = transport.cells
         ours, theirs = without_loops(first @ ours @ first.T), without_loops(second @ theirs @ second.T)
     paired = np.flatnonzero(transport.partners >= 0)
     partners = transport.partners[paired]

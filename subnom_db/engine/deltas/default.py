@@ -1,48 +1,67 @@
 """The default Δ: every kind of evidence that applies, weighed by one fitted model."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...model.arrays import BoolArray
+from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
+from ...model.text import listed
 from ..calibration.probability import Numbers
 from ..context.alignment import CONNECTIONS, POSITIONS
 from ..fitted import NUMBERS
 from ..settings import DeltaSettings
 from .belief import probability
 from .evidence.copies import GraphMatching
-from .evidence.edges import BlockModel, Neighbourhoods, Signature
-from .evidence.reading import Blocks, Evidence, Reading
+from .evidence.edges import BlockModelGap, Neighbourhoods, Signature
+from .evidence.features import ChosenFeatures
+from .evidence.measurement import BlockPairs, EvidenceKind
+from .evidence.partners import Partners, PartnerTypes
 from .evidence.surroundings import Aligned, Cut, Role
-from .evidence.values import Amounts, ChosenFeatures, SameVertices
+from .evidence.values import Amounts, SameVertices
 from .found import Found
-from .model import Readings
+from .model import SETTLED, Measurements, Weights
 from .protocol import Comparison
-from .weighed import Weighed
 
-ALIGNED: tuple[Evidence, ...] = Aligned(POSITIONS), Aligned(CONNECTIONS)
-CHEAP: tuple[Evidence, ...] = (
+ALIGNED: tuple[EvidenceKind, ...] = Aligned(POSITIONS), Aligned(CONNECTIONS), Partners()
+CHEAP: tuple[EvidenceKind, ...] = (
     Signature(),
     Neighbourhoods(),
     Cut(),
     Role(),
+    PartnerTypes(),
     Amounts(),
     SameVertices(),
     ChosenFeatures(),
 )
-COSTLY: tuple[Evidence, ...] = BlockModel(), GraphMatching()
+COSTLY: tuple[EvidenceKind, ...] = BlockModelGap(), GraphMatching()
 
-SETTLED = 0.7
-"""Where the alignments have this share, the costly evidence is not read."""
+_WORTH_NAMING = 0.1
+"""The note names the kinds of evidence that have this share of the weight."""
+
+
+@dataclass(frozen=True)
+class WeighedComparison(Comparison):
+    """A comparison in which each example had its own mix of evidence."""
+
+    weights: Weights = field(default_factory=dict)
+    phrases: Mapping[str, str] = field(default_factory=dict)
+
+    def for_examples(self, rows: IntArray) -> Comparison:
+        """With only the evidence that applied to these, and a note that names what counted."""
+        total = sum(self.weights.values())
+        share = {kind: float((weight / total)[rows].max()) for kind, weight in self.weights.items()}
+        named = [kind for kind in share if share[kind] >= _WORTH_NAMING or kind == ChosenFeatures.name]
+        used = listed([self.phrases[kind] for kind in sorted(named, key=lambda kind: -share[kind])])
+        return replace(self, evidence={k: v for k, v in self.evidence.items() if share[k]}, used=used)
 
 
 class DefaultDelta:
     affordable = 200
-    evidence: Sequence[Evidence] = (*ALIGNED, *CHEAP, *COSTLY)
+    evidence: Sequence[EvidenceKind] = (*ALIGNED, *CHEAP, *COSTLY)
 
-    def __init__(self, settings: DeltaSettings, evidence: Sequence[Evidence] | None = None) -> None:
+    def __init__(self, settings: DeltaSettings, evidence: Sequence[EvidenceKind] | None = None) -> None:
         self.settings = settings
         self.evidence = self.evidence if evidence is None else evidence
 
@@ -51,36 +70,53 @@ class DefaultDelta:
         return block
 
     def compare(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], /) -> Comparison:
-        readings = self.read(Blocks(examples, candidates, self.settings))
-        shares = readings.shares(NUMBERS)
-        return Weighed(
-            readings.delta(shares),
-            {kind: reading.delta for kind, reading in readings.by_kind.items()},
-            probability(readings, shares, NUMBERS),
-            shares=shares,
-            phrases={kind: reading.phrase for kind, reading in readings.by_kind.items()},
+        measured = self.measure(BlockPairs(examples, candidates, self.settings))
+        weights = measured.weights(NUMBERS)
+        return WeighedComparison(
+            measured.delta(weights),
+            {kind: each.reported for kind, each in measured.by_kind.items()},
+            probability(measured, weights, NUMBERS),
+            weights=weights,
+            phrases={kind: each.phrase for kind, each in measured.by_kind.items()},
         ).for_examples(np.arange(len(examples)))
 
-    def read(self, blocks: Blocks, *, spare_costly: bool = True) -> Readings:
-        found: dict[str, Reading] = {}
-        searched = np.array([isinstance(block, Found) for block in blocks.candidates])
+    def measure(self, blocks: BlockPairs, *, spare_costly: bool = True) -> Measurements:
         facts = {
             "same graph": 1.0 * blocks.same_graph,
-            "searched": 1.0 * searched,
+            "two sides": 1.0 * blocks.two_sides,
+            "searched": np.array([1.0 * isinstance(block, Found) for block in blocks.candidates]),
             "size": blocks.example_size,
         }
-        readings = Readings(found, blocks.eligible, facts)
+        measured = Measurements({}, blocks.eligible, facts)
         wanted = np.ones(len(blocks.examples), dtype=bool)
         gap = blocks.labelled.label_gap(len(blocks.examples))
-        for evidence in self.evidence:
-            if evidence is COSTLY[0] and spare_costly:
-                wanted = unsettled(readings, NUMBERS)
-            if (reading := evidence.read(blocks, wanted)) and np.any(reading.applies):
+        for kind in self.evidence:
+            if kind in COSTLY and spare_costly:
+                wanted = measured.aligned(NUMBERS) < SETTLED
+            if (found := kind.measure(blocks, wanted)) and np.any(found.applies):
                 # However well the rest agrees, blocks of other types or signs are that far apart.
-                found[evidence.name] = replace(reading, delta=reading.delta + gap * (1 - reading.delta))
-        return readings
+                measured.by_kind[kind.name] = replace(found, delta=found.delta + gap * (1 - found.delta))
+        return measured
 
 
-def unsettled(readings: Readings, numbers: Numbers) -> BoolArray:
-    """The examples for which the costly evidence could still change the order."""
-    return readings.aligned(readings.shares(numbers)) < SETTLED
+def cheap_delta(
+    examples: Sequence[Subgraph], candidates: Sequence[Subgraph], settings: DeltaSettings
+) -> FloatArray:
+    """The default Δ by the cheap evidence alone, with nothing aligned and nothing checked."""
+    blocks = BlockPairs(examples, candidates, settings)
+    blocks.meetings = []
+    measured = DefaultDelta(settings, CHEAP).measure(blocks)
+    return measured.delta(measured.weights(NUMBERS))
+
+
+class ContextDelta(DefaultDelta):
+    """The default Δ on the alignments. Signatures, cuts and roles stand in where those tell nothing."""
+
+    evidence = (*ALIGNED, Signature(), Cut(), Role(), ChosenFeatures())
+
+
+def as_queried(measured: Measurements, numbers: Numbers) -> Measurements:
+    """Full measurements, without the costly evidence where a query would have spared it."""
+    wanted, costly = measured.aligned(numbers) < SETTLED, [kind.name for kind in COSTLY]
+    spared = {k: replace(m, applies=m.applies & wanted) for k, m in measured.by_kind.items() if k in costly}
+    return replace(measured, by_kind=measured.by_kind | spared)

@@ -1,24 +1,26 @@
 """The Δ of the places that a search fitted the example to."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 
+from ...model.graph import Subgraph
+from ..calibration.probability import probability_of
+from ..fitted import NUMBERS
+from .belief import standing
 from .default import DefaultDelta
-from .evidence.reading import Blocks, Reading
 from .found import FIT, Found
-from .model import Readings
+from .protocol import Comparison, same_blocks
 
 
 class FitDelta(DefaultDelta):
     """The search has weighed types, edges and amounts on the vertices that it paired, so its Δ stands."""
 
-    def read(self, blocks: Blocks, *, spare_costly: bool = True) -> Readings:
-        fits = cast(list[Found], blocks.candidates)
-        delta, surprise, exact = (
-            np.broadcast_to(np.array(values, dtype=np.float64), blocks.shape)
-            for values in zip(*((each.misfit, each.surprise, each.exact) for each in fits), strict=True)
-        )
-        signs = {"beyond chance": np.arcsinh(surprise.clip(-100, 100) / 5), "exact": exact}
-        reading = Reading(delta, "the fit of the example's vertices and edges", signs)
-        return Readings({FIT: reading}, blocks.eligible, {})
+    def compare(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], /) -> Comparison:
+        fits, eligible = cast(list[Found], candidates), ~same_blocks(examples, candidates)
+        delta = np.tile(np.array([each.misfit for each in fits], dtype=np.float64), (len(examples), 1))
+        beyond_chance = np.arcsinh(np.clip([each.surprise for each in fits], -100, 100) / 5)
+        terms = {"constant": np.ones(1), "beyond chance": beyond_chance, **standing(delta, delta, eligible)}
+        chance = probability_of(terms, NUMBERS[FIT], delta, eligible)
+        return Comparison(delta, {FIT: delta}, chance, "the fit of the example's vertices and edges")

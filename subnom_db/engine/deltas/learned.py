@@ -1,6 +1,6 @@
 """A Δ that weighs kinds of evidence as fitted to pairs that are known to match. See learning.py."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -11,13 +11,13 @@ from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import listed
 from ..calibration.probability import standing_of_logs
-from ..context.features import feature_delta
 from ..describe.signature import SIGNATURE_PARTS, signature_distances
 from ..fitted import NUMBERS
 from ..kernels.logistic import logistic
 from ..settings import DeltaSettings
 from .default import COSTLY, DefaultDelta
-from .evidence.reading import Blocks, squashed
+from .evidence.features import feature_delta
+from .evidence.measurement import BlockPairs, squashed
 from .protocol import Comparison, same_blocks
 
 CALIBRATION_SIGNS = np.array([1, -1, 1, -1, -1])
@@ -69,9 +69,7 @@ class LearnedDelta:
     def compare(self, examples: Sequence[Subgraph], candidates: Sequence[Subgraph], /) -> Comparison:
         weights = self.model.weights
         evidence = gather_evidence(examples, candidates, weights, self.settings)
-        distance = np.sum(
-            [weight * np.log(evidence[kind] + FLOOR) for kind, weight in weights.items()], axis=0
-        )
+        distance = log_deltas(evidence) @ np.array(list(weights.values()))
         terms = calibration_terms(distance, ~same_blocks(examples, candidates))
         used = listed([f"{kind} {weight:.0%}" for kind, weight in weights.items()])
         delta = np.clip((np.exp(distance) - FLOOR).round(12), 0, 1)
@@ -99,21 +97,25 @@ def gather_evidence(
     kinds: Collection[str],
     settings: DeltaSettings,
 ) -> dict[str, FloatArray]:
-    """Each of `kinds` as a Δ. One that the data does not offer is 1 throughout, and so changes no order."""
-    blocks = Blocks(examples, candidates, replace(settings, features=()))
+    """Each of `kinds` as a Δ, with NaN where it was not measured."""
+    blocks = BlockPairs(examples, candidates, replace(settings, features=()))
     costly = any(each.name in kinds for each in COSTLY)
-    readings = DefaultDelta(blocks.settings).read(blocks, spare_costly=not costly)
-    found = {
-        kind: np.where(np.reshape(r.applies, (-1, 1)), r.delta, 1) for kind, r in readings.by_kind.items()
-    }
-    found["default"] = readings.delta(readings.shares(NUMBERS))
+    measured = DefaultDelta(blocks.settings).measure(blocks, spare_costly=not costly)
+    found = {kind: each.reported for kind, each in measured.by_kind.items()}
+    found["default"] = measured.delta(measured.weights(NUMBERS))
     for kind in kinds:
         if kind in SIGNATURE_PARTS:
             parts = (side[:, SIGNATURE_PARTS[kind]] for side in blocks.signatures)
             found[kind] = squashed(signature_distances(*parts))
         elif kind.startswith(_FEATURE):
             found[kind] = feature_delta([kind.removeprefix(_FEATURE)], examples, candidates)
-    return {kind: found.get(kind, np.ones(blocks.shape)) for kind in kinds}
+    return {kind: found.get(kind, np.full(blocks.shape, np.nan)) for kind in kinds}
+
+
+def log_deltas(evidence: Mapping[str, FloatArray]) -> FloatArray:
+    """(examples, candidates, kinds). A kind that was not measured favours no candidate."""
+    found: FloatArray = np.log(np.nan_to_num(np.stack(list(evidence.values()), axis=-1), nan=1) + FLOOR)
+    return found
 
 
 def open_learned(data: bytes, settings: DeltaSettings) -> LearnedDelta:

@@ -13,11 +13,11 @@ from ..kernels.logistic import Bounds, fit_conditional_logit, fit_logistic
 from ..settings import DeltaSettings
 from .learned import (
     CALIBRATION_SIGNS,
-    FLOOR,
     LearnedModel,
     calibration_terms,
     evidence_kinds,
     gather_evidence,
+    log_deltas,
 )
 from .protocol import same_blocks
 
@@ -90,8 +90,7 @@ def learn_delta(lessons: Sequence[Lesson], settings: DeltaSettings | None = None
 
 
 def _queries(lesson: Lesson, kinds: Sequence[str], settings: DeltaSettings) -> list[_Query]:
-    evidence = gather_evidence(lesson.examples, lesson.candidates, kinds, settings)
-    logs = np.log(np.stack([evidence[kind] for kind in kinds], axis=-1) + FLOOR)
+    logs = log_deltas(gather_evidence(lesson.examples, lesson.candidates, kinds, settings))
     rows = zip(logs, lesson.matches, ~same_blocks(lesson.examples, lesson.candidates), strict=True)
     queries = (_Query(row[eligible], matches[eligible]) for row, matches, eligible in rows)
     return [query for query in queries if query.matches.any() and not query.matches.all()]

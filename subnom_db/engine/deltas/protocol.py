@@ -19,7 +19,7 @@ class Comparison:
     delta: FloatArray
     """In [0, 1]; lower is closer."""
     evidence: Mapping[str, FloatArray] = field(default_factory=dict)
-    """Each kind of evidence, under a plain name, as a Δ of its own."""
+    """Each kind of evidence, under a plain name, as a Δ of its own. NaN where it was not measured."""
     probability: FloatArray | None = None
     """The chance of a true match, where the Δ can tell. Otherwise the ranking estimates it from `delta`."""
     used: str = ""

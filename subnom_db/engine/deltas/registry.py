@@ -41,7 +41,7 @@ def _built_in(summary: str, target: str, *arguments: Any) -> _Entry:
 
 _BUILT_IN = {
     "default": _built_in("Every kind of evidence that applies, combined", "deltas.default:DefaultDelta"),
-    "context": _built_in("How a block sits in its surroundings", "deltas.context:ContextDelta"),
+    "context": _built_in("How a block sits in its surroundings", "deltas.default:ContextDelta"),
     "spectral": _built_in(
         "Method 1 (also method1): embeddings, by a two-sample statistic",
         "deltas.spectral:SpectralDelta",

@@ -10,8 +10,8 @@ from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ..calibration.probability import ANY_DELTA, probability_from_delta
+from ..deltas.default import WeighedComparison
 from ..deltas.protocol import Comparison, Delta, same_blocks
-from ..deltas.weighed import Weighed
 
 # Δs that agree this far differ only by the order in which floats were summed.
 _TIE_DECIMALS = 9
@@ -32,6 +32,7 @@ class Ranking:
     """The chance that each truly matches its closest example. They need not add up to 1."""
     closest_example: IntArray
     evidence: dict[str, FloatArray]
+    """Each kind as a Δ of its own, with NaN where it was not measured."""
     used: str
     ties: IntArray
     """How many candidates fit exactly as well as each, itself included."""
@@ -96,7 +97,11 @@ class _Scores:
         order, closest = kept[by_rank], closest[by_rank]
         delta = self.comparison.delta[closest, order].astype(np.float64)
         _, group, counts = np.unique(delta.round(_EQUAL_DECIMALS), return_inverse=True, return_counts=True)
-        own = self.comparison.for_examples(rows) if isinstance(self.comparison, Weighed) else self.comparison
+        own = (
+            self.comparison.for_examples(rows)
+            if isinstance(self.comparison, WeighedComparison)
+            else self.comparison
+        )
         return Ranking(
             order,
             delta,

@@ -9,9 +9,9 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray, groups
 from ...model.graph import Subgraph
 from ..context.alignment import alignment_cost
-from ..context.locate import overlaps
+from ..context.locate import meetings, overlaps
 from ..context.sides import Surroundings
-from ..deltas.default import CHEAP, DefaultDelta
+from ..deltas.default import cheap_delta
 from ..deltas.evidence.copies import MATCHED_AT_ONCE, likely_copies
 from ..deltas.protocol import Delta
 from ..describe.signature import nearest, signature_distances, signatures_of_blocks
@@ -73,7 +73,7 @@ def shortlist(
         distances = signature_distances(signatures_of_blocks(examples), pool.signatures())
         positions = nearest(distances.min(axis=0), _PULLED * length)
     pulled = pool.pull(positions)
-    cheap = DefaultDelta(settings, CHEAP).compare(examples, pulled).delta
+    cheap = cheap_delta(examples, pulled, settings)
     kept = [positions[nearest(cheap.min(axis=0).round(9), length)]]
     for example, own in zip(examples, cheap, strict=True):
         if not (settings.key or example.host.vertex_types):
@@ -81,7 +81,8 @@ def shortlist(
             kept.append(positions[near[likely_copies(example, [pulled[n] for n in near])[:MATCHED_AT_ONCE]]])
         if families := list(_alignable(example, pool, settings)):
             placed = np.concatenate(families)
-            for overlap in overlaps([example], pool.pull(placed), settings).values():
+            blocks = pool.pull(placed)
+            for overlap in overlaps([example], blocks, meetings([example], blocks, settings)).values():
                 best = nearest(-overlap.covered[0], length)
                 kept.append(placed[best[overlap.covered[0, best] > 0]])
     union: IntArray = np.unique(np.concatenate(kept))

@@ -12,8 +12,9 @@ from ....model.graph import Subgraph
 from ....parallel import parallel_map
 from ...kernels.colours import canonical_order
 from ...kernels.matrices import in_median_units
+from ...limits import RIVAL_COPIES
 from ...match.padded import pair_disagreement
-from .reading import Blocks, Reading
+from .measurement import BlockPairs, Measurement
 
 MATCHED_AT_ONCE = 10
 """The likeliest copies are matched so many at a time, for as long as that finds one."""
@@ -22,7 +23,7 @@ COPY_BELOW = 0.2
 
 # A copy has at least this share of the larger block's vertices and edges. Past the first size, where matching
 # grows slow, its degrees must be nearly the same, and past the second nothing is matched.
-_LEAST_SHARE = 0.7
+_LEAST_SHARE = 0.5
 _ALWAYS_MATCHED, _NEVER_MATCHED = 150, 600
 _DEGREE_TOLERANCE = 0.05
 # A pairing counts if not one of this many random graphs would be expected to allow as good a one.
@@ -38,10 +39,11 @@ class GraphMatching:
 
     name = "graph matching"
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
         if blocks.settings.key or np.ptp(blocks.labelled.vertex_labels):
             return None
         delta, matrix = np.ones(blocks.shape), cache(_signed_matrix)
+        measured = np.zeros(blocks.shape, dtype=bool)
         match = partial(pair_disagreement, blocks.settings.seed)
         examples, candidates, rows = blocks.examples, blocks.candidates, np.flatnonzero(wanted).tolist()
         waiting = {row: likely_copies(examples[row], candidates).tolist() for row in rows}
@@ -49,25 +51,39 @@ class GraphMatching:
         while cells := [(row, column) for row, columns in waiting.items() for column in columns[:step]]:
             pairs = ((matrix(examples[row]), matrix(candidates[column])) for row, column in cells)
             delta[tuple(np.transpose(cells))] = list(parallel_map(match, pairs))
+            measured[tuple(np.transpose(cells))] = True
             copied = {cell[0] for cell in cells if delta[cell] < COPY_BELOW and blocks.eligible[cell]}
             waiting = {row: columns[step:] for row, columns in waiting.items() if row in copied}
         for row in rows:
             delta[row, delta[row] > _chance_level(examples[row])] = 1
         if not (applies := (delta < 1).any(axis=1)).any():
             return None
-        surprise = np.array([_surprise(*each) for each in zip(blocks.examples, 1 - delta, strict=True)])
-        return Reading(delta, "graph matching", {"beyond chance": surprise}, applies)
+        # A copy of a template that the example merely resembles is closer to the other copies than to it.
+        rival = np.ones((len(examples), 1))
+        for row in rows:
+            own = np.where(blocks.eligible[row], delta[row], 1)
+            best, *others = (
+                candidates[n] for n in np.argsort(own, kind="stable") if own[n] < 1 or n == own.argmin()
+            )
+            if 0 < own.min() < COPY_BELOW:
+                likeliest = likely_copies(best, others, RIVAL_COPIES)[:RIVAL_COPIES]
+                pairs = ((matrix(best), matrix(others[n])) for n in likeliest)
+                rival[row] = min(parallel_map(match, pairs), default=1)
+        return Measurement(delta, "graph matching", {}, applies, measured=measured, rival=rival)
 
 
-def likely_copies(example: Subgraph, candidates: Sequence[Subgraph]) -> IntArray:
+def likely_copies(
+    example: Subgraph, candidates: Sequence[Subgraph], unsorted: int = MATCHED_AT_ONCE
+) -> IntArray:
     """The positions of the candidates that could be copies beyond chance, the likeliest first.
 
     They go by how well their vertices pair off by local counts, which costs a hundredth of matching edges.
+    Up to `unsorted` of them are left in their order, since all of those will be matched anyway.
     """
     if example.size > _NEVER_MATCHED or _chance_level(example) < 0:
         return np.zeros(0, dtype=np.int64)
     positions: IntArray = np.flatnonzero([_could_be_copy(example, each) for each in candidates])
-    if len(positions) <= MATCHED_AT_ONCE:
+    if len(positions) <= unsorted:
         return positions
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
@@ -128,14 +144,6 @@ def _chance_level(example: Subgraph) -> float:
     correlations = np.linspace(0, 1, 101)
     choices = lgamma(example.size + 1) + log(_RANDOM_GRAPHS)
     return 1 - float(np.interp(choices, _shared_information(example, correlations), correlations, right=2))
-
-
-def _surprise(example: Subgraph, correlation: FloatArray) -> FloatArray:
-    """The log of the information that two graphs so correlated share, over what picking a pairing takes."""
-    found: FloatArray = np.log(
-        (_shared_information(example, correlation) + 5) / (lgamma(example.size + 1) + 5)
-    )
-    return found.clip(-1, 1.5)
 
 
 def _shared_information(example: Subgraph, correlation: FloatArray) -> FloatArray:

@@ -10,7 +10,7 @@ from ....parallel import parallel_map
 from ...describe.signature import signature_distances
 from ...kernels.blockfit import BlockFit, block_model_misfit, fit_block_model
 from ..blockmodel import motif_gaps
-from .reading import Blocks, Reading, squashed
+from .measurement import BlockPairs, Measurement, squashed
 
 _ROUNDS = 2
 # A block model needs enough vertices to be seen, and must account for the edges.
@@ -23,8 +23,8 @@ class Signature:
 
     name = "signature"
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading:
-        return Reading(squashed(signature_distances(*blocks.signatures)), "signatures")
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement:
+        return Measurement(squashed(signature_distances(*blocks.signatures)), "signatures")
 
 
 class Neighbourhoods:
@@ -32,22 +32,22 @@ class Neighbourhoods:
 
     name = "neighbourhoods"
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
         labelled = blocks.labelled
         if not any(len(each) and np.ptp(each) for each in (labelled.vertex_labels, labelled.edge_labels)):
             return None
         rounds = [labelled.vertex_labels, *labelled.neighbourhoods(_ROUNDS)]
         shared = np.mean([labelled.shared(colours, len(blocks.examples)) for colours in rounds], axis=0)
         # Squared, since one wrong type or edge changes many neighbourhoods.
-        return Reading((1 - shared) ** 2, "typed neighbourhoods")
+        return Measurement((1 - shared) ** 2, "typed neighbourhoods")
 
 
-class BlockModel:
+class BlockModelGap:
     """The gap between fitted block models, whatever the sizes. It applies where one describes the example."""
 
     name = "block model"
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
         fitted = [
             block
             for block in compress(blocks.examples, wanted)
@@ -71,7 +71,7 @@ class BlockModel:
         # Almost any model fits a small block.
         fit = (_WORST_MISFIT - np.maximum(misfit, 1)) / (_WORST_MISFIT - 1)
         signs = {"fits a large block": fit**2 * blocks.example_size.clip(0)}
-        return Reading(delta, "fitted block models", signs, misfit[:, 0] < _WORST_MISFIT)
+        return Measurement(delta, "fitted block models", signs, misfit[:, 0] < _WORST_MISFIT)
 
 
 def _fit_and_test(graph: Graph) -> tuple[BlockFit, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from ....model.arrays import BoolArray, FloatArray, IntArray
 from ....model.graph import Graph, Subgraph
 from ...describe.signature import signature_distances
-from .reading import Blocks, Reading, squashed
+from .measurement import BlockPairs, Measurement, squashed
 
 # Among many candidates, some agree with the example in one or two numbers by luck alone.
 _FLOOR = 0.3
@@ -22,10 +22,13 @@ class Aligned:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
         if (found := blocks.overlaps.get(self.name)) is None:
             return None
-        return Reading(1 - found.covered, found.phrase, found.signs, found.trust.any(axis=1), way=found.way)
+        applies = found.measured.any(axis=1)
+        return Measurement(
+            1 - found.covered, found.phrase, found.signs, applies, measured=found.measured, way=found.way
+        )
 
 
 class Cut:
@@ -33,42 +36,33 @@ class Cut:
 
     name = "cut"
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
         if not (applies := _surrounded(blocks)).any():
             return None
         ours, theirs = (_ties(each)[:, 0] for each in (blocks.examples, blocks.candidates))
         signs = {"both are communities": np.minimum(ours[:, None], theirs)}
-        return Reading(np.abs(ours[:, None] - theirs), "how the blocks are cut off", signs, applies, _FLOOR)
-
-
-class Role:
-    """A block's size, degree and balance of arcs, against its own graph. It applies where the cut does."""
-
-    name = "role"
-
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
-        if not (applies := _surrounded(blocks)).any():
-            return None
-        distance = signature_distances(_ties(blocks.examples)[:, 1:], _ties(blocks.candidates)[:, 1:])
-        # Counterparts on two sides are alike in this, while siblings of one kind need not be.
-        ours, theirs = (np.array(list(map(_parent, each))) for each in (blocks.examples, blocks.candidates))
-        apart = 1.0 * (ours[:, None] != theirs).any(axis=2)
-        return Reading(
-            squashed(distance), "the blocks' parts in their graphs", {"two sides": apart}, applies, _FLOOR
+        return Measurement(
+            np.abs(ours[:, None] - theirs), "how the blocks are cut off", signs, applies, _FLOOR
         )
 
 
-def _surrounded(blocks: Blocks) -> BoolArray:
+class Role:
+    """A block's size, degree and balance of arcs, against its own graph. It applies to counterparts."""
+
+    name = "role"
+
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
+        applies = _surrounded(blocks) & (blocks.known_by_ties | blocks.placed)
+        if not applies.any():
+            return None
+        distance = signature_distances(_ties(blocks.examples)[:, 1:], _ties(blocks.candidates)[:, 1:])
+        return Measurement(squashed(distance), "the blocks' parts in their graphs", {}, applies, _FLOOR)
+
+
+def _surrounded(blocks: BlockPairs) -> BoolArray:
     """The examples that are part of a graph, unless the candidates are all separate graphs."""
     tied = any(b.size < b.host.n_vertices and _ends(b).sum() > 2 * b.graph.n_edges for b in blocks.candidates)
     return np.array([tied and example.size < example.host.n_vertices for example in blocks.examples])
-
-
-def _parent(block: Subgraph) -> tuple[int, int, int]:
-    """The same numbers for siblings, even if each was given a parent object of its own."""
-    if block.parent is None:
-        return id(block.host), block.host.n_vertices, 0
-    return id(block.host), block.parent.size, int(block.parent.members[0])
 
 
 def _ties(blocks: Sequence[Subgraph]) -> FloatArray:

@@ -1,4 +1,4 @@
-"""Evidence from what vertices and edges carry: amounts, chosen properties, and a shared key."""
+"""Evidence from what vertices and edges carry: amounts, and a shared key."""
 
 import numpy as np
 from scipy import sparse
@@ -6,9 +6,8 @@ from scipy import sparse
 from ....model.arrays import BoolArray, Column, FloatArray, Sparse
 from ....model.errors import NotFoundError
 from ....model.graph import Graph
-from ...context.features import feature_delta
 from ...kernels.matrices import inverse
-from .reading import Blocks, Reading, squashed
+from .measurement import BlockPairs, Measurement, squashed
 
 VERTEX_IDS = "id"
 """As a key, the ids of the vertices."""
@@ -22,7 +21,7 @@ class Amounts:
 
     name = "amounts"
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
         applies = blocks.same_graph.all(axis=1) & [example.graph.n_edges > 0 for example in blocks.examples]
         graphs = [block.graph for block in (*blocks.examples, *blocks.candidates)]
         weights = np.abs(np.concatenate([graph.weights for graph in graphs]))
@@ -33,19 +32,9 @@ class Amounts:
         everywhere = blocks.candidates[0].host.weights
         usual = _log_quantiles(everywhere[:: 1 + len(everywhere) // _SAMPLE])
         unusual = squashed(np.abs(ours - usual).mean(axis=2))
-        return Reading(squashed(np.abs(ours - theirs).mean(axis=2)), "weights", {"unusual": unusual}, applies)
-
-
-class ChosenFeatures:
-    """How the chosen properties of vertices or edges are distributed. It applies where any are chosen."""
-
-    name = "features"
-
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
-        if not blocks.settings.features:
-            return None
-        delta = feature_delta(blocks.settings.features, blocks.examples, blocks.candidates)
-        return Reading(delta, f"the features {', '.join(dict.fromkeys(blocks.settings.features))}")
+        return Measurement(
+            squashed(np.abs(ours - theirs).mean(axis=2)), "weights", {"unusual": unusual}, applies
+        )
 
 
 class SameVertices:
@@ -53,7 +42,7 @@ class SameVertices:
 
     name = "same vertices"
 
-    def read(self, blocks: Blocks, wanted: BoolArray) -> Reading | None:
+    def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement | None:
         if (key := blocks.settings.key) is None:
             return None
         graphs, first = [block.graph for block in (*blocks.examples, *blocks.candidates)], len(wanted)
@@ -79,7 +68,7 @@ class SameVertices:
         spread = (squares[:first, None] - ours**2 / cells) * (squares[first:] - theirs**2 / cells)
         correlation = np.clip(covariance * inverse(np.sqrt(spread.clip(0))), 0, 1)
         delta = 1 - common / union * (1 + correlation) / 2
-        return Reading(delta.round(9), f"the same vertices by {key}", {}, common.any(axis=1))
+        return Measurement(delta.round(9), f"the same vertices by {key}", {}, common.any(axis=1))
 
 
 def _log_quantiles(weights: FloatArray) -> FloatArray:
