@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from subnom_db import Database, connect
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.evaluate.measures import jaccard_distances
 from subnom_db.engine.evaluate.tasks import hsbm_task
@@ -17,7 +18,9 @@ from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.verdicts import Rule
 
-from .harness import Table
+from . import review_trials
+from .harness import Table, scratch_home
+from .review_sittings import QUESTIONS, Shelf, Sitting, sit
 from .scoreboard.connectomes import regions
 
 ACCURACIES = (1.0, 0.9, 0.8, 0.7)
@@ -40,7 +43,76 @@ class Case:
 
 
 def run() -> Iterator[Table]:
+    with scratch_home(), connect() as db:
+        yield from _right_answers_help(db)
+    yield from _against_the_paper()
+    yield _vertices()
     yield _theorem()
+
+
+def helps_row(sittings: Sequence[Sitting]) -> list[object]:
+    """For one question on one family."""
+    precisions = np.array([[each.precisions(n) for n in range(1, QUESTIONS + 1)] for each in sittings])
+    gains = precisions[:, :, 1] - precisions[:, :, 0]
+    worst = gains[:, gains.mean(axis=0).argmin()]
+    error = f" ± {worst.std(ddof=1) / np.sqrt(len(worst)):.3f}" if len(worst) > 1 and worst.any() else ""
+    sure = [right for each in sittings for right in each.sure()]
+    return [
+        len(sittings),
+        f"{worst.mean():+.3f}{error}",
+        "{:.2f} → {:.2f}".format(*precisions[:, -1].mean(axis=0)),
+        f"{sum(sure)} of {len(sure)}",
+        f"{np.median([each.time_over_allowance() for each in sittings if each.verdict_seconds]):.1f}",
+    ]
+
+
+def _right_answers_help(db: Database) -> Iterator[Table]:
+    shelf, rows, of_cases = Shelf(db), [], []
+    for question, families in review_trials.QUESTIONS.items():
+        for family, trials in families.items():
+            listed = list(trials(shelf))
+            sittings = [sit(db, trial) for trial in listed]
+            rows.append([question, family, *helps_row(sittings)])
+            if family in review_trials.CASES:
+                slips = [sit(db, trial, wrong=0.1, seed=n, budget=15) for n, trial in enumerate(listed)]
+                of_cases.append([family, *cases_row(sittings, slips)])
+    yield Table(
+        "Right answers, for every question",
+        f"A simulated reviewer rightly answers the first {QUESTIONS} questions of each stored query. Average "
+        "precision is over the rows not yet judged, and is set against that of the first ranking on the same "
+        "rows. The worst change is the lowest mean over the numbers of answers, with its standard error, and "
+        "should not be below 0. Sure rows are those shown at 0.9 or more at the end and not judged; 85% should "
+        "be right. Time is that of a verdict with its next question, as a multiple of two bare write "
+        "transactions plus a tenth of the query's own time, and should be at most 1. Any new search finishes "
+        "before the next answer, and is not counted. A row is a true case from a Jaccard index of 0.5.",
+        ["Question", "Data", "Queries", "Worst change", f"After {QUESTIONS}", "Sure rows right", "Time"],
+        rows,
+    )
+    yield Table(
+        "Cases, after 15 answers",
+        "The true cases outside the top 30, summed over the queries; the target is at most half as many as "
+        "before. Average precision is over all rows, the judged ones included.",
+        [
+            *("Data", "True cases", "Outside, before", "After right answers", "With one in ten wrong"),
+            *("Precision, before", "After right answers", "With one in ten wrong"),
+        ],
+        of_cases,
+    )
+
+
+def cases_row(right: Sequence[Sitting], slipping: Sequence[Sitting]) -> list[object]:
+    moments = (right, 0), (right, 15), (slipping, 15)
+    return [
+        sum(each.sought for each in right),
+        *(sum(each.missed(n, 30) for each in sittings) for sittings, n in moments),
+        *(
+            f"{np.mean([s.precisions(n, judged_too=True)[1] for s in sittings]):.2f}"
+            for sittings, n in moments
+        ),
+    ]
+
+
+def _against_the_paper() -> Iterator[Table]:
     tasks = {
         "HSBM": _hsbm(1.0, estimated=False),
         f"HSBM at {SCALE} of its size, estimated blocks": _hsbm(SCALE, estimated=True),
@@ -88,7 +160,6 @@ def run() -> Iterator[Table]:
         ["Task", "Reviewer is right", "No review", *map(str, SHOWN)],
         curves,
     )
-    yield _vertices()
 
 
 def _first_place(cases: Sequence[Case], rule: Rule) -> tuple[np.ndarray, str]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subnom_db import Database, Example, Hierarchy, Nomination, QueryResult, Subgraph
+from subnom_db import Database, Example, Graph, Hierarchy, Nomination, QueryResult, Subgraph
+from subnom_db.model.address import Address
 from subnom_db.model.verdicts import ReviewQuestion
 
 QUESTIONS = 20
@@ -117,28 +118,28 @@ class Shelf:
     def __init__(self, db: Database) -> None:
         self.db, self._names = db, {}
 
-    def graph(self, *blocks: Subgraph) -> str:
-        """The graph of these blocks, in which they are called 0, 1 and so on."""
-        host = blocks[0].host
-        parts = {(str(n),): block.members for n, block in enumerate(blocks) if block.size < host.n_vertices}
-        key = host, *(members.tobytes() for members in parts.values())
+    def stored(self, graph: Graph, hierarchy: Hierarchy) -> str:
+        key = graph, *(members.tobytes() for members in hierarchy.blocks.values())
         if key not in self._names:
-            name = self._names[key] = f"g{secrets.token_hex(4)}"
-            self.db.save_graph(name, host, Hierarchy({(): np.arange(host.n_vertices), **parts}))
+            self._names[key] = self.db.save_graph(f"g{secrets.token_hex(4)}", graph, hierarchy).name
         return self._names[key]
 
     def addresses(self, *blocks: Subgraph) -> list[str]:
-        if any(block.host is not blocks[0].host for block in blocks):
+        """Blocks of one graph are stored together."""
+        host = blocks[0].host
+        if any(block.host is not host for block in blocks):
             return [self.addresses(block)[0] for block in blocks]
-        name = self.graph(*blocks)
-        return [name if each.size == each.host.n_vertices else f"{name}:{n}" for n, each in enumerate(blocks)]
+        parts = {(str(n),): block.members for n, block in enumerate(blocks) if block.size < host.n_vertices}
+        name = self.stored(host, Hierarchy({(): np.arange(host.n_vertices), **parts}))
+        return [f"{name}:{n}" if (str(n),) in parts else name for n in range(len(blocks))]
 
-    def example(self, block: Subgraph, scope: Subgraph) -> Example:
+    def example(self, block: Subgraph, host: Graph, name: str) -> Example | Graph:
+        """For a query in `host`, which is stored as `name`."""
         if block.size == block.host.n_vertices:
             return block.host
-        return Example(
-            self.graph(scope if block.host is scope.host else Subgraph.whole(block.host)), block.ids
-        )
+        if block.host is not host:
+            name = Address.parse(self.addresses(block.parent or Subgraph.whole(block.host))[0]).graph
+        return Example(name, block.ids)
 
 
 def closest_of(truths: Sequence[set[str]]) -> Callable[[Nomination], int | None]:
