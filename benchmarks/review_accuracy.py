@@ -81,8 +81,8 @@ def _right_answers_help(db: Database) -> Iterator[Table]:
         f"A simulated reviewer rightly answers the first {QUESTIONS} questions of each stored query. Average "
         "precision is over the rows not yet judged, and is set against that of the first ranking on the same "
         "rows. The worst change is the lowest mean over the numbers of answers, with its standard error, and "
-        "should not be below 0. Sure rows are those shown at 0.9 or more at the end and not judged; 85% should "
-        "be right. Time is that of a verdict with its next question, as a multiple of two bare write "
+        "should not be below 0. Sure rows are those shown at 0.9 or more at the end and not judged; 85% "
+        "should be right. Time is that of a verdict with its next question, as a multiple of two bare write "
         "transactions plus a tenth of the query's own time, and should be at most 1. Any new search finishes "
         "before the next answer, and is not counted. A row is a true case from a Jaccard index of 0.5.",
         ["Question", "Data", "Queries", "Worst change", f"After {QUESTIONS}", "Sure rows right", "Time"],

@@ -6,6 +6,6 @@ SET query._lock = true REMOVE query._lock
 WITH query
 RETURN query.id AS id, COUNT { (query)<-[:SUBNOM_FOR]-(:SubnomVerdict) } AS verdicts, COLLECT {
   MATCH (found:SubnomHierarchy)
-  WHERE found.key IN [query.hierarchy_key] + coalesce(query.further_keys, []) AND found.name = query.id
+  WHERE found.key IN [query.hierarchy_key] + coalesce(query.further_keys, []) AND split(found.name, '-')[0] = query.id
   RETURN found.key
 } AS found_keys

@@ -46,6 +46,11 @@ class Address:
             raise LimitError(f"An address can have at most {MAX_HIERARCHY_DEPTH} levels.")
         return cls(_unescape(graph), _unescape(hierarchy or GIVEN), tuple(map(_unescape, blocks)))
 
+    @property
+    def found_by(self) -> str:
+        """If its hierarchy holds found candidates, the id of their query. Later searches add a number."""
+        return self.hierarchy.partition("-")[0]
+
     def __str__(self) -> str:
         text = _escape(self.graph, ":@")
         if self.hierarchy != GIVEN:

@@ -182,6 +182,10 @@ class QueryRecord:
     """The name of each condition of those rules, and its chance of mattering."""
     searches: int = 0
     """How often its review has searched again and changed its rows."""
+    searched_with: tuple[tuple[int, bool], ...] = ()
+    """The answers that the latest of those searches was given: each case's first rank, and whether a yes."""
+    first_conditions: tuple[tuple[str, float], ...] = ()
+    """What `conditions` were before those searches, which replace them and `rules`."""
 
     @property
     def scopes(self) -> tuple[str, ...]:

@@ -53,6 +53,9 @@ class Nomination:
     """How many candidates fit equally well, this one included."""
     first_rank: int = 0
     """Before any verdict."""
+    search_rank: int | None = field(default=None, repr=False)
+    search_probability: float | None = field(default=None, repr=False)
+    """Where a review has searched again: what the latest search made of it, before later verdicts."""
     answer: str | None = None
     new: bool | None = None
     """In a query that asks another again: whether that one lacked this row."""
@@ -81,9 +84,14 @@ class Nomination:
     @property
     def identity(self) -> Hashable:
         """Equal for the rows of two queries that are the same block, case, vertex or pair."""
-        if self.block is not None and Address.parse(self.block).hierarchy != self.query:
+        if self.block is not None and Address.parse(self.block).found_by != self.query:
             return self.block
         return self.graph, frozenset(self.members), self.partner
+
+    @property
+    def latest_probability(self) -> float | None:
+        """By the latest search, for a row of a first ranking."""
+        return self.probability if self.search_rank is None else self.search_probability
 
     @property
     def confidence(self) -> float | None:

@@ -20,7 +20,7 @@ from .driver import Connection, Reader, Transaction
 Pull = Callable[[str, str | None, str | None], Subgraph]
 """Fetches a nomination by its graph, block and vertex."""
 
-_NESTED_FIELDS = ("examples", "settings", "rules", "conditions")
+_NESTED_FIELDS = ("examples", "settings", "rules", "conditions", "searched_with", "first_conditions")
 # The fields of a nomination that its relationship holds as they are.
 _PLAIN_FIELDS = (
     "example",
@@ -37,7 +37,15 @@ _PLAIN_FIELDS = (
     "ties",
     "answer",
     "new",
+    "search_rank",
+    "search_probability",
 )
+# What a later search of the same query can change.
+_SEARCHED_OF_QUERY = (
+    *("searches", "searched_with", "rules", "conditions", "first_conditions"),
+    *("candidates", "evidence_names", "further_keys", "used", "notes"),
+)
+_SEARCHED_OF_ROW = ("search_rank", "search_probability", "rule", "edges", "evidence", "differences", "delta")
 
 
 def write_query(transaction: Transaction, result: QueryResult, key_of: Callable[[Address], str]) -> None:
@@ -45,29 +53,34 @@ def write_query(transaction: Transaction, result: QueryResult, key_of: Callable[
     query = result.query
     for key in dict.fromkeys([query.graph_key, query.scope_hierarchy_key, *query.further_keys]):
         hold(transaction, key)
-    properties = msgspec.to_builtins(query)
-    del properties["verdicts"]
-    properties |= {name: msgspec.json.encode(properties[name]).decode() for name in _NESTED_FIELDS}
-    properties |= {"example_labels": [each.label for each in query.examples], "delta": query.settings.delta}
     blocks = [each.address for each in query.examples if each.vertex_ids is None and not each.stands_alone]
     if not transaction.run(
         "queries/create",
-        query=properties,
+        query=_query_properties(query),
         scope_keys=[key_of(Address.parse(scope)) for scope in query.scopes],
         example_keys=[key_of(Address.parse(block)) for block in blocks],
     ):
         return
-    rows = [
-        {
-            "key": row.vertex if row.block is None else key_of(Address.parse(row.block)),
-            "graph": row.graph,
-            "properties": _properties(query, row),
-        }
-        for row in result
-    ]
-    name = "queries/nominate_vertices" if query.layout.of_vertices else "queries/nominate_blocks"
-    if transaction.run(name, id=query.id, rows=rows)[0]["created"] != len(rows):
+    _nominate(transaction, query, result, key_of)
+
+
+def write_new_search(
+    transaction: Transaction, result: QueryResult, known: int, key_of: Callable[[Address], str]
+) -> None:
+    """Store what a review's search made of a query's first `known` rows, and add the rest.
+
+    Their ranks and probabilities are left to `write_log`, in the same transaction.
+    """
+    query, of_query = result.query, _query_properties(result.query)
+    rows = [_properties(query, row) for row in result[:known]]
+    if not transaction.run(
+        "queries/search_again",
+        id=query.id,
+        query={name: of_query[name] for name in _SEARCHED_OF_QUERY},
+        rows=[{name: row[name] for name in _SEARCHED_OF_ROW} for row in rows],
+    ):
         raise ChangedError()
+    _nominate(transaction, query, result[known:], key_of)
 
 
 def find_query(reader: Reader, query_id: str) -> QueryRecord:
@@ -106,6 +119,30 @@ def read_example_keys(reader: Reader, query_id: str) -> set[str]:
 def lock_queries(transaction: Transaction, keys: Sequence[str], ids: Sequence[str] = ()) -> list[Record]:
     """Those in the parts `keys`, and those named: each one's `id`, `verdicts` and `found_keys`."""
     return transaction.run("queries/lock_in_hierarchies", keys=list(keys), ids=list(ids))
+
+
+def _query_properties(query: QueryRecord) -> dict[str, Any]:
+    properties: dict[str, Any] = msgspec.to_builtins(query)
+    del properties["verdicts"]
+    properties |= {name: msgspec.json.encode(properties[name]).decode() for name in _NESTED_FIELDS}
+    properties |= {"example_labels": [each.label for each in query.examples], "delta": query.settings.delta}
+    return properties
+
+
+def _nominate(
+    transaction: Transaction, query: QueryRecord, result: QueryResult, key_of: Callable[[Address], str]
+) -> None:
+    rows = [
+        {
+            "key": row.vertex if row.block is None else key_of(Address.parse(row.block)),
+            "graph": row.graph,
+            "properties": _properties(query, row),
+        }
+        for row in result
+    ]
+    name = "queries/nominate_vertices" if query.layout.of_vertices else "queries/nominate_blocks"
+    if transaction.run(name, id=query.id, rows=rows)[0]["created"] != len(rows):
+        raise ChangedError()
 
 
 def _query_record(row: Record) -> QueryRecord:

@@ -78,7 +78,9 @@ def find_loss(
     ]
     sources = ids | {place.hierarchy for place in places}
     return Loss(
-        hierarchies=tuple(sorted(str(place) for place in places if place.hierarchy not in {GIVEN, *ids})),
+        hierarchies=tuple(
+            sorted(str(place) for place in places if place.hierarchy != GIVEN and place.found_by not in ids)
+        ),
         queries=tuple(sorted(ids - set(query_ids))),
         verdicts={row["id"]: row["verdicts"] for row in rows if row["verdicts"]},
         drawing_queries=tuple(sorted(drawing)),

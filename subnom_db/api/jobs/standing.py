@@ -130,7 +130,7 @@ def _matches(result: QueryResult, query: QueryRecord) -> list[Nomination]:
 
 
 def _case(row: Nomination) -> Case:
-    if row.block is not None and Address.parse(row.block).hierarchy != row.query:
+    if row.block is not None and Address.parse(row.block).found_by != row.query:
         return Case(row.graph, row.block, frozenset())
     return Case(row.graph, None, frozenset(row.members))
 

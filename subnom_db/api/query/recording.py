@@ -1,6 +1,6 @@
 """The last step of the pipeline, where there is a database: write results back, and read them again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
@@ -16,10 +16,10 @@ from ...model.records import Example, HierarchyRecord, QueryRecord
 from ...model.results import QueryResult
 from ...store.blocks import block_key
 from ...store.connection import Store, Transaction
-from ...store.drafts import Draft, draft
+from ...store.drafts import Draft, draft, hold
 from ...store.graphs import publish_hierarchy
 from ...store.hierarchies import FOUND
-from ...store.queries import find_query, read_example_keys, read_nominations, write_query
+from ...store.queries import find_query, read_example_keys, read_nominations, write_new_search, write_query
 from ..catalog.notebook import drawing
 from ..sources.outliers import cleaned_sources
 from ..sources.stored import StoredSources, again_if_replaced
@@ -53,6 +53,36 @@ def record(sources: StoredSources, results: Sequence[QueryResult]) -> list[Query
         else:
             sources.store.transact(write, idempotent=True)
     return [result[: result.query.shown] for result in results]
+
+
+def record_new_search(
+    sources: StoredSources, result: QueryResult, known: int, then: Callable[[Transaction], None]
+) -> None:
+    """Store a query as a further search has left it, in one transaction with `then`.
+
+    The rows after the first `known` are new, and get a hierarchy of their own: a published one never changes.
+    """
+    query, root = result.query, Address.parse(str(result[-1].block)).at(())
+    with ExitStack() as stack:
+        new, staged = None, {}
+        for graph, found in _found(result[known:]).items():
+            new = stack.enter_context(draft(sources.store, sources[graph].record.key))
+            staged[graph] = _stage(new, root, sources, found)
+            query = replace(query, further_keys=(*query.further_keys, new.key))
+
+        def write(transaction: Transaction) -> None:
+            hold(transaction, query.graph_key)
+            sources.confirm(transaction)
+            for graph, hierarchy in staged.items():
+                publish_hierarchy(transaction, sources[graph].record, hierarchy)
+            key_of = partial(_block_key, sources, staged)
+            write_new_search(transaction, replace(result, query=query), known, key_of)
+            then(transaction)
+
+        if new is None:
+            sources.store.transact(write, idempotent=True)
+        else:
+            new.publish(write)
 
 
 @again_if_replaced
@@ -114,7 +144,7 @@ class _Contents:
         source = self._sources[graph]
         if block is None:
             members = source.host.positions([vertex] if vertex in source.host.position_of else [])
-        elif (address := Address.parse(block)).hierarchy == self._query.id:
+        elif (address := Address.parse(block)).found_by == self._query.id:
             members = self._pulled[address].members
         else:
             return self._pulled[address]
@@ -156,7 +186,7 @@ def _found(result: QueryResult) -> dict[str, Hierarchy]:
     """For each graph, the candidates that are no stored block."""
     blocks: dict[str, dict[tuple[str, ...], Subgraph]] = {}
     for row in result:
-        if row.block is not None and (address := Address.parse(row.block)).hierarchy == result.id:
+        if row.block is not None and (address := Address.parse(row.block)).found_by == result.id:
             blocks.setdefault(row.graph, {})[address.path] = row.subgraph
     return {
         graph: Hierarchy(

@@ -33,9 +33,7 @@ class NominatedBlocks(Nominated):
         super().__init__(sources, result)
         query, self._addresses = self.query, list(map(Address.parse, self.names))
         hierarchies = {address.hierarchy for address in self._addresses}
-        self._disjoint = (
-            query.id not in hierarchies and query.settings.level != "all" and not query.further_scopes
-        )
+        self._disjoint = not query.searched and query.settings.level != "all" and not query.further_scopes
         # A subreddit's size says nothing of its purity, and can change as more of its period is loaded.
         ratio = query.example_size / np.maximum([row.size for row in result], 1)
         self.first = FirstRanking(

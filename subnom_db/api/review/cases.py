@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 
-from ...engine.review.cases import by_cases
+import numpy as np
+
+from ...engine.review.cases import FoundCases, by_cases, taught, whole_answers
 from ...engine.review.records import Judgement, Standing
 from ...model.errors import ConflictError, NotFoundError
 from ...model.results import Nomination, QueryResult
 from ...model.shapes import title_of
 from ...model.ties import Tie, ties_of
 from ...model.verdicts import ReviewQuestion, Rule
+from ..query.recording import record_new_search, sources_of
 from ..sources.stored import StoredSources
 from .blocks import NominatedBlocks
-from .subjects import Bearing
+from .searching import searched_again
+from .subjects import Bearing, Settle
 
 
 class NominatedCases(NominatedBlocks):
@@ -22,11 +26,39 @@ class NominatedCases(NominatedBlocks):
     def __init__(self, sources: StoredSources, result: QueryResult) -> None:
         super().__init__(sources, result)
         self._title = cache(lambda place: title_of(result[place].subgraph.graph))
+        query, chances = self.query, dict(self.query.conditions)
+        self.found = FoundCases(
+            np.argsort([row.search_rank or row.rank for row in result], kind="stable"),
+            np.array([row.latest_probability for row in result], dtype=np.float64),
+            {name: np.array([row.evidence.get(name, np.nan) for row in result]) for name in chances},
+            chances,
+            dict(query.first_conditions) if query.searches else chances,
+            {rank - 1: is_yes for rank, is_yes in query.searched_with},
+        )
 
     def standing(self, judgements: Sequence[Judgement], rule: Rule, before: Standing | None) -> Standing:
         if rule.name != "bayes":
             return super().standing(judgements, rule, before)
-        return by_cases(self.first, judgements, rule)
+        return by_cases(self.found, judgements, rule)
+
+    def calls_for_search(self, judgements: Sequence[Judgement], rule: Rule, old: Sequence[Judgement]) -> bool:
+        """After a yes, when another rule leads, and when an answer that a search took in no longer holds."""
+        answers, taken_in = whole_answers(judgements), self.found.taken_in
+        if not self.query.rules or self.query.further_scopes or rule.name != "bayes":
+            return False
+        has_new_yes = any(is_yes and not taken_in.get(case) for case, is_yes in answers.items())
+        is_withdrawn = not taken_in.items() <= answers.items()
+        is_changed = answers != whole_answers(old)
+        return is_changed and (has_new_yes or is_withdrawn or taught(self.found, answers, rule).new_leader)
+
+    def search_again(self, judgements: Sequence[Judgement], rule: Rule, settle: Settle) -> None:
+        answers, sources = whole_answers(judgements), sources_of(self.sources.store, self.query)
+        lessons = taught(self.found, answers, rule)
+        # A further example speaks for itself. Chances that came from a withdrawn answer must not be kept.
+        is_taught = lessons.new_leader and self.found.taken_in.items() <= answers.items()
+        result = searched_again(sources, self.result, answers, lessons.chances if is_taught else None)
+        now = NominatedCases(sources, result)
+        record_new_search(sources, result, len(self.result), lambda each: settle(each, now, None))
 
     def next_question(
         self, standing: Standing, judgements: Sequence[Judgement], reviewer: str

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...engine.review.cases import LEAST_DOUBT
 from ...engine.review.records import Agenda, Judgement, Standing
 from ...model.address import Address
 from ...model.arrays import FloatArray, IntArray
@@ -17,10 +18,6 @@ from ...store.connection import Transaction
 from ...store.verdicts import read_ranks
 from ..sources.stored import StoredSources
 from .subjects import Bearing, NominatedVertices, Settle
-
-# A question about a vertex that is this sure, either way, is unlikely to help.
-_LEAST_DOUBT = 0.05
-
 
 Pair = tuple[str, str | None]
 """A vertex that was judged, with its partner in an alignment."""
@@ -106,7 +103,7 @@ class Refitted(NominatedVertices):
         # With no probability to go by, the questions go down the ranking.
         chance = np.nan_to_num(refit.chance, nan=0.5)
         queue = refit.order[np.argsort(-self.worth_asking(chance)[refit.order], kind="stable")]
-        agenda = Agenda(queue, np.minimum(chance, 1 - chance)[queue] >= _LEAST_DOUBT)
+        agenda = Agenda(queue, np.minimum(chance, 1 - chance)[queue] >= LEAST_DOUBT)
         return Standing(
             refit.order,
             refit.chance,

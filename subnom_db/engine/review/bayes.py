@@ -104,7 +104,7 @@ def _by_posterior(first: FirstRanking, judgements: Sequence[Judgement], rule: Ru
     shares = np.exp(joint - np.where(states.match == 1, if_match[:, None], if_not[:, None]))
     evidence = np.zeros(len(prior))
     evidence[answers.candidates] = if_match - if_not
-    posterior = prior + evidence + first.taught + _pull(answers, said, len(prior))
+    posterior = prior + evidence + _pull(answers, said, len(prior))
     judged_whole = (answers.link_whole == 1) | (first.region_size is not None)
     vouched = answers.candidates[answers.link_candidate[judged_whole & (said[answers.link_subject] > 0)]]
     posterior[vouched] += np.maximum(VOUCHED_PRIOR - prior[vouched], 0)

@@ -1,20 +1,149 @@
-"""The default rule for cases that were found by search, which are judged whole."""
+"""The default rule for cases that were found by search, which are judged whole.
 
-from collections.abc import Sequence
-from dataclasses import replace
+An answer settles its own case, as one about a whole block does in `bayes`. It reaches the other cases in two
+ways only: through which conditions of the query's rules matter (`rules.verdicts`), and through how far the
+stated probabilities can be trusted, which leaves their order alone.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from ...model.arrays import FloatArray, IntArray
 from ...model.verdicts import Rule
+from ..kernels.logistic import logistic
+from ..rules.verdicts import lesson, reweigh
 from .bayes import by_posterior
-from .records import Agenda, FirstRanking, Judgement, Standing, latest
+from .priors import logit
+from .records import Agenda, FirstRanking, Judgement, Standing
+
+CASE_ACCURACY = 0.9
+"""How often a reviewer is taken to be right about a whole case."""
+_LEVEL_SD = 1.5
+"""The prior standard deviation of how far off, in log-odds, all of a query's stated probabilities are."""
+LEAST_DOUBT = 0.05
+"""A question about something that is this sure, either way, is unlikely to help."""
 
 
-def by_cases(first: FirstRanking, judgements: Sequence[Judgement], rule: Rule) -> Standing:
-    """Rank by the answers, and ask about the best case that nobody has judged."""
-    standing = by_posterior(first, latest(judgements), rule)
-    judged = np.isin(standing.order, [each.candidates[0] for each in judgements if each.vertex is None])
-    queue = np.argsort(judged, kind="stable")
-    likely = ~(standing.probability[standing.order] < 0.05)
-    agenda = Agenda(standing.order[queue], (likely & ~judged)[queue])
-    return replace(standing, agenda=lambda reviewer: agenda, asks_whole=True)
+@dataclass(frozen=True)
+class FoundCases:
+    """What the latest search made of a query's cases. Arrays are by candidate."""
+
+    order: IntArray
+    """Candidates, best first."""
+    probability: FloatArray
+    """NaN where the search could state none."""
+    broken: Mapping[str, FloatArray] = field(default_factory=dict)
+    """By condition, 1 for a case that breaks it."""
+    chances: Mapping[str, float] = field(default_factory=dict)
+    """That each condition matters."""
+    first_chances: Mapping[str, float] = field(default_factory=dict)
+    """The same before any answer."""
+    taken_in: Mapping[int, bool] = field(default_factory=dict)
+    """The answers that the search was given, which must not count twice."""
+
+
+class Taught(NamedTuple):
+    """What the answers make of the cases that were not asked about."""
+
+    probability: FloatArray
+    information: FloatArray
+    """What each case's answer is expected to tell about the rule, in nats."""
+    chances: Mapping[str, float]
+    new_leader: bool
+    """Whether another rule leads than did in the latest search."""
+
+
+def whole_answers(judgements: Sequence[Judgement]) -> dict[int, bool]:
+    """For each case that most of those who judged it whole agree on, whether they said yes."""
+    lead: dict[int, int] = {}
+    for each in judgements:
+        if each.vertex is None:
+            (case,) = each.candidates
+            lead[case] = lead.get(case, 0) + (each.answer == "yes") - (each.answer == "no")
+    return {case: count > 0 for case, count in lead.items() if count}
+
+
+def taught(found: FoundCases, answers: Mapping[int, bool], rule: Rule) -> Taught:
+    error = max(1 - (rule.accuracy or CASE_ACCURACY), 0.001)
+    fresh = np.full(len(found.order), np.nan)
+    for case, is_yes in answers.items():
+        if found.taken_in.get(case) != is_yes:
+            fresh[case] = is_yes
+    stated = np.nan_to_num(found.probability, nan=0.5)
+    if not found.chances:
+        return Taught(_levelled(stated, stated, answers, error), np.zeros(len(stated)), {}, False)
+    weighed = reweigh(found.chances, found.broken, stated, fresh, error)
+    probability = _levelled(weighed.probability, stated, answers, error)
+    return Taught(probability, weighed.information, weighed.chances, weighed.changed)
+
+
+def by_cases(found: FoundCases, judgements: Sequence[Judgement], rule: Rule) -> Standing:
+    """Rank the cases by the answers, and ask about the one whose answer would help most."""
+    answers = whole_answers(judgements)
+    lessons = taught(found, answers, rule)
+    # Rounding keeps cases in the search's order where the answers say the same of them.
+    gain = (logit(lessons.probability) - logit(np.nan_to_num(found.probability, nan=0.5))).round(6)
+    moved = np.ptp(gain) > 0 and found.chances
+    order = (
+        found.order[np.argsort(-lessons.probability[found.order], kind="stable")] if moved else found.order
+    )
+    place = np.argsort(order)
+    in_order = [each._replace(candidates=tuple(place[list(each.candidates)].tolist())) for each in judgements]
+    own = by_posterior(FirstRanking(lessons.probability[order]), in_order, rule)
+
+    ranked, probability = order[own.order], own.probability[place]
+    # A case that was judged whole goes to its end of the list, whatever the search made of it.
+    side = np.zeros(len(order))
+    side[list(answers)] = [-1 if is_yes else 1 for is_yes in answers.values()]
+    ranked = ranked[np.argsort(side[ranked], kind="stable")]
+    counted = own.counted and [
+        each._replace(candidates=tuple(order[list(each.candidates)].tolist())) for each in own.counted
+    ]
+    agenda = _agenda(ranked, probability, lessons.information, _judged_whole(judgements))
+    return replace(
+        own,
+        order=ranked,
+        probability=np.where(np.isnan(found.probability), np.nan, probability),
+        confirmed=(own.confirmed[place] | (side < 0)) & (side <= 0),
+        agenda=lambda reviewer: agenda,
+        counted=counted,
+        learned=lesson(found.first_chances, lessons.chances) if answers else (),
+        asks_whole=True,
+    )
+
+
+def _judged_whole(judgements: Sequence[Judgement]) -> list[int]:
+    return [each.candidates[0] for each in judgements if each.vertex is None]
+
+
+def _levelled(
+    probability: FloatArray, foreseen: FloatArray, answers: Mapping[int, bool], error: float
+) -> FloatArray:
+    """Shift every log-odds alike, by as much as the answers show the `foreseen` ones to be off."""
+    if not answers:
+        return probability
+    deviations = np.linspace(-3, 3, 25)[:, None]
+    is_right = logistic(logit(foreseen[list(answers)]) + _LEVEL_SD * deviations)
+    says_yes = error + (1 - 2 * error) * is_right
+    logs = (
+        np.log(np.where(list(answers.values()), says_yes, 1 - says_yes)).sum(axis=1)
+        - deviations[:, 0] ** 2 / 2
+    )
+    weights = np.exp(logs - logs.max())
+    levelled: FloatArray = weights @ logistic(logit(probability) + _LEVEL_SD * deviations) / weights.sum()
+    return levelled
+
+
+def _agenda(
+    ranked: IntArray, probability: FloatArray, information: FloatArray, judged: Collection[int]
+) -> Agenda:
+    """The cases that best tell the rules apart, weighted towards the top. Second opinions come last."""
+    is_open = ~np.isin(ranked, list(judged))
+    chance = probability[ranked]
+    doubt = np.minimum(chance, 1 - chance)
+    value = (information[ranked] + doubt) / np.sqrt(np.maximum(np.cumsum(is_open), 1))
+    queue = np.argsort(np.where(is_open, -value, 1), kind="stable")
+    return Agenda(ranked[queue], (is_open & (doubt + information[ranked] >= LEAST_DOUBT))[queue])

@@ -22,8 +22,6 @@ class FirstRanking:
     """The example's size over each block's. A far larger block may hold a match and much else."""
     estimated: bool = False
     """Whether the blocks were estimated, and so are less likely to be pure."""
-    taught: FloatArray | float = 0
-    """What answers about other candidates add to each one's log-odds."""
 
     @classmethod
     def of_vertices(cls, count: int, region_size: int) -> "FirstRanking":

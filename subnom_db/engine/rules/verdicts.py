@@ -27,8 +27,6 @@ class Reweighed(NamedTuple):
     """For each row, what its answer is expected to tell about the rule, in nats."""
     chances: dict[str, float]
     """That each condition matters."""
-    learned: str
-    """In a sentence, or empty."""
     changed: bool
     """Whether the leading rule now has other conditions."""
 
@@ -65,8 +63,8 @@ def reweigh(
     >>> broken = {"the order in time": np.array([0, 1, 1, 1])}
     >>> first, answers = np.array([0.9, 0.1, 0.1, 0.1]), np.array([1, 1, 1, np.nan])
     >>> after = reweigh({"the order in time": 0.8}, broken, first, answers)
-    >>> after.learned, after.changed, bool(after.probability[3] > 0.3)
-    ('The order in time does not matter.', True, True)
+    >>> after.changed, bool(after.probability[3] > 0.3)
+    (True, True)
     """
     names = [name for name in chances if name in evidence][:_MOST_CONDITIONS]
     prior = np.array([chances[name] for name in names])
@@ -84,23 +82,10 @@ def reweigh(
     weights = weights * np.exp(logs - logs.max())
     weights /= weights.sum()
     after = (weights @ states).clip(1e-3, 1 - 1e-3) if asked.any() else prior
-    shifts = np.log(after / (1 - after)) - np.log(prior / (1 - prior))
     return Reweighed(
         weights @ right if asked.any() else probability,
         _entropy(weights @ says_yes) - weights @ _entropy(says_yes),
         {**chances, **dict(zip(names, after.tolist(), strict=True))},
-        _sentence(
-            [
-                name
-                for name, shift, now in zip(names, shifts, after, strict=True)
-                if shift > _TAUGHT and now > 0.5
-            ],
-            [
-                name
-                for name, shift, now in zip(names, shifts, after, strict=True)
-                if shift < -_TAUGHT and now < 0.5
-            ],
-        ),
         bool(((after > 0.5) != (prior > 0.5)).any()),
     )
 
@@ -126,11 +111,25 @@ def _entropy(chances: FloatArray) -> FloatArray:
     return entropy
 
 
-def _sentence(matter: list[str], do_not: list[str]) -> str:
+def lesson(before: Mapping[str, float], after: Mapping[str, float]) -> tuple[str, ...]:
+    """A sentence on the conditions whose chance of mattering has moved, if any has.
+
+    One that a later search has dropped is one that the confirmed cases do not share.
+
+    >>> lesson({"the order in time": 0.6, "the amounts' scale": 0.8}, {"the order in time": 0.95})
+    ("The order in time matters; the amounts' scale does not matter.",)
+    """
+    matter: list[str] = []
+    do_not: list[str] = []
+    for name in {**before, **after}:
+        old, new = (float(np.clip(each.get(name, 0), 0.01, 0.99)) for each in (before, after))
+        shift = np.log(new / (1 - new)) - np.log(old / (1 - old))
+        if abs(shift) > _TAUGHT and (shift > 0) == (new > 0.5):
+            (matter if shift > 0 else do_not).append(name)
     clauses = [
         f"{listed(names)} {verbs[len(names) > 1]}"
         for names, verbs in [(matter, ("matters", "matter")), (do_not, ("does not matter", "do not matter"))]
         if names
     ]
     text = "; ".join(clauses)
-    return f"{text[:1].upper()}{text[1:]}." if text else ""
+    return (f"{text[:1].upper()}{text[1:]}.",) if text else ()

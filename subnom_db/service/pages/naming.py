@@ -92,7 +92,7 @@ class Naming:
         return title_of(row.subgraph.graph) if is_found(row) else self._stored_block(row.block)
 
     def block(self, address: str) -> str:
-        if Address.parse(address).hierarchy != self.query.id:
+        if Address.parse(address).found_by != self.query.id:
             return self._stored_block(address)
         row = self._rows.get(address) or self._all_rows.get(address)
         return self.row(row) if row else block_name(address)
@@ -117,7 +117,7 @@ class Naming:
                 and record.hierarchy(address.hierarchy).method == "grown"
             ):
                 return Naming.of(
-                    self.store, catalog.show(self.store, address.hierarchy, top=1, wait=False)
+                    self.store, catalog.show(self.store, address.found_by, top=1, wait=False)
                 ).block(example.address)
             if example.vertex_ids and not (self._in_list and record.edges > _MOST_EDGES_FOR_A_LIST):
                 graph = self._sources.example(example).graph
@@ -149,7 +149,7 @@ class Naming:
 
 def is_found(row: Nomination) -> bool:
     """Whether a search found it. Any other block has a name of its own."""
-    return row.block is not None and Address.parse(row.block).hierarchy == row.query
+    return row.block is not None and Address.parse(row.block).found_by == row.query
 
 
 def _some(names: Sequence[str], count: int | None = None) -> str:

@@ -64,7 +64,7 @@ def block(request: Request, store: Database, address: Text, offset: Skip = 0) ->
     )
     query = None
     if parsed.path and found.graph.hierarchy(parsed.hierarchy).method == "grown":
-        query = Naming.of(store, catalog.show(store, parsed.hierarchy))
+        query = Naming.of(store, catalog.show(store, parsed.found_by))
     return page(
         request,
         "block.html",
