@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from subnom_db.api.catalog.removal import drop
 
+from subnom_db.api.catalog.dropping import drop
 from subnom_db.api.loading.refresh import refresh
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate, rerun
