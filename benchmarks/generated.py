@@ -39,3 +39,20 @@ def write_blocks_graph(
         nodes
     )
     return edges, nodes
+
+
+def payments(edges: int, seed: int = 0) -> pl.DataFrame:
+    """A made bank: twenty typed, timed payments for each account, in the order of time, with hubs."""
+    rng, accounts = np.random.default_rng(seed), edges // 20
+    ids = rng.permutation(accounts).astype(np.int32)
+    return pl.DataFrame(
+        {
+            "source": ids[rng.integers(0, accounts, edges)],
+            "target": ids[(accounts * rng.random(edges) ** 2).astype(np.int32)],
+            "kind": pl.Series(["CARD", "CASH", "WIRE"], dtype=pl.Categorical).gather(
+                rng.integers(0, 3, edges)
+            ),
+            "weight": rng.lognormal(4, 1.5, edges).round(2) + 0.01,
+            "time": 1_700_000_000 + np.sort(rng.integers(0, 30 * 86_400, edges)),
+        }
+    )

@@ -1,16 +1,13 @@
 """Loading and refreshing a million of the user's own relationships."""
 
-import time
 
 import polars as pl
 
 from subnom_db import connect
-from subnom_db.api.sources.cache import forget
-from subnom_db.store.private.server import PrivateServer
 
 from .generated import write_blocks_graph
 from .harness import Table, scratch_home
-from .store_speed import USUAL_BATCH, USUAL_EDGES
+from .store_speed import USUAL_BATCH, cost
 
 BLOCKS, BLOCK_SIZE = 200, 500
 
@@ -52,26 +49,6 @@ def change_a_hundredth(db, edges, vertices):
     run_in_batches(db, CREATE_RELATIONSHIPS, "rows", added)
 
 
-def usual_copy(db):
-    rows = run_cypher(db, ROW_PER_RELATIONSHIP)
-    ids = list({row[end] for row in rows for end in ("source", "target")})
-    run_cypher(db, "CREATE CONSTRAINT FOR (v:Usual) REQUIRE v.id IS UNIQUE")
-    run_in_batches(db, "UNWIND $ids AS id MERGE (:Usual {id: id})", "ids", ids)
-    run_in_batches(db, USUAL_EDGES, "rows", rows)
-
-
-def cost(work):
-    """Wall seconds, the CPU seconds of this process and the server together, and what `work` returns."""
-    server = PrivateServer().process()
-
-    def clocks():
-        return time.perf_counter(), time.process_time() + sum(server.cpu_times()[:2])
-
-    forget()
-    before, result, after = clocks(), work(), clocks()
-    return after[0] - before[0], after[1] - before[1], result
-
-
 def run():
     with scratch_home() as home, connect() as db:
         edges = create_accounts(db, home, BLOCKS)
@@ -81,19 +58,13 @@ def run():
         costs["`refresh`, unchanged"] = cost(lambda: db.refresh("own"))
         statement = "MATCH (:Account)-[r]->() RETURN r"
         costs[f"`load cypher '{statement}'`"] = cost(lambda: db.load_cypher("returned", statement))
-        costs["A row per relationship, then the usual recipe"] = cost(lambda: usual_copy(db))
-    first, usual = next(iter(costs.values())), list(costs.values())[-1]
+        costs["Only fetching a row per relationship"] = cost(lambda: run_cypher(db, ROW_PER_RELATIONSHIP))
+    fetching = list(costs.values())[-1]
     yield Table(
         "Load and refresh",
         "100,000 nodes and a million weighted relationships on a private server, in the order of the rows. "
-        f"Before the first refresh 1% changed ({costs['`refresh`'][2]}) The usual recipe is batches of "
-        "10,000 rows with MERGE on an indexed id. CPU time is the client's and the server's together.",
-        [
-            "Work",
-            "Seconds",
-            "CPU seconds",
-            "Share of the first load, by CPU",
-            "Times the usual speed, by CPU",
-        ],
-        [[work, wall, cpu, cpu / first[1], usual[1] / cpu] for work, (wall, cpu, _) in costs.items()],
+        f"Before the first refresh 1% changed ({costs['`refresh`'][1]}) Times are processor seconds, of "
+        "the client and the server together.",
+        ["Work", "Seconds", "Times as fast as fetching the rows"],
+        [[work, taken, fetching[0] / taken] for work, (taken, _) in costs.items()],
     )

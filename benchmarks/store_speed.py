@@ -2,14 +2,17 @@
 
 import csv
 import itertools
+import shutil
+import time
 
 from subnom_db import connect
 from subnom_db.api.sources.cache import forget
 from subnom_db.api.sources.stored import open_source
 from subnom_db.model.address import GIVEN
+from subnom_db.store.private.server import PrivateServer
 
 from .generated import write_blocks_graph
-from .harness import SUBNOM, Table, command_cost, scratch_home, seconds
+from .harness import Table, scratch_home
 
 BLOCKS, BLOCK_SIZE = 200, 500
 USUAL_BATCH = 10_000
@@ -18,13 +21,25 @@ USUAL_VERTICES = "UNWIND $rows AS row MERGE (v:Usual {id: row.id}) SET v.side = 
 USUAL_EDGES = """
 UNWIND $rows AS row
 MATCH (a:Usual {id: row.source}) MATCH (b:Usual {id: row.target})
-MERGE (a)-[e:SUBNOM_EDGE]->(b) SET e.weight = toFloat(row.weight)
+MERGE (a)-[e:EDGE]->(b) SET e.weight = toFloat(row.weight)
 """
 ROW_PER_EDGE = """
 MATCH (a:SubnomVertex {graph: $name})-[e:SUBNOM_EDGE]->(b)
 WHERE a.block = b.block
 RETURN a.block, a.id, b.id, e.weight
 """
+
+
+def cost(work):
+    """The processor seconds of this process and the server together, and what `work` returns."""
+    server = PrivateServer().process()
+
+    def clock():
+        return time.process_time() + sum(server.cpu_times()[:2])
+
+    forget()
+    before, result, after = clock(), work(), clock()
+    return after - before, result
 
 
 def usual_load(db, label, edges, nodes):
@@ -42,46 +57,33 @@ def pull_rows(db):
         return session.run(ROW_PER_EDGE, name="large").values()
 
 
-def pull_blocks(db, surroundings):
-    forget()
-    source = open_source(db, "large")
-    return source.blocks(GIVEN, [(str(block),) for block in range(BLOCKS)], surroundings=surroundings)
+def pull_blocks(db):
+    return open_source(db, "large").blocks(GIVEN, [(str(block),) for block in range(BLOCKS)])
 
 
 def run():
     with scratch_home() as home, connect() as db:
-        files = write_blocks_graph(home, BLOCKS, BLOCK_SIZE)
-        db.graphs()
-        usual = [seconds(lambda label=label: usual_load(db, label, *files)) for label in ("First", "Second")]
-    with scratch_home() as home, connect() as db:
         edges, nodes = write_blocks_graph(home, BLOCKS, BLOCK_SIZE)
         db.graphs()
-        ours = [
-            command_cost(SUBNOM, "load", "graph", name, edges, "--nodes", nodes, "--levels", "block")
-            for name in ("first", "large")
-        ]
-        rows = seconds(lambda: pull_rows(db), 2)
-        pulls = {
-            "One packed value per block": seconds(lambda: pull_blocks(db, False), 10),
-            "The packed graph with each block's members, which keeps the surroundings": seconds(
-                lambda: pull_blocks(db, True), 10
-            ),
-        }
-    states = ("Just started", "After one such load")
+        ours, _ = cost(lambda: db.load_graph("large", edges, nodes=nodes, levels=["block"]))
+        pulls = {"A row per edge": cost(lambda: pull_rows(db))[0]}
+        pull_blocks(db)
+        shutil.rmtree(home / "graphs")
+        pulls["Packed, from Neo4j"] = cost(lambda: pull_blocks(db))[0]
+        pulls["Packed, from this machine's cache"] = cost(lambda: pull_blocks(db))[0]
+        usual, _ = cost(lambda: usual_load(db, "Usual", edges, nodes))
     yield Table(
         "Load",
-        f"100,000 vertices and a million weighted edges in {BLOCKS} blocks, from CSV files, each way on a "
-        "private server of its own. The usual recipe is UNWIND batches of 10,000 rows with MERGE on an "
-        "indexed id, and makes no blocks. A new server spends one of the two cores on compiling Java.",
-        ["Server", "The usual recipe, s", "`subnom load graph`, s", "Times faster", "The command's peak MB"],
-        [
-            [state, theirs, taken, theirs / taken, round(peak)]
-            for state, theirs, (taken, peak) in zip(states, usual, ours, strict=True)
-        ],
+        f"100,000 vertices and a million weighted edges in {BLOCKS} blocks, from CSV files, as native nodes "
+        "and relationships. The usual recipe is UNWIND batches of 10,000 rows with MERGE on an indexed id, "
+        "makes no blocks, and runs second, on the warmer server. Times are processor seconds, of the client "
+        "and the server together.",
+        ["The usual recipe, s", "`load_graph`, s", "Times faster"],
+        [[usual, ours, usual / ours]],
     )
     yield Table(
         "Pull",
-        "Every block of that graph, from the server into memory. The best of several runs.",
+        "Every block of that graph, into memory.",
         ["Way", "Seconds", "Times faster"],
-        [["A row per edge", rows, 1], *([way, time, rows / time] for way, time in pulls.items())],
+        [[way, taken, pulls["A row per edge"] / taken] for way, taken in pulls.items()],
     )

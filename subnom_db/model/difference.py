@@ -83,11 +83,12 @@ def difference(old: Graph, new: Graph) -> Difference:
     is_added[moved[kept]] = False
 
     numbers = _numbers(moved, new), np.arange(new.n_vertices)
-    hashes = _edge_hashes(old, numbers[0]), _edge_hashes(new, numbers[1])
+    start = _common_start(old, new) if np.array_equal(moved, numbers[1][: len(moved)]) else 0
+    hashes = _edge_hashes(old, numbers[0], start), _edge_hashes(new, numbers[1], start)
     old_edges, new_edges = _perhaps_unmatched(*hashes)
     rows, row_of = np.unique(np.r_[hashes[0][old_edges], hashes[1][new_edges]], return_inverse=True)
     gained = np.bincount(row_of, np.repeat([-1, 1], [len(old_edges), len(new_edges)]), len(rows))
-    pairs = np.r_[_pairs(old, numbers[0], old_edges), _pairs(new, numbers[1], new_edges)]
+    pairs = np.r_[_pairs(old, numbers[0], start + old_edges), _pairs(new, numbers[1], start + new_edges)]
     return Difference(
         old,
         new,
@@ -148,12 +149,47 @@ def _pairs(graph: Graph, numbers: IntArray, edges: IntArray | slice) -> Column:
     return (first.astype(np.int64) << 32 | second) << 1 | graph.directed
 
 
-def _edge_hashes(graph: Graph, numbers: IntArray) -> Column:
-    columns = [*graph.edge_properties.items(), (None, graph.weights)]
-    hashes = _hashes(graph.n_edges, columns, graph.edge_types)
-    for start in range(0, graph.n_edges, _CHUNK):
-        some = slice(start, start + _CHUNK)
-        hashes[some] = _mixed(_mixed(_pairs(graph, numbers, some).view(np.uint64)) + hashes[some])
+def _common_start(old: Graph, new: Graph) -> int:
+    """How many edges two graphs with the same vertices start with alike, as a growing log does."""
+    if (
+        _shape(old) != _shape(new)
+        or len({each.edge_types and each.edge_types.labels for each in (old, new)}) > 1
+    ):
+        return 0
+    columns = [
+        [
+            each.sources,
+            each.targets,
+            each.weights,
+            *(each.edge_properties[name] for name in old.edge_properties),
+        ]
+        + ([each.edge_types.codes] if each.edge_types else [])
+        for each in (old, new)
+    ]
+    for start in range(0, min(old.n_edges, new.n_edges) - _CHUNK, _CHUNK):
+        for first, second in zip(*columns, strict=True):
+            before, after = first[start : start + _CHUNK], second[start : start + _CHUNK]
+            if before.dtype == object or after.dtype != before.dtype:
+                same = np.array_equal(_bits(before)[0], _bits(after)[0])
+            else:
+                same = before.tobytes() == after.tobytes()
+            if not same:
+                return start
+    return max(0, min(old.n_edges, new.n_edges) - _CHUNK)
+
+
+def _edge_hashes(graph: Graph, numbers: IntArray, first: int) -> Column:
+    """Of the edges from `first` on."""
+    columns = [
+        (name, column[first:]) for name, column in (*graph.edge_properties.items(), (None, graph.weights))
+    ]
+    types = graph.edge_types and Types(graph.edge_types.codes[first:], graph.edge_types.labels)
+    hashes = _hashes(graph.n_edges - first, columns, types)
+    for start in range(0, len(hashes), _CHUNK):
+        pairs = _pairs(graph, numbers, slice(first + start, first + start + _CHUNK))
+        hashes[start : start + _CHUNK] = _mixed(
+            _mixed(pairs.view(np.uint64)) + hashes[start : start + _CHUNK]
+        )
     return hashes
 
 

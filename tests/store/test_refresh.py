@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -57,13 +58,14 @@ def graph_of(edges, directed):
     return Graph(object_array(ids), *ends, np.array(weights), directed, {}, columns, edge_types=types)
 
 
-@given(EDGES, EDGES, EDGES, st.booleans())
-def test_the_difference_is_that_of_the_edges_as_multisets(shared, before, after, directed):
+@given(EDGES, EDGES, EDGES, st.booleans(), st.booleans())
+def test_the_difference_is_that_of_the_edges_as_multisets(shared, before, after, directed, appended):
     def bag(edges):
         return Counter((*(edge[:2] if directed else sorted(edge[:2])), *edge[2:]) for edge in edges)
 
-    old, new = shared + before, after + shared[::-1]
-    change = difference(graph_of(old, directed), graph_of(new, directed))
+    old, new = shared + before, shared + before[:-2] + after if appended else after + shared[::-1]
+    with patch("subnom_db.model.difference._CHUNK", 2):
+        change = difference(graph_of(old, directed), graph_of(new, directed))
     assert change.edges_added == (bag(new) - bag(old)).total()
     assert change.edges_removed == (bag(old) - bag(new)).total()
     cleared, written = bag(old[i] for i in change.cleared), bag(new[i] for i in change.written)
@@ -297,8 +299,8 @@ def test_failing_each_statement_leaves_the_old_version(store, cypher, name, file
                 raise DatabaseError("injected")
             return rows
 
-        with monkeypatch.context() as patch, suppress(DatabaseError):
-            patch.setattr(Transaction, "run", fail)
+        with monkeypatch.context() as broken, suppress(DatabaseError):
+            broken.setattr(Transaction, "run", fail)
             refresh(store, name)
             break
         assert (stored(cypher, name), find_graph(store, name), verdicts(store, query)) == before
