@@ -88,7 +88,7 @@ def ask(home):
     group = json.loads(twice("`expand` two accounts", "expand", "--vertex-ids", ids, *listed))
     twice("A verdict on that", "verdict", group[0]["query"], group[0]["vertex"], "yes")
     cost(SUBNOM, "jobs", "add", "standing", "--query", found[0]["query"], "--replace")
-    twice("A standing query", "jobs", "run", "standing", "--force")
+    twice("A standing query", "jobs", "run", "standing", "--now")
     cost(SUBNOM, "jobs", "remove", "standing")
     return costs
 
