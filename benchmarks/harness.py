@@ -64,6 +64,7 @@ def scratch_home() -> Iterator[Path]:
     before = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="subnom-benchmark-") as folder:
         os.environ.pop("NEO4J_URI", None)
+        os.environ.pop("SUBNOM_SOURCE_URI", None)
         os.environ["SUBNOM_HOME"] = folder
         try:
             yield Path(folder)

@@ -1,6 +1,5 @@
 """Loading and refreshing a million of the user's own relationships."""
 
-
 import polars as pl
 
 from subnom_db import connect

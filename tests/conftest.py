@@ -50,7 +50,7 @@ def test_home(tmp_path_factory):
     kept = os.environ.get("SUBNOM_TEST_HOME")
     home = Path(kept) if kept else tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+        for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE", "SUBNOM_SOURCE_URI"):
             patch.delenv(name, raising=False)
         patch.setenv("SUBNOM_HOME", str(home))
         patch.setenv("_JAVA_OPTIONS", FRUGAL_JAVA)

@@ -1,7 +1,6 @@
+// The second half of a statement that yields nodes as `item`.
 // The user's own predicate takes the place of the marker. Only the guarded runner runs this.
-UNWIND $element_ids AS element_id
-MATCH (v) WHERE elementId(v) = element_id
-WITH v
+WITH item AS v
 WHERE (
 /*PREDICATE*/
 )

@@ -1,11 +1,9 @@
 """What differs between two versions of a graph, whose vertices are known by their ids."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, repeat
-from typing import TypeAlias
+from itertools import repeat
 
 import numpy as np
 
@@ -14,8 +12,6 @@ from .columns import LARGEST_EXACT
 from .graph import Graph
 from .types import Types
 
-EdgeName: TypeAlias = tuple[str, str, str, float, float | None]
-"""An edge's ends, type, weight and time."""
 # Rows are hashed this many at a time, which keeps the work in the processor's cache.
 _CHUNK = 2**15
 
@@ -101,39 +97,16 @@ def difference(old: Graph, new: Graph) -> Difference:
     )
 
 
-def name_edges(graph: Graph, edges: IntArray) -> list[EdgeName]:
-    """What those edges are known by in any version of their graph."""
-    names = []
-    for edge in edges.tolist():
-        ends = graph.ids[graph.sources[edge]], graph.ids[graph.targets[edge]]
-        source, target = ends if graph.directed else sorted(ends)
-        kind = graph.edge_types.name(edge) if graph.edge_types else ""
-        time = None if graph.times is None or np.isnan(graph.times[edge]) else float(graph.times[edge])
-        names.append((source, target, kind, float(graph.weights[edge]), time))
-    return names
-
-
-def find_edges(graph: Graph, groups: Sequence[Sequence[EdgeName]]) -> list[list[int]]:
-    """For each group, the positions of those of its edges that the graph has. No edge is in one twice."""
-    ends = {end for group in groups for name in group for end in name[:2]}
-    if not ends:
-        return [[] for _ in groups]
-    named = np.zeros(graph.n_vertices, dtype=bool)
-    named[graph.positions(ends & graph.position_of.keys())] = True
-    among = np.flatnonzero(named[graph.sources] & named[graph.targets])
-    places = defaultdict(list)
-    for edge, name in zip(among.tolist(), name_edges(graph, among), strict=True):
-        places[name].append(edge)
-    found = []
-    for group in groups:
-        unused = {name: iter(places[name]) for name in group}
-        found.append([edge for name in group for edge in islice(unused[name], 1)])
-    return found
-
-
 def _shape(graph: Graph) -> tuple[object, ...]:
     columns = set(graph.properties), set(graph.edge_properties)
-    return columns, graph.directed, graph.coordinate_names, graph.time_name, graph.caption_name
+    return (
+        columns,
+        graph.directed,
+        graph.coordinate_names,
+        graph.time_name,
+        graph.caption_name,
+        graph.weight_name,
+    )
 
 
 def _numbers(moved: IntArray, new: Graph) -> IntArray:
@@ -146,7 +119,8 @@ def _pairs(graph: Graph, numbers: IntArray, edges: IntArray | slice) -> Column:
     first, second = numbers[graph.sources[edges]], numbers[graph.targets[edges]]
     if not graph.directed:
         first, second = np.minimum(first, second), np.maximum(first, second)
-    return (first.astype(np.int64) << 32 | second) << 1 | graph.directed
+    pairs: Column = (first.astype(np.int64) << 32 | second) << 1 | graph.directed
+    return pairs
 
 
 def _common_start(old: Graph, new: Graph) -> int:

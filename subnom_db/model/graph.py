@@ -1,6 +1,6 @@
 """Graphs, and the subgraphs that get compared."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from .address import BlockPath
 from .arrays import Column, FloatArray, IntArray, Sparse, object_array, ranges
 from .columns import take_rows
 from .errors import InputError, NotFoundError
+from .indexes import kept_index, kept_matrix, positions_by_id
 from .text import as_text
 from .types import Types
 
@@ -73,6 +74,9 @@ class Graph:
     @cached_property
     def adjacency(self) -> Sparse:
         """The (n, n) CSR weight matrix: symmetric if undirected, parallel edges summed, loops kept."""
+        return kept_matrix(self, "adjacency", self._summed_weights)
+
+    def _summed_weights(self) -> Sparse:
         from scipy import sparse
 
         rows, columns, weights = self.sources, self.targets, self.weights
@@ -145,11 +149,15 @@ class Graph:
         )
 
     @cached_property
-    def position_of(self) -> dict[str, int]:
-        return dict(zip(self.ids.tolist(), range(self.n_vertices), strict=True))
+    def position_of(self) -> Mapping[str, int]:
+        return positions_by_id(self, self.ids)
 
     @cached_property
-    def _edges_by_source(self) -> tuple[IntArray, IntArray]:
+    def _edges_by_source(self) -> Sequence[IntArray]:
+        """The edges in the order of their sources, and where each vertex's start."""
+        return kept_index(self, "edges by source", self._sorted_by_source)
+
+    def _sorted_by_source(self) -> tuple[IntArray, IntArray]:
         from scipy import sparse
 
         # A counting sort, in less than half the time of a stable argsort.

@@ -68,7 +68,7 @@ class _SortedPositions(Mapping[str, int]):
         return int(self._order[place])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._ids)
+        return iter(self._dictionary)
 
     def __len__(self) -> int:
         return len(self._ids)

@@ -42,7 +42,7 @@ class _Types(msgspec.Struct, array_like=True):
     labels: tuple[tuple[str, ...], ...]
 
 
-class _Graph(msgspec.Struct, array_like=True):
+class _PackedGraph(msgspec.Struct, array_like=True):
     version: int
     ids: _Array | list[str]
     sources: _Array
@@ -59,7 +59,7 @@ class _Graph(msgspec.Struct, array_like=True):
     weight_name: str | None = None
 
 
-_graph_decoder = msgspec.msgpack.Decoder(_Graph)
+_graph_decoder = msgspec.msgpack.Decoder(_PackedGraph)
 _arrays_decoder = msgspec.msgpack.Decoder(dict[str, _Column])
 
 
@@ -94,7 +94,7 @@ def pack_graph(graph: Graph, deposit: Deposit | None = None) -> bytes:
 
     end_type = np.min_scalar_type(graph.n_vertices).type
     return msgspec.msgpack.encode(
-        _Graph(
+        _PackedGraph(
             _VERSION,
             encode(graph.ids, object),
             encode(graph.sources, np.int32, end_type),
@@ -166,7 +166,7 @@ def unpack_positions(data: bytes) -> IntArray:
     return np.frombuffer(data, dtype="<i4")
 
 
-def _columns(packed: _Graph) -> tuple[list[_Column], list[_Column]]:
+def _columns(packed: _PackedGraph) -> tuple[list[_Column], list[_Column]]:
     """Those with a value for each vertex, and those with one for each edge."""
     per_vertex: list[_Column] = [packed.ids, *packed.properties.values()]
     per_edge: list[_Column] = [
@@ -180,7 +180,7 @@ def _columns(packed: _Graph) -> tuple[list[_Column], list[_Column]]:
     return per_vertex, per_edge
 
 
-def _check_layout(packed: _Graph) -> None:
+def _check_layout(packed: _PackedGraph) -> None:
     for columns in _columns(packed):
         shapes = {(len(column),) if isinstance(column, list) else column.shape for column in columns}
         if len(shapes) > 1 or len(shapes.pop()) != 1:

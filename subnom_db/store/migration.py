@@ -11,11 +11,11 @@ from ..model.origin import CypherOrigin
 from ..model.progress import progress
 from .driver import Connection
 from .reddit_migration import hide_profile_names
-from .schema import PREFIXED_TYPES, SCHEMA_VERSION
 from .statements import filled, statement
 
-# The labels of the nodes that each type of relationship can start from.
-_STARTS = {
+# Relationship types that users' models have too, so that ours start with SUBNOM_ since format 3. Each has the
+# labels of the nodes that it can start from.
+PREFIXED_TYPES = {
     "EDGE": "SubnomVertex",
     "IN": "SubnomVertex|SubnomGone",
     "PART_OF": "SubnomBlock",
@@ -31,13 +31,11 @@ _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 def migrate(store: Connection, version: int) -> None:
-    if version >= SCHEMA_VERSION:
-        return
     with progress("Updating the store's format"):
         for graph in store.read("migration/graphs"):
             _classify(store, *graph)
-        for kind in PREFIXED_TYPES:
-            _in_batches(store, filled("migration/prefix", type=kind, label=_STARTS[kind]))
+        for kind, labels in PREFIXED_TYPES.items():
+            _in_batches(store, filled("migration/prefix", type=kind, label=labels))
         if version < 2:
             store.write("models/mend_times")
             hide_profile_names(store)

@@ -13,6 +13,7 @@ from neo4j import Record
 from ..model.arrays import Column, IntArray, groups, object_array
 from ..model.errors import ChangedError
 from ..model.graph import Graph
+from ..model.hierarchy import Hierarchy
 from ..model.progress import Advance, progress
 from .drafts import Draft
 from .statements import filled, quoted
@@ -61,6 +62,14 @@ def write_native(draft: Draft, graph_name: str, graph: Graph, order: IntArray | 
     finally:
         pool.shutdown(cancel_futures=True)
     return handles
+
+
+def block_by_block(graph: Graph, hierarchy: Hierarchy) -> IntArray:
+    """The vertices, with those of a block side by side."""
+    place = np.zeros(graph.n_vertices, dtype=np.int64)
+    for number, path in enumerate(sorted(hierarchy.blocks)):
+        place[hierarchy.blocks[path]] = number
+    return np.argsort(place, kind="stable")
 
 
 def vertex_rows(graph: Graph, positions: IntArray) -> list[dict[str, Any]]:

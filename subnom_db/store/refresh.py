@@ -5,6 +5,7 @@ Its nodes stay, so whatever points at a vertex or a block follows it.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -13,11 +14,12 @@ import numpy as np
 
 from ..model.address import Address, BlockPath
 from ..model.arrays import BoolArray, IntArray
-from ..model.difference import Difference, EdgeName, find_edges, name_edges
-from ..model.graph import Graph
+from ..model.difference import Difference
+from ..model.edges import locate_edges
+from ..model.graph import Graph, Subgraph
 from ..model.hierarchy import Hierarchy
 from ..model.origin import NODE_KEY
-from ..model.packed import pack_positions, unpack_positions
+from ..model.packed import pack_graph, pack_positions, unpack_graph, unpack_positions
 from ..model.records import Example, GraphRecord, HierarchyRecord, now
 from .blobs import write_blob
 from .blocks import block_key
@@ -175,24 +177,16 @@ def update_edges(
 ) -> None:
     """Point nominations at their edges' new positions. They remember what each was, in case it comes back."""
     keys = [hierarchy.key for hierarchy in graph.hierarchies.values()]
-    found = transaction.run("refresh/nominated_edges", queries=queries, hierarchy_keys=keys)
-    wanted = [
-        msgspec.json.decode(first, type=list[EdgeName])
-        if first
-        else name_edges(change.old, np.array(edges, int))
-        for _, edges, first in found
-    ]
-    rows = [
-        {
-            "handle": row["handle"],
-            "properties": {
-                "edges": edges,
-                "first_edges": msgspec.json.encode(names).decode(),
-                "gone_edges": len(names) - len(edges),
-            },
-        }
-        for row, names, edges in zip(found, wanted, find_edges(change.new, wanted), strict=True)
-    ]
+    old, rows = change.old, []
+    times = {} if old.time_name is None else {old.time_name: old.edge_properties[old.time_name]}
+    bare = replace(old, properties={}, edge_properties=times, coordinate_names=(), caption_name=None)
+    for handle, edges, first in transaction.run(
+        "refresh/nominated_edges", queries=queries, hierarchy_keys=keys
+    ):
+        first = first or pack_graph(Subgraph.of_edges(bare, np.array(edges)).graph)
+        located = locate_edges(unpack_graph(first), change.new)
+        fields = {"edges": located[located >= 0].tolist(), "gone_edges": int((located < 0).sum())}
+        rows.append({"handle": handle, "properties": fields | {"first_edges": first}})
     if rows:
         transaction.run("refresh/set_edges", rows=rows)
 

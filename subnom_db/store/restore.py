@@ -32,8 +32,9 @@ from .backup_file import Chunk, Header, LinkChunk, NodeChunk, Properties, encode
 from .connection import Store, Transaction
 from .drafts import Draft, draft, hold, sweep
 from .graphs import check_graph_name, delete_graph, empty_graph
+from .migration import PREFIXED_TYPES
 from .native import link
-from .schema import PREFIXED_TYPES, SCHEMA_VERSION, ensure_schema
+from .schema import SCHEMA_VERSION, ensure_schema
 from .statements import statement, statements_in
 
 _UNIQUE = re.compile(r"FOR \(\w+:(\w+)\) REQUIRE (.*) IS UNIQUE")

@@ -5,8 +5,6 @@ from .driver import Connection, Transaction
 from .statements import statements_in
 
 SCHEMA_VERSION = 3
-PREFIXED_TYPES = ("EDGE", "IN", "PART_OF", "OF", "ROOT", "FOR", "ABOUT", "FROM", "TO", "OWNED_BY")
-"""Relationship types that users' models have too. Since format 3, ours start with SUBNOM_."""
 
 
 def ensure_schema(store: Connection) -> None:
@@ -26,7 +24,8 @@ def ensure_schema(store: Connection) -> None:
         for (locked,) in transaction.run("store/lock") if version < SCHEMA_VERSION else ():
             from .migration import migrate
 
-            migrate(store, locked)
+            if locked < SCHEMA_VERSION:
+                migrate(store, locked)
         transaction.run("store/record_version", version=SCHEMA_VERSION, rules=rules)
 
     if missing or version < SCHEMA_VERSION:

@@ -71,9 +71,15 @@ def run_user_cypher(
         yield from transaction.run_guarded(text, parameters, max_rows)
 
 
-def select_where(connection: Connection, name: str, predicate: str, **parameters: Any) -> set[str]:
+def select_where(
+    connection: Connection,
+    name: str,
+    predicate: str,
+    markers: Mapping[str, str] | None = None,
+    **parameters: Any,
+) -> set[str]:
     """The list that a statement returns whose marker stands for the user's predicate."""
-    records = run_user_cypher(connection, filled(name, predicate=predicate), parameters)
+    records = run_user_cypher(connection, filled(name, predicate=predicate, **(markers or {})), parameters)
     return {each for record in records for each in record[0]}
 
 

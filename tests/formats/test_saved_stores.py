@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import subnom_db
-from subnom_db.store.schema import PREFIXED_TYPES, SCHEMA_VERSION
+from subnom_db.store.migration import PREFIXED_TYPES
+from subnom_db.store.schema import SCHEMA_VERSION
 
 VERSION_1 = Path(__file__).with_name("version1.subnom")
 VERSION_2 = Path(__file__).with_name("version2.subnom")

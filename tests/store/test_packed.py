@@ -116,6 +116,18 @@ def test_the_cache_is_private_mended_kept_in_step_and_dropped(db, name, pulls):
     assert not folder.exists()
 
 
+def test_kept_indexes_give_what_new_ones_do(db, name):
+    members = REGIONS.blocks["left",]
+    for _ in range(2):
+        graph = host(db, name)
+        assert graph.positions(BRAIN.ids[::-1]).tolist() == list(range(BRAIN.n_vertices))[::-1]
+        assert "nobody" not in host(db, name).position_of and not (graph.adjacency != BRAIN.adjacency).nnz
+        assert np.array_equal(graph.induced(members).weights, BRAIN.induced(members).weights)
+    blocks = "MATCH (b:SubnomBlock {address: $address}) RETURN b.edges"
+    with db.session() as session:
+        assert session.run(blocks, address=f"{name}:left").value() == [BRAIN.induced(members).n_edges]
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(db, name, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setattr("subnom_db.store.cache._server_folder", lambda endpoint: tmp_path / "file" / "graphs")

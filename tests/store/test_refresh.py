@@ -240,6 +240,24 @@ def test_a_half_written_file_stops_a_job_and_shrinks_nothing_for_good(store, nam
     remove_job(store, name)
 
 
+def test_a_match_keeps_its_own_edges_while_they_move(store, name):
+    def payments(*rows):
+        return dict(zip(("source", "target", "weight", "time"), zip(*rows, strict=True), strict=True))
+
+    def edges(row):
+        return sorted(catalog.graph(store, name).weights[list(row.edges)].tolist())
+
+    ring = [("a", "b", 10, 1), ("b", "c", 20, 2), ("c", "a", 30, 3)]
+    others = [("x", "y", 11, 1), ("y", "z", 21, 2), ("z", "x", 31, 3), ("z", "w", 5, 9)]
+    load_graph(store, name, payments(*others, *ring), directed=True)
+    result = nominate(store, {"x", "y", "z"}, name)
+    assert edges(result[0]) == [10, 20, 30]
+    for rows, weights in ((ring[::2] + others, [10, 30]), (others[:3] + ring[::-1], [10, 20, 30])):
+        refresh(store, name, payments(*rows))
+        row = show(store, result.id)[0]
+        assert edges(row) == weights and row.exact == (len(weights) == 3)
+
+
 def test_a_file_that_grows_while_it_is_read_is_refused(store, name, files, monkeypatch):
     def interrupted(*arguments, **options):
         reading = read_graph(*arguments, **options)

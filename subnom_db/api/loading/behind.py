@@ -22,6 +22,21 @@ def is_behind(store: Store, name: str) -> bool:
 
     Files are compared by their contents. Data in Neo4j is compared in full for a small graph, and otherwise
     by the number of nodes and relationships of each label; `refresh(name, dry_run=True)` compares it all.
+
+    Parameters
+    ----------
+    name
+        A stored graph.
+
+    Returns
+    -------
+    bool
+        False too for a graph that has no source to compare with.
+
+    Examples
+    --------
+    >>> db.is_behind("demo-brain")
+    False
     """
     origin = find_origin(store, name)
     if isinstance(origin, FileOrigin):

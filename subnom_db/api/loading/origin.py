@@ -30,8 +30,15 @@ def same_source(origin: Origin, other: Origin | None) -> bool:
 def files_changed(origin: FileOrigin) -> bool:
     """Files that are gone, as uploads are, have nothing newer to offer."""
     paths = [*origin.paths, *origin.options["nodes"]]
-    states = _states(paths, origin.states)
-    return all(Path(path).exists() for path in paths) and _digests(states) != _digests(origin.states)
+    if not all(Path(path).exists() for path in paths):
+        return False
+    # Another size settles it without reading gigabytes.
+    if any(
+        Path(path).is_file() and Path(path).stat().st_size != state.size
+        for path, state in origin.states.items()
+    ):
+        return True
+    return _digests(_states(paths, origin.states)) != _digests(origin.states)
 
 
 def _digests(states: Mapping[str, FileState]) -> dict[str, str]:

@@ -258,6 +258,8 @@ def _follow_example(
     is_case = query.settings.exact or query.hierarchy_key != query.scope_hierarchy_key
     if left and not is_case:
         return Example(given.address, left)
+    if is_case and given.packed is not None:
+        return Example(given.label, packed=given.packed)
     had = [vertex for vertex in example.vertex_ids or () if vertex in change.old.position_of]
     if query.layout.of_vertices or not had:
         return example

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...engine.describe.signature import SIGNATURE_VERSION, signatures
 from ...model.address import GIVEN, Address, check_name
-from ...model.arrays import IntArray
 from ...model.errors import InputError, LimitError
 from ...model.graph import Graph
 from ...model.hierarchy import Hierarchy
@@ -18,7 +17,7 @@ from ...store import graphs
 from ...store.connection import Store
 from ...store.drafts import Draft, Writer, draft
 from ...store.hierarchies import FOUND, write_blocks, write_level_index
-from ...store.native import is_large, write_native
+from ...store.native import block_by_block, is_large, write_native
 from ...store.packed import write_packed
 from ...store.removal import Loss
 from ...store.vertices import VertexNodes, add_nodes, link_members
@@ -176,11 +175,3 @@ def check_ids(graph: Graph) -> None:
         raise InputError("The graph's vertex ids are not distinct.")
     if max(map(len, ids)) > MAX_VERTEX_ID_LENGTH:
         raise LimitError(f"A vertex id can have at most {MAX_VERTEX_ID_LENGTH:,} characters.")
-
-
-def block_by_block(graph: Graph, hierarchy: Hierarchy) -> IntArray:
-    """The vertices, with those of a block side by side."""
-    place = np.zeros(graph.n_vertices, dtype=np.int64)
-    for number, path in enumerate(sorted(hierarchy.blocks)):
-        place[hierarchy.blocks[path]] = number
-    return np.argsort(place, kind="stable")

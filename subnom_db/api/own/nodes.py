@@ -8,29 +8,31 @@ import msgspec
 import numpy as np
 
 from ...model.arrays import BoolArray, IntArray
-from ...model.errors import InputError
+from ...model.errors import InputError, UnavailableError
 from ...model.graph import Graph
 from ...model.origin import ELEMENT_ID, NODE_KEY, CypherOrigin, Key
+from ...model.progress import log
+from ...model.records import GraphRecord
 from ...model.results import QueryResult
 from ...model.text import counted
 from ...store.connection import Connection, Reader, Store
-from ...store.graphs import find_origin, list_graphs
+from ...store.graphs import find_graph, find_origin, list_graphs
 from ...store.own import written_properties
 from ...store.snapshot import Entities, read_neighbours, read_nodes
 from ...store.statements import quoted
 from ...store.user_cypher import select_where
-from ..sources.stored import open_source
+from ..sources.cache import stored_graph
 from .keys import keys_of, recognise
 
 
 class OwnNodes:
     """The user's nodes behind a stored graph's vertices, as they are now."""
 
-    def __init__(self, store: Store, name: str, graph: Graph | None = None) -> None:
-        source, origin = open_source(store, name), find_origin(store, name)
-        if not isinstance(origin, CypherOrigin) or not source.record.own:
-            raise InputError(f"{name} was not loaded from nodes of yours in Neo4j.")
-        self.origin, self.graph = origin, graph or source.host
+    def __init__(self, store: Store, graph: str | GraphRecord) -> None:
+        record = find_graph(store, graph) if isinstance(graph, str) else graph
+        if not record.own or not isinstance(origin := find_origin(store, record.name), CypherOrigin):
+            raise InputError(f"{record.name} was not loaded from nodes of yours in Neo4j.")
+        self.origin, self.graph = origin, stored_graph(store, record)
         self.connection = store.connection_to(origin.server)
         self._written = written_properties(store)
 
@@ -56,8 +58,15 @@ class OwnNodes:
 
     def where(self, predicate: str) -> BoolArray:
         """For each vertex, whether a Cypher predicate holds for its node."""
-        everyone = list(filter(None, self.graph.properties[ELEMENT_ID].tolist()))
-        selected = select_where(self.connection, "own/where", predicate, element_ids=everyone)
+        if self.origin.edges is None and self.origin.repeatable:
+            # As the load did, which also finds a node that was created again with the same key.
+            labels = "|".join(map(quoted, self.origin.labels))
+            name = f"snapshot/{'labelled_nodes' if labels else 'nodes'}+own/where"
+            selected = select_where(self.connection, name, predicate, {"labels": labels})
+        else:
+            everyone = list(filter(None, self.graph.properties[ELEMENT_ID].tolist()))
+            name = "snapshot/nodes_by_element_id+own/where"
+            selected = select_where(self.connection, name, predicate, element_ids=everyone)
         holds = np.zeros(self.graph.n_vertices, dtype=bool)
         holds[self.graph.positions(self.vertices(self.connection, selected).values())] = True
         return holds
@@ -91,9 +100,9 @@ def own_vertices(
     store: Store, element_ids: Collection[str], graphs: Sequence[str], connection: Connection
 ) -> dict[str, list[str]]:
     """The vertices of those nodes, in the first of `graphs`, or else of all graphs, that has them all."""
-    nearest = None
-    for name in dict.fromkeys([*graphs, *(each.name for each in list_graphs(store))]):
-        if (own := _own_nodes(store, name)) is not None and own.connection is connection:
+    nearest, records = None, {each.name: each for each in list_graphs(store) if each.own}
+    for name in filter(records.__contains__, dict.fromkeys([*graphs, *records])):
+        if (own := _own_nodes(store, records[name])) is not None and own.connection is connection:
             found = list(own.vertices(connection, element_ids).values())
             if len(found) == len(element_ids):
                 return {name: found}
@@ -112,8 +121,21 @@ def own_vertices(
 def browse(store: Store, result: QueryResult) -> list[str]:
     """For each row of a result, Cypher that shows its vertices and their relationships in Neo4j Browser.
 
-    For a graph that was loaded from your own nodes, the statements find those, by their keys.
-    docs/own-data.md has an example.
+    Parameters
+    ----------
+    result
+        A stored query's ranking.
+
+    Returns
+    -------
+    list of str
+        A statement for each row. For a graph of your own nodes, it finds those, and is for their server.
+
+    Examples
+    --------
+    >>> result = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size", top=1)
+    >>> "SubnomVertex" in db.browse(result)[0]
+    True
     """
     statements = {
         graph: iter(browser_statements(store, graph, [row.members for row in result if row.graph == graph]))
@@ -124,21 +146,30 @@ def browse(store: Store, result: QueryResult) -> list[str]:
 
 def browser_statements(store: Store, graph: str, groups: Iterable[Sequence[str]]) -> list[str]:
     """Cypher that shows each group of a graph's vertex ids."""
-    groups = list(groups)
-    if (own := _own_nodes(store, graph)) is None:
+    groups, record = list(groups), find_graph(store, graph)
+    if not record.own:
+        if record.kind == "graph" and record.native_part is None:
+            log.info("%s is packed. Neo4j Browser shows its edges after `subnom unpack %s`.", graph, graph)
         stored = f"MATCH (n:SubnomVertex {{graph: {_literal(graph)}}}) WHERE n.id IN"
         return [_showing([f"{stored} {_literal(list(group))}"]) for group in groups]
-    element_id_of = own.element_ids(own.connection, {vertex for group in groups for vertex in group})
-    nodes = read_nodes(own.connection, element_id_of.values())
+    try:
+        own = OwnNodes(store, record)
+        element_id_of = own.element_ids(own.connection, {vertex for group in groups for vertex in group})
+        nodes = read_nodes(own.connection, element_id_of.values())
+    except (InputError, UnavailableError):
+        # The source is out of reach, so the nodes are looked for where they were last seen.
+        host = stored_graph(store, record)
+        seen = ([*filter(None, host.properties[ELEMENT_ID][host.positions(group)])] for group in groups)
+        return [_showing([f"MATCH (n) WHERE elementId(n) IN {_literal(some)}"]) for some in seen]
     row_of, keys = {node: row for row, node in enumerate(nodes.ends[0])}, keys_of(nodes, own.origin.keys)
     rows = ([row_of[node] for node in map(element_id_of.get, group) if node in row_of] for group in groups)
     return [_showing(_matches(nodes, keys, some)) for some in rows]
 
 
-def _own_nodes(store: Store, name: str) -> OwnNodes | None:
-    if isinstance(find_origin(store, name), CypherOrigin):
-        with suppress(InputError):
-            return OwnNodes(store, name)
+def _own_nodes(store: Store, record: GraphRecord) -> OwnNodes | None:
+    """None if they are in a database that is not connected."""
+    with suppress(InputError):
+        return OwnNodes(store, record)
     return None
 
 

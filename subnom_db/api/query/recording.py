@@ -143,7 +143,7 @@ class _Contents:
     def nominated(self, graph: str, block: str | None, vertex: str | None) -> Subgraph:
         source = self._sources[graph]
         if block is None:
-            members = source.host.positions([vertex] if vertex in source.host.position_of else [])
+            members = source.host.positions([vertex] if vertex and vertex in source.host.position_of else [])
         elif (address := Address.parse(block)).found_by == self._query.id:
             members = self._pulled[address].members
         else:

@@ -4,6 +4,11 @@ from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Any, TypeVar
 
+from ...model.graph import Graph
+from ...model.records import GraphRecord
+from ...store.connection import Store
+from ...store.packed import read_packed
+
 Value = TypeVar("Value")
 
 # In vertices, edges and the like, each of which takes about 100 bytes with its indexes.
@@ -28,6 +33,12 @@ def remembered(key: Hashable, size: int, read: Callable[[], Value]) -> Value:
                 del _values[next(iter(_values))]
     value: Value = entry[1]
     return value
+
+
+def stored_graph(store: Store, record: GraphRecord) -> Graph:
+    """That version of a stored graph, or ChangedError if it has been refreshed or replaced."""
+    size = record.vertices + record.edges
+    return remembered((record.key, record.fingerprint, "graph"), size, lambda: read_packed(store, record))
 
 
 def forget() -> None:

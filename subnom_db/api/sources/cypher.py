@@ -1,6 +1,7 @@
 """Run the user's Cypher on the nodes that it means: their own, or a graph's native ones."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,14 +10,16 @@ from ...model.arrays import BoolArray
 from ...model.errors import InputError
 from ...model.graph import Graph
 from ...model.origin import CypherOrigin
+from ...model.progress import log
 from ...model.records import GraphRecord
 from ...store.connection import Connection, Store
 from ...store.graphs import find_origin, list_graphs
 from ...store.guard import tokens_of
-from ...store.schema import PREFIXED_TYPES
+from ...store.migration import PREFIXED_TYPES
+from ...store.unpacking import write_nodes
 from ...store.user_cypher import select_where
-from ..loading.unpack import with_nodes
 from ..own.nodes import OwnNodes
+from .cache import stored_graph
 
 
 def is_about_the_store(store: Store, text: str) -> bool:
@@ -45,10 +48,18 @@ def connection_for(store: Store, text: str, graph: str | None = None) -> Connect
     return store
 
 
+def with_nodes(store: Store, record: GraphRecord) -> GraphRecord:
+    """The graph's record once Cypher can find its vertices."""
+    if record.kind != "graph" or record.own or record.native_part is not None:
+        return record
+    log.info("Giving %s its %s nodes and relationships.", record.name, f"{record.vertices + record.edges:,}")
+    return replace(record, native_part=write_nodes(store, record, stored_graph(store, record)))
+
+
 def vertices_where(store: Store, record: GraphRecord, graph: Graph, predicate: str) -> BoolArray:
     """For each vertex, whether the predicate on `v` holds. A graph from files must have its nodes."""
     if record.own:
-        return OwnNodes(store, record.name, graph).where(predicate)
+        return OwnNodes(store, record).where(predicate)
     ids = select_where(store, "graphs/where", predicate, graph_key=record.native_part or record.key)
     return np.fromiter(map(ids.__contains__, graph.ids), dtype=bool)
 

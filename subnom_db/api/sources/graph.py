@@ -21,9 +21,9 @@ from ...store.drafts import confirm_published
 from ...store.graphs import confirm_current
 from ...store.hierarchies import read_level_index
 from ...store.models import list_models, read_model
-from ...store.packed import read_packed
 from ...store.user_cypher import select_where
-from .cache import remembered
+from .cache import remembered, stored_graph
+from .cypher import check_vertex_predicate, follows_members, vertices_where, with_nodes
 from .source import Source
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class GraphSource(Source):
     @cached_property
     def host(self) -> Graph:
         size = self.record.vertices + self.record.edges
-        graph = self._remembered("graph", size, lambda: read_packed(self.store, self.record))
+        graph = stored_graph(self.store, self.record)
         if not (captions := self.record.captions):
             return graph
         captioned = self._remembered(tuple(captions.items()), size, lambda: replace(graph, captions=captions))
@@ -113,10 +113,8 @@ class GraphSource(Source):
         return members if self._left_out is None else members[~np.isin(members, self._left_out)]
 
     def blocks_where(self, predicate: str, scope: Address, level: Level) -> Level:
-        from .cypher import follows_members
-
         if follows_members(self.record, predicate):
-            self._unpack()
+            self.record = with_nodes(self.store, self.record)
         key = self._hierarchy_key(scope.hierarchy)
         allowed = select_where(
             self.store, "blocks/where", predicate, part=key, level=level.depth, path=list(scope.path)
@@ -124,10 +122,8 @@ class GraphSource(Source):
         return level.take(np.flatnonzero([block_key(key, path) in allowed for path in level.paths()]))
 
     def vertices_where(self, predicate: str) -> BoolArray:
-        from .cypher import check_vertex_predicate, vertices_where
-
         check_vertex_predicate(self.record, self.host, predicate)
-        self._unpack()
+        self.record = with_nodes(self.store, self.record)
         return vertices_where(self.store, self.record, self.host, predicate)
 
     def saved_models(self) -> "Sequence[SavedModel]":
@@ -137,11 +133,6 @@ class GraphSource(Source):
         """Raise ChangedError unless all that was read is still published, and so was read whole."""
         confirm_published(reader or self.store, sorted(self._parts_read))
         confirm_current(reader or self.store, self.record)
-
-    def _unpack(self) -> None:
-        from ..loading.unpack import with_nodes
-
-        self.record = with_nodes(self.store, self.record)
 
     def _read_blocks(self, key: str, paths: Sequence[BlockPath], *, packed: bool = False) -> list[BlockRow]:
         """With their members, which are positions that mean nothing in another version of the graph."""

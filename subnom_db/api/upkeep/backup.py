@@ -26,7 +26,25 @@ class BackupContents:
 
 @again_if_replaced
 def backup(store: Store, path: str | PathLike[str], *, replace: bool = False) -> BackupContents:
-    """Write all that is stored, as it was at one moment, to a file that only its owner can read."""
+    """Write all that is stored, as it was at one moment, to a file that only its owner can read.
+
+    Parameters
+    ----------
+    path
+        The file. Your own nodes, tokens and browser sessions are not in it.
+    replace
+        Write over a file that is there.
+
+    Returns
+    -------
+    BackupContents
+        How many graphs, queries, verdicts, models and jobs it holds.
+
+    Examples
+    --------
+    >>> db.backup("all.subnom").graphs == len(db.graphs())
+    True
+    """
     with writing(Path(path), replace=replace) as (stand_in,), progress("Backing up") as advance:
         stand_in.chmod(0o600)
         catalog, chunks = read_store(store, advance)
@@ -38,7 +56,26 @@ def backup(store: Store, path: str | PathLike[str], *, replace: bool = False) ->
 def restore(
     store: Store, path: str | PathLike[str], *, replace: bool = False, discard_verdicts: bool = False
 ) -> BackupContents:
-    """Add all of a backup to the store, or nothing. Graphs, models and jobs of other names stay."""
+    """Add all of a backup to the store, or nothing. Graphs, models and jobs of other names stay.
+
+    Parameters
+    ----------
+    path
+        A file that `backup` wrote, in this release or an earlier one.
+    replace, discard_verdicts
+        Whether it may take the place of what has the same name, and of queries that have verdicts.
+
+    Returns
+    -------
+    BackupContents
+        How many graphs, queries, verdicts, models and jobs were restored.
+
+    Examples
+    --------
+    >>> saved = db.backup("before.subnom")
+    >>> db.restore("before.subnom", replace=True, discard_verdicts=True) == saved
+    True
+    """
     with progress("Restoring") as advance:
         return _contents(
             restore_store(store, Path(path), advance, replace=replace, discard_verdicts=discard_verdicts)

@@ -5,7 +5,7 @@ from pathlib import Path
 from ...api.own.write_back import write_backs
 from ...model.origin import CypherOrigin
 from ...store.connection import Store
-from ...store.graphs import find_origin
+from ...store.graphs import find_origin, list_graphs
 from ...store.own import WriteBack
 
 
@@ -18,8 +18,8 @@ def can_refresh(store: Store, graph: str) -> bool:
 
 
 def is_own(store: Store, graph: str) -> bool:
-    """Whether it is a copy of the user's own data in this Neo4j."""
-    return isinstance(find_origin(store, graph), CypherOrigin)
+    """Whether its vertices are the user's own nodes."""
+    return any(record.own for record in list_graphs(store, graph))
 
 
 def written_from(store: Store, graph: str, source: str) -> list[WriteBack] | None:
