@@ -24,11 +24,13 @@ MAX_DOCUMENT_BYTES = 2**30
 MAX_BROKEN_TOGETHER = 20_000
 WHAT_A_DUMP_IS = (
     "Reddit data is UTF-8: one JSON object a line, a JSON array or listing, or CSV or Parquet with the "
-    "columns id, subreddit and created_utc. An archive ends in .zst, .zst_blocks, .bz2, .xz or .gz."
+    "columns id, subreddit and created_utc. A permalink can stand for the first two. An archive ends in "
+    ".zst, .zst_blocks, .bz2, .xz or .gz."
 )
 
 _ROWS_AT_ONCE = 50_000
-_REQUIRED = {"id", "subreddit", "created_utc"}
+_LINK_COLUMNS = ("permalink", "link", "url")
+_PERMALINK = re.compile(r"/r/([^/]+)/comments/(\w+)(?:/[^/?#]*/(\w+))?")
 _DOCUMENT = re.compile(rb'\s*(\[|\{\s*(\n|"(data|kind|metadata)"))')
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -164,37 +166,54 @@ def _document_items(path: Path, pieces: Iterable[bytearray]) -> Iterator[Item]:
 
 
 def _separator(head: bytearray) -> str | None:
-    """That of a table whose header has the dumps' column names."""
+    """That of a table whose header has any of the column names that are read."""
     header = head[: 2**16].decode(errors="replace").partition("\n")[0].lower()
+    if header.lstrip("\0 ").startswith("{"):
+        return None
+    known = {*Item.__struct_fields__, *_LINK_COLUMNS, "created"}
     return next(
-        (mark for mark in ",\t;" if {name.strip('" \r') for name in header.split(mark)} >= _REQUIRED), None
+        (mark for mark in ",\t;" if len({name.strip('" \r') for name in header.split(mark)} & known) > 1),
+        None,
     )
 
 
+def _table_columns(path: Path, names: Sequence[str]) -> list[str | None]:
+    """The column for each field of `Item`, and then that of permalinks if it is needed in place of ids."""
+    columns = {name: name if name in names else None for name in Item.__struct_fields__}
+    columns["created_utc"] = next((name for name in ("created_utc", "created") if name in names), None)
+    link = None
+    if not (columns["id"] and columns["subreddit"]):
+        link = next((name for name in _LINK_COLUMNS if name in names), None)
+    needed = ("created_utc",) if link else ("id", "subreddit", "created_utc")
+    if missing := [name for name in needed if columns[name] is None]:
+        raise InputError(f"{path} has no column {' or '.join(missing)}. {WHAT_A_DUMP_IS}")
+    return [*columns.values(), link]
+
+
 def _table_items(path: Path, pieces: Iterable[bytearray], separator: str) -> Iterator[Item | None]:
+    # The library's own limit of 128 KiB is below that of a long post with its HTML.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     lines = (line for piece in pieces for line in io.StringIO(piece.decode(errors="replace"), newline=""))
-    rows = csv.reader(lines, delimiter=separator)
+    rows, line = csv.reader(lines, delimiter=separator, strict=True), 1
     try:
         header = [name.strip().lower() for name in next(rows)]
-        columns = [header.index(name) if name in header else -1 for name in Item.__struct_fields__]
+        columns = [header.index(name) if name else -1 for name in _table_columns(path, header)]
         for row in filter(any, rows):
-            whole = len(row) == len(header)
+            whole, line = len(row) == len(header), rows.line_num
             row.append("")
             yield _table_item([row[column] or None for column in columns]) if whole else None
     except csv.Error as error:
-        raise InputError(f"{path}, line {rows.line_num}: {error}. A quote may be left open.") from None
+        raise InputError(f"{path}, line {line + 1}: {error}. A quote may be left open.") from None
 
 
 def _parquet_items(path: Path) -> Iterator[Item]:
     try:
         table = pl.scan_parquet(path, glob=False).rename(str.lower)
-        names = table.collect_schema().names()
-        if missing := sorted(_REQUIRED - set(names)):
-            raise InputError(f"{path} has no column {missing[0]}. {WHAT_A_DUMP_IS}")
+        names = _table_columns(path, table.collect_schema().names())
         columns = [
-            pl.col(name) if name in names else pl.lit(None).alias(name) for name in Item.__struct_fields__
+            (pl.col(name) if name else pl.lit(None)).alias(str(place)) for place, name in enumerate(names)
         ]
-        columns[-2:] = [column.cast(pl.String).str.len_bytes() > 0 for column in columns[-2:]]
+        columns[-3:-1] = [column.cast(pl.String).str.len_bytes() > 0 for column in columns[-3:-1]]
         for start in range(0, table.select(pl.len()).collect().item(), 10 * _ROWS_AT_ONCE):
             yield from map(
                 _table_item, table.slice(start, 10 * _ROWS_AT_ONCE).select(columns).collect().iter_rows()
@@ -204,8 +223,15 @@ def _parquet_items(path: Path) -> Iterator[Item]:
 
 
 def _table_item(values: Sequence[Any]) -> Item:
-    *fields, body, title = values
+    *fields, body, title, link = values
     item = Item(*fields, *(msgspec.Raw(b"1" if text else b"") for text in (body, title)))
+    if found := _PERMALINK.search(str(link or "")):
+        item.subreddit, thread, comment = found.groups()
+        item.id = f"t1_{comment}" if comment else item.id or thread
+        if comment:
+            item.link_id = f"t3_{thread}"
+    if isinstance(item.author, str):
+        item.author = item.author.removeprefix("/").removeprefix("u/")
     # R writes a missing value as NA. A table cannot tell a number from text, but beside a thread's id with
     # its prefix, a parent's id without one is the number that some dumps give.
     for name in ("link_id", "parent_id", "author_flair_text", "link_flair_text"):

@@ -32,6 +32,7 @@ from .reddit import decisions as reddit_decisions
 from .reddit import load as reddit_load
 from .reddit import network as reddit_network
 from .reddit import track as reddit_track
+from .reddit import unload as reddit_unload
 from .review import again
 from .review import tables as review_import
 from .review import verdicts as _review
@@ -96,6 +97,9 @@ class Database(Store):
     rerun_reviewed = again.rerun_reviewed
 
     track = reddit_track.track
+    changes = reddit_track.changes
+    preview_reddit = reddit_load.preview_reddit
+    unload = reddit_unload.unload
     sweep = reddit_track.sweep
     watch = reddit_track.watch
     unwatch = reddit_track.unwatch

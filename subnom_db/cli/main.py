@@ -32,9 +32,11 @@ COMMANDS = {
     },
     "Reddit": {
         "track": ("track:track", "Follow a subreddit, and find where it went."),
+        "changes": ("track:changes", "List the subreddits that vanished, fell or moved lately."),
         "sweep": ("track:sweep", "List the likely renames between two periods."),
         "watch": ("track:watch", "Keep a watchlist of subreddits."),
         "lineage": ("track:lineage", "Confirm, reject or list renames."),
+        "unload": ("load_reddit:unload", "Take back the last load into a Reddit graph."),
         "unpack": ("track:unpack", "Give a packed graph nodes, for Cypher."),
         "train": ("train:train", "Train a Graph Matching Network."),
     },

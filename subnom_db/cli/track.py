@@ -1,4 +1,4 @@
-"""`track`, `sweep`, `watch`, `lineage` and `unpack`."""
+"""`track`, `changes`, `sweep`, `watch`, `lineage` and `unpack`."""
 
 import shlex
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from ..api.reddit import decisions
 from ..api.reddit import track as reddit_track
 from ..engine.reddit.calibration import CONVINCING
 from ..engine.reddit.transition import REDDIT_DELTAS
-from ..model.lineage import Lead, MoveKind, Rename, Track, standing
+from ..model.lineage import Change, Lead, MoveKind, Rename, Track, standing
 from ..model.text import for_terminal
 from .options import address_argument, open_store, scheduler_option
 from .output import format_option, print_json, print_rows
@@ -43,12 +43,27 @@ def track(graph: str, subreddit: str, top: int, delta: str, output_format: str) 
     """
     found = reddit_track.track(open_store(), graph, subreddit, top=top, delta=delta)
     if output_format == "json":
-        print_json(found.row() | {"course": found.course, "leads": found.leads})
+        print_json(_as_json(found))
     elif output_format == "csv":
         note(found.summary)
         print_rows(map(Lead.row, found.leads), _LEAD_COLUMNS, output_format)
     else:
         _print_track(graph, found)
+
+
+@click.command()
+@_graph_argument
+@click.option("--until", metavar="PERIOD", help="The last period to look at.  [default: the latest]")
+@scheduler_option
+@format_option
+def changes(graph: str, until: str | None, output_format: str) -> None:
+    """List the subreddits that vanished, fell or moved in the last three periods."""
+    found = reddit_track.changes(open_store(), graph, until)
+    shown = ["period", "subreddit", "change", "size_before", "size", "successors", "probability"]
+    print_rows(
+        map(asdict, found), [field.name for field in fields(Change)], output_format, table_columns=shown
+    )
+    note("`subnom track` gives the evidence." if found else "No subreddit vanished, fell or moved.")
 
 
 @click.command()
@@ -68,7 +83,7 @@ def track(graph: str, subreddit: str, top: int, delta: str, output_format: str) 
 def sweep(
     graph: str, earlier: str | None, later: str | None, min_probability: float, delta: str, output_format: str
 ) -> None:
-    """List the likely moves between two periods, by default the last two."""
+    """List the likely moves between two periods, by default the last two that are not thin."""
     leads = reddit_track.sweep(
         open_store(), graph, earlier, later, min_probability=min_probability, delta=delta
     )
@@ -156,6 +171,11 @@ def unpack(address: str) -> None:
     note(f"Unpacked {address}." if give_nodes(open_store(), address) else f"{address} has its nodes already.")
 
 
+def _as_json(found: Track) -> dict[str, Any]:
+    followed = list(map(_as_json, found.followed))
+    return found.row() | {"course": found.course, "leads": found.leads, "followed": followed}
+
+
 def _outcome(rename: Rename) -> str:
     old, new = f"r/{rename.subreddit}", f"r/{rename.successor}"
     if rename.followed:
@@ -163,7 +183,7 @@ def _outcome(rename: Rename) -> str:
     if rename.confirmed is None:
         return f"Nothing is decided about {old} and {new} now."
     return (
-        f"{new} is a confirmed destination of {old}."
+        f"{new} is a confirmed destination of {old}, and is followed with it."
         if rename.confirmed
         else f"{new} is no longer a lead for {old}."
     )
@@ -181,6 +201,7 @@ def _print_track(graph: str, found: Track) -> None:
     ]
     print_rows(rows, ["period", "subreddit", "threads and comments"], "table")
     lines = ["", found.summary, *_lead_lines(found.leads)]
+    lines += [line for each in found.with_followed()[1:] for line in ("", each.summary)]
     click.echo("\n".join(map(for_terminal, lines)))
     for lead in found.leads:
         if lead.convincing and not lead.confirmed:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from .records import now
+from .text import listed
 
 MoveKind: TypeAlias = Literal["renamed", "split", "absorbed", "offshoot"]
-Status: TypeAlias = Literal["lead", "draining", "no convincing successor", "unknown", "active"]
+Status: TypeAlias = Literal["lead", "draining", "no convincing successor", "unknown", "moved", "active"]
 """The most pressing first."""
 
 
@@ -105,17 +106,27 @@ class Track:
     course: tuple[Sighting, ...] = ()
     """Every period from its first on, under each confirmed name in turn."""
     leads: tuple[Lead, ...] = ()
-    """Likeliest first, the unconvincing ones included."""
+    """Likeliest first, with the unconvincing ones that have a chance of 1% or more."""
     stayed: float | None = None
     """Of the people who would normally have returned, the share that did. None if accounts cannot tell."""
     stopped: float | None = None
     """The share that neither stayed nor went to a convincing lead."""
     query: str | None = None
     """The stored query that nominates its leads."""
+    alerts: tuple[str, ...] = ()
+    """What is worth telling once, each in a sentence that stays the same while it holds."""
+    followed: tuple["Track", ...] = ()
+    """The tracks of its confirmed destinations. A new name is followed in `course` instead."""
+    came_from: str | None = None
+    """For one of those, the subreddit whose people it took."""
 
     @property
     def current_name(self) -> str:
         return self.course[-1].subreddit if self.course else self.subreddit
+
+    def with_followed(self) -> list["Track"]:
+        """This track, and then those of its confirmed destinations and of theirs."""
+        return [self, *(track for each in self.followed for track in each.with_followed())]
 
     def row(self) -> dict[str, Any]:
         sure = [lead for lead in self.leads if lead.convincing or lead.confirmed]
@@ -131,8 +142,36 @@ class Track:
             "stayed": self.stayed,
             "stopped": self.stopped,
             "summary": self.summary,
+            "came_from": self.came_from,
             "query": self.query,
         }
+
+
+@dataclass(frozen=True)
+class Change:
+    """What became of one subreddit in one period."""
+
+    period: str
+    subreddit: str
+    change: Literal["moved", "vanished", "fell"]
+    size_before: int
+    size: int
+    """Its threads and comments in the period before the change, and in `period`."""
+    successors: tuple[str, ...] = ()
+    """Of a move: the convincing and the confirmed destinations, likeliest first."""
+    kind: MoveKind | None = None
+    probability: float | None = None
+    """Of the first of them."""
+    confirmed: bool = False
+    """Whether all of them are."""
+
+    def __str__(self) -> str:
+        if self.successors:
+            verb = "moved" if self.confirmed else "may have moved"
+            return f"r/{self.subreddit} {verb} to {listed([f'r/{name}' for name in self.successors])}"
+        return (
+            f"r/{self.subreddit} {self.change}, from {self.size_before:,} to {self.size:,} posts and comments"
+        )
 
 
 @dataclass(frozen=True)

@@ -149,12 +149,15 @@ def join_records(parts: Sequence[Records]) -> Records:
     return np.frombuffer(b"".join(part.data for part in parts), dtype=RECORD)
 
 
+def record_keys(records: Records) -> IntArray:
+    """A number for each, since a submission and a comment can have the same id."""
+    is_comment = (records["parent"] != SUBMISSION).astype(np.uint64)
+    return np.asarray(records["id"].astype(np.uint64) | is_comment << np.uint64(63))
+
+
 def distinct_records(records: Records) -> Records:
     """One block's submissions and then its comments, each by id. The first of any repeats is kept."""
-    keys = records["id"].astype(np.uint64) | (
-        (records["parent"] != SUBMISSION).astype(np.uint64) << np.uint64(63)
-    )
-    kept = np.unique(keys, return_index=True)[1]
+    kept = np.unique(record_keys(records), return_index=True)[1]
     check_block_size(len(kept))
     return np.asarray(records.take(kept))
 

@@ -44,6 +44,26 @@ class PeriodIndex(msgspec.Struct, array_like=True):
     """Those with any record, counted from 1970. Empty if that is not known."""
 
 
+class PeriodBefore(msgspec.Struct, array_like=True):
+    """How a period was before a load."""
+
+    index: PeriodIndex
+    """Without its blocks."""
+    new_blocks: list[str] = []
+    old_records: dict[str, bytes] = {}
+    """For each block that grew, a bit for each of its records, set for those that it had."""
+
+
+class LoadJournal(msgspec.Struct, array_like=True):
+    """What is needed to take back a load that extended a graph. Only the last load's is kept."""
+
+    queries: frozenset[str]
+    """The graph's queries at the time."""
+    decisions: int
+    """How many had been made on leads."""
+    periods: dict[str, PeriodBefore] = {}
+
+
 @dataclass(frozen=True)
 class RedditState:
     period: Period
@@ -69,6 +89,21 @@ def read_indexes(reader: Reader, state: RedditState, periods: Sequence[str]) -> 
         period: each if isinstance(each, PeriodIndex) else PeriodIndex(each)
         for period, each in zip(periods, found, strict=True)
     }
+
+
+def journal_name(fingerprint: str) -> str:
+    """A Reddit graph's fingerprint is the key of the part that last changed its records."""
+    return f"{fingerprint} journal"
+
+
+def read_journal(reader: Reader, graph: GraphRecord) -> LoadJournal | None:
+    """None after a graph's first load, and after one was taken back."""
+    try:
+        return msgspec.msgpack.decode(
+            next(read_named_blobs(reader, [journal_name(graph.fingerprint)])), type=LoadJournal
+        )
+    except ChangedError:
+        return None
 
 
 def read_bundled(

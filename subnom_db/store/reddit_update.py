@@ -4,7 +4,7 @@ A block's node stays when its contents change, because queries and verdicts poin
 """
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,17 @@ from .drafts import Draft
 from .graphs import publish_graph
 from .hierarchies import block_properties
 from .native import batches, handles_of, link, write_native
-from .reddit import KIND, BlockEntry, PeriodIndex, RedditState, read_indexes, read_state
+from .reddit import (
+    KIND,
+    BlockEntry,
+    LoadJournal,
+    PeriodBefore,
+    PeriodIndex,
+    RedditState,
+    journal_name,
+    read_indexes,
+    read_state,
+)
 from .removal import Loss
 
 _BUNDLE_BYTES = 2**20
@@ -61,6 +71,9 @@ class Update:
         self._vertices, self._edges = (old.vertices, old.edges) if old else (0, 0)
         self._blocks = old.hierarchy(GIVEN).blocks if old else 0
         self._period: str | None = None
+        self._reverted: PeriodIndex | None = None
+        self._removed: list[BlockPath] = []
+        self._before: dict[str, PeriodBefore] = {}
         self._new_periods: list[dict[str, Any]] = []
         self._new_blocks: list[dict[str, Any]] = []
         if old is None:
@@ -100,6 +113,22 @@ class Update:
             self.stored(period).blocks[subreddit], native=True
         )
 
+    def revert(self, period: str, index: PeriodIndex, new_blocks: Iterable[str]) -> None:
+        """Remove these blocks, and restore what `index` notes. Blocks that shrink are `put` afterwards."""
+        self._enter(period)
+        gone = set(new_blocks)
+        kept = {name: entry for name, entry in self.stored(period).blocks.items() if name not in gone}
+        self._reverted = msgspec.structs.replace(index, blocks=kept)
+
+    def write_journal(self, journal: LoadJournal, old_records: Mapping[BlockName, bytes]) -> None:
+        """After `finish`. `journal` gets its periods here."""
+        for (period, subreddit), flags in old_records.items():
+            self._before[period].old_records[subreddit] = flags
+        self._write_blob(
+            journal_name(self._draft.key), msgspec.structs.replace(journal, periods=self._before)
+        )
+        self._blobs.flush()
+
     def finish(self) -> bool:
         """Write what is still waiting, and say whether anything changed."""
         self._enter(None)
@@ -116,14 +145,25 @@ class Update:
         for batch in batches(np.column_stack([vertices, np.repeat(handles, list(blocks.values()))])):
             link(self._draft, "blocks/link_vertices", batch[:, 0], batch[:, 1])
 
-    def publish(self, *, replace_graph: bool = False, discard_verdicts: bool = False) -> Loss | None:
-        """Raises ChangedError if another load has published to this name meanwhile."""
+    def publish(
+        self,
+        *,
+        replace_graph: bool = False,
+        discard_verdicts: bool = False,
+        first: Callable[[Transaction], None] | None = None,
+    ) -> Loss | None:
+        """Raises ChangedError if another load has published to this name meanwhile.
+
+        `first` is more work for the same transaction.
+        """
         key, name, old = self._draft.graph_key, self._root.graph, self._old
         fingerprint = (
             old.fingerprint
             if old and old.edges == self._edges and old.vertices == self._vertices
             else self._draft.key
         )
+        if old and fingerprint != old.fingerprint:
+            self._superseded.append(journal_name(old.fingerprint))
 
         def work(transaction: Transaction) -> Loss | None:
             loss = None
@@ -137,6 +177,8 @@ class Update:
                 )
             elif read_state(transaction, old).indexes != self._state.indexes:
                 raise ChangedError()
+            if first:
+                first(transaction)
             root = self._row((), [], len(self._indexes)) | {"size": self._vertices, "edges": self._edges}
             transaction.run("reddit/update_blocks", rows=[root, *self._changed_rows])
             totals = {
@@ -153,6 +195,8 @@ class Update:
                 transaction.run(
                     "reddit/discard", blob_names=self._superseded, block_keys=self._was_native, **parts
                 )
+            if self._removed:
+                transaction.run("reddit/delete_blocks", keys=list(map(self._key, self._removed)))
             return loss
 
         return self._draft.publish(work)
@@ -166,41 +210,56 @@ class Update:
             if self._period is not None:
                 self._write_bundle()
                 self._close_period(self._period)
-            self._period, self._changes = period, PeriodIndex()
+            self._period, self._changes, self._reverted = period, PeriodIndex(), None
 
     def _close_period(self, period: str) -> None:
         old = self.stored(period)
         new, stored, changes = self._merged(old), old.blocks, self._changes.blocks
         index = new.blocks
         self._stored.pop(period, None)
-        if not index or new == old:
+        if not (index or stored) or new == old:
             return
+        notes = msgspec.structs.replace(old, blocks={})
+        self._before[period] = PeriodBefore(notes, [name for name in changes if name not in stored])
         if stored:
             unused = {entry.bundle for entry in stored.values()} - {entry.bundle for entry in index.values()}
             self._superseded += [
                 f"{bundle} {contents}" for bundle in unused for contents in ("records", "profiles")
             ]
             self._superseded.append(self._indexes[period])
-        self._indexes[period] = f"{self._draft.key} index {period}"
-        self._write_blob(self._indexes[period], new)
-        (self._changed_rows if stored else self._new_periods).append(
-            self._row((period,), index.values(), len(index))
-        )
+        if index:
+            self._indexes[period] = f"{self._draft.key} index {period}"
+            self._write_blob(self._indexes[period], new)
+            row = self._row((period,), index.values(), len(index))
+            (self._changed_rows if stored else self._new_periods).append(row)
+        else:
+            del self._indexes[period]
+            self._removed.append((period,))
+        for subreddit in stored.keys() - index.keys():
+            self._removed.append((period, subreddit))
+            self._forget((period, subreddit), stored[subreddit])
         for subreddit, entry in changes.items():
             row, before = (
                 self._row((period, subreddit), [entry], 0) | {"native": entry.native},
                 stored.get(subreddit),
             )
             (self._changed_rows if before else self._new_blocks).append(row)
-            self._was_native += [self._key((period, subreddit))] if before and before.native else []
-            self._vertices += entry.vertices - (before.vertices if before else 0)
-            self._edges += entry.edges - (before.edges if before else 0)
-        self._blocks += len(index) - len(stored) + (not stored)
+            self._vertices, self._edges = self._vertices + entry.vertices, self._edges + entry.edges
+            if before:
+                self._forget((period, subreddit), before)
+        self._blocks += len(index) - len(stored) + bool(index) - bool(stored)
         if len(self._new_blocks) >= _BLOCKS_AT_ONCE:
             self._write_blocks()
 
+    def _forget(self, name: BlockName, entry: BlockEntry) -> None:
+        self._vertices, self._edges = self._vertices - entry.vertices, self._edges - entry.edges
+        if entry.native:
+            self._was_native.append(self._key(name))
+
     def _merged(self, old: PeriodIndex) -> PeriodIndex:
         changes = self._changes
+        if self._reverted:
+            return msgspec.structs.replace(self._reverted, blocks=self._reverted.blocks | changes.blocks)
         blocks = old.blocks | changes.blocks
         left_out = {
             name: size for name, size in (old.left_out | changes.left_out).items() if name not in blocks

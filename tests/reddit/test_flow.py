@@ -72,7 +72,8 @@ def test_a_subreddit_that_loses_its_people_is_draining(april, written_by):
     assert found.status == "draining" and found.stopped == pytest.approx(0.7, abs=0.12)
 
 
-def test_rejecting_a_lead_changes_no_other(described):
+def test_rejecting_a_lead_changes_no_other(described, monkeypatch):
+    monkeypatch.setattr("subnom_db.engine.reddit.tracking.LEAST_PROBABILITY", 0)
     timeline = timeline_of(described)
     first, *others = Tracker(timeline).track(DISBANDED).leads
     rejection = Rename(DISBANDED, first.successor, MARCH, APRIL, False, "ann")
@@ -94,7 +95,7 @@ def test_what_was_not_loaded_is_not_absent(invented, april, cause):
 
     tracker = Tracker(Timeline(MONTHS, listing, loaded.profiles))
     found = tracker.track(SOURCE)
-    assert (found.status, found.leads, found.stopped) == ("active", (), None)
+    assert (found.status, found.leads) == ("active", ()) and not found.stopped
     assert not found.course[-1].complete and SOURCE not in [
         lead.subreddit for lead in tracker.sweep(MARCH, APRIL, 0)
     ]

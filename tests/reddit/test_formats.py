@@ -179,3 +179,31 @@ def test_the_files_that_were_once_misread(read, data):
     assert counts("reddit_no_parents.jsonl") == {"kites": (0, 3)}
     assert counts("reddit_profile.jsonl") == {"kites": (1, 0)}
     assert len(counts("reddit_profile.jsonl", profile_posts=True)) == 2
+
+
+def test_permalinks_stand_for_ids(read):
+    home = "https://www.reddit.com/r/tea/comments"
+    rows = [
+        f"{home}/p1/hello/c1/",
+        f"{home}/p1/hello/c2/?context=3",
+        "/r/tea/comments/p2/_/c3",
+        f"{home}/p3/hi/",
+    ]
+    table = "author,created,link\n" + "".join(f"u/ann,2016-04-01 12:00,{link}\n" for link in rows)
+    (records,) = read(table.encode(), "saved.csv")[1].values()
+    found = block_activity("", records)
+    assert (found.threads, found.comments) == (3, 3) and set(records["time"]) == {NOON}
+    (plain,) = read(json.dumps(thread()[0]).encode())[1].values()
+    assert set(records["account"]) == set(plain["account"])
+
+
+def test_a_table_without_ids_names_the_missing_columns(read):
+    with pytest.raises(InputError, match="no column id or subreddit"):
+        read(b"author,created,body\nann,2016-04-01,hello\n", "saved.csv")
+
+
+def test_a_long_cell_is_read_and_an_open_quote_swallows_no_rows(read):
+    header, row = "id,subreddit,created_utc,body\n", f"c{{}},tea,{NOON},{{}}\n"
+    assert read((header + row.format(1, "x" * 2**18) + row.format(2, "y")).encode(), "a.csv")[0].records == 2
+    with pytest.raises(InputError, match=r"line 3: .* quote"):
+        read((header + row.format(1, "x") + row.format(2, '"y') + row.format(3, "z")).encode(), "a.csv")

@@ -11,10 +11,13 @@ from subnom_db.api.reddit import track as reddit_track
 from subnom_db.api.reddit.decisions import decide_lead, lineage
 from subnom_db.api.reddit.load import load_reddit, unpack
 from subnom_db.api.reddit.source import RedditSource
+from subnom_db.api.reddit.unload import unload
+from subnom_db.api.review.verdicts import verdict
 from subnom_db.engine.reddit.invent import DISBANDED, RENAMED, SUCCESSOR
 from subnom_db.model.errors import ConflictError, DatabaseError, InputError, NotFoundError
 from subnom_db.store.connection import Transaction
 from subnom_db.store.graphs import find_graph
+from subnom_db.store.queries import list_queries
 
 MAY = 1_462_060_800
 
@@ -66,7 +69,7 @@ def test_loads_in_pieces_add_up_and_repeats_change_nothing(store, name, load, li
     assert [(row.size, row.children) for row in catalog.blocks(store, name)] == [(6, 2), (3, 1)]
     assert catalog.show(store, query).nominations[0].size == 6
     blobs = "MATCH (p:SubnomPart {graph_key: $key}), (b:SubnomBlob {_part: p.key}) RETURN count(b)"
-    assert cypher(store, blobs, key=graph.key) == [[6]]
+    assert cypher(store, blobs, key=graph.key) == [[7]], "three for each period, and the journal"
     load(*comments, *others, replace=True)
     assert packed_edges(store, name) == edges
     dropping.drop(store, name)
@@ -230,3 +233,50 @@ def test_what_can_be_watched(store, loaded):
     with pytest.raises(InputError, match="not a subreddit"):
         reddit_track.watch(store, loaded, "https://example.org/tea talk")
     assert reddit_track.unwatch(store, loaded, link) == []
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_the_last_load_can_be_taken_back(store, name, load, line, native):
+    def contents():
+        source, graph = RedditSource.open(store, name), find_graph(store, name)
+        records = {block: rows.tolist() for block, rows in source.records(source.entries(()))}
+        listings = list(map(source.timeline.listing, source.timeline.periods))
+        blocks = [(row.block, row.size) for row in catalog.blocks(store, name)]
+        nodes = cypher(store, "MATCH (v:SubnomVertex {graph: $name}) RETURN v.id ORDER BY v.id", name=name)
+        return records, listings, blocks, nodes, graph.vertices, graph.edges, graph.hierarchy("given").blocks
+
+    load(line("a"), line("c", "a"), line("m", subreddit="milk"), native=native)
+    with pytest.raises(InputError, match="drop it"):
+        unload(store, name)
+    before = contents()
+    kept = nominate(store, f"{name}:2016-04/tea", f"{name}:2016-04").id
+    more = line("b", "a", created_utc=MAY - 1), line("d", subreddit="cha"), line("e", created_utc=MAY)
+    load(line("c", "a"), *more, native=native)
+    nominate(store, f"{name}:2016-04/tea", f"{name}:2016-05")
+    unload(store, name)
+    assert contents() == before
+    assert [each.id for each in list_queries(store) if each.graph == name] == [kept]
+    with pytest.raises(InputError, match="no added load"):
+        unload(store, name)
+
+    load(*more, native=native)
+    verdict(store, nominate(store, f"{name}:2016-04/tea", f"{name}:2016-04").id, f"{name}:2016-04/cha", "no")
+    after = contents()
+    with pytest.raises(ConflictError, match="Answers were given"):
+        unload(store, name)
+    assert contents() == after
+    dropping.drop(store, name, discard_verdicts=True)
+
+
+def test_a_load_can_be_previewed_and_says_what_changed(subnom, store, name, dumps):
+    subnom("load", "reddit", name, *dumps[4:6], "--period", "month", "--packed")
+    said = subnom("load", "reddit", name, *dumps[6:], "--dry-run").stderr
+    assert f"added to {name}, which covers 2024-03 and has 10 of" in " ".join(said.split())
+    said = subnom("load", "reddit", name, *dumps[6:], "--packed").stderr
+    assert f"r/{RENAMED} may have moved to r/{SUCCESSOR}" in said and f"r/{DISBANDED} vanished" in said
+    assert [(row["subreddit"], row["successors"]) for row in subnom.json("changes", name)] == [
+        (RENAMED, [SUCCESSOR]),
+        (DISBANDED, []),
+    ]
+    subnom("unload", name)
+    assert subnom.json("changes", name) == []

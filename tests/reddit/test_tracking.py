@@ -61,7 +61,8 @@ def test_harder_moves(invented, case):
             invented, MARCH, **{RENAMED: some_threads(old, 1 / 3), SUCCESSOR: some_threads(new, 1 / 2)}
         ),
     }[case]
-    assert tracker(periods).track(RENAMED).leads[0].successor == SUCCESSOR
+    (first, *_) = tracker(periods).track(RENAMED).leads
+    assert first.successor == SUCCESSOR and (first.convincing or case != "two periods")
 
 
 def test_a_sweep_in_parts_gives_what_track_gives(invented, monkeypatch):
@@ -152,8 +153,9 @@ def test_real_subreddits_are_found_a_month_later_under_new_accounts(data):
         ("stampswap", {"sundials": -4.48, "mossgarden": -4.97, "windriders": -5.89, "rockpools": -6.44}),
     ],
 )
-def test_the_leads_under_new_accounts_are_pinned(invented, name, leads):
+def test_the_leads_under_new_accounts_are_pinned(invented, monkeypatch, name, leads):
     """A change to these values needs reddit_accuracy."""
+    monkeypatch.setattr("subnom_db.engine.reddit.tracking.LEAST_PROBABILITY", 0)
     periods = tracker(invented)
     ((_, found),) = periods.options([periods.course(name)])
     assert [each.successor for each in found] == list(leads)

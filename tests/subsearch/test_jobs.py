@@ -12,6 +12,7 @@ from subnom_db.api.catalog import dropping
 from subnom_db.api.jobs.clean import runs
 from subnom_db.api.jobs.kinds import perform
 from subnom_db.api.jobs.runner import MAX_DEATHS, add_job, job_history, jobs, remove_job, run_jobs
+from subnom_db.api.reddit.decisions import decide_lead
 from subnom_db.api.reddit.load import load_reddit
 from subnom_db.engine.reddit.invent import RENAMED, SUCCESSOR, write_invented_dumps
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError, SubnomError
@@ -135,7 +136,24 @@ def test_a_watchlist_reports_new_leads_once(store, name, load, tmp_path):
     assert run_jobs(store, [name], even_if_early=True)[0].status == "skipped"
     add_job(store, name, name, YEARLY, watch=[RENAMED, "teatalk"], due_now=True, replace=True)
     (wider,) = run_jobs(store, [name])
-    assert "New leads: none" in wider.message and not wider.has_news
+    assert "Nothing is new" in wider.message and not wider.has_news
+
+
+def test_a_watchlist_tells_of_absences_and_not_of_decisions(store, name, load, tmp_path):
+    def news():
+        (run,) = run_jobs(store, [name], even_if_early=True)
+        assert run.status == "succeeded" and run.has_news == any(row["news"] for row in run.findings)
+        return run.message.partition("watched. ")[2]
+
+    load_reddit(store, name, write_invented_dumps(tmp_path)[4:], period="month", native=False)
+    add_job(store, name, name, YEARLY, watch=[RENAMED, "stampswap", "teatalks"])
+    assert news() == (
+        f"r/{RENAMED} vanished after 2024-03. r/{RENAMED} may have moved to r/{SUCCESSOR}. "
+        "r/stampswap vanished after 2024-03. r/teatalks is in none of the periods loaded."
+    )
+    for confirmed, kind in ((True, None), (None, None), (False, None), (True, "split")):
+        decide_lead(store, name, RENAMED, SUCCESSOR, confirmed=confirmed, kind=kind)
+        assert news() == "Nothing is new."
 
 
 def test_a_failure_is_recorded_and_blocks_nothing(subnom, store, name, load):

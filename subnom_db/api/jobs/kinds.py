@@ -121,17 +121,15 @@ def _watch(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
     fingerprint = _digest(graph, watchlist_fingerprint(store, graph), job.subreddits)
     if previous and previous.fingerprint == fingerprint:
         return end(store, claim, status="skipped", message=_UNCHANGED, fingerprint=fingerprint)
-    before = {row["subreddit"]: row for row in previous.findings} if previous else {}
-    rows = [track.row() for track in watchlist(store, graph, job.subreddits or None)]
-    findings, leads = [], []
-    for row in rows:
-        old = before.get(row["subreddit"], {})
-        fresh = [
-            name for name in row["successors"] if name not in old.get("successors", [old.get("successor")])
-        ]
-        findings.append(row | {"new": bool(fresh) or row["status"] != old.get("status", "active")})
-        leads += [f"{row['subreddit']} → {name}" for name in fresh]
-    message = f"{counted(len(rows), 'subreddit')} watched. New leads: {', '.join(leads) or 'none'}."
+    told = {row["subreddit"]: row.get("told", []) for row in previous.findings} if previous else {}
+    findings, news = [], []
+    for track in watchlist(store, graph, job.subreddits or None):
+        # All that was ever told is remembered, so that taking a decision back is no news either.
+        before = told.get(track.subreddit, [])
+        fresh = [alert for alert in track.alerts if alert not in before]
+        findings.append(track.row() | {"new": bool(fresh), "news": fresh, "told": before + fresh})
+        news += fresh
+    message = f"{counted(len(findings), 'subreddit')} watched. {' '.join(news) or 'Nothing is new.'}"
     return end(store, claim, status="succeeded", message=message, fingerprint=fingerprint, findings=findings)
 
 

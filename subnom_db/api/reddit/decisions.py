@@ -38,8 +38,14 @@ def decide_lead(
 
     Parameters
     ----------
+    graph
+        The name of a Reddit graph.
+    subreddit, successor
+        The two names. The successor need not be among the leads.
     confirmed
         True confirms the move, and False rejects the lead. None takes a decision back.
+    reviewer, note
+        Who decides, by default your login name, and why.
     kind
         By default the lead's own. "renamed" has `track` follow the new name even if the old one lives on.
     id
@@ -51,6 +57,12 @@ def decide_lead(
     -------
     Rename
         The decision, with the id of its verdict and of that verdict's query.
+
+    Examples
+    --------
+    >>> db.decide_lead("demo-reddit", "kitefliers", "windriders", confirmed=True).kind
+    'renamed'
+    >>> _ = db.decide_lead("demo-reddit", "kitefliers", "windriders", confirmed=None)
     """
     if kind is not None and kind not in get_args(MoveKind):
         raise NotFoundError.among("kind of move", kind, get_args(MoveKind))
@@ -84,7 +96,25 @@ def decide_lead(
 
 
 def lineage(store: Store, graph: str, *, history: bool = False) -> list[Rename]:
-    """The confirmed moves or, with `history`, every decision ever made. Oldest first."""
+    """List the confirmed moves.
+
+    Parameters
+    ----------
+    graph
+        The name of a Reddit graph.
+    history
+        List every decision ever made instead, with rejections and those taken back.
+
+    Returns
+    -------
+    list of Rename
+        Oldest first.
+
+    Examples
+    --------
+    >>> db.lineage("demo-reddit")
+    []
+    """
     record = find_graph(store, graph)
     read_state(store, record)
     renames = read_renames(store, record.key)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...engine.reddit.course import Course
 from ...engine.reddit.tracking import CandidateMove
 from ...model.address import Address
+from ...model.lineage import Track
 from ...model.requests import QuerySettings
 from ...model.results import QueryResult
 from ...store.connection import Store
@@ -28,6 +29,12 @@ class LeadQueries:
         results = [self._search.result((), ranked) for ranked in rankings]
         stored = record(self._sources, results) if results else []
         return {course: result for (course, _), result in zip(found, stored, strict=True)}
+
+    def tracks(self, names: Sequence[str], top: int) -> list[Track]:
+        """With the leads of each stored as a query."""
+        return self.tracker.tracks(
+            names, top, lambda found: {course: result.id for course, result in self.store(found).items()}
+        )
 
     def nominating(self, course: Course, successor: str, step: tuple[str, str]) -> QueryResult:
         """The query of `course`, with `successor` added if it is no lead: a person can know better."""

@@ -1,10 +1,11 @@
 """Load Reddit dumps into a new or an existing graph, and turn packed blocks into native nodes."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby
+from itertools import groupby, islice
 from os import PathLike
 from pathlib import Path
 from typing import get_args
@@ -29,6 +30,7 @@ from ...model.reddit import (
     in_batches,
     join_records,
     pack_records,
+    record_keys,
     subreddit_name,
     unpack_records,
 )
@@ -37,8 +39,9 @@ from ...parallel import parallel_map
 from ...store.connection import Store
 from ...store.drafts import draft
 from ...store.graphs import check_graph_name, find_graph, list_graphs
-from ...store.reddit import KIND, BlockEntry, RedditState, read_state
-from ...store.reddit_lineage import check_renames
+from ...store.queries import list_queries
+from ...store.reddit import KIND, BlockEntry, LoadJournal, RedditState, read_state
+from ...store.reddit_lineage import check_renames, read_renames
 from ...store.reddit_update import PackedBlock, Update
 from ..loading.saving import report_loss
 from ..sources.stored import again_if_replaced
@@ -56,6 +59,21 @@ class RedditLoad:
     """Threads and comments that the graph did not have."""
     blocks: int
     """New or changed."""
+    periods: tuple[str, ...] = ()
+    """Those that these blocks are in."""
+
+
+@dataclass(frozen=True)
+class RedditPreview:
+    """What some files hold. Counts are of threads and comments, and include any that a graph has already."""
+
+    lines: DumpTally
+    periods: dict[str, int]
+    """Oldest first."""
+    subreddits: dict[str, int]
+    """Largest first."""
+    summary: str
+    """That, and what a load would do with them, in a few sentences."""
 
 
 @again_if_replaced
@@ -79,6 +97,8 @@ def load_reddit(
 
     Parameters
     ----------
+    name
+        Of a new graph, or of a Reddit graph to extend. `unload` takes an extension back.
     files
         Dumps, tables or API responses, or folders of them.
     period
@@ -91,20 +111,27 @@ def load_reddit(
         Keep what was written on accounts' own pages. That stores those accounts' names.
     native
         Whether each thread and comment becomes a node too. By default, up to 100,000 of them do.
+    replace, discard_verdicts
+        Start the graph afresh, and do so even if it has verdicts.
 
     Returns
     -------
     RedditLoad
         The graph, and what became of the lines.
-    """
-    from ...loaders.reddit import read_dumps
 
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from subnom_db.engine.reddit.invent import write_invented_dumps
+    >>> files = write_invented_dumps(Path("dumps"))
+    >>> db.load_reddit("forum", files[:4], period="month", native=False).periods
+    ('2024-01', '2024-02')
+    >>> _ = db.drop("forum")
+    """
     source, state = _target(store, check_name("graph", name), period, replace, discard_verdicts)
-    wanted = frozenset(map(subreddit_name, [subreddits] if isinstance(subreddits, str) else subreddits))
+    wanted = _names(subreddits)
     options = DumpOptions(state.period, wanted, _day(since), _day(until), profile_posts)
-    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
-    tally, batches = read_dumps(paths, options, state.hash_key)
-    _report_lines(tally)
+    tally, batches = _read(files, options, state)
     if native:
         check_unpacked_size("This load", tally.records)
     old = source.record if source else None
@@ -117,8 +144,9 @@ def load_reddit(
         update = Update(new, name, state, old, wanted)
         unpacked: dict[BlockName, Records] = {}
         added = changed = outside = 0
+        periods, old_records = set[str](), dict[BlockName, bytes]()
         for packed in parallel_map(
-            pack_blocks, in_batches(_with_stored(batches, source)) if source else batches
+            pack_blocks, in_batches(_with_stored(batches, source, old_records)) if source else batches
         ):
             for block in packed:
                 index, entry = update.stored(block.name[0]), block.entry
@@ -134,15 +162,77 @@ def load_reddit(
                     unpacked[block.name] = unpack_records(block.records)
                 update.put(block, native=block.name in unpacked)
                 added, changed = added + entry.size - (before.size if before else 0), changed + 1
+                periods.add(block.name[0])
         if outside:
             log.info("Left out %s for their size.", counted(outside, "block"))
         if update.finish():
-            _write_native(update, unpacked)
+            if old and added:
+                queries = frozenset(each.id for each in list_queries(store) if each.graph_key == old.key)
+                update.write_journal(LoadJournal(queries, len(read_renames(store, old.key))), old_records)
+            write_native_blocks(update, unpacked)
             report_loss(update.publish(replace_graph=replace, discard_verdicts=discard_verdicts))
         elif source is None:
             why = "that pass the filters" if tally.filtered or outside else "in a subreddit"
             raise InputError(f"The files hold no threads or comments {why}, so nothing was loaded.")
-    return RedditLoad(find_graph(store, name), tally, added, changed)
+    return RedditLoad(find_graph(store, name), tally, added, changed, tuple(sorted(periods)))
+
+
+def preview_reddit(
+    store: Store,
+    name: str,
+    files: str | PathLike[str] | Iterable[str | PathLike[str]],
+    *,
+    period: Period | None = None,
+    subreddits: str | Iterable[str] = (),
+    since: date | str | None = None,
+    until: date | str | None = None,
+    profile_posts: bool = False,
+    replace: bool = False,
+) -> RedditPreview:
+    """Read Reddit data as `load_reddit` would, and store nothing.
+
+    Parameters
+    ----------
+    name, files, period, subreddits, since, until, profile_posts, replace
+        As in `load_reddit`.
+
+    Returns
+    -------
+    RedditPreview
+        The periods and subreddits of the files.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from subnom_db.engine.reddit.invent import write_invented_dumps
+    >>> files = write_invented_dumps(Path("dumps"))
+    >>> list(db.preview_reddit("new", files[:4], period="month").periods)
+    ['2024-01', '2024-02']
+    """
+    source, state = _target(store, check_name("graph", name), period, replace, discard_verdicts=True)
+    options = DumpOptions(state.period, _names(subreddits), _day(since), _day(until), profile_posts)
+    tally, batches = _read(files, options, state)
+    by_period, by_subreddit = Counter[str](), Counter[str]()
+    for blocks in batches:
+        for (when, subreddit), records in blocks:
+            by_period[when] += len(records)
+            by_subreddit[subreddit] += len(records)
+    if not by_period:
+        raise InputError("The files hold no threads or comments that would be loaded.")
+    largest, periods = dict(by_subreddit.most_common()), dict(sorted(by_period.items()))
+    held = (
+        f"{by_period.total():,} posts and comments of {counted(len(largest), 'subreddit')} "
+        f"({', '.join(f'r/{each}' for each in islice(largest, 3))}{', …' * (len(largest) > 3)}) "
+        f"in {counted(len(periods), state.period)}, {_span(periods)}"
+    )
+    outcome = f"They would {'replace' if replace else 'be stored as new data called'} {name}."
+    if source:
+        known = sum(map(source.timeline.knows, largest))
+        outcome = (
+            f"They would be added to {name}, which covers {_span(state.indexes)} and has {known:,} of "
+            "these subreddits."
+        )
+    return RedditPreview(tally, periods, largest, f"The files hold {held}. {outcome}")
 
 
 @again_if_replaced
@@ -159,7 +249,7 @@ def unpack(store: Store, address: str | Address) -> int:
             for name in packed:
                 update.mark_native(name)
             update.finish()
-            _write_native(update, dict(source.records(packed)))
+            write_native_blocks(update, dict(source.records(packed)))
             update.publish()
     return len(packed)
 
@@ -199,8 +289,13 @@ def _target(
     return None, RedditState(period or before.period, secrets.token_bytes(32), {}, before.watchlist)
 
 
-def _with_stored(batches: Iterable[Blocks], source: RedditSource) -> Iterator[tuple[BlockName, Records]]:
-    """Join each block with what the graph has of it, and drop the blocks that bring nothing new."""
+def _with_stored(
+    batches: Iterable[Blocks], source: RedditSource, old_records: dict[BlockName, bytes]
+) -> Iterator[tuple[BlockName, Records]]:
+    """Join each block with what the graph has of it, and drop the blocks that bring nothing new.
+
+    `old_records` gets, for each block that grows, a bit for each of its records that it had before.
+    """
     spelling = {name.casefold(): name for _, name in source.entries(())}
     for blocks in batches:
         names = [(period, spelling.get(name.casefold(), name)) for period, name in blocks.names]
@@ -209,14 +304,36 @@ def _with_stored(batches: Iterable[Blocks], source: RedditSource) -> Iterator[tu
             known = source.index(period).blocks if period in source.state.indexes else {}
             for name, stored in source.records([name for name in arriving if name[1] in known]):
                 if len(joined := distinct_records(join_records([stored, arriving.pop(name)]))) > len(stored):
+                    old_records[name] = np.packbits(
+                        np.isin(record_keys(joined), record_keys(stored))
+                    ).tobytes()
                     yield name, joined
             yield from arriving.items()
 
 
-def _write_native(update: Update, blocks: Mapping[BlockName, Records]) -> None:
+def write_native_blocks(update: Update, blocks: Mapping[BlockName, Records]) -> None:
     if blocks:
         graphs = {name: block_graph(name, records) for name, records in blocks.items()}
         update.write_native(side_by_side(graphs), {name: graph.n_vertices for name, graph in graphs.items()})
+
+
+def _read(
+    files: str | PathLike[str] | Iterable[str | PathLike[str]], options: DumpOptions, state: RedditState
+) -> tuple[DumpTally, Iterator[Blocks]]:
+    from ...loaders.reddit import read_dumps
+
+    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    tally, batches = read_dumps(paths, options, state.hash_key)
+    _report_lines(tally)
+    return tally, batches
+
+
+def _names(subreddits: str | Iterable[str]) -> frozenset[str]:
+    return frozenset(map(subreddit_name, [subreddits] if isinstance(subreddits, str) else subreddits))
+
+
+def _span(periods: Collection[str]) -> str:
+    return " to ".join(sorted({min(periods), max(periods)}))
 
 
 def _report_lines(tally: DumpTally) -> None:

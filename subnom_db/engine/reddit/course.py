@@ -13,24 +13,27 @@ from .presence import FALLEN, VANISHED, Presence
 Step: TypeAlias = tuple[str, str]
 """An earlier period and a later one."""
 
-# Below this share of the period before, a subreddit's last period was cut short, and shows it less well.
 _CUT_SHORT = 0.5
-# A destination that had this share of its size before the move already existed.
+"""Below this share of the period before, a subreddit's last period was cut short, and shows it less well."""
 _ESTABLISHED = 0.15
+"""A destination that had this share of its size before the move already existed."""
 
 
 class Course:
+    """It is judged by the last period that can tell. Thin periods are shown, and change no result."""
+
     def __init__(self, presence: Presence, asked: str, decisions: Sequence[Rename], until: str) -> None:
         """Follow `asked` up to the period `until`, under each name that a standing decision gives it."""
         self.asked, self._presence = asked, presence
         self.sightings = _follow(presence, asked, decisions, until)
         self.name = self.sightings[-1].subreddit
         self._own = [each for each in self.sightings if each.subreddit == self.name]
+        self.judged = presence.telling(self._own)[-1]
+        """Its sighting in the last period that can tell."""
         self.last_alive = presence.at_strength(self._own, VANISHED)[-1]
         self._strong = presence.at_strength(self._own, FALLEN)
-        self.vanished, self.fallen = (
-            each is not self._own[-1] for each in (self.last_alive, self._strong[-1])
-        )
+        self.last_strong = self._strong[-1]
+        self.vanished, self.fallen = self.last_alive != self.judged, self.last_strong != self.judged
 
     @cached_property
     def example(self) -> Sighting:
@@ -39,14 +42,18 @@ class Course:
         return earlier[-1] if earlier and last.size < _CUT_SHORT * earlier[-1].size else last
 
     @cached_property
-    def after_fall(self) -> tuple[str, ...]:
-        """The periods in which to look for a successor."""
-        later = [each.period for each in self._own if each.period > self._strong[-1].period]
-        return tuple(later[:REDDIT_PERIODS_SEARCHED])
+    def since_fall(self) -> list[Sighting]:
+        """The telling sightings after its last one at full strength."""
+        return [each for each in self._presence.telling(self._own) if each.period > self.last_strong.period]
 
     @cached_property
+    def after_fall(self) -> tuple[str, ...]:
+        """The periods in which to look for a successor."""
+        return tuple(each.period for each in self.since_fall[:REDDIT_PERIODS_SEARCHED])
+
+    @property
     def fell_lately(self) -> bool:
-        return self._own[-1].period in self.after_fall
+        return self.judged.period in self.after_fall
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -61,25 +68,20 @@ class Course:
         # A slow move shows over two periods, and a successor may start before the last one.
         steps += [(recent[-3], recent[-1])] if len(recent) > 2 else []
         starts = [self.example.period, *[each for each in whole if each < self.example.period][-1:]]
-        ends = [each for each in self.after_fall if not self._presence.listing(each).hides(self.name)]
+        # A period that cannot show the subreddit's own size may still show its people elsewhere.
+        shown = [
+            each.period for each in self._own if not self._presence.listing(each.period).hides(self.name)
+        ]
+        ends = [each for each in self.after_fall if each in shown]
         fall = [(start, end) for start in starts for end in ends or self.after_fall]
-        # It may be missing only from what is loaded, or have faded slowly.
-        unseen = [
-            (whole[-1], each.period)
-            for each in self._own
-            if each.period > whole[-1] and not self._presence.listing(each.period).hides(self.name)
-        ][:REDDIT_PERIODS_SEARCHED]
+        unseen = [(whole[-1], each) for each in shown if each > whole[-1]][:REDDIT_PERIODS_SEARCHED]
         ordered = [*fall, *steps] if self.vanished or self.fell_lately else [*steps, *fall]
         return list(dict.fromkeys([*ordered, *unseen]))
 
     def kind_of_move(self, successor: str, step: Step, *, several: bool) -> MoveKind:
         """`several` says that its people also went elsewhere."""
-        listing, periods = self._presence.listing, self._presence.periods
-        # A successor may start while the old subreddit lasts.
-        before = periods[max(periods.index(step[0]) - 1, 0)], step[0]
-        if min(listing(each).size(successor) for each in before) >= _ESTABLISHED * listing(step[1]).size(
-            successor
-        ):
+        size = self._presence.listing(step[1]).size(successor)
+        if self._presence.least_before(successor, *step) >= _ESTABLISHED * size:
             return "absorbed"
         return "offshoot" if not self.fallen else "split" if several else "renamed"
 

@@ -34,12 +34,12 @@ class Timeline(Presence):
     def _transition(
         self, earlier: str, later: PeriodProfiles, delta: str, *, use_names: bool = False
     ) -> Transition:
-        history = map(self.profiles, self._up_to(earlier)[1:])
+        history = (self.profiles(each) for each in self._up_to(earlier)[1:] if self.comparable(each, earlier))
         return Transition(self.profiles(earlier), later, history, delta, use_names=use_names)
 
     def _flow(self, earlier: str, later: str) -> Flow:
         steps = pairwise(self._up_to(earlier)[: REDDIT_PERIODS_SEARCHED + 1])
-        history = [self._turnout(start, end) for end, start in steps]
+        history = [self._turnout(start, end) for end, start in steps if self.comparable(start, end)]
         skips = self._up_to(later)[1] != earlier
         return Flow(self._turnout(earlier, later), self._turnout(earlier, earlier), history, skips=skips)
 

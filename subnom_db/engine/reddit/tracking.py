@@ -1,14 +1,20 @@
-"""Follow subreddits through the periods, and say where their people went."""
+"""Follow subreddits through the periods, and say where their people went.
+
+People move with their accounts, which `flow` weighs, or under new ones. Then only a new subreddit's likeness
+to the old one can show the move, which `transition` weighs. A lead's probability is the sum of the two.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import TypeAlias
 
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError, NotFoundError
-from ...model.lineage import Lead, Rename, Status, Track
+from ...model.lineage import Change, Lead, Rename, Status, Track
 from ...model.progress import progress
 from ...parallel import parallel_map
 from ..deltas.protocol import Comparison
@@ -16,18 +22,20 @@ from ..limits import REDDIT_SUBREDDITS_A_TASK
 from .calibration import CONVINCING, SMALLEST_SUCCESSOR, successor_probabilities
 from .course import Course, Step
 from .flow import Destination, Shares
-from .presence import SMALLEST_STEADY
 from .timeline import Timeline
 from .transition import REDDIT_DELTAS
-from .wording import evidence_in_words, summarise
+from .wording import alerts, evidence_in_words, summarise
 
-# A subreddit that is as active as ever gets no leads below this probability.
-_WORTH_A_LOOK = 0.3
-# It is draining when, at this probability, under this share of those who would normally return do so.
-_SURELY, _DRAINING = 0.9, 0.6
-# The log odds against a move under new accounts that leaves more than stragglers behind.
+LEAST_PROBABILITY = 0.01
+"""A less likely destination is no lead."""
+WORTH_A_LOOK = 0.3
+"""The same for a destination of a time when the subreddit had not yet vanished."""
+_DRAINING = 0.6
+"""A subreddit is draining when, nine times in ten, under this share of its usual returners came back."""
 _STILL_ALIVE = 1.0
+"""The log odds against a move under new accounts that leaves more than stragglers behind."""
 _MOST_OF_A_MOVE = 0.6
+"""A move is dated by the first step that shows this share of the most movers that any step shows."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,10 @@ class CandidateMove:
         return self.probability >= CONVINCING
 
 
+StoreLeads: TypeAlias = Callable[[Sequence[tuple[Course, list[CandidateMove]]]], Mapping[Course, str]]
+"""Stores each course's leads as a query, and returns the ids of those."""
+
+
 class Tracker:
     def __init__(self, timeline: Timeline, decisions: Sequence[Rename] = (), delta: str = "default") -> None:
         """`decisions` are those that stand. No probability depends on them."""
@@ -58,8 +70,40 @@ class Tracker:
         return Course(self.timeline, self.timeline.find(text), self._followed, self.timeline.periods[-1])
 
     def track(self, text: str, top: int = 5) -> Track:
-        ((course, options),) = self.options([self.course(text)])
-        return self.report(course, options, top)
+        (found,) = self.tracks([text], top)
+        return found
+
+    def tracks(
+        self, names: Sequence[str], top: int, store: StoreLeads | None = None, above: Collection[str] = ()
+    ) -> list[Track]:
+        """With the tracks of their confirmed destinations, but for those `above`, which led here."""
+        found = list(self.options([self.course(name) for name in names]))
+        queries, tracks = store([each for each in found if each[1]]) if store else {}, []
+        for course, options in found:
+            passed = {*above, course.name}
+            onward = [name for name in self._confirmed(course) if name not in passed]
+            followed = self.tracks(onward, top, store, passed) if onward else []
+            track, query = self.report(course, options, top, followed), queries.get(course)
+            leads = tuple(replace(lead, query=query) for lead in track.leads)
+            tracks.append(replace(track, query=query, leads=leads))
+        return tracks
+
+    def changes(self, until: str, *, moves: bool = True) -> list[Change]:
+        """What vanished, fell and moved in the last few full periods up to `until`, and in thin ones between.
+
+        Latest first, and then the moves and the largest. Without `moves`, only sizes are read.
+        """
+        timeline = self.timeline
+        since, *_ = periods = timeline.recent_periods(until)
+        listings = map(timeline.listing, periods[:-1])
+        names = sorted({name for listing in listings for name in listing.steady})
+        courses = [Course(timeline, name, (), until) for name in names]
+        found = self.options(courses, since) if moves else ((course, []) for course in courses)
+        changes = [self._change(course, options) for course, options in found]
+        by_size = sorted(filter(None, changes), key=lambda each: (not each.successors, -each.size_before))
+        return sorted(
+            (each for each in by_size if each.period > since), key=attrgetter("period"), reverse=True
+        )
 
     def sweep(self, earlier: str, later: str, least_probability: float = CONVINCING) -> list[Lead]:
         """The leads that `track` gave when `later` was the last period, for moves since `earlier`.
@@ -72,11 +116,8 @@ class Tracker:
         if earlier >= later:
             raise InputError(f"A sweep goes forward in time, but {later} is not after {earlier}.")
         renamed = {each.subreddit for each in self._followed}
-        courses = [
-            Course(self.timeline, name, (), later)
-            for name, size in self.timeline.listing(earlier).sizes.items()
-            if size >= SMALLEST_STEADY and name not in renamed
-        ]
+        names = [name for name in self.timeline.listing(earlier).steady if name not in renamed]
+        courses = [Course(self.timeline, name, (), later) for name in names]
         leads = [
             lead
             for course, options in self.options(courses, since=earlier)
@@ -101,7 +142,8 @@ class Tracker:
                 kept = [
                     each
                     for each in options.values()
-                    if each.step[1] > since and (course.vanished or each.probability >= _WORTH_A_LOOK)
+                    if each.step[1] > since
+                    and (each.probability >= _least_probability(course, each) or self._decided(course, each))
                 ]
                 yield course, sorted(kept, key=lambda each: (-each.probability, -_moved(each)))
                 advance(1)
@@ -169,33 +211,83 @@ class Tracker:
         decision = self._decisions.get((course.name, option.successor))
         return decision.confirmed if decision else None
 
-    def report(self, course: Course, options: Sequence[CandidateMove], top: int) -> Track:
+    def _confirmed(self, course: Course) -> list[str]:
+        """The confirmed destinations of its people under its present name."""
+        return [new for (old, new), each in self._decisions.items() if old == course.name and each.confirmed]
+
+    def _sure(self, course: Course, options: Sequence[CandidateMove]) -> list[CandidateMove]:
+        """The confirmed ones, and the convincing ones that nobody has rejected."""
+        decided = [self._decided(course, each) for each in options]
+        return [
+            each
+            for each, confirmed in zip(options, decided, strict=True)
+            if confirmed or (confirmed is None and each.convincing)
+        ]
+
+    def _change(self, course: Course, options: Sequence[CandidateMove]) -> Change | None:
+        if sure := self._sure(course, options):
+            first, listing = sure[0], self.timeline.listing
+            before, after = (listing(period).size(course.name) for period in first.step)
+            return Change(
+                first.step[1],
+                course.name,
+                "moved",
+                before,
+                after,
+                successors=tuple(each.successor for each in sure),
+                kind=course.kind_of_move(first.successor, first.step, several=len(sure) > 1),
+                probability=first.probability,
+                confirmed=all(self._decided(course, each) for each in sure),
+            )
+        if not course.fallen:
+            return None
+        before_it = course.last_alive if course.vanished else course.last_strong
+        now = next(each for each in course.since_fall if each.period > before_it.period)
+        return Change(
+            now.period, course.name, "vanished" if course.vanished else "fell", before_it.size, now.size
+        )
+
+    def report(
+        self, course: Course, options: Sequence[CandidateMove], top: int, followed: Sequence[Track] = ()
+    ) -> Track:
         """With the `top` leads that nobody has rejected, and every convincing or confirmed one."""
         options = [each for each in options if self._decided(course, each) is not False]
-        sure = [each for each in options if each.convincing or self._decided(course, each)]
+        sure = self._sure(course, options)
         shown = [each for place, each in enumerate(options) if place < top or each in sure]
         leads = tuple(self._lead(course, each, sure) for each in shown)
         step = sure[0].step if sure else next(iter(course.steps), None)
         shares = self._shares(course, step, sure) if step and all(each.flow for each in sure) else None
-        track = Track(course.asked, self._status(course, sure), "", course.sightings, leads)
-        if shares and course.sightings[-1].complete:
+        draining = None if course.vanished else self._draining_in(course)
+        status: Status = (
+            "no convincing successor" if course.vanished else "draining" if draining else "active"
+        )
+        if any(lead.convincing and not lead.confirmed for lead in leads):
+            status = "lead"
+        elif status != "active" and self._confirmed(course):
+            status = "moved" if course.fallen else status
+        destinations = tuple(replace(each, came_from=course.name) for each in followed)
+        track = Track(course.asked, status, "", course.sightings, leads, followed=destinations)
+        if shares and step and step[1] <= course.judged.period and course.judged.complete:
             moved = sum(lead.share or 0 for lead, each in zip(leads, shown, strict=True) if each in sure)
             stayed = min(shares.stayed, max(1 - moved, 0))
             track = replace(track, stayed=stayed, stopped=max(1 - stayed - moved, 0))
-        return replace(track, summary=summarise(track, course))
-
-    def _status(self, course: Course, sure: Sequence[CandidateMove]) -> Status:
-        if sure or course.vanished:
-            return "lead" if sure else "no convincing successor"
-        latest = course.sightings[-1]
-        steps = [
-            step for step in course.steps if step[1] == latest.period and self.timeline.pace(*step) > 0.5
-        ]
-        flows = [self.timeline.flow(*step) for step in steps] if latest.complete else []
-        fewer = any(
-            flow.chance_below(flow.earlier.position[course.name], _DRAINING) >= _SURELY for flow in flows
+        return replace(
+            track, summary=summarise(track, course, draining), alerts=alerts(track, course, draining)
         )
-        return "draining" if fewer or (flows and course.fell_lately) else "active"
+
+    def _draining_in(self, course: Course) -> str | None:
+        """The last period with half the usual data or more, if far fewer people than usual came back then."""
+        steps = [
+            step
+            for step in course.steps
+            if step[1] <= course.judged.period and self.timeline.pace(*step) > 0.5
+        ]
+        if not steps or not course.judged.complete:
+            return None
+        latest = max(end for _, end in steps)
+        flows = (self.timeline.flow(*step) for step in steps if step[1] == latest)
+        fewer = any(flow.chance_below(flow.earlier.position[course.name], _DRAINING) >= 0.9 for flow in flows)
+        return latest if fewer or course.fell_lately else None
 
     def _shares(self, course: Course, step: Step, sure: Sequence[CandidateMove]) -> Shares | None:
         flow = self.timeline.flow(*step)
@@ -230,6 +322,11 @@ class Tracker:
             confirmed=bool(self._decided(course, option)),
         )
         return replace(lead, evidence=evidence_in_words(lead, self.timeline, transition))
+
+
+def _least_probability(course: Course, option: CandidateMove) -> float:
+    after_it_vanished = course.vanished and option.step[1] > course.last_strong.period
+    return LEAST_PROBABILITY if after_it_vanished else WORTH_A_LOOK
 
 
 def _moved(option: CandidateMove) -> float:

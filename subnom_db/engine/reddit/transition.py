@@ -155,7 +155,7 @@ class Transition:
     def log_odds(self, examples: IntArray, candidates: IntArray) -> dict[str, FloatArray]:
         """For each kind of evidence, how much likelier it is if the candidate continues the example."""
         odds = {kind: np.zeros((len(examples), len(candidates))) for kind in _EVIDENCE[self.delta]}
-        for group in groups(self._size_class[examples]):
+        for group in groups(self._model_number[examples]):
             for places in _few_at_a_time(group):
                 rows = examples[places]
                 if "members" in odds:
@@ -168,10 +168,13 @@ class Transition:
                     odds["co-membership"][places] = terms[..., 2:].sum(axis=-1)
         return odds
 
-    def neighbours_of(self, candidate: int) -> list[str]:
-        """The later subreddits that share most members with it, closest first."""
-        weights = self._periods.neighbours[1][[candidate]]
-        return [self.later.names[other] for other in weights.indices[np.argsort(-weights.data)]]
+    def neighbours_of(self, example: int, candidate: int) -> list[list[str]]:
+        """For each, the subreddits of its period that share most members with it, closest first."""
+        earlier, later = self._periods.neighbours
+        return [
+            [period.names[other] for other in weights.indices[np.argsort(-weights.data)]]
+            for period, weights in ((self.earlier, earlier[[example]]), (self.later, later[[candidate]]))
+        ]
 
     def agreement(self, example: int, candidates: IntArray) -> dict[str, FloatArray]:
         """The log odds that each kind of statistic adds."""
@@ -180,9 +183,9 @@ class Transition:
         parts = scorer.model.agreement(statistics, scorer.whitened[candidates])
         return {kind: weights[0] * part for kind, part in parts.items()}
 
-    def held_out_scores(self, size: int) -> list[HeldOutScores]:
+    def held_out_scores(self, size: int, fold: int = 0) -> list[HeldOutScores]:
         """Some known successors of about `size`, scored by a model that learned only from the others."""
-        known = self._known_near(size)
+        known = self._known_near(size, fold)
         room = min(REDDIT_TRIAL_PAIRS, max(_count(known) // 2, _FEWEST_BLOCKS))
         held_out, rest = [], []
         for each in known:
@@ -211,30 +214,42 @@ class Transition:
                 break
         return known
 
-    def _known_near(self, size: int) -> list[_KnownSuccessors]:
+    @cached_property
+    def _learns_from_itself(self) -> bool:
+        """With little history, the two periods' own namesakes are learned from, in two folds."""
+        return self.earlier is not self.later and _count(self._known) < _FEWEST_BLOCKS
+
+    def _known_near(self, size: int, fold: int) -> list[_KnownSuccessors]:
+        """Those that a model for blocks of this size and fold may learn from."""
+        known = self._known
+        if self._learns_from_itself:
+            others = (self._periods.namesakes >= 0) & (self.earlier.sizes % 2 != fold)
+            known = [_KnownSuccessors(self._periods, np.flatnonzero(others)), *known]
         return [
-            _KnownSuccessors(each.periods, _near(each.periods.earlier, size, each.rows))
-            for each in self._known
+            _KnownSuccessors(each.periods, _near(each.periods.earlier, size, each.rows)) for each in known
         ]
 
     @cached_property
-    def _size_class(self) -> IntArray:
-        logs = np.log(np.maximum(self.earlier.sizes, 1)) / np.log(_SIZE_CLASS_FACTOR)
-        return np.asarray(np.round(logs), dtype=np.int64)
+    def _model_number(self) -> IntArray:
+        """For each earlier block, twice its size class plus its fold. Equal numbers share a model."""
+        sizes = self.earlier.sizes
+        classes = np.round(np.log(np.maximum(sizes, 1)) / np.log(_SIZE_CLASS_FACTOR)).astype(np.int64)
+        return np.asarray(2 * classes + sizes % 2 * (self.delta != "members" and self._learns_from_itself))
 
     def _learn(self, row: int) -> tuple[_Scorer, FloatArray]:
-        """The scorer for blocks of this one's size, and the weights of its terms."""
-        size = _SIZE_CLASS_FACTOR ** int(self._size_class[row])
-        if size not in self._learned:
-            model, use_members = self._model(self._known_near(size), size), self.delta == "default"
+        """The scorer for this block, and the weights of its terms."""
+        number = int(self._model_number[row])
+        if number not in self._learned:
+            size, fold = _SIZE_CLASS_FACTOR ** (number // 2), number % 2
+            model, use_members = self._model(self._known_near(size, fold), size), self.delta == "default"
             scorer = _Scorer(self._periods, model, use_members=use_members, use_names=self._use_names)
-            self._learned[size] = scorer, fit_weights(self.held_out_scores(size), size)
-        return self._learned[size]
+            self._learned[number] = scorer, fit_weights(self.held_out_scores(size, fold), size)
+        return self._learned[number]
 
     def _model(self, known: Sequence[_KnownSuccessors], size: int) -> StructureModel:
         samples = [
             period.statistics[_near(period, size, np.arange(len(period)), at_least=_FEWEST_BLOCKS)]
-            for period in (self.earlier, self.later, *(each.periods.earlier for each in known))
+            for period in (self.earlier, self.later, *(each.periods.earlier for each in self._known))
         ]
         none = self.earlier.statistics[:0, 0]
         before = [each.periods.usual_statistics(each.rows)[:, 0] for each in known]

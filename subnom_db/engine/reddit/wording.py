@@ -23,35 +23,55 @@ _MOVE_WORDS = {
     "renamed": "renamed",
     "split": "part of a split",
     "absorbed": "absorbed",
-    "offshoot": "an offshoot",
+    "offshoot": "a new one beside it",
 }
-# Log odds that are worth a mention.
+_STATUS_WORDS = {
+    "lead": "a lead to check",
+    "draining": "losing its people",
+    "no convincing successor": "absent",
+    "moved": "moved again",
+    "active": "active",
+}
 _NOTABLE = 0.5
+"""Log odds that are worth a mention."""
 _MOSTLY_NEW = 0.02
+"""A subreddit's accounts are new if less than this share of them was seen before."""
 
 
-def summarise(track: Track, course: Course) -> str:
+def summarise(track: Track, course: Course, draining: str | None) -> str:
+    """`draining` is the period in which it is, if any."""
     called = f"r/{course.name}"
     if course.name != course.asked:
         called = f"r/{course.asked}, confirmed to be {called},"
-    said = [f"{called} {_state(track, course)}."]
-    for confirmed, one, many in (
-        (True, "Confirmed", "Confirmed"),
-        (False, "A lead to check", "Leads to check"),
-    ):
-        leads = [
-            each for each in track.leads if each.confirmed == confirmed and (confirmed or each.convincing)
-        ]
-        if leads:
-            said.append(f"{many if len(leads) > 1 else one}: {'; '.join(map(_destination, leads))}.")
+    said = [f"{called} {_state(course, draining)}."]
+    if (latest := course.sightings[-1]).period != course.judged.period or not latest.complete:
+        said.append(f"What is loaded of {latest.period} is too incomplete to tell.")
+    if confirmed := [each for each in track.leads if each.confirmed]:
+        said.append(f"Confirmed: {'; '.join(map(_destination, confirmed))}.")
+    if leads := [each for each in track.leads if each.convincing and not each.confirmed]:
+        said.append(
+            f"{'Leads' if len(leads) > 1 else 'A lead'} to check: {'; '.join(map(_destination, leads))}."
+        )
     if track.status == "no convincing successor":
-        reason = "" if track.leads else ": no subreddit is new or has drawn more of its people than usual"
-        said.append(f"There is no convincing successor{reason}.")
+        said.append("There is no convincing successor.")
     elif track.status != "active":
         fates = {"stayed": track.stayed, "stopped or went somewhere that is not loaded": track.stopped}
         if parts := [f"about {share:.0%} {fate}" for fate, share in fates.items() if share and share >= 0.01]:
             said.append(f"Of the people who would normally have returned, {listed(parts)}.")
+    if onward := [f"r/{each.subreddit} ({_STATUS_WORDS[each.status]})" for each in track.followed]:
+        said.append(f"Its people are followed in {listed(onward)}.")
     return " ".join(said)
+
+
+def alerts(track: Track, course: Course, draining: str | None) -> tuple[str, ...]:
+    """What a person has confirmed is no news to them, and no other decision changes these sentences."""
+    name, said = f"r/{course.name}", []
+    if course.vanished and not track.followed:
+        said.append(f"{name} vanished after {course.last_alive.period}.")
+    if draining and not track.followed:
+        said.append(f"{name} is losing its people in {draining}.")
+    leads = [each for each in track.leads if each.convincing and not each.confirmed]
+    return (*said, *(f"{name} may have moved to r/{each.successor}." for each in leads))
 
 
 def evidence_in_words(lead: Lead, timeline: Timeline, transition: Transition) -> tuple[str, ...]:
@@ -68,28 +88,19 @@ def evidence_in_words(lead: Lead, timeline: Timeline, transition: Transition) ->
         said += _members(lead, timeline, row, column)
     if "structure" in odds:
         said += _statistics(transition.agreement(row, np.array([column])), name)
-        if abs(shared := odds["co-membership"][0, 0]) >= 2 * _NOTABLE:
-            places = listed([f"r/{other}" for other in transition.neighbours_of(column)[:3]])
-            likeness = "much like" if shared > 0 else "unlike"
-            said.append(f"Its members also frequent {places}, {likeness} those of {name}.")
+        # Only what they have in common is told. Neighbours differ by chance, even after a true move.
+        before_it, now = transition.neighbours_of(row, column)
+        if common := [f"r/{other}" for other in now[:3] if other in before_it[:3]]:
+            said.append(f"Its members also frequent {listed(common)}, as those of {name} did.")
     return tuple(said)
 
 
-def _state(track: Track, course: Course) -> str:
-    latest = course.sightings[-1]
+def _state(course: Course, draining: str | None) -> str:
     if course.vanished:
-        return f"is {'all but gone' if latest.size else 'absent'} after {course.last_alive.period}"
-    if not latest.complete:
-        last = next(each for each in reversed(course.sightings) if each.size)
-        return (
-            f"is active in {last.period}. What is loaded of {latest.period} is too incomplete to show "
-            "whether its people have moved"
-        )
-    if track.status == "draining":
-        return f"is draining: far fewer people than usual wrote there in {latest.period}"
-    return (
-        f"is {'much smaller, but ' if course.fell_lately else ''}active in {latest.period}, the latest period"
-    )
+        return f"is {'all but gone' if course.judged.size else 'absent'} after {course.last_alive.period}"
+    if draining:
+        return f"is losing its people: far fewer than usual wrote there in {draining}"
+    return f"is {'much smaller, but ' if course.fell_lately else ''}active in {course.judged.period}"
 
 
 def _destination(lead: Lead) -> str:

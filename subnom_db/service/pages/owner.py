@@ -1,6 +1,7 @@
 """What only owners see: bringing data in, and inviting people."""
 
 import re
+from itertools import chain, count
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -69,7 +70,18 @@ def upload(
     graph: Text | None = None,
 ) -> Response:
     files, graphs = uploads.find(upload), catalog.graphs(store)
-    return page(request, "upload.html", upload=upload, files=files, kind=kind, graphs=graphs, graph=graph)
+    taken = {each.name for each in graphs}
+    unused = next(name for name in chain([kind], (f"{kind}-{n}" for n in count(2))) if name not in taken)
+    return page(
+        request,
+        "upload.html",
+        unused_name=unused,
+        upload=upload,
+        files=files,
+        kind=kind,
+        graphs=graphs,
+        graph=graph,
+    )
 
 
 @router.get("/people")

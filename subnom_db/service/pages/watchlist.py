@@ -1,4 +1,4 @@
-"""The watchlist, and where one subreddit's people went."""
+"""The watchlist, what changed lately, and where one subreddit's people went."""
 
 from collections.abc import Iterable, Sequence
 from typing import get_args
@@ -10,14 +10,16 @@ from ...api.reddit import track as reddit_track
 from ...api.reddit.decisions import lineage
 from ...api.reddit.source import RedditSource
 from ...api.upkeep.visits import unseen
+from ...engine.reddit.tracking import WORTH_A_LOOK
 from ...model.address import Address
-from ...model.lineage import Rename, Status, Track, standing
+from ...model.lineage import Rename, Status, standing
 from ...store.connection import Store
+from ...store.reddit import read_journal
 from ..context import AllRuns, Database, Reviewer, Text, Window
 from .render import Skip, page
 
 _TRACKS_SHOWN = 20
-_LINEAGE_SHOWN = 100
+_CHANGES_SHOWN = _LINEAGE_SHOWN = 100
 
 router = APIRouter()
 
@@ -38,10 +40,10 @@ async def watchlist(
         watching = {name: len(RedditSource.open(store, name).state.watchlist) for name in graphs}
         chosen = max(watching, key=watching.__getitem__) if graph is None else graph
         tracks, window = reddit_track.watchlist(store, chosen), Window(offset, _TRACKS_SHOWN)
-        findings = [finding for track in tracks for finding in _findings(track)]
+        findings = [alert for track in tracks for alert in track.alerts]
         subject = f"watchlist {chosen}"
         fresh = unseen(store, reviewer, {subject: findings})[subject]
-        new = {track.subreddit: news for track in tracks if (news := fresh.intersection(_findings(track)))}
+        new = {track.subreddit: news for track in tracks if (news := fresh.intersection(track.alerts))}
         tracks.sort(key=lambda track: (track.subreddit not in new, get_args(Status).index(track.status)))
         return page(
             request,
@@ -60,6 +62,31 @@ async def watchlist(
     return await runs.complete(work)
 
 
+@router.get("/changes")
+async def changes(
+    request: Request, store: Database, runs: AllRuns, graph: Text, until: Text | None = None, offset: Skip = 0
+) -> Response:
+    def work() -> Response:
+        found, window = reddit_track.changes(store, graph, until), Window(offset, _CHANGES_SHOWN)
+        source = RedditSource.open(store, graph)
+        timeline = source.timeline
+        since, *shown = timeline.recent_periods(until or timeline.periods[-1])
+        return page(
+            request,
+            "changes.html",
+            graph=graph,
+            unit=source.state.period,
+            shown=[period for period in shown if period in timeline.full_periods],
+            thin=[period for period in shown if period not in timeline.full_periods],
+            earlier=since if since != timeline.periods[0] else None,
+            window=window,
+            changes=window.of(found),
+            can_unload=read_journal(store, source.record) is not None,
+        )
+
+    return await runs.complete(work)
+
+
 @router.get("/track")
 async def track(request: Request, store: Database, runs: AllRuns, graph: Text, subreddit: Text) -> Response:
     def work() -> Response:
@@ -69,14 +96,16 @@ async def track(request: Request, store: Database, runs: AllRuns, graph: Text, s
         ancestry = _ancestry(lineage(store, graph), names)
         history = lineage(store, graph, history=True)
         decisions = [each for each in history if each.subreddit in names]
-        compared = {(lead.last_period, lead.subreddit) for lead in found.leads}
-        compared |= {(lead.period, lead.successor) for lead in found.leads}
+        leads = [lead for lead in found.leads if lead.confirmed or lead.probability >= WORTH_A_LOOK]
+        compared = {(lead.last_period, lead.subreddit) for lead in leads}
+        compared |= {(lead.period, lead.successor) for lead in leads}
         return page(
             request,
             "track.html",
             graph=graph,
             periods=_periods(store, graph),
             track=found,
+            leads=leads,
             watched=found.subreddit.casefold() in map(str.casefold, watched),
             ancestry=ancestry,
             threads={
@@ -87,13 +116,6 @@ async def track(request: Request, store: Database, runs: AllRuns, graph: Text, s
         )
 
     return await runs.complete(work)
-
-
-def _findings(track: Track) -> list[str]:
-    """What about a watched subreddit is worth telling once."""
-    if track.status == "lead":
-        return [f"{track.subreddit} {lead.successor}" for lead in track.leads if lead.convincing]
-    return [] if track.status in ("active", "unknown") else [f"{track.subreddit} {track.status}"]
 
 
 def _ancestry(confirmed: Sequence[Rename], names: Iterable[str]) -> list[Rename]:

@@ -10,7 +10,8 @@ from ...api.catalog import dropping
 from ...api.catalog.preview import Preview, preview
 from ...api.loading.files import load_graph, read_graph
 from ...api.loading.snapshot import load_cypher
-from ...api.reddit.load import load_reddit
+from ...api.reddit.load import RedditPreview, load_reddit, preview_reddit
+from ...api.reddit.unload import unload
 from ...model.address import Address
 from ...model.errors import InputError
 from ...model.reading import ColumnsRequest, ReadRequest
@@ -53,11 +54,15 @@ class GraphLoad(ReadSettings, Target):
     pass
 
 
-class RedditLoad(Target):
+class DumpsLoad(Target):
     period: Period | None = None
     subreddits: Names = Field(default=[])
     since: Text | None = None
     until: Text | None = None
+
+
+class Unload(Body):
+    graph: Text
 
 
 class OwnNodesLoad(settings_body(ColumnsRequest), Target):  # type: ignore[misc]
@@ -123,7 +128,7 @@ async def load_uploaded_graph(
 
 @router.post("/uploads/{upload}/reddit", responses=STILL_RUNNING)
 async def load_uploaded_dumps(
-    store: Database, uploads: AllUploads, start: Start, upload: UploadId, body: RedditLoad
+    store: Database, uploads: AllUploads, start: Start, upload: UploadId, body: DumpsLoad
 ) -> Run[Loaded]:
     """For owners: add the upload to a Reddit graph, new or not, and delete its files."""
 
@@ -131,6 +136,25 @@ async def load_uploaded_dumps(
         return _loaded(load_reddit(store, files=map(files.path, files.sizes), **body.model_dump()).graph)
 
     return await start(uploads.work_on(upload, load), slow=True)
+
+
+@router.post("/uploads/{upload}/reddit/read", responses=STILL_RUNNING)
+async def read_uploaded_dumps(
+    store: Database, uploads: AllUploads, start: Start, upload: UploadId, body: DumpsLoad
+) -> Run[RedditPreview]:
+    """For owners: the periods and subreddits of the upload, and where a load would put them."""
+
+    def read(files: Upload) -> RedditPreview:
+        settings = body.model_dump(exclude={"discard_verdicts"})
+        return preview_reddit(store, files=map(files.path, files.sizes), **settings)
+
+    return await start(uploads.work_on(upload, read, keep=True), slow=True)
+
+
+@router.post("/unload", responses=STILL_RUNNING)
+async def take_back_load(store: Database, start: Start, body: Unload) -> Run[Loaded]:
+    """For owners: remove what the last load added to a Reddit graph."""
+    return await start(lambda: _loaded(unload(store, body.graph)), slow=True)
 
 
 @router.post("/uploads/{upload}/discard", status_code=204)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ...api.reddit import decisions
 from ...api.reddit import track as reddit_track
-from ...model.lineage import Activity, Lead, MoveKind, Rename, Track
+from ...model.lineage import Activity, Change, Lead, MoveKind, Rename, Track
 from ..context import STILL_RUNNING, Body, Database, Page, Paging, Reviewer, Start, Text
 from ..limits import MAX_LEADS
 from ..runs import Run
@@ -51,6 +51,14 @@ async def track(store: Database, start: Start, graph: Text, subreddit: Text, top
     return await start(lambda: reddit_track.track(store, graph, subreddit, top=top))
 
 
+@router.get("/changes", responses=STILL_RUNNING)
+async def changes(
+    store: Database, start: Start, window: Paging, graph: Text, until: Text | None = None
+) -> Run[Page[Change]]:
+    """The subreddits that vanished, fell or moved in the last three periods up to `until`."""
+    return await start(lambda: window.of(reddit_track.changes(store, graph, until)), slow=True)
+
+
 @router.get("/sweep", responses=STILL_RUNNING)
 async def sweep(
     store: Database,
@@ -60,7 +68,7 @@ async def sweep(
     earlier: Text | None = None,
     later: Text | None = None,
 ) -> Run[Page[Lead]]:
-    """All likely renames between two periods, by default the last two."""
+    """All likely renames between two periods, by default the last two that are not thin."""
     return await start(lambda: window.of(reddit_track.sweep(store, graph, earlier, later)), slow=True)
 
 

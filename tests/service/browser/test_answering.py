@@ -137,8 +137,8 @@ def test_two_moderators_decide_on_one_lead(store, page_of, name, tmp_path):
     for page in (first, second):
         page.goto(f"/track?graph={name}&subreddit=kitefliers")
     first.get_by_label("Note on r/windriders").fill("same rules")
-    first.get_by_role("button", name="Reject").last.click()
-    expect(first.get_by_role("status")).to_contain_text("Rejected")
+    first.get_by_role("button", name="Add to the watchlist").click()
+    expect(first.get_by_role("status")).to_contain_text("Added")
     expect(first.get_by_label("Note on r/windriders")).to_have_value("same rules")
     first.get_by_role("button", name="Confirm").first.click()
     expect(first.get_by_role("status")).to_contain_text("Confirmed")

@@ -267,7 +267,7 @@ def test_a_moderator_is_invited_and_follows_a_community(page, sign_in, tmp_path)
         # The people keep their accounts when they move.
         dump.write_text(dump.read_text().replace('"new_', '"'))
     upload(page, "Reddit", dumps)
-    shows(page, "Compare periods of")
+    shows(page, "Nothing is stored yet")
     page.get_by_label("Compare periods of").select_option("month")
     click(page, "Load")
     expect(page.locator("#notes")).to_contain_text("Loaded into reddit")
