@@ -5,7 +5,7 @@ INSTALL ?= $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Without cached bytecode, each command compiles numpy, scipy and the rest again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark site
 
 demo: .venv/.core
 	$(BIN)/subnom demo
@@ -21,6 +21,9 @@ lint: .venv/.dev
 
 benchmark: .venv/.dev
 	$(BIN)/python -m benchmarks
+
+site: .venv/.dev
+	$(BIN)/python -m sphinx --quiet --fail-on-warning docs build/site
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -90,7 +90,7 @@ def _stack(top: Table, tables: list[Table]) -> Table:
     return replace(
         top,
         frame=pl.concat([table.frame for table in tables], how="vertical_relaxed", rechunk=False),
-        lines=np.concatenate([table.lines for table in tables]),  # type: ignore[arg-type]
+        lines=np.concatenate([table.lines for table in tables]),
         missing=None,
         skipped=top.skipped + sum(table.skipped - top.skipped for table in tables),
     )

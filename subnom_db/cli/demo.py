@@ -14,7 +14,7 @@ from .terminal import note
 @click.argument("which", type=click.Choice(["made-up", "mouse"]), default="made-up")
 @format_option
 def demo(which: str, output_format: str) -> None:
-    """Load sample graphs, named demo-*, and run a first query.
+    """Load sample graphs, whose names start with demo, and run a first query.
 
     `mouse` is a real connectome, and needs the graspologic extra.
     """

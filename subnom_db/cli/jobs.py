@@ -15,7 +15,7 @@ from ..api.jobs.planning import plan_job, store_job
 from ..model.runs import Job, JobRun, Status
 from ..model.text import counted
 from .clean import cleaning_options, first_few
-from .options import address_argument, open_store, scheduler_option
+from .options import address_argument, open_store, query_id, scheduler_option
 from .output import format_option, print_json, print_rows
 from .terminal import note
 
@@ -44,7 +44,12 @@ def jobs() -> None:
     metavar="SUBREDDIT",
     help="Track this instead of the graph's watchlist. Repeatable.",
 )
-@click.option("--query", metavar="QUERY", help="Ask this stored query again, and report its new matches.")
+@click.option(
+    "--query",
+    metavar="QUERY",
+    callback=query_id,
+    help="Ask this stored query again, and report its new matches.",
+)
 @click.option("--refresh", is_flag=True, help="First bring the graph up to date from its Cypher or files.")
 @click.option("--webhook", metavar="URL", help="Post the news there as JSON. '' removes it from a job.")
 @cleaning_options

@@ -7,6 +7,7 @@ import click
 
 from ..api.query.background import finish
 from ..store.connection import Store
+from ..store.queries import list_queries
 from .completion import complete_address, complete_query
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -37,7 +38,17 @@ def address_argument(name: str = "address", **settings: Any) -> Callable[[Comman
     return click.argument(name, shell_complete=complete_address, **settings)
 
 
-query_argument = click.argument("query", shell_complete=complete_query)
+def query_id(context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
+    """`last` stands for the newest query."""
+    if text != "last" or context.resilient_parsing:
+        return text
+    with Store() as store:
+        for query in list_queries(store, limit=1):
+            return query.id
+    raise click.BadParameter("there is no query yet.")
+
+
+query_argument = click.argument("query", callback=query_id, shell_complete=complete_query)
 seed_option = click.option(
     "--seed",
     type=click.IntRange(0, 2**32 - 1),
