@@ -127,7 +127,9 @@ def match_tables(result: QueryResult) -> tuple[dict[str, Column], dict[str, Colu
         own = {"rank": np.full(graph.n_edges, row.rank)}
         for end, positions in (("source", graph.sources), ("target", graph.targets)):
             own |= {end: graph.ids[positions], f"{end}_shown_as": names[positions]}
-        edges.append(with_columns(own, edge_values(graph)))
+        values = edge_values(graph)
+        own[graph.weight_name or "weight"] = values.pop("weight")
+        edges.append(with_columns(own, values))
     return _stacked(edges), _stacked(members)
 
 

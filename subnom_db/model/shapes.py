@@ -17,7 +17,7 @@ _NAME_LENGTH = 22
 
 
 @dataclass(frozen=True)
-class Shape:
+class Outline:
     kind: Literal["ring", "chain", "star", "layers", "other"]
     name: str
     """Such as "Ring of 6"."""
@@ -25,7 +25,7 @@ class Shape:
     """Vertex positions in reading order. A ring has one layer, without what hangs on it."""
 
 
-def shape_of(graph: Graph) -> Shape:
+def shape_of(graph: Graph) -> Outline:
     """The shape of a graph's edges, with loops and repeats left aside.
 
     >>> shape_of(Graph.from_adjacency([[0, 1, 1], [0, 0, 0], [0, 0, 0]])).name
@@ -34,7 +34,7 @@ def shape_of(graph: Graph) -> Shape:
     import networkx
 
     size = graph.n_vertices
-    other = Shape("other", f"Group of {size:,}", [list(range(min(size, MAX_SHAPED_VERTICES)))])
+    other = Outline("other", f"Group of {size:,}", [list(range(min(size, MAX_SHAPED_VERTICES)))])
     if not 2 <= size <= MAX_SHAPED_VERTICES:
         return other
     network = networkx.DiGraph() if graph.directed else networkx.Graph()
@@ -47,7 +47,7 @@ def shape_of(graph: Graph) -> Shape:
         return other
     if ring := _ring(network):
         start = ring.index(next(vertex for vertex in ends[:, 0].tolist() if vertex in ring))
-        return Shape("ring", f"Ring of {len(ring)}", [ring[start:] + ring[:start]])
+        return Outline("ring", f"Ring of {len(ring)}", [ring[start:] + ring[:start]])
     if networkx.is_tree(plain) and (found := _chain_or_star(network, plain)):
         return found
     if not (graph.directed and networkx.is_directed_acyclic_graph(network)):
@@ -55,7 +55,7 @@ def shape_of(graph: Graph) -> Shape:
     layers = _layers(network)
     one_type = graph.edge_types is None or len(np.unique(graph.edge_types.codes)) == 1
     sizes = listed([str(len(layer)) for layer in layers])
-    return Shape("layers", f"Layers of {sizes}" if one_type and len(layers) <= 5 else other.name, layers)
+    return Outline("layers", f"Layers of {sizes}" if one_type and len(layers) <= 5 else other.name, layers)
 
 
 def title_of(graph: Graph) -> str:
@@ -91,23 +91,23 @@ def _ring(network: Any) -> list[int]:
     return cycle if len(cycle) == len(core) else []
 
 
-def _chain_or_star(network: Any, tree: Any) -> Shape | None:
+def _chain_or_star(network: Any, tree: Any) -> Outline | None:
     import networkx
 
     size, hub = len(tree), max(tree, key=tree.degree)
     spokes = list(tree[hub])
     if len(spokes) == size - 1 > 1 and network.is_directed():
         if not network.in_degree(hub):
-            return Shape("layers", f"Fan-out of {size}", [[hub], spokes])
+            return Outline("layers", f"Fan-out of {size}", [[hub], spokes])
         if not network.out_degree(hub):
-            return Shape("layers", f"Fan-in of {size}", [spokes, [hub]])
+            return Outline("layers", f"Fan-in of {size}", [spokes, [hub]])
     if len(spokes) <= 2:
         ends = [vertex for vertex in tree if tree.degree(vertex) == 1]
         first = max(ends, key=lambda vertex: len(network[vertex]))
         path = list(networkx.dfs_preorder_nodes(tree, first))
-        return Shape("chain", "Pair" if size == 2 else f"Chain of {size}", [path])
+        return Outline("chain", "Pair" if size == 2 else f"Chain of {size}", [path])
     if len(spokes) == size - 1 and not network.is_directed():
-        return Shape("star", f"Star of {size}", [[hub], spokes])
+        return Outline("star", f"Star of {size}", [[hub], spokes])
     return None
 
 

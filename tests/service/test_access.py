@@ -108,7 +108,7 @@ def test_signing_in_returns_only_to_a_page_of_the_service(service, stranger, the
 def test_a_wrong_token_is_named_and_not_echoed(stranger):
     response = stranger.get("/sign-in?token=mistyped-secret")
     assert response.status_code == 401
-    assert "That token is wrong" in response.text and "mistyped-secret" not in response.text
+    assert "That link is wrong" in response.text and "mistyped-secret" not in response.text
 
 
 @pytest.mark.parametrize("origin", [None, "null", "http://other.invalid", "http://127.0.0.1:1"])

@@ -9,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subnom_db.api.catalog import vertices
+from subnom_db.api.catalog.finding import find_blocks
 from subnom_db.api.catalog.picture import MAX_VERTICES, Incidence
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph
+from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.types import Types
 
 LEAVES = 400
@@ -87,3 +89,12 @@ def test_a_picture_holds_what_networkx_finds_among_its_vertices(edges, directed,
             assert (edges[each.position], each.count) == (ends, 1)
     neighbours = [len(set(networkx.all_neighbors(whole, vertex)) - {vertex}) for vertex in order[:4]]
     assert [each.neighbours for each in picture.vertices] == neighbours
+
+
+def test_a_block_is_found_without_its_accents(store, name):
+    graph = Graph(object_array("ab"), np.array([0]), np.array([1]), np.ones(1))
+    save_graph(
+        store, name, graph, Hierarchy.from_labels(np.arange(2), [object_array(["Île Sør", "ile"])], ["area"])
+    )
+    for typed in ("ile sor", "ÎLE SØR"):
+        assert [each.block for each in find_blocks(store, f"{name} {typed}")] == [f"{name}:Île Sør"]

@@ -1,6 +1,7 @@
 """Find an example by part of its name, and places to look for more like it."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 MAX_SEARCH_WORDS = 20
 _OTHER_GRAPHS = 50
+# Unicode does not take these apart into a letter and a mark.
+_SPELLED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ß": "ss", "ς": "σ"}
 
 
 class Located(NamedTuple):
@@ -38,11 +41,27 @@ def look_up(store: Store, address: str | Address) -> Located:
 
 
 def find_blocks(store: Store, text: str, *, offset: int = 0, limit: int = 20) -> list[BlockInfo]:
-    """The blocks whose address holds every word of `text`, in any case, with the closest names first."""
+    """The blocks whose address holds every word of `text`, whatever its case and accents, closest first."""
     # People write a subreddit as r/name.
-    words = search_words(re.sub(r"(?i)(?<!\S)/?r/", "", text))
-    rows = store.read("finding/blocks", words=words, offset=offset, limit=limit) if words else []
+    words = search_words(re.sub(r"(?i)(?<!\S)/?r/", "", folded(text)))
+    rows = (
+        store.read("finding/blocks", words=words, spelled=_SPELLED, offset=offset, limit=limit)
+        if words
+        else []
+    )
     return [BlockInfo(*row.values()) for row in rows]
+
+
+def folded(text: str) -> str:
+    """Without capitals and accents.
+
+    >>> folded("Zoë Søren")
+    'zoe soren'
+    """
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.lower())
+    return "".join(_SPELLED.get(each, each) for each in letters if unicodedata.category(each) != "Mn")
 
 
 def search_words(text: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 import threading
-import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,15 +16,13 @@ from ...store.connection import Store
 from ..sources.cache import remembered
 from ..sources.graph import GraphSource
 from ..sources.stored import again_if_replaced, open_source
-from .finding import search_words
+from .finding import folded, search_words
 from .picture import MAX_VERTICES, Incidence, Picture, Vertex
 
 if TYPE_CHECKING:
     import polars as pl
 
 NEIGHBOURS_ADDED = 25
-# Unicode does not take these apart into a letter and a mark.
-_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _pulling = [threading.Lock() for _ in range(64)]
 
 
@@ -116,13 +113,13 @@ class VertexIndex:
         """The id `name`, or else the ids of all the vertices with that caption."""
         if name in self.graph.position_of or not name:
             return [name] if name else []
-        ids: list[str] = self.graph.ids[_any([self._captions], _folded(name), whole=True)].tolist()
+        ids: list[str] = self.graph.ids[_any([self._captions], folded(name), whole=True)].tolist()
         return ids
 
     def _fit(self, text: str) -> IntArray:
         fit = np.ones(self.graph.n_vertices, dtype=np.int64)
         everything = [each for _, each in self._columns]
-        words = search_words(re.sub(r"\s*=\s*", "=", _folded(text)))
+        words = search_words(re.sub(r"\s*=\s*", "=", folded(text)))
         whole_text = " ".join(words)
         while words:
             name, _, value = words[0].partition("=")
@@ -145,17 +142,17 @@ class VertexIndex:
         graph = self.graph
         if graph.captions:
             return _searchable(object_array(list(map(graph.caption, range(graph.n_vertices)))))
-        return dict(self._columns[::-1])[_folded(graph.caption_name or "id")]
+        return dict(self._columns[::-1])[folded(graph.caption_name or "id")]
 
     @cached_property
     def _columns(self) -> list[tuple[str, "pl.Series"]]:
         import polars as pl
 
         columns = [("id", self.graph.ids), *self.graph.properties.items()]
-        searchable = [(_folded(name), _searchable(column)) for name, column in columns]
+        searchable = [(folded(name), _searchable(column)) for name, column in columns]
         if types := self.graph.vertex_types:
             for place in range(max(map(len, types.labels), default=0)):
-                labels = [_folded("".join(each[place : place + 1])) for each in types.labels]
+                labels = [folded("".join(each[place : place + 1])) for each in types.labels]
                 searchable.append(("type", pl.Series(labels).gather(types.codes)))
         return searchable
 
@@ -170,20 +167,12 @@ def _index(source: GraphSource) -> VertexIndex:
         return remembered(key, record.vertices + record.edges // 10, lambda: VertexIndex(source.host))
 
 
-def _folded(text: str) -> str:
-    """Without case and accents."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold()).translate(_STROKED)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
 def _searchable(column: Column) -> "pl.Series":
     import polars as pl
 
     if column.dtype.kind in "iuf":
         return pl.Series(column)
-    return pl.Series(["" if each is None else _folded(str(each)) for each in column.tolist()])
+    return pl.Series(["" if each is None else folded(str(each)) for each in column.tolist()])
 
 
 def _any(columns: Sequence["pl.Series"], word: str, *, whole: bool) -> BoolArray:

@@ -37,7 +37,8 @@ def beside_example(result: QueryResult, row: Nomination) -> tuple[Drawing | None
     except (ConflictError, NotFoundError):
         return None, asdict(alone(match.graph, match.host))
     pairing = Pairing.given(example, match, row.mapping or {}, "the search")
-    ours, theirs = compare(pairing, use_coordinates=False, differences=bool(row.mapping))
+    # What fits a rule at another size lacks nothing.
+    ours, theirs = compare(pairing, use_coordinates=False, differences=bool(row.mapping) and row.rule is None)
     return asdict(ours), asdict(theirs)
 
 

@@ -38,7 +38,7 @@ def run(request: Request, store: Database, run: Text, offset: Skip = 0) -> Respo
     result, window = clean.show_run(store, run), Window(offset, _OUTLIERS_SHOWN)
     found, job = result.cleaning, result.run.job
     source = open_source(store, result.run.graph)
-    host = source.host
+    host, words = source.host, words_for(source.record)
     has_job = any(each.name == job for each in jobs.jobs(store))
     history = (
         jobs.job_history(store, job, limit=_JOB_RUNS_SEARCHED, statuses=["succeeded"]) if has_job else []
@@ -46,7 +46,7 @@ def run(request: Request, store: Database, run: Text, offset: Skip = 0) -> Respo
     return page(
         request,
         "cleaning.html",
-        w=words_for(source.record),
+        w=words | {"link": words["edge"], "links": words["edges"]},
         caption=lambda vertex: (
             host.caption(host.position_of[vertex]) if vertex in host.position_of else vertex
         ),

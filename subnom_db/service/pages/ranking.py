@@ -3,6 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from ...api.catalog import listing as catalog
+from ...api.catalog.schema import schema
+from ...api.query.rules import rules
 from ..context import Database, Reviewer, Text, Window
 from ..limits import MAX_PAGE_SIZE
 from .cases import beside_example, example_alone, group_so_far, is_case
@@ -12,6 +14,7 @@ from .naming import Naming
 from .origins import written_from
 from .render import Skip, page
 from .review import places
+from .schema import completions
 
 _QUERIES_SHOWN = 25
 _BLOCKS_SHOWN = 10
@@ -34,6 +37,7 @@ def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, 
     result = catalog.show(store, query, top=max(MAX_PAGE_SIZE, offset + _VERTICES_SHOWN + 1))
     window = Window(offset, _VERTICES_SHOWN if result.query.layout.of_vertices else _BLOCKS_SHOWN)
     shown = window.of(result.nominations)
+    has_patterns = result.query.rules or result.query.examples[0].pattern
     cases = [row for row in shown.items if is_case(result, row)]
     group, ties = group_so_far(result, shown.items) if result.query.ranks == "members" else (None, {})
     return page(
@@ -43,6 +47,8 @@ def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, 
         names=Naming.of(store, result),
         example=example_alone(result, cases[0]) if cases else None,
         drawings={row.rank: beside_example(result, row)[1] for row in cases},
+        rules=rules(store, query) if result.query.rules else [],
+        completions=completions(schema(store, result.query.graph)) if has_patterns else {},
         group=group,
         ties=ties,
         new=reported_by_job(store, query),

@@ -18,6 +18,9 @@ from ..schedule import in_words
 from . import wording
 from .naming import is_found
 
+# How many exact occurrences a page asks to have stored. The rest are counted, and can be downloaded.
+_OCCURRENCES_LISTED = 1_000
+
 Skip = Annotated[int, Query(ge=0, le=MAX_OFFSET)]
 
 
@@ -62,6 +65,7 @@ _templates.globals |= {
     "is_found": is_found,
     "judgement": wording.judgement,
     "link": link,
+    "listed_at_first": _OCCURRENCES_LISTED,
     "time_zones": lambda: sorted(available_timezones()),
     "underneath": wording.underneath,
     "words_for": wording.words_for,

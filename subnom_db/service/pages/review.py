@@ -39,6 +39,7 @@ def question(request: Request, store: Database, reviewer: Reviewer, query: Text)
         query=result.query,
         names=names,
         state=state,
+        row=row,
         sides=beside_example(result, row) if row and is_case(result, row) else None,
         example=labels.index(row.example) if row and row.example in labels else 0,
         vertex=neighbourhood(store, graph, [vertex]).vertices[0] if vertex and not names.reddit else None,

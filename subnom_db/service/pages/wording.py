@@ -13,7 +13,7 @@ WORDS = {
     **{"vertex": "node", "vertices": "nodes", "edge": "relationship", "edges": "relationships"},
     **{"block": "group", "blocks": "groups", "verdict": "answer", "verdicts": "answers"},
     **{"candidate": "match", "candidates": "matches", "nomination": "match", "nominations": "matches"},
-    **{"probability": "chance", "probabilities": "chances"},
+    **{"probability": "chance", "probabilities": "chances", "confidence": "chance"},
 }
 _BRAIN_WORDS = WORDS | {
     **{"vertex": "neuron", "vertices": "neurons", "edge": "connection", "edges": "connections"},

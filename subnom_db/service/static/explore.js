@@ -11,10 +11,11 @@ const EDGES_LISTED = 60;
 
 const { Viewer, addToLegend, describe } = await loadViewer();
 const part = (id) => document.getElementById(id);
-const { graph, room } = part("explorer").dataset;
+const { graph, room, fingerprint } = part("explorer").dataset;
 const known = new Map();
 const picked = new Set(history.state?.picked);
-const pickedEdges = new Set(history.state?.pickedEdges);
+const pickedEdges = new Set(history.state?.fingerprint === fingerprint ? history.state.pickedEdges : []);
+const fixed = new Set(history.state?.fixed);
 let drawn = [];
 let current = null;
 let walking = Promise.resolve();
@@ -70,6 +71,7 @@ function turned(points, earlier) {
 
 function pick(ids, on = true) {
   for (const id of ids) picked[on ? "add" : "delete"](id);
+  for (const id of fixed) if (!picked.has(id)) fixed.delete(id);
   for (const edge of viewer.edges) if (!isAmongPicked(edge)) pickedEdges.delete(edge.position);
   update();
 }
@@ -89,19 +91,22 @@ function update() {
   viewer.mark();
   part("picture").classList.toggle("blank", !drawn.length);
   for (const button of document.querySelectorAll("[data-vertex]")) button.ariaPressed = picked.has(button.dataset.vertex);
-  part("ask").dataset.fields = JSON.stringify({ vertex_ids: [...picked], from_graph: graph });
+  const example = pickedEdges.size ? { edges: [...pickedEdges] } : { vertex_ids: [...picked] };
+  part("ask").dataset.fields = JSON.stringify({ ...example, from_graph: graph });
+  part("fixed").replaceChildren(...[...fixed].map((value) => element("input", { type: "hidden", name: "fix", value })));
+  for (const input of part("fixed").children) input.dataset.list = "";
   part("asking").disabled = !picked.size;
   part("picked-count").textContent = `${counted(picked.size, "vertex", "vertices")}${pickedEdges.size ? ` and ${counted(pickedEdges.size, "edge", "edges")}` : ""} picked`;
   part("picked").replaceChildren(...[...picked].slice(0, CHIPS_SHOWN).map(chip));
   listEdges();
   part("current").hidden = !current;
   if (current) showFacts(current);
-  history.replaceState({ picked: [...picked], pickedEdges: [...pickedEdges], drawn: drawn.map((vertex) => vertex.id) }, "");
+  history.replaceState({ fingerprint, picked: [...picked], pickedEdges: [...pickedEdges], fixed: [...fixed], drawn: drawn.map((vertex) => vertex.id) }, "");
 }
 
 function chip(id) {
   const name = known.has(id) ? describe(known.get(id)) : id;
-  const button = element("button", { type: "button", ariaLabel: `Leave out ${name}` }, `${name} ×`);
+  const button = element("button", { type: "button", ariaLabel: `Leave out ${name}` }, `${name}${fixed.has(id) ? ", in every match" : ""} ×`);
   button.addEventListener("click", () => {
     pick([id], false);
     part("picked-count").focus();
@@ -128,6 +133,7 @@ function showFacts(vertex) {
   const facts = [["neighbours", `${vertex.neighbours.toLocaleString()}, of which ${shown} drawn`], ...Object.entries(vertex.properties), ["id", vertex.id]];
   part("current-name").textContent = describe(vertex);
   part("facts").replaceChildren(...facts.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, String(value)))));
+  part("fix").checked = fixed.has(vertex.id);
   part("further").ariaDisabled = shown >= vertex.neighbours;
 }
 
@@ -136,6 +142,10 @@ part("results").addEventListener("click", ({ target }) => {
   if (id === undefined) return;
   pick([id], !picked.has(id));
   if (picked.has(id)) walk(id);
+});
+part("fix").addEventListener("change", ({ target }) => {
+  fixed[target.checked ? "add" : "delete"](current.id);
+  pick([current.id]);
 });
 part("further").addEventListener("click", () => walk(current.id));
 part("pick-around").addEventListener("click", () => pick([current, ...neighboursOf(current)].map((vertex) => vertex.id)));

@@ -10,7 +10,7 @@ const MAX_SPACING = 170;
 const LABEL_HEIGHT = 14;
 const LETTER_WIDTH = 6.8;
 const MAX_LABEL_LENGTH = 18;
-const AREA_OF_AN_EDGE_LABEL = 4500;
+const AREA_OF_AN_EDGE_LABEL = 6500;
 const LINE_LENGTH = 14;
 // Where a name can stand, by its direction from the node. The first is preferred.
 const SIDES = { below: Math.PI / 2, above: -Math.PI / 2, right: 0, left: Math.PI };
@@ -80,7 +80,7 @@ export class Viewer {
       scratch: { item: vertex },
     })));
     this.lines = this.cy.add(edges.map((edge) => ({
-      data: { source: places.get(edge.source), target: places.get(edge.target), label: edgeLabel(edge) },
+      data: { source: places.get(edge.source), target: places.get(edge.target), label: edgeLabel(edge), brief: edge.amount || edge.time || edgeLabel(edge) },
       scratch: { item: edge },
     })));
     const focused = this.buttons.contains(document.activeElement) && document.activeElement.dataset.id;
@@ -105,16 +105,17 @@ export class Viewer {
     const touches = (edge) => edge.source === lit || edge.target === lit;
     const near = new Set([lit, ...this.edges.filter(touches).flatMap((edge) => [edge.source, edge.target])]);
     const named = this.named(near);
-    const fewEdges = this.edges.length * AREA_OF_AN_EDGE_LABEL * (this.roomy ? 2.5 : 1) <= this.cy.width() * this.cy.height() * this.cy.zoom() ** 2;
-    const fits = (line) => {
+    const fewEdges = this.edges.length * AREA_OF_AN_EDGE_LABEL * (this.roomy ? 1.7 : 1) <= this.cy.width() * this.cy.height() * this.cy.zoom() ** 2;
+    const fits = (line, text) => {
       const [from, to] = [line.source().renderedPosition(), line.target().renderedPosition()];
-      return line.isLoop() ? this.cy.width() > 400 : Math.hypot(to.x - from.x, to.y - from.y) > 0.85 * widthOf(line.data("label")) + 22;
+      return line.isLoop() ? this.cy.width() > 400 : Math.hypot(to.x - from.x, to.y - from.y) > 0.85 * widthOf(line.data(text)) + 18;
     };
     this.cy.batch(() => {
       this.lines.forEach((line) => {
         const edge = line.scratch("item");
-        const labelled = touches(edge) || (!lit && ((fewEdges && fits(line)) || edge.marks === "picked"));
-        line.classes(joined(" ", edge.marks, labelled && "labelled", lit && (touches(edge) ? "near" : "faded")));
+        const labelled = touches(edge) || (!lit && ((fewEdges && fits(line, "label")) || edge.marks === "picked"));
+        const brief = !labelled && !lit && fewEdges && fits(line, "brief");
+        line.classes(joined(" ", edge.marks, labelled && "labelled", brief && "brief", lit && (touches(edge) ? "near" : "faded")));
       });
       this.vertices.forEach((vertex, place) => {
         const classes = joined(" ", "vertex", vertex.marks, vertex === lit && "lit");
@@ -198,6 +199,7 @@ export class Viewer {
       ".above": { "text-valign": "top", "text-margin-y": px(-4) },
       ".right": { "text-valign": "center", "text-halign": "right", "text-margin-y": 0, "text-margin-x": px(5) },
       ".left": { "text-valign": "center", "text-halign": "left", "text-margin-y": 0, "text-margin-x": px(-5) },
+      ".brief": { label: "data(brief)" },
       ".labelled, .pointed": { label: "data(label)" },
       "edge.near, edge.pointed": { ...line(ink, 2), "line-opacity": 1 },
       "edge.missing, edge.changed": { ...line(no, 2.4), "line-style": "dashed" },

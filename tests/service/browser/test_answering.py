@@ -42,17 +42,18 @@ def press(page, key, then_says):
 
 
 def test_a_review_by_keyboard_moves_the_ranking_and_undo_moves_it_back(store, page, brain, query):
-    leader, count = page.locator("#standing .name").first, 0
+    leader = page.locator("#standing .name").first
     page.keyboard.type("t" + "not <b>yours</b>")
     page.keyboard.press("Shift+Enter")
     page.keyboard.type("any\n")
-    while leader.inner_text() == "region_03":
-        press(page, "n", f"You said No to {asked(page)}.")
-        count += 1
-        assert count < 10
-    expect(page.locator("#standing li", has_text="region_03")).to_contain_text(f"Neurons: {count} no")
-    assert catalog.show(store, query)[0].block == f"{brain}:right/{leader.inner_text()}"
-    assert said(store, query) == [("no", "not <b>yours</b>\nany")] + [("no", "")] * (count - 1)
+    chance = catalog.show(store, query)[0].probability
+    press(page, "n", f"You said No to {asked(page)}.")
+    expect(page.locator("#standing li", has_text="region_03")).to_contain_text("Neurons: 1 no")
+    assert catalog.show(store, query)[0].probability < chance
+    press(page, "Shift+N", "You said No to region_03.")
+    assert f"{brain}:right/region_03" != catalog.show(store, query)[0].block
+    expect(leader).to_have_text(catalog.show(store, query)[0].block.rpartition("/")[2])
+    assert said(store, query) == [("no", "not <b>yours</b>\nany"), ("no", "")]
     press(page, "u", "no longer counts")
     expect(leader).to_have_text("region_03")
     press(page, "Shift+Y", "You said Yes to region_")

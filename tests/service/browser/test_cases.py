@@ -150,6 +150,39 @@ def test_a_match_keeps_its_title_colours_and_layout_on_every_page(owner, town, l
     )
 
 
+def test_a_case_is_picked_by_its_relationships_and_its_rule_can_be_edited_and_run(store, owner, town):
+    owner.goto(f"/explore?address={town}")
+    owner.get_by_text("Paste a list").click()
+    owner.get_by_label("Names or ids").fill("0 1 2 3 4 5")
+    owner.get_by_role("button", name="Pick these").click()
+    payments = owner.locator("#edges label", has_text=re.compile("1,00[0-5]"))
+    expect(payments).to_have_count(6)
+    for payment in payments.all():
+        payment.get_by_role("checkbox").check()
+    expect(owner.locator("#picked-count")).to_have_text("6 nodes and 6 relationships picked")
+    owner.get_by_role("button", name="Find them").click()
+    expect(owner.locator("#rules .rule").first).to_contain_text("A ring of")
+    assert len(drawn(owner, "#example", "edge")) == 6
+    expect(owner.locator(".case").first).to_contain_text(re.compile(r"Ring of 6.*Fits rule \d", re.S))
+
+    owner.get_by_text("as a pattern").first.click()
+    box = owner.get_by_role("textbox", name="Pattern").first
+    box.fill(box.input_value().replace("WHERE", "WHERE a.surname = 'Family38' AND", 1))
+    owner.get_by_role("button", name="Find this pattern").first.click()
+    expect(owner.locator("h1")).to_contain_text("Occurrences of")
+    expect(owner.locator(".case h2")).to_have_text([re.compile(f"Ring of 6: {PEOPLE[114]}")])
+
+
+def test_a_picked_node_can_be_held_in_every_match(store, owner, town):
+    owner.goto(f"/explore?address={town}&vertex=200")
+    owner.get_by_role("button", name="Pick it with its drawn neighbours").click()
+    owner.get_by_label("Every match must hold").check()
+    owner.get_by_role("radio", name="Where does exactly this occur").check()
+    owner.get_by_role("button", name="Find them").click()
+    expect(owner.locator(".case h2")).to_have_text([re.compile(PEOPLE[7])])
+    assert catalog.queries(store, town)[0].settings.fix == ("200",)
+
+
 def test_downloads_hold_every_name_and_are_called_after_the_query(owner, like_a_ring):
     owner.goto(f"/queries/{like_a_ring}")
     file, ranking = download(owner, "Download the ranking as CSV")
@@ -167,7 +200,7 @@ def test_downloads_hold_every_name_and_are_called_after_the_query(owner, like_a_
         each["shown_as"] == PEOPLE[int(each["id"])] == f"{each['name']} {each['surname']}" for each in people
     )
     assert {each["shown_as"] for each in people} >= set(PEOPLE[18:])
-    paid = {(each["source_shown_as"], each["target_shown_as"], float(each["weight"])) for each in payments}
+    paid = {(each["source_shown_as"], each["target_shown_as"], float(each["amount"])) for each in payments}
     assert (PEOPLE[20], PEOPLE[21], 1020) in paid
 
 
