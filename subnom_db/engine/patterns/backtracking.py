@@ -25,6 +25,10 @@ DEEPEST_BLAMED = 61
 
 _HUB = 64
 """Above this degree, it is cheaper to remember whether a vertex has enough neighbours than to count again."""
+_NOTES = 2**15
+"""The cells of `memory` that hold notes on single vertices: few enough for a processor's cache."""
+_NEAR = 8
+"""Entries. Among so few, looking at each is quicker than halving."""
 _ROUNDING = 1e-12
 """A window is widened by this share of its ends, since they are summed in another order than the test's."""
 
@@ -54,8 +58,13 @@ BOUND = _record("slot column", "below above")
 """The level's window reaches at most so far from this value."""
 DEMAND = _record("kinds mask types low high count")
 """The level's vertex needs so many such neighbours for later levels."""
-FRAME = _record("cursor end lead last blamed fruitful")
-"""How far a level has got: its candidates left, the link that they come from, and why others failed."""
+FRAME = _record("cursor end lead last probe probed probe_end blamed fruitful")
+"""How far a level has got.
+
+cursor, end: its candidates that are left, which are entries of the link `lead`. last: the vertex just tried.
+probe: a second link, whose entries `probed:probe_end` are intersected with those. blamed: the levels that
+made candidates fail. fruitful: whether any led to a match.
+"""
 PLACE = _record("depth arriving seed found stride steps")
 """How far a search has got. `found` counts the seed's matches. Level 0 takes each `stride`-th vertex."""
 
@@ -80,6 +89,8 @@ class Plan(NamedTuple):
     window_keys: FloatArray
     between: IntArray
     """For an induced search, the row of `accepts_kind` that may run from each vertex slot to each other."""
+    positions: IntArray
+    """Where each vertex of the index is in the graph."""
     n_vertices: int
     distinct: bool
     """Whether two slots must hold different vertices."""
@@ -104,9 +115,10 @@ def advance(
 ) -> int:
     """Go on until `matches` is full, `budget` steps are spent or the seeds run out. Returns the rows written.
 
-    `places`, `frames`, `bound` and `entries` hold the state between calls. A row is `bound` and then the
-    seed's number. A seed gets at most `quota` rows, and no two of them have the same vertex in the slot
-    `centre`, which `spent` keeps track of. `held` and `memory` come as zeros.
+    `places`, `frames`, `bound` and `entries` hold the state between calls. A row is `bound`, with the
+    graph's positions for vertices, and then the seed's number. A seed gets at most `quota` rows, and no two
+    of them have the same vertex in the slot `centre`, which `spent` keeps track of. `held` and `memory` come
+    as zeros.
     """
     place, last_level, written = places[0], len(plan.levels) - 1, 0
     place.steps = 0
@@ -134,11 +146,13 @@ def advance(
             place.depth, place.arriving = depth + 1, True
         else:
             for slot in range(len(bound)):
-                matches[written, slot] = bound[slot]
+                matches[written, slot] = (
+                    plan.positions[bound[slot]] if slot < plan.n_vertices else bound[slot]
+                )
             matches[written, len(bound)] = place.seed
             written, frame.fruitful = written + 1, True
             place.found += 1
-            place.steps += len(bound)
+            place.steps += len(bound) // 2
             if centre != NONE:
                 spent[bound[centre]] = place.seed + 1
             if centre != NONE or place.found == quota:
@@ -169,7 +183,7 @@ def _arrive(
 ) -> None:
     """Find the range of a level's candidates: of vertices, of entries, or of places in a window."""
     frame.lead, frame.last, frame.blamed, frame.fruitful = NONE, NONE, level.causes, False
-    low, high = level.low, level.high
+    frame.probe, low, high = NONE, level.low, level.high
     if level.above != NONE:
         low = max(low, bound[level.above] + 1)
     if level.is_seeded:
@@ -207,6 +221,12 @@ def _arrive(
             left, counted = left - 1, frame.last
         frame.last = counted
     frame.last = NONE
+    for number in range(level.links, level.links_end):
+        link = plan.links[number]
+        if number != frame.lead and link.twin == NONE and link.anchor != level.vertex:
+            frame.probe, anchor = number, bound[link.anchor]
+            frame.probed, frame.probe_end = host.starts[anchor], host.starts[anchor + 1]
+            break
 
 
 @inlined
@@ -249,10 +269,63 @@ def _choose(
     """Bind the level's next candidate that fits, if there is one."""
     stride = place.stride if place.depth == 0 else 1
     while frame.cursor < frame.end:
+        if frame.lead != NONE and not _sift(host, plan, place, level, frame, bound):
+            return False
         frame.cursor += stride
         if _takes(host, plan, place, level, frame, frame.cursor - stride, bound, entries, held, memory):
             return True
     return False
+
+
+@inlined
+def _sift(host: Adjacency, plan: Plan, place: Any, level: Any, frame: Any, bound: IntArray) -> bool:
+    """Move the cursor to the next entry that could do for the lead and the probe, if there is one.
+
+    `_takes` would refuse the others too, but most of the time goes here, so this loop writes nothing, and its
+    indices are unsigned to spare numba a check for negative ones.
+    """
+    lead, probe = plan.links[frame.lead], plan.links[max(frame.probe, 0)]
+    cursor, last, at, stop = frame.cursor, frame.last, frame.probed, frame.probe_end
+    near, far, is_ascending = bound[lead.anchor], bound[probe.anchor], level.window == NONE
+    while cursor < frame.end:
+        entry = cursor if is_ascending else plan.window_entries[np.uint64(cursor)]
+        image = host.neighbours[np.uint64(entry)]
+        if image != last and (_is_like(host, plan, lead, entry) or image == near):
+            if frame.probe == NONE:
+                break
+            at = _seek_on(host, at if is_ascending else host.starts[far], stop, image)
+            while at < stop and host.neighbours[np.uint64(at)] == image:
+                if _is_like(host, plan, probe, at) or image == far:
+                    break
+                at += 1
+            if at < stop and host.neighbours[np.uint64(at)] == image:
+                break
+            last = image
+        cursor += 1
+    place.steps += (cursor - frame.cursor) * (1 if frame.probe == NONE else 2)
+    frame.cursor, frame.probed = cursor, at
+    return cursor < frame.end  # type: ignore[no-any-return]
+
+
+@inlined
+def _is_like(host: Adjacency, plan: Plan, link: Any, entry: int) -> bool:
+    is_kind = plan.accepts_kind[np.uint64(link.kinds), np.uint64(host.kinds[np.uint64(entry)])]
+    return is_kind and (link.mask == NONE or plan.masks[np.uint64(link.mask + host.edges[np.uint64(entry)])])  # type: ignore[no-any-return]
+
+
+@inlined
+def _seek_on(host: Adjacency, low: int, high: int, neighbour: int) -> int:
+    """Like `seek`, within these entries, and quickest if the answer is among the first."""
+    if low + _NEAR < high and host.neighbours[np.uint64(low + _NEAR)] < neighbour:
+        while high - low > _NEAR:
+            middle = (low + high) >> 1
+            is_before = host.neighbours[np.uint64(middle)] < neighbour
+            low, high = middle + 1 if is_before else low, high if is_before else middle
+    # Counting has no branch to guess wrong.
+    before = 0
+    for entry in range(low, min(low + _NEAR, high)):
+        before += host.neighbours[np.uint64(entry)] < neighbour
+    return low + before
 
 
 @inlined
@@ -293,7 +366,8 @@ def _takes(
     if level.vertex == NONE:
         return True
     for number in range(level.links, level.links_end):
-        if number != frame.lead and not _joins(host, plan, place, plan.links[number], bound, entries):
+        entry = frame.probed if number == frame.probe else NONE
+        if number != frame.lead and not _joins(host, plan, place, plan.links[number], entry, bound, entries):
             return False
     if level.demands < level.demands_end and not _can_go_on(host, plan, place, level, image, memory):
         return False
@@ -326,11 +400,14 @@ def _binds(host: Adjacency, plan: Plan, link: Any, entry: int, bound: IntArray, 
 
 
 @inlined
-def _joins(host: Adjacency, plan: Plan, place: Any, link: Any, bound: IntArray, entries: IntArray) -> bool:
-    """Let the first edge that can do so stand for a link between placed vertices."""
+def _joins(
+    host: Adjacency, plan: Plan, place: Any, link: Any, entry: int, bound: IntArray, entries: IntArray
+) -> bool:
+    """Let the first edge that can do so stand for a link between placed vertices. `entry` may say where."""
     anchor, far = bound[link.anchor], bound[link.far]
-    entry = seek(host, anchor, far) if link.twin == NONE else entries[link.twin] + 1
-    place.steps += 3
+    if entry == NONE:
+        entry = seek(host, anchor, far) if link.twin == NONE else entries[link.twin] + 1
+        place.steps += 3
     while entry < host.starts[anchor + 1] and host.neighbours[entry] == far:
         if _binds(host, plan, link, entry, bound, entries):
             return True
@@ -356,9 +433,13 @@ def _compares(plan: Plan, comparison: Any, bound: IntArray) -> bool:
 def _can_go_on(host: Adjacency, plan: Plan, place: Any, level: Any, image: int, memory: IntArray) -> bool:
     """Whether a vertex has the neighbours that later levels need, and has not been found hopeless."""
     key = mix(image, level.vertex) & ~1
-    cell = (key >> 1) & (len(memory) - 1)
+    cell = (key >> 1) & (min(len(memory), _NOTES) - 1)
     if memory[cell] & ~1 == key:
         return bool(memory[cell] & 1)
+    # For one neighbour among few, this would only do the next level's work twice.
+    is_single = level.demands_end - level.demands == 1 and plan.demands[level.demands].count == 1
+    if is_single and degree(host, image) <= _HUB:
+        return True
     enough = True
     for number in range(level.demands, level.demands_end):
         demand = plan.demands[number]
@@ -436,7 +517,7 @@ def _retreat(plan: Plan, place: Any, frames: Any, bound: IntArray, held: IntArra
     alone = not (earlier or frame.fruitful or level.walks or level.followers or len(plan.seeded))
     if alone and level.vertex != NONE:
         key = mix(bound[level.vertex], level.vertex) & ~1
-        memory[(key >> 1) & (len(memory) - 1)] = key
+        memory[(key >> 1) & (min(len(memory), _NOTES) - 1)] = key
 
 
 @compiled

@@ -41,6 +41,8 @@ class Rows:
     count: int
     slots: Mapping[Slot, IntArray]
     variables: Mapping[str, Vector] = field(default_factory=dict)
+    are_all_edges: bool = False
+    """Whether row n is edge n, so that a column can be used as it is."""
 
     def take(self, rows: IntArray) -> "Rows":
         return Rows(
@@ -109,7 +111,8 @@ class Evaluator:
                 )
                 return Vector.of_column(counts > 0 if kind == "EXISTS" else counts)
             case ParallelSum():
-                return self._parallel_sums(expression).take(rows.slots[expression.edge])
+                sums = self._parallel_sums(expression)
+                return sums if rows.are_all_edges else sums.take(rows.slots[expression.edge])
         assert isinstance(expression, Iteration | Reduction)
         lists = [
             each if isinstance(each, list) else None
@@ -148,7 +151,8 @@ class Evaluator:
             if of_edges
             else graph.properties.get(key, graph.ids)
         )
-        values = Vector.of_column(column[subject.data])
+        is_whole = rows.are_all_edges and any(subject.data is each for each in rows.slots.values())
+        values = Vector.of_column(column if is_whole else column[subject.data])
         is_time = of_edges and key == graph.time_name and values.kind in NUMBERS
         return Vector(values.data, values.null | subject.null, "seconds" if is_time else values.kind)
 
@@ -190,13 +194,16 @@ class Evaluator:
     def _parallel_sums(self, total: ParallelSum) -> Vector:
         """For every edge of the graph."""
         graph = self.graph
-        every = Rows(graph.n_edges, {total.edge: np.arange(graph.n_edges)})
+        every = Rows(graph.n_edges, {total.edge: np.arange(graph.n_edges)}, are_all_edges=True)
         values = self.evaluate(total.value, every)
         if values.kind not in NUMBERS and not values.null.all():
             raise InputError("sum() takes numbers, and some of these values are none.")
-        counted = self.passing([total.among], every) & ~values.null
+        counted = ~values.null if total.among == TRUE else self.passing([total.among], every) & ~values.null
         pairs = index_of(graph).remembered(("pairs", total.directed), partial(_pairs, graph, total.directed))
-        sums = np.bincount(pairs, np.where(counted, values.data, 0))[pairs]
+        sums = np.bincount(
+            pairs,
+            np.broadcast_to(values.data if counted.all() else np.where(counted, values.data, 0), len(pairs)),
+        )[pairs]
         return Vector.of_column(sums.astype(np.int64) if values.kind == "integer" else sums)
 
     def _iterate(self, loop: Iteration, lists: list[list[Any]], rows: Rows) -> list[Any]:

@@ -107,7 +107,7 @@ def first_of_each(batches: Iterable[MatchBatch], depth: int = 0) -> Iterator[Mat
         files: dict[int, IO[bytes]] = {}
         for batch in batches:
             values, starts = batch.all_vertices or Ragged.of_table(batch.vertices)
-            prints = _fingerprints(values.astype(np.int32, copy=False), starts)
+            prints = _fingerprints(np.require(values, np.int32, ["C", "W"]), starts)
             size = 1 << int(2 * min(count + len(prints), SETS_IN_MEMORY)).bit_length()
             if size > len(table):
                 old, table = table[table != 0], np.zeros(size, dtype=np.int64)

@@ -39,6 +39,7 @@ class ExampleSearch:
             rules.spans,
             rules.accepts_kind,
             rules.permitted.ravel(),
+            self.index.positions,
         )
         self.planner = Planner(template, shape.example.positions(fixed).tolist(), induced=induced)
         self.seeds = self.index.vertex_at[shape.host.positions(fixed)][None]
@@ -58,7 +59,7 @@ class ExampleSearch:
 
     def _finished(self, matches: IntArray, budget: Budget) -> MatchBatch:
         size = len(self.names)
-        return MatchBatch(self.index.positions[matches[:, :size]], matches[:, size:-1], self.names)
+        return MatchBatch(matches[:, :size], matches[:, size:-1], self.names)
 
 
 def exact_matches(

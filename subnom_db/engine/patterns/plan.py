@@ -65,6 +65,7 @@ class Template:
     spans: IntArray
     accepts_kind: BoolArray
     masks: BoolArray
+    positions: IntArray
     values: FloatArray = field(default_factory=lambda: np.zeros(0))
     comparisons: list[Comparison] = field(default_factory=list)
     windows: Callable[[tuple[Window, ...]], tuple[list[int], IntArray, FloatArray]] | None = None
@@ -184,7 +185,10 @@ class Planner:
         walked = max(leading, key=lambda link: len(self._window(link[0])[1]), default=None)
         if walked and any(anchor != vertex for _, anchor in settled) and not self._window(walked[0])[1]:
             walked = None
-        self._add_level(vertex, vertex, [walked, *settled] if walked else settled, walks=bool(walked))
+        # A vertex that lacks an edge to choose from is refused at once, without a level to find that out.
+        needed = [link for link in leading if link != walked]
+        links = [walked, *settled] if walked else settled
+        self._add_level(vertex, vertex, links, walks=bool(walked), needed=needed)
         for bundle in choices:
             # One way to fill the edges that nothing else depends on is as good as another.
             free = [link for link in bundle if link != walked and link[0] not in self.singled_out]
@@ -211,7 +215,14 @@ class Planner:
         return self.template.clauses[edge - self.size] if self.template.clauses else 0
 
     def _add_level(
-        self, vertex: int, far: int, links: list[tuple[int, int]], *, walks: bool, cut: int = NONE
+        self,
+        vertex: int,
+        far: int,
+        links: list[tuple[int, int]],
+        *,
+        walks: bool,
+        cut: int = NONE,
+        needed: Sequence[tuple[int, int]] = (),
     ) -> None:
         template, depth = self.template, len(self.levels)
         new = [slot for slot in (vertex, links[0][0] if walks else NONE) if slot != NONE]
@@ -223,6 +234,11 @@ class Planner:
         for edge, anchor in links:
             used |= {anchor, *self._add_link(edge, anchor, far, is_choice=walks and edge == links[0][0])}
             self.level_of[edge] = depth
+        for edge, anchor in needed:
+            self.links.append(
+                (edge, anchor, far, self._kinds(edge, anchor), template.mask_starts[edge], NONE, 0, 0)
+            )
+            used.add(anchor)
         for each in template.comparisons:
             if max(self.level_of.get(slot, depth + 1) for slot in (each.left, each.right)) == depth:
                 self.comparisons.append(each)
@@ -342,6 +358,7 @@ class Planner:
             entries,
             keys,
             between,
+            template.positions,
             self.size,
             self.distinct,
         )

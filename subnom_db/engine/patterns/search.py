@@ -24,6 +24,7 @@ from .shortest import (
     breadth_first_paths,
     hops_of,
     path_alone,
+    says_no_more,
     with_plain_hops,
 )
 from .syntax import Operation, Quantifier, Selector, outside_subset
@@ -77,6 +78,7 @@ class Search:
         self._variants: dict[Counts, Variant | None] = {}
         self._subqueries: dict[Closure, Search] = {}
         self._stretches: dict[int, list[Search]] = {}
+        self._layouts: dict[Counts, tuple[list[int], tuple[str, ...], tuple[str, ...]]] = {}
         self._hops: dict[Selector, Hops | None] = {}
 
     def lists_once(self, budget: Budget) -> bool:
@@ -190,7 +192,6 @@ class Search:
             len(rigid.vertex_names),
             Evaluator(self.graph, partial(self._count, budget), budget.spend),
         )
-        matches[:, :size] = self.index.positions[matches[:, :size]]
 
         def rows() -> Rows:
             return Rows(len(matches), {slot: matches[:, column] for slot, column in slots.items()})
@@ -282,6 +283,22 @@ class Search:
             Closure(path_alone(pattern, pattern.paths[self.selected])), self.maker, self.allowed, every=True
         )
 
+    @cached_property
+    def _is_only_a_path(self) -> bool:
+        """Whether the pattern says nothing beyond what the search for its shortest path looks at."""
+        return not self.induced and says_no_more(self.closure.pattern, self._path_search.closure.pattern)
+
+    def as_batch(self, counts: Counts, vertices: IntArray, edges: IntArray) -> MatchBatch:
+        """What `shortest` yields, as matches."""
+        if counts not in self._layouts:
+            rigid = unroll(self.closure, counts)
+            places = [
+                rigid.paths[0].vertices.index(Slot(number)) for number in range(len(rigid.vertex_names))
+            ]
+            self._layouts[counts] = places, tuple(rigid.vertex_names), tuple(rigid.edge_names)
+        places, *names = self._layouts[counts]
+        return MatchBatch(self.index.positions[vertices[:, places]], edges, names[0], names[1])
+
     def _around_shortest(self, number: int, budget: Budget) -> Iterator[MatchBatch]:
         """Each selected path seeds a search for the whole pattern."""
         pattern = self.closure.pattern
@@ -289,6 +306,9 @@ class Search:
         assert path.selector is not None
         own = [place for place, (each, _) in enumerate(repeated_parts(pattern)) if each is path]
         for counts, vertices, edges in self._path_search.shortest(path.selector, budget):
+            if self._is_only_a_path:
+                yield self._path_search.as_batch(counts, vertices, edges)
+                continue
             bounds, seeds = list(self.bounds), np.hstack([vertices, edges])
             for place, count in zip(own, counts, strict=True):
                 bounds[place] = Quantifier(count, count)

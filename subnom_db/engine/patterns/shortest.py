@@ -57,6 +57,14 @@ def path_alone(pattern: Pattern, path: PathPattern) -> Pattern:
     return alone
 
 
+def says_no_more(pattern: Pattern, alone: Pattern) -> bool:
+    """Whether `path_alone` left nothing out, and has no vertex beside its path."""
+    conditions = sum(len(conjuncts(clause.where)) for clause in pattern.clauses)
+    collects = any(getattr(part, "kind", "") == "COLLECT" for part in pattern.walk())
+    is_whole = conditions == len(conjuncts(alone.clauses[0].where)) and len(pattern.paths) == len(alone.paths)
+    return is_whole and not collects and all(path.selector or len(path.parts) == 1 for path in pattern.paths)
+
+
 def _given_names(path: PathPattern) -> set[str]:
     parts = [path, *path.parts, *(each for part in path.parts for each in getattr(part, "parts", ()))]
     return {name for each in parts if (name := getattr(each, "name", None))}
@@ -159,29 +167,24 @@ def breadth_first_paths(
         sources, arcs = sources[done:], arcs[np.argsort(arcs[:, 0], kind="stable")]
         starts = np.searchsorted(arcs[:, 0], np.arange(len(vertices) + 1))
         reached = np.flatnonzero(hops.ends[vertices] & (depths > 0))
-        for depth in np.unique(depths[reached]).tolist():
-            # Paths are traced from their ends back to the source, so none is a dead end.
-            waiting = [
-                (
-                    reached[depths[reached] == depth, None],
-                    np.zeros((np.count_nonzero(depths[reached] == depth), 0), np.int64),
+        # Paths are traced from their ends back to the source, so none is a dead end.
+        waiting = [(reached[:, None], np.zeros((len(reached), 0), dtype=np.int64))] * bool(len(reached))
+        while waiting:
+            visits, edges = waiting.pop()
+            budget.spend(visits.size)
+            first, last = starts[visits[:, -1]], starts[visits[:, -1] + 1]
+            if len(visits) > 1 and (last - first).sum() * visits.shape[1] > EXACT_BATCH_CELLS:
+                half = len(visits) // 2
+                waiting += [(visits[half:], edges[half:]), (visits[:half], edges[:half])]
+                continue
+            if (at_source := first == last).any():
+                step = 1 if hops.is_backward else -1
+                yield vertices[visits[at_source, ::step]], edges[at_source, ::step]
+            if len(rows := np.repeat(np.arange(len(visits)), last - first)):
+                taken = arcs[ranges(first, last)]
+                waiting.append(
+                    (np.hstack([visits[rows], taken[:, 1:2]]), np.hstack([edges[rows], taken[:, 2:]]))
                 )
-            ]
-            while waiting:
-                visits, edges = waiting.pop()
-                budget.spend(visits.size)
-                first, last = starts[visits[:, -1]], starts[visits[:, -1] + 1]
-                if edges.shape[1] == depth:
-                    step = 1 if hops.is_backward else -1
-                    yield vertices[visits[:, ::step]], edges[:, ::step]
-                elif len(visits) > 1 and (last - first).sum() * depth > EXACT_BATCH_CELLS:
-                    half = len(visits) // 2
-                    waiting += [(visits[half:], edges[half:]), (visits[:half], edges[:half])]
-                else:
-                    rows, taken = np.repeat(np.arange(len(visits)), last - first), arcs[ranges(first, last)]
-                    waiting.append(
-                        (np.hstack([visits[rows], taken[:, 1:2]]), np.hstack([edges[rows], taken[:, 2:]]))
-                    )
         budget.spend(steps)
 
 

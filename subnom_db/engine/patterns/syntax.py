@@ -5,7 +5,7 @@ is immutable and hashable.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
 from ...model.errors import InputError
@@ -17,19 +17,22 @@ _Tree = TypeVar("_Tree", bound="Syntax")
 class Syntax:
     """Any part of the tree."""
 
-    def children(self) -> Iterator["Syntax"]:
+    def children(self) -> list["Syntax"]:
         """The parts directly below this one, in the order in which they are written."""
+        found = []
         for value in vars(self).values():
-            for each in value if isinstance(value, tuple) else (value,):
-                if isinstance(each, Syntax):
-                    yield each
+            if isinstance(value, Syntax):
+                found.append(value)
+            elif type(value) is tuple:
+                found += [each for each in value if isinstance(each, Syntax)]
+        return found
 
     def walk(self) -> Iterator["Syntax"]:
         """This part and all below it."""
         waiting: list[Syntax] = [self]
         while waiting:
             yield (part := waiting.pop())
-            waiting += reversed(list(part.children()))
+            waiting += part.children()[::-1]
 
     def with_children(self: _Tree, change: Callable[[Any], "Syntax"]) -> _Tree:
         """A copy in which `change` was applied to each part directly below."""
@@ -39,7 +42,7 @@ class Syntax:
                 return tuple(map(changed, value))
             return change(value) if isinstance(value, Syntax) else value
 
-        return replace(self, **{name: changed(value) for name, value in vars(self).items()})
+        return type(self)(*map(changed, vars(self).values()))
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,7 @@ class TemplateMaker:
             spans,
             np.vstack([self._accepted_kinds(each) for each in edge_rows]),
             all_masks,
+            self.index.positions,
             values,
             [
                 Comparison(
@@ -188,8 +189,8 @@ class TemplateMaker:
 
     def _every(self, of_edges: bool) -> Rows:
         """Vertices are in the order of the index."""
-        positions = np.arange(self.graph.n_edges, dtype=np.int32) if of_edges else self.index.positions
-        return Rows(len(positions), {Slot(0, of_edges): positions})
+        positions = np.arange(self.graph.n_edges) if of_edges else self.index.positions
+        return Rows(len(positions), {Slot(0, of_edges): positions}, are_all_edges=of_edges)
 
     def _mask(
         self,
