@@ -518,28 +518,3 @@ def _retreat(plan: Plan, place: Any, frames: Any, bound: IntArray, held: IntArra
     if alone and level.vertex != NONE:
         key = mix(bound[level.vertex], level.vertex) & ~1
         memory[(key >> 1) & (min(len(memory), _NOTES) - 1)] = key
-
-
-@compiled
-def sorted_entries(host: Adjacency, column: FloatArray, of_edges: bool) -> tuple[IntArray, FloatArray]:
-    """Each vertex's entries in the order of a column of their edges or far ends, and those values."""
-    owners = host.edges if of_edges else host.neighbours
-    keys = np.empty(len(owners))
-    for entry in range(len(owners)):
-        keys[entry] = column[owners[entry]]
-    order = np.arange(len(owners), dtype=np.int32)
-    for vertex in range(len(host.types)):
-        start, stop = host.starts[vertex], host.starts[vertex + 1]
-        if stop - start > _HUB:
-            places = np.argsort(keys[start:stop], kind="mergesort")
-            ranked = keys[start:stop][places]
-            for at in range(stop - start):
-                order[start + at], keys[start + at] = start + places[at], ranked[at]
-            continue
-        for entry in range(start + 1, stop):
-            key, at = keys[entry], entry
-            while at > start and key == key and not keys[at - 1] <= key:
-                keys[at], order[at] = keys[at - 1], order[at - 1]
-                at -= 1
-            keys[at], order[at] = key, entry
-    return order, keys

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -60,7 +60,8 @@ class Cursor:
             self.spent = np.zeros(size, dtype=np.int32)
         matches = np.empty((1 + EXACT_BATCH_CELLS // smaller // width, width), dtype=np.int32)
         state = self.places, self.frames, self.bound, self.entries
-        scratch = np.zeros(size, dtype=np.int32), np.zeros(EXACT_BATCH_CELLS // smaller, dtype=np.int64)
+        cells = EXACT_BATCH_CELLS // (smaller if plan.levels["remembers"].any() else _WARM_UP[0])
+        scratch = np.zeros(size, dtype=np.int32), np.zeros(cells, dtype=np.int64)
         steps = min(EXACT_BATCH_STEPS // smaller, most_steps + 1)
         written = advance(
             host, plan, *state, self.seeds, self.quota, self.centre, self.spent, *scratch, steps, matches
@@ -74,8 +75,10 @@ class Cursor:
         stride, left = self.places["stride"][0], self.frames["end"][0] - self.frames["cursor"][0]
         if self.seeds.size or self.centre != NONE or left <= 0:
             return [self]
-        cursors = [deepcopy(self) for _ in range(min(parts, -(-left // stride)))]
+        cursors = [copy(self) for _ in range(min(parts, -(-left // stride)))]
         for number, cursor in enumerate(cursors):
+            state = self.places, self.frames, self.bound, self.entries
+            cursor.places, cursor.frames, cursor.bound, cursor.entries = map(np.copy, state)
             cursor.places["stride"] *= len(cursors)
             cursor.frames["cursor"][0] += number * stride
             if number:

@@ -29,6 +29,7 @@ class ExampleSearch:
         rules, types = shape.rules, shape.adjacency.types
         self.index, self.names = shape.index, tuple(shape.example.ids.tolist())
         template = Template(
+            self.index.adjacency,
             types.tolist(),
             shape.sources.tolist(),
             shape.targets.tolist(),

@@ -10,7 +10,7 @@ from math import floor
 from typing import Any, NamedTuple
 
 from ...model.errors import InputError, LimitError, NotFoundError
-from ...model.limits import MAX_UNROLLED_PARTS
+from ...model.limits import MAX_UNROLLED_DEPTH, MAX_UNROLLED_PARTS
 from .functions import COMPARISONS, apply, function_names
 from .lengths import names_in
 from .printer import expression_text
@@ -168,14 +168,21 @@ class PartialEvaluator:
         if self.work > MAX_UNROLLED_PARTS:
             raise LimitError(f"Written out in full, the pattern has more than {MAX_UNROLLED_PARTS:,} parts.")
 
+    def named(self, value: Expression) -> Expression:
+        """Check a value that gets a name. Used twice, it is there twice, so reduce() can double it each step."""
+        if not (size := value.size_within(MAX_UNROLLED_DEPTH, MAX_UNROLLED_PARTS)):
+            raise LimitError(
+                f"Written out in full, a value can be nested at most {MAX_UNROLLED_DEPTH} deep, in {MAX_UNROLLED_PARTS:,} parts."
+            )
+        self.count_work(size)
+        return value
+
     def fold(self, expression: Expression, scope: Mapping[str, Expression]) -> Expression:
         self.count_work()
         match expression:
             case Constant() | Slot():
                 return expression
             case Variable(name) if name in scope:
-                # A value that is used twice is there twice, so reduce() could double a tree at each step.
-                self.count_work(sum(1 for _ in scope[name].walk()) // 8)
                 return scope[name]
             case Variable(name):
                 raise BeyondPartError if self.lenient else NotFoundError.among("name", name, scope)
@@ -194,6 +201,10 @@ class PartialEvaluator:
             case FunctionCall(function, arguments):
                 return self._call(function, [self.fold(each, scope) for each in arguments])
         folded = expression.with_children(lambda child: self.fold(child, scope))
+        if isinstance(folded, Property) and _items(folded.subject) is not None:
+            raise InputError(
+                f"A list has no property {folded.key!r}. For each hop of a path, write `all(x IN r WHERE ...)`."
+            )
         if isinstance(folded, Property) and (value := _value_of(folded.subject)) is not _UNKNOWN:
             return _written(apply("FIELD", value, folded.key))
         return folded
@@ -333,11 +344,11 @@ class PartialEvaluator:
         if isinstance(loop, Reduction):
             total = self.fold(loop.initial, scope)
             for item in items:
-                total = self.fold(loop.step, {**scope, loop.total: total, loop.variable: item})
+                total = self.named(self.fold(loop.step, {**scope, loop.total: total, loop.variable: item}))
             return total
         operands = []
         for item in items:
-            inside = {**scope, loop.variable: item}
+            inside = {**scope, loop.variable: item if isinstance(item, Slot | Constant) else self.named(item)}
             try:
                 operands.append(self.fold(loop.where or TRUE, inside))
             except BeyondPartError:

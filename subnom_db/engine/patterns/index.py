@@ -1,7 +1,7 @@
 """What the search keeps about a graph from one query to the next."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -9,10 +9,14 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.graph import Graph
+from ...model.indexes import kept_index
 from ...model.types import Types
-from ..kernels.adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, refined
+from ..kernels.adjacency import EITHER, OUT, Adjacency, adjacency_of, kind_of, mix
+from ..kernels.compiled import compiled
 
 _Value = TypeVar("_Value")
+_FEW = 64
+"""Up to so many entries, insertion is the quickest sort."""
 _INDEXES: "WeakKeyDictionary[Graph, Index]" = WeakKeyDictionary()
 
 
@@ -62,25 +66,24 @@ class Index:
         edge_types = types_or_none(graph.edge_types, graph.n_edges)
         self.vertex_labels, self.edge_labels = Labels(vertex_types), Labels(edge_types)
         self.directed = graph.directed
-        kinds = kind_of(
-            edge_types.codes.astype(np.int32), graph.weights < 0, OUT if graph.directed else EITHER
-        )
-        given = adjacency_of(graph.sources, graph.targets, kinds, vertex_types.codes)
-        colours = refined(given, given.types.astype(np.int64), 3)
-        self.positions: IntArray = np.lexsort((colours, np.diff(given.starts), given.types))
+        positions, vertex_at, *adjacency = kept_index(graph, "search", partial(_build, graph))
+        self.positions: IntArray = positions
         """Each vertex's position in the graph."""
-        del given
-        self.vertex_at: IntArray = np.empty(graph.n_vertices, dtype=np.int32)
-        self.vertex_at[self.positions] = np.arange(graph.n_vertices)
-        self.adjacency: Adjacency = adjacency_of(
-            self.vertex_at[graph.sources],
-            self.vertex_at[graph.targets],
-            kinds,
-            vertex_types.codes[self.positions],
-        )
+        self.vertex_at: IntArray = vertex_at
+        self.adjacency = Adjacency(*adjacency)
         self.type_starts: IntArray = np.r_[0, np.cumsum(self.vertex_labels.counts)]
         self.n_kinds: int = kind_of(len(edge_types.labels), 0, 0)
         self._remembered: dict[Hashable, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's workers need the index, but not all that was worked out from it."""
+        return {**vars(self), "_remembered": {}}
+
+    def with_edges(self, graph: Graph, edges: IntArray) -> Adjacency:
+        """`adjacency` with only these of the graph's edges."""
+        ends = self.vertex_at[graph.sources[edges]], self.vertex_at[graph.targets[edges]]
+        part = adjacency_of(*ends, _kinds(graph, edges), self.adjacency.types)
+        return part._replace(edges=edges.astype(np.int32)[part.edges])
 
     def remembered(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
         """Keep something else that was worked out from the graph."""
@@ -120,3 +123,83 @@ class Index:
     def in_graph(self, images: IntArray) -> IntArray:
         """The positions of these vertices, where -1 stays -1."""
         return np.where(images < 0, -1, self.positions[images])
+
+
+def _kinds(graph: Graph, edges: IntArray | slice) -> IntArray:
+    codes = graph.edge_types.codes[edges].astype(np.int32) if graph.edge_types else np.int32(0)
+    kinds: IntArray = kind_of(
+        codes, (graph.weights[edges] < 0).astype(np.int32), OUT if graph.directed else EITHER
+    )
+    return kinds
+
+
+def _build(graph: Graph) -> list[IntArray]:
+    types, kinds = types_or_none(graph.vertex_types, graph.n_vertices).codes, _kinds(graph, slice(None))
+    ends = [np.require(each, np.int32, ["C", "W"]) for each in (graph.sources, graph.targets, kinds)]
+    colours, degrees = _structure(ends[0], ends[1], ends[2], types.astype(np.int64))
+    positions = np.lexsort((colours, degrees, types))
+    vertex_at = np.empty(graph.n_vertices, dtype=np.int32)
+    vertex_at[positions] = np.arange(graph.n_vertices)
+    return [
+        positions,
+        vertex_at,
+        *adjacency_of(vertex_at[ends[0]], vertex_at[ends[1]], kinds, types[positions]),
+    ]
+
+
+@compiled
+def _structure(
+    sources: IntArray, targets: IntArray, kinds: IntArray, colours: IntArray
+) -> tuple[IntArray, IntArray]:
+    """Each vertex's colour after three rounds of `adjacency.refined`, and its degree, with no index yet."""
+    degrees = np.zeros(len(colours), dtype=np.int64)
+    for turn in range(3):
+        before, colours = colours, np.empty(len(colours), dtype=np.int64)
+        for vertex in range(len(colours)):
+            colours[vertex] = mix(before[vertex], -1)
+        for edge in range(len(sources)):
+            source, target, kind = sources[edge], targets[edge], kinds[edge]
+            colours[source] += mix(before[target], kind)
+            if source != target:
+                colours[target] += mix(before[source], kind + (kind % 3 == OUT))
+            if turn == 0:
+                degrees[source] += 1
+                degrees[target] += source != target
+    return colours, degrees
+
+
+@compiled
+def sorted_entries(
+    host: Adjacency, column: FloatArray, of_edges: bool, way: int
+) -> tuple[IntArray, FloatArray]:
+    """Each vertex's entries in the order of a column of their edges or far ends, and those values.
+
+    Entries that do not run that `way` count as missing, so that a window at a hub holds none of them.
+    """
+    owners = host.edges if of_edges else host.neighbours
+    order, keys = np.empty(len(owners), dtype=np.int32), np.full(len(owners), np.nan)
+    for vertex in range(len(host.types)):
+        start = stop = host.starts[vertex]
+        missing = host.starts[vertex + 1]
+        for entry in range(start, missing):
+            is_wanted = way == EITHER or host.kinds[entry] % 3 == way or host.neighbours[entry] == vertex
+            key = column[owners[entry]] if is_wanted else np.nan
+            if not np.isnan(key):
+                order[stop], keys[stop] = entry, key
+                stop += 1
+            else:
+                missing -= 1
+                order[missing] = entry
+        if stop - start > _FEW:
+            places = np.argsort(keys[start:stop], kind="mergesort")
+            entries, ranked = order[start:stop][places], keys[start:stop][places]
+            for at in range(stop - start):
+                order[start + at], keys[start + at] = entries[at], ranked[at]
+            continue
+        for place in range(start + 1, stop):
+            key, moved, at = keys[place], order[place], place
+            while at > start and keys[at - 1] > key:
+                keys[at], order[at] = keys[at - 1], order[at - 1]
+                at -= 1
+            keys[at], order[at] = key, moved
+    return order, keys

@@ -35,7 +35,6 @@ from .syntax import (
     RelationshipPattern,
     Selector,
     Subquery,
-    Syntax,
     Variable,
     conjunction,
     outside_subset,
@@ -81,11 +80,8 @@ def parse_pattern(text: str) -> Pattern:
         pattern: Pattern = parsing.feed_eof(last)  # type: ignore[no-untyped-call]
     except UnexpectedInput as error:
         raise _refusal(text, error) from None
-    level: list[Syntax] = [pattern]
-    for _ in range(MAX_PATTERN_DEPTH):
-        # By identity, since the middle of `a < b < c` is in the tree twice.
-        level = list({id(child): child for part in level for child in part.children()}.values())
-    if level:
+    # The middle of `a < b < c` is in the tree twice, so nesting can also double its size at each level.
+    if not pattern.size_within(MAX_PATTERN_DEPTH, 4 * MAX_PATTERN_LENGTH):
         raise _too_deep()
     return pattern
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..kernels.adjacency import OUT, adjacency_of
+from ..kernels.adjacency import EITHER, OUT, Adjacency, adjacency_of
 from .backtracking import (
     BOUND,
     COMPARISON,
@@ -28,8 +28,8 @@ from .ordering import search_order, symmetry_rules
 _CHAINED = 64
 """The most values among which bounds are derived, at a cost that grows with the cube of their number."""
 
-Window = tuple[int, bool, bool]
-"""A column's start, whether it is of edges, and whether to sort each vertex's entries or the vertices."""
+Window = tuple[int, bool, int]
+"""A column's start, whether it is of edges, and the way of the entries to sort: NONE sorts the vertices."""
 
 
 class Comparison(NamedTuple):
@@ -51,6 +51,8 @@ class Template:
     Its slots are its vertices, then its edges, and then any edges that seeds bring for comparisons alone.
     """
 
+    host: Adjacency
+    """The graph, or as many of its edges as the pattern could use."""
     types: list[int]
     """For each vertex, its row of `accepts_type` and of `spans`."""
     sources: list[int]
@@ -227,7 +229,11 @@ class Planner:
         template, depth = self.template, len(self.levels)
         new = [slot for slot in (vertex, links[0][0] if walks else NONE) if slot != NONE]
         starts = len(self.links), len(self.comparisons), len(self.bounds), len(self.demands)
-        window = self._add_window(new, has_link=any(anchor != vertex for _, anchor in links))
+        leads = [
+            link for link in ([*links, *needed][:1] if walks else [*links, *needed]) if link[1] != vertex
+        ]
+        ways = {self._kinds(*link) % 3 for link in leads}
+        window = self._add_window(new, NONE if not ways else ways.pop() if len(ways) == 1 else EITHER)
         causes = {slot for slot, *_ in self.bounds[starts[2] :]}
         used = {far}
         self.level_of[far] = self.level_of.get(far, depth)
@@ -314,7 +320,7 @@ class Planner:
                     best, most = (column, bounds), sides
         return best
 
-    def _add_window(self, new: list[int], *, has_link: bool) -> int:
+    def _add_window(self, new: list[int], way: int) -> int:
         """Returns the window's number, which `_tables` turns into its start."""
         if not self.reach or new[0] >= self.size or new[0] in self.seeded:
             return NONE
@@ -322,9 +328,7 @@ class Planner:
         column, bounds = self._window(slot)
         self.bounds += bounds
         return (
-            self.windows.setdefault((column, slot >= self.size, has_link), len(self.windows))
-            if bounds
-            else NONE
+            self.windows.setdefault((column, slot >= self.size, way), len(self.windows)) if bounds else NONE
         )
 
     def _tables(self, induced: bool) -> Plan:

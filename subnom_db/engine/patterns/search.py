@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import BoolArray, IntArray
+from ...model.arrays import BoolArray, IntArray, groups
 from ...model.errors import LimitError
 from ..limits import MAX_EXACT_VERTICES
 from .backtracking import NONE
 from .batches import NO_SEEDS, Budget, Cursor, OutOfStepsError, batches
 from .conditions import Evaluator, Rows
 from .distinct import MatchBatch, Ragged, row_hashes
-from .folding import Closure, Correlated, RigidPattern, Slot
+from .folding import Closure, Correlated, RigidPattern, Slot, slots_in
 from .lengths import lengths, quantifiers, repeated_parts, stretches
 from .plan import Planner
 from .shortest import (
@@ -24,10 +24,11 @@ from .shortest import (
     breadth_first_paths,
     hops_of,
     path_alone,
+    reached_from,
     says_no_more,
     with_plain_hops,
 )
-from .syntax import Operation, Quantifier, Selector, outside_subset
+from .syntax import Operation, Quantifier, RelationshipPattern, Selector, outside_subset
 from .templates import Fitted, TemplateMaker
 from .unrolling import unroll
 
@@ -135,7 +136,7 @@ class Search:
         in_bulk = Evaluator(
             self.graph, partial(self._count, budget), lambda steps: budget.spend(steps // _BULK_DISCOUNT)
         )
-        fitted = self.maker.fit(rigid, in_bulk, self.allowed)
+        fitted = self.maker.fit(rigid, in_bulk, self.allowed, self.induced)
         planner = Planner(
             fitted.template,
             [fitted.slots[slot] for slot in seeded],
@@ -170,17 +171,21 @@ class Search:
         for stretch in self._stretches[number]:
             if (variant := stretch.variant((count,), budget)) is None:
                 return False
-            plan = variant.planner.plan
+            host, plan = variant.fitted.template.host, variant.planner.plan
             if not any(
-                batches(
-                    self.host, plan, Cursor(plan, seeds, quota=1), budget, lambda rows, _: True, divide=False
-                )
+                batches(host, plan, Cursor(plan, seeds, quota=1), budget, lambda rows, _: True, divide=False)
             ):
                 return False
         return True
 
     def _batches(self, variant: Variant, cursor: Cursor, budget: Budget) -> Iterator[MatchBatch]:
-        return batches(self.host, variant.planner.plan, cursor, budget, partial(self._finished, variant))
+        return batches(
+            variant.fitted.template.host,
+            variant.planner.plan,
+            cursor,
+            budget,
+            partial(self._finished, variant),
+        )
 
     def seeded(self, variant: Variant, seeds: IntArray, budget: Budget) -> Iterator[MatchBatch]:
         return self._batches(variant, Cursor(variant.planner.plan, seeds), budget)
@@ -241,7 +246,9 @@ class Search:
         """How many `answers` each row has. A count that has reached `enough` may stop there."""
         seeds, counts = self._seeds(arguments), np.zeros(len(arguments), dtype=np.int64)
         rows, seen = np.arange(len(seeds)), np.zeros(0, dtype=np.int64)
-        for variant in self._variants_in_order(self.bounds, budget, lambda: seeds[rows]):
+        if enough == 1 and (walked := self._by_reachability(seeds, budget)):
+            counts, rows = walked[0].astype(np.int64), np.flatnonzero(walked[1])
+        for variant in self._variants_in_order(self.bounds, budget, lambda: seeds[rows]) if len(rows) else ():
             rigid, (_, slots, remaining), planner = variant
             keys = None if rigid.distinct_by is None else [slots[slot] for slot in rigid.distinct_by]
             # The search itself can tell matches apart by one vertex, if all its matches count.
@@ -272,6 +279,55 @@ class Search:
             if enough and not len(rows := rows[counts[rows] < enough]):
                 break
         return counts
+
+    def _by_reachability(self, seeds: IntArray, budget: Budget) -> tuple[BoolArray, BoolArray] | None:
+        """For a subquery that is one long plain path: which rows have a match, and for which that is open.
+
+        Listing paths would take exponential time to find that there is none, and a walk will do instead.
+        """
+        closure, path = self.closure, self.closure.pattern.paths[0]
+        ends = [getattr(node, "name", None) for node in (path.parts[0], path.parts[-1])]
+        is_simple = len(closure.pattern.paths) == len(closure.pattern.clauses) == len(self.bounds) == 1
+        if (
+            not is_simple
+            or not closure.names
+            or not set(closure.names) <= set(ends)
+            or len(closure.imported) != len(closure.names)
+        ):
+            return None
+        least, most, part = self.bounds[0].least, self.bounds[0].most, path.parts[1]
+        plain = with_plain_hops(closure.pattern, Selector())
+        if (
+            not plain
+            or (most is not None and most <= SAMPLE_LENGTH)
+            or not (least or isinstance(part, RelationshipPattern))
+        ):
+            return None
+        sample = self._subquery(Closure(plain, is_subquery=True)).variant((SAMPLE_LENGTH,), budget)
+        if not sample or sample.fitted.remaining or sample.fitted.template.comparisons:
+            return None
+        # A search starts from an end that the rows do not give, if there is one, so that one serves them all.
+        given = {
+            name: seeds[:, slots_in(value)[0].number]
+            for name, value in zip(closure.names, closure.values, strict=True)
+        }
+        is_backward = ends[1] not in given
+        if not (hops := hops_of(self.host, sample.fitted, sample.rigid.paths[0], is_backward)):
+            return None
+        targets, longest = given[ends[not is_backward] or ""], self.graph.n_vertices if most is None else most
+        if len(given) == 1:
+            found = reached_from(self.host, np.flatnonzero(hops.starts), hops, longest, budget)[targets]
+            is_own_start = hops.starts[targets]
+        else:
+            sources, found = given[ends[0] or ""], np.zeros(len(seeds), dtype=bool)
+            for rows in (rows for rows in groups(sources) if hops.starts[sources[rows[0]]]):
+                found[rows] = reached_from(self.host, sources[rows[:1]], hops, longest, budget)[targets[rows]]
+            is_own_start = hops.starts[targets] & (sources == targets)
+        if not least:
+            return found | (is_own_start & hops.ends[targets]), np.zeros(len(seeds), dtype=bool)
+        # With no arrow, a walk can come back by the edge that it left by, which a match cannot.
+        is_open = found & is_own_start & (not sample.rigid.hops[0].directed)
+        return found & ~is_open, is_open
 
     # Shortest paths
 

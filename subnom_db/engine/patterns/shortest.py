@@ -28,6 +28,8 @@ from .syntax import (
 )
 from .templates import Fitted
 
+_STEPS_PER_CALL = 3_000
+"""A round of numpy calls takes as long as this many steps of the search."""
 SAMPLE_LENGTH = 3
 """Such a path has a start, an end, and two of everything between, which shows whether those differ."""
 
@@ -116,8 +118,11 @@ class Hops(NamedTuple):
     is_backward: bool
 
 
-def hops_of(host: Adjacency, sample: Fitted, path: PathValue) -> Hops | None:
-    """From a path of `SAMPLE_LENGTH`. None if a condition ties its hops to each other or to its ends."""
+def hops_of(host: Adjacency, sample: Fitted, path: PathValue, is_backward: bool | None = None) -> Hops | None:
+    """From a path of `SAMPLE_LENGTH`. None if a condition ties its hops to each other or to its ends.
+
+    By default the search starts from the end that fewer vertices could be.
+    """
     template = sample.template
     vertices, edges = ([sample.slots[slot] for slot in each] for each in (path.vertices, path.edges))
     tied = template.examined.union(*((each.left, each.right) for each in template.comparisons))
@@ -140,7 +145,8 @@ def hops_of(host: Adjacency, sample: Fitted, path: PathValue) -> Hops | None:
         typed: BoolArray = template.accepts_type[rows[slot]][host.types]
         return typed & mask(slot, len(typed)) if template.mask_starts[slot] != NONE else typed
 
-    is_backward = bool(template.choices[vertices[-1]] < template.choices[vertices[0]])
+    if is_backward is None:
+        is_backward = bool(template.choices[vertices[-1]] < template.choices[vertices[0]])
     is_against = (template.sources[0] == vertices[0]) == is_backward
     kind = rows[edges[0]] + (is_against and rows[edges[0]] % 3 == OUT)
     first, last = (vertices[-1], vertices[0]) if is_backward else (vertices[0], vertices[-1])
@@ -186,6 +192,20 @@ def breadth_first_paths(
                     (np.hstack([visits[rows], taken[:, 1:2]]), np.hstack([edges[rows], taken[:, 2:]]))
                 )
         budget.spend(steps)
+
+
+def reached_from(host: Adjacency, frontier: IntArray, hops: Hops, longest: int, budget: Budget) -> BoolArray:
+    """The ends that any of these vertices lead to, in one hop or more."""
+    seen = np.zeros(len(host.types), dtype=bool)
+    while len(frontier) and longest:
+        entries = ranges(host.starts[frontier], host.starts[frontier + 1])
+        budget.spend(_STEPS_PER_CALL + 4 * len(entries))
+        entries = entries[hops.kinds[host.kinds[entries]]]
+        new = host.neighbours[entries[hops.edges[host.edges[entries]]] if len(hops.edges) else entries]
+        new = np.unique(new[~seen[new]])
+        seen[new], frontier, longest = True, new[hops.between[new]], longest - 1
+    budget.spend(len(seen) // 16)
+    return seen & hops.ends
 
 
 class Selection:

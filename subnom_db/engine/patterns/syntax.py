@@ -34,6 +34,17 @@ class Syntax:
             yield (part := waiting.pop())
             waiting += part.children()[::-1]
 
+    def size_within(self, deepest: int, largest: int) -> int:
+        """How many parts it has, or 0 if it is deeper or larger than this."""
+        level: list[Syntax] = [self]
+        size = 0
+        for _ in range(deepest):
+            size += len(level)
+            level = [child for part in level for child in part.children()]
+            if not level or size + len(level) > largest:
+                break
+        return 0 if level else size
+
     def with_children(self: _Tree, change: Callable[[Any], "Syntax"]) -> _Tree:
         """A copy in which `change` was applied to each part directly below."""
 

@@ -10,7 +10,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,12 +18,12 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.columns import LARGEST_EXACT
 from ...model.graph import Graph
-from ..kernels.adjacency import EITHER, OUT, parts_of
-from .backtracking import AT_MOST, DIFFERENT, EQUAL, LESS, NONE, sorted_entries
+from ..kernels.adjacency import EITHER, OUT, Adjacency, parts_of
+from .backtracking import AT_MOST, DIFFERENT, EQUAL, LESS, NONE
 from .conditions import Evaluator, Rows
 from .folding import Correlated, RigidPattern, Slot, slots_in, substituted
 from .functions import ORDERED, family
-from .index import index_of
+from .index import index_of, sorted_entries
 from .plan import Comparison, Template, Window
 from .syntax import Constant, Expression, FunctionCall, HasLabels, LabelExpression, Operation, has_labels
 from .vectors import NUMBERS, Vector, as_seconds
@@ -65,8 +65,10 @@ class TemplateMaker:
         self.graph, self.index = graph, index_of(graph)
         self._kept: dict[Hashable, Any] = {}
 
-    def fit(self, rigid: RigidPattern, evaluator: Evaluator, allowed: BoolArray | None = None) -> Fitted:
-        """`allowed` says which positions of the graph its vertices may have."""
+    def fit(
+        self, rigid: RigidPattern, evaluator: Evaluator, allowed: BoolArray | None, induced: bool
+    ) -> Fitted:
+        """`allowed` says which positions of the graph its vertices may have. `induced` needs every edge."""
         vertices = [Slot(number) for number in range(len(rigid.vertex_names))]
         edges = sorted(
             (Slot(number, True) for number in range(len(rigid.edge_names))),
@@ -115,7 +117,13 @@ class TemplateMaker:
             )
 
         examined = [*remaining, *rigid.collected]
+        edge_keys = frozenset(keys[len(vertices) :][: len(hops)])
+        usable = frozenset() if induced or None in edge_keys else edge_keys
+        host = self._remembered(
+            ("host", usable), partial(self._thinned, [masks[key] for key in usable if key])
+        )
         template = Template(
+            host,
             types,
             [hop.source for hop in hops],
             [hop.target for hop in hops],
@@ -141,7 +149,9 @@ class TemplateMaker:
                 )
                 for operator, left, right in compared
             ],
-            partial(self._windows, {column_starts[key]: (key, column) for key, column in columns.items()}),
+            partial(
+                self._windows, host, {column_starts[key]: (key, column) for key, column in columns.items()}
+            ),
             frozenset(slots[slot] for each in examined for slot in slots_in(each)),
             [hop.clause for hop in hops],
         )
@@ -158,6 +168,12 @@ class TemplateMaker:
         return starts, self._remembered(
             ("joined", dtype, *arrays), partial(_end_to_end, list(arrays.values()), dtype)
         )
+
+    def _thinned(self, masks: list[BoolArray]) -> Adjacency:
+        """The graph without the edges that no mask lets through, if that leaves out enough to be worth it."""
+        if not masks or np.count_nonzero(kept := reduce(np.logical_or, masks)) > len(kept) // 2:
+            return self.index.adjacency
+        return self.index.with_edges(self.graph, np.flatnonzero(kept))
 
     def _accepted(self, wanted: tuple[LabelExpression, ...], of_edges: bool) -> BoolArray:
         """For each type of the graph, whether it fits all these label expressions."""
@@ -341,21 +357,23 @@ class TemplateMaker:
         )
 
     def _windows(
-        self, columns: dict[int, tuple[_Column, FloatArray]], wanted: tuple[Window, ...]
+        self, host: Adjacency, columns: dict[int, tuple[_Column, FloatArray]], wanted: tuple[Window, ...]
     ) -> tuple[list[int], IntArray, FloatArray]:
-        def window(values: FloatArray, of_edges: bool, by_vertex: bool) -> tuple[IntArray, FloatArray]:
-            if by_vertex:
-                return sorted_entries(self.index.adjacency, values, of_edges)
+        def window(values: FloatArray, of_edges: bool, way: int) -> tuple[IntArray, FloatArray]:
+            if way != NONE:
+                return sorted_entries(host, values, of_edges, way)
             order = np.argsort(values, kind="stable").astype(np.int32)
             return order, values[order]
 
-        made = {}
-        for start, of_edges, by_vertex in wanted:
-            key = ("window", columns[start][0], by_vertex)
-            made[key] = self._remembered(key, partial(window, columns[start][1], of_edges, by_vertex))
+        keys = {each: ("window", columns[each[0]][0], each[2], id(host)) for each in wanted}
+        # Sorted, so that all the lengths of a path share one copy.
+        made = {
+            key: self._remembered(key, partial(window, columns[start][1], of_edges, way))
+            for (start, of_edges, way), key in sorted(keys.items())
+        }
         starts, entries = self._joined({key: each[0] for key, each in made.items()}, np.int32)
         return (
-            list(starts.values()),
+            [starts[key] for key in keys.values()],
             entries,
             self._joined({key: each[1] for key, each in made.items()}, np.float64)[1],
         )

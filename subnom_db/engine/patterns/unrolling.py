@@ -231,7 +231,7 @@ class _Unroller:
             self.rigid.conditions += [part for part in conjuncts(folded) if part != TRUE]
 
     def _collecting(self, value: Expression) -> Expression:
-        folded = self.folder.fold(value, self.scope)
+        folded = self.folder.named(self.folder.fold(value, self.scope))
         if any(isinstance(part, ParallelSum) for part in folded.walk()):
             raise outside_subset(
                 "an aggregation in WITH. For parallel edges, write `WHERE sum(r.weight) >= 5`"
