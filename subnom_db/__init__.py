@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .api.query.memory import align as align
     from .api.query.memory import expand as expand
     from .api.query.memory import nominate as nominate
+    from .api.query.occurrences import occurrences as occurrences
     from .engine.deltas.protocol import Comparison as Comparison
     from .engine.deltas.registry import register_delta as register_delta
     from .engine.evaluate.curves import plot_curves as plot_curves
@@ -48,6 +49,7 @@ _EXPORTS = {
     "api.loading.files": ["read_graph"],
     "api.query.explain": ["explain"],
     "api.query.memory": ["align", "expand", "nominate"],
+    "api.query.occurrences": ["occurrences"],
     "engine.deltas.protocol": ["Comparison"],
     "model.requests": ["DeltaSettings"],
     "engine.kernels.embedding": ["embed"],

@@ -1,18 +1,26 @@
 """`nominate`."""
 
+import sys
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ..api.query import nominate as api
 from ..api.query.examples import file_examples, gather_examples
+from ..api.query.occurrences import OccurrenceStream, stored_occurrences
 from ..api.review.again import rerun_reviewed
-from ..model.requests import NominateRequest
+from ..engine.limits import EXACT_STEPS
+from ..model.requests import NominateRequest, OccurrencesRequest
+from ..model.text import for_terminal
 from .catalog import print_results
 from .completion import complete_address, complete_query
+from .flags import with_flags
 from .options import address_argument, members_option, open_store, scheduler_option
-from .output import format_option
+from .output import format_option, print_json, print_rows
 from .query_options import example_options, given_options, request_options
+from .terminal import note
 
 _READ_OPTIONS = ("nodes", "vertex_type", "edge_type", "directed")
 
@@ -27,7 +35,22 @@ _READ_OPTIONS = ("nodes", "vertex_type", "edge_type", "directed")
     shell_complete=complete_address,
     help="Where to look. Repeat it to look in several places at once.",
 )
-@click.option("--pattern", help="The example in Cypher's notation, such as '(:Person)-[:KNOWS]->(:Person)'.")
+@click.option("--pattern", help="The example as what follows MATCH in Cypher, with any WHERE.")
+@click.option("--count", is_flag=True, help="Only count the exact occurrences.")
+@click.option("--all", "list_all", is_flag=True, help="Print every exact occurrence, unranked and unstored.")
+@click.option(
+    "--output",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Like --all, to a .csv, .json or .jsonl.",
+)
+@click.option("--replace", is_flag=True, help="With --output: write over a file that is there.")
+@click.option(
+    "--max-steps",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"The limit of work of --count, --all and --output.  [default: {EXACT_STEPS}]",
+)
 @example_options
 @click.option(
     "--each", metavar="PARENT", shell_complete=complete_address, help="One query per block under it."
@@ -51,6 +74,11 @@ def nominate(
     examples: tuple[str, ...],
     scopes: tuple[str, ...],
     pattern: str | None,
+    count: bool,
+    list_all: bool,
+    output: Path | None,
+    replace: bool,
+    max_steps: int | None,
     each: str | None,
     cypher: str | None,
     vertex_ids: list[str] | None,
@@ -70,6 +98,7 @@ def nominate(
     \b
     subnom nominate bnu:left/precuneus_cortex --in bnu:right
     subnom nominate --pattern '(:Person)-[:KNOWS]->(:Person)' --in pole --exact
+    subnom nominate --pattern '(a)-[r*3..5]->(a) WHERE all(x IN r WHERE x.amount > 9000)' --in bank --count
     """
     if [bool(examples or cypher or vertex_ids or pattern), bool(each), bool(again)].count(True) != 1:
         raise click.UsageError(
@@ -79,7 +108,17 @@ def nominate(
         raise click.UsageError("--again keeps the query's scope." if again else "Missing option '--in'.")
     if keep_verdicts and not again:
         raise click.UsageError("--keep-verdicts goes with --again.")
-    settings = given_options(options)
+    settings, is_unranked = given_options(options), count or list_all or output is not None
+    if is_unranked:
+        settings.pop("exact", None)
+        ranking = sorted(settings.keys() - {*OccurrencesRequest.__annotations__, *_READ_OPTIONS})
+        if ranking or each or again or (count and (list_all or output)):
+            other = with_flags(f"`{ranking[0]}`") if ranking else "--each, --again or each other"
+            raise click.UsageError(f"--count, --all and --output do not go with {other}.")
+    elif max_steps:
+        raise click.UsageError("--max-steps goes with --count, --all or --output.")
+    if replace and not output:
+        raise click.UsageError("--replace goes with --output.")
     reading = {name: settings.pop(name) for name in _READ_OPTIONS if name in settings}
     store = open_store()
     files = file_examples(store, examples, **reading)
@@ -92,5 +131,34 @@ def nominate(
     else:
         addresses = [name for name in examples if name not in files]
         given = gather_examples(store, scopes[0], addresses, vertex_ids, cypher, from_graph)
-        results = [api.nominate(store, [*given, *files.values()], scopes, pattern=pattern, **settings)]
+        given += files.values()
+        if is_unranked:
+            steps = max_steps or EXACT_STEPS
+            found = stored_occurrences(store, given, scopes, pattern=pattern, max_steps=steps, **settings)
+            _print_occurrences(found, output_format, count=count, output=output, replace=replace)
+            return
+        results = [api.nominate(store, given, scopes, pattern=pattern, **settings)]
     print_results(results, output_format, members=members)
+
+
+def _print_occurrences(
+    found: OccurrenceStream, output_format: str, *, count: bool, output: Path | None, replace: bool
+) -> None:
+    if count and output_format == "json":
+        print_json(found.count())
+    elif count:
+        print_rows([asdict(found.count())], ["occurrences", "complete"], output_format)
+    elif output:
+        found.write(output, replace=replace)
+    elif output_format == "table":
+        # Columns cannot be aligned before the last row is known.
+        sys.stdout.writelines(for_terminal(", ".join(each.members)) + "\n" for each in found)
+    else:
+        for piece in found.encoded("json" if output_format == "json" else "csv"):
+            if sys.stdout.isatty():
+                piece = "\n".join(map(for_terminal, piece.decode().split("\n"))).encode()
+            click.echo(piece, nl=False)
+    for sentence in *found.notes, found.note:
+        note(sentence)
+    if found.gave_up:
+        note("Raise --max-steps to search for longer.")

@@ -86,6 +86,10 @@ class QuerySettings(DeltaSettings):
     vertices: bool = described(False, "Rank vertices instead of blocks.")
     grow: bool = described(False, "Search for candidates, as in a scope with no blocks.")
     exact: bool = described(False, "List each set of vertices that holds the example, and no others.")
+    induced: bool = described(False, "Like exact, but with no further edges among the vertices.")
+    candidates: str | None = described(
+        None, "Read-only Cypher, each of whose rows is a candidate.", metavar="CYPHER", is_cypher=True
+    )
     fix: tuple[str, ...] = described(
         (), "A vertex of the example that every result must hold. Repeat it for several.", metavar="ID"
     )
@@ -110,11 +114,21 @@ class NominateRequest(_Request, total=False):
     vertices: bool
     grow: bool
     exact: bool
+    induced: bool
+    candidates: str | None
     fix: Sequence[str]
     use_coordinates: bool
     exhaustive: bool
     key: str | None
     known: KnownPairs
+
+
+class OccurrencesRequest(TypedDict, total=False):
+    """Where, and how often, does this occur exactly?"""
+
+    induced: bool
+    where: str | None
+    without_outliers: str | None
 
 
 class ExpandRequest(_Request, total=False):

@@ -128,6 +128,6 @@ def test_both_sides_of_the_limits():
 )
 def test_deep_or_swelling_patterns_are_refused_quickly(text):
     start = time.process_time()
-    with pytest.raises(InputError, match="at most|more than"):
+    with pytest.raises(InputError, match=r"at most|more than"):
         pattern_graph(text)
     assert time.process_time() - start < 5

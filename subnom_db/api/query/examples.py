@@ -26,7 +26,7 @@ from ...store.user_cypher import nodes_in, run_user_cypher
 from ..sources.source import Source, Sources
 from ..sources.stored import open_source
 
-_PATTERN = re.compile(r"\s*\((\s*\w*\s*[:{]|\s*\w*\s*\)\s*[-<])")
+_PATTERN = re.compile(r"(?i)\s*(MATCH\b[^(]*\(|\((\s*\w*\s*[:{]|\s*\w*\s*\)\s*[-<]|\s*\w+[\s)]+WHERE\b))")
 
 
 def as_examples(

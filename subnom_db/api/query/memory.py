@@ -1,6 +1,7 @@
 """Query graphs that are in memory, with no database."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -58,8 +59,7 @@ def nominate(
     >>> sorted(nominate(two_cliques, range(6))[0].members)
     ['26', '27', '28', '29', '30', '31']
     """
-    given = [*examples, *([Example(pattern=pattern)] if pattern is not None else [])]
-    return _run("nominate", graph, given, scope, settings, levels, coords)
+    return _run("nominate", graph, with_pattern(examples, pattern), scope, settings, levels, coords)
 
 
 @with_keywords
@@ -133,15 +133,31 @@ def _run(
     levels: Sequence[str] | None = None,
     coords: Sequence[str] | None = None,
 ) -> QueryResult:
-    sources = MemorySources(_read(graph, levels, coords))
-    search = Search(
-        sources, as_scopes(scope, sources.parse), query_settings(QUESTIONS[kind].request, settings), kind
+    search, group = search_in_memory(
+        QUESTIONS[kind].request, graph, examples, scope, settings, levels, coords
     )
+    (result,) = question_for(kind, search.settings).answer(replace(search, kind=kind), [group])
+    return result[: result.query.shown]
+
+
+def with_pattern(examples: Sequence[Any], pattern: str | None) -> list[Any]:
+    return [*examples, *([Example(pattern=pattern)] if pattern is not None else [])]
+
+
+def search_in_memory(
+    request: type,
+    graph: Any,
+    examples: Sequence[Any],
+    scope: str | Iterable[str],
+    settings: Mapping[str, Any],
+    levels: Sequence[str] | None = None,
+    coords: Sequence[str] | None = None,
+) -> tuple[Search, list[Example]]:
+    sources = MemorySources(_read(graph, levels, coords))
+    search = Search(sources, as_scopes(scope, sources.parse), query_settings(request, settings))
     if search.settings.without_outliers is not None:
         raise InputError("`without_outliers` names a stored cleaning run: see subnom_db.connect.")
-    group = [each for given in examples for each in _examples(given, sources, coords)]
-    (result,) = question_for(kind, search.settings).answer(search, [group])
-    return result[: result.query.shown]
+    return search, [each for given in examples for each in _examples(given, sources, coords)]
 
 
 def _read(graph: Any, levels: Sequence[str] | None = None, coords: Sequence[str] | None = None) -> Reading:

@@ -1,6 +1,7 @@
 """Check what a query was asked with."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -32,6 +33,14 @@ def query_settings(
                 raise InputError(f"`{each.name}` must be at least {least}.")
             if value > most:
                 raise LimitError(f"`{each.name}` can be at most {most:,}.")
+    if settings.induced and not settings.exact:
+        settings = replace(settings, exact=True)
+    if settings.candidates is not None and (settings.exact or settings.vertices or settings.fix):
+        raise InputError(
+            "`candidates` are ranked as they are: leave out `exact`, `induced`, `vertices` and `fix`."
+        )
+    if settings.induced and settings.vertices:
+        raise InputError("`induced` lists sets of vertices, so it does not go with `vertices`.")
     return settings
 
 

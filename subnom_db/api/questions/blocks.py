@@ -15,7 +15,7 @@ from ...model.records import Example
 from ...model.requests import NominateRequest
 from ...model.results import Nomination, QueryResult
 from ..query.candidates import listings
-from ..query.found import rank_found
+from ..query.found import rank_found, rank_given
 from ..query.pipeline import Ranked, Row, Search, ranked_fields
 from ..review.blocks import NominatedBlocks
 from ..review.cases import NominatedCases
@@ -41,12 +41,16 @@ class LikeBlocks(Question):
             settings.grow
             or settings.fix
             or settings.exact
+            or settings.candidates is not None
             or any(each.pattern for group in groups for each in group)
         ):
             listed = []
         parts = [_rank_blocks(search, listed, pulled)] if listed else []
         parts += [
-            [rank_found(search, scope, examples) for examples in pulled]
+            [
+                (rank_found if settings.candidates is None else rank_given)(search, scope, examples)
+                for examples in pulled
+            ]
             for scope in search.scopes
             if scope not in listed
         ]

@@ -6,18 +6,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...model.arrays import BoolArray
+from ...model.arrays import BoolArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Graph
 from ...model.origin import CypherOrigin
 from ...model.progress import log
 from ...model.records import GraphRecord
 from ...store.connection import Connection, Store
-from ...store.graphs import find_origin, list_graphs
+from ...store.graphs import find_graph, find_origin, list_graphs
 from ...store.guard import tokens_of
 from ...store.migration import PREFIXED_TYPES
 from ...store.unpacking import write_nodes
-from ...store.user_cypher import select_where
+from ...store.user_cypher import nodes_in, run_user_cypher, select_where
 from ..own.nodes import OwnNodes
 from .cache import stored_graph
 
@@ -62,6 +62,35 @@ def vertices_where(store: Store, record: GraphRecord, graph: Graph, predicate: s
         return OwnNodes(store, record).where(predicate)
     ids = select_where(store, "graphs/where", predicate, graph_key=record.native_part or record.key)
     return np.fromiter(map(ids.__contains__, graph.ids), dtype=bool)
+
+
+def candidate_rows(store: Store, name: str, graph: Graph, text: str) -> list[IntArray]:
+    """The positions of the vertices in each row: its nodes, however it holds them, or else its vertex ids."""
+    connection = connection_for(store, text, name)
+    nodes, ids = [], []
+    for row in run_user_cypher(connection, text):
+        nodes.append({node.element_id for node in nodes_in(list(row))})
+        cells = (each for value in row for each in (value if isinstance(value, list) else [value]))
+        ids.append([] if nodes[-1] else [str(each) for each in cells if type(each) in (str, int)])
+    record, element_ids = find_graph(store, name), sorted(set().union(*nodes))
+    identified = connection.read("own/identify", element_ids=element_ids)
+    parts = (record.key, record.native_part)
+    id_of = {
+        node: id_ for node, labels, part, id_ in identified if "SubnomVertex" in labels and part in parts
+    }
+    if record.own and (own := OwnNodes(store, name, graph)).connection is connection:
+        id_of |= own.vertices(connection, [node for node in element_ids if node not in id_of])
+    place = graph.position_of
+    rows = [
+        np.unique([place.get(vertex or "", -1) for vertex in (*map(id_of.get, held), *named)])
+        for held, named in zip(nodes, ids, strict=True)
+        if held or named
+    ]
+    if nodes and not any(row.max() >= 0 for row in rows):
+        raise InputError(
+            f"The rows of `candidates` hold no vertex of {name}. Return its nodes, paths or ids."
+        )
+    return rows
 
 
 def check_vertex_predicate(record: GraphRecord, graph: Graph, predicate: str) -> None:

@@ -126,6 +126,11 @@ class GraphSource(Source):
         self.record = with_nodes(self.store, self.record)
         return vertices_where(self.store, self.record, self.host, predicate)
 
+    def candidate_rows(self, cypher: str) -> list[IntArray]:
+        from .cypher import candidate_rows
+
+        return candidate_rows(self.store, self.record.name, self.host, cypher)
+
     def saved_models(self) -> "Sequence[SavedModel]":
         return saved_models(self.store)
 

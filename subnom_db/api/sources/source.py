@@ -84,6 +84,10 @@ class Source(ABC):
         """For each vertex of `host`, whether a Cypher predicate holds."""
         raise _needs_database()
 
+    def candidate_rows(self, cypher: str) -> list[IntArray]:
+        """For each row of the user's statement, the ascending positions of its vertices; -1 if unknown."""
+        raise _needs_database("candidates")
+
     def saved_models(self) -> "Sequence[SavedModel]":
         return ()
 
@@ -146,5 +150,5 @@ def _own_graph(example: Example) -> Graph:
     return unpack_graph(example.packed)
 
 
-def _needs_database() -> InputError:
-    return InputError("`where` is Cypher, so it needs a stored graph: see subnom_db.connect.")
+def _needs_database(setting: str = "where") -> InputError:
+    return InputError(f"`{setting}` is Cypher, so it needs a stored graph: see subnom_db.connect.")

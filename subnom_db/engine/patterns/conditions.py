@@ -56,7 +56,7 @@ def property_names(graph: Graph, of_edges: bool) -> list[str]:
     """A vertex also has its `id`, and an edge its `weight`, unless a property has that name."""
     if not of_edges:
         return ["id", *graph.properties]
-    return ["weight", *filter(None, [getattr(graph, "weight_name", None)]), *graph.edge_properties]
+    return ["weight", *filter(None, [graph.weight_name]), *graph.edge_properties]
 
 
 class Evaluator:

@@ -86,6 +86,11 @@ class MatchBatch:
         """All its edges, ascending."""
         return self.all_edges.row(row) if self.all_edges else np.unique(self.edges[row])
 
+    def edge_lists(self) -> list[IntArray]:
+        """The `edges_of` every row."""
+        ragged = self.all_edges or Ragged.of([self.edge_pairs()], len(self))
+        return list(map(ragged.row, range(len(self))))
+
     def vertex_pairs(self) -> tuple[IntArray, IntArray]:
         return (self.all_vertices or Ragged.of_table(self.vertices)).pairs()
 

@@ -1,6 +1,6 @@
 """Every set of vertices that holds an example: a small graph, a part of a graph, or a pattern."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +23,14 @@ class ExampleSearch:
 
     limit = None
 
-    def __init__(self, shape: Shape, *, induced: bool = False, fixed: Sequence[str] = ()) -> None:
+    def __init__(self, shape: Shape, *, induced: bool = False) -> None:
         if shape.size > MAX_EXACT_VERTICES:
             raise LimitError(f"An exact search takes an example of at most {MAX_EXACT_VERTICES:,} vertices.")
         rules, types = shape.rules, shape.adjacency.types
         self.index, self.names = shape.index, tuple(shape.example.ids.tolist())
+        choices = rules.spans[types, 2].astype(np.float64)
+        if len(rules.permitted) > 1:
+            choices = np.minimum(choices, rules.permitted.sum(axis=1)[rules.rows])
         template = Template(
             self.index.adjacency,
             types.tolist(),
@@ -35,15 +38,14 @@ class ExampleSearch:
             shape.targets.tolist(),
             shape.kinds.tolist(),
             (rules.rows * shape.index.size).tolist() + [NONE] * len(shape.kinds),
-            rules.spans[types, 2].astype(np.float64),
+            choices,
             rules.accepts_type,
             rules.spans,
             rules.accepts_kind,
             rules.permitted.ravel(),
             self.index.positions,
         )
-        self.planner = Planner(template, shape.example.positions(fixed).tolist(), induced=induced)
-        self.seeds = self.index.vertex_at[shape.host.positions(fixed)][None]
+        self.planner = Planner(template, induced=induced)
 
     def lists_once(self, budget: Budget) -> bool:
         return self.planner.lists_sets_once
@@ -53,7 +55,7 @@ class ExampleSearch:
         return batches(
             self.index.adjacency,
             plan,
-            Cursor(plan, self.seeds, centre=centre, stride=stride),
+            Cursor(plan, centre=centre, stride=stride),
             budget,
             self._finished,
         )
@@ -69,18 +71,14 @@ def exact_matches(
     free: BoolArray,
     *,
     induced: bool = False,
-    fixed: Sequence[str] = (),
     steps: int = EXACT_STEPS,
 ) -> Matches:
-    """The occurrences of an example among the `free` positions of `host`.
-
-    Those of its vertices whose ids are `fixed` must be the host's vertices with the same ids.
-    """
+    """The occurrences of an example among the `free` positions of `host`."""
     graph = example.example if isinstance(example, Shape) else example.graph
     if isinstance(graph, PatternGraph):
         return find_matches(graph.pattern, host, allowed=free, induced=induced, steps=steps)
     shape = example if isinstance(example, Shape) else Shape(example, host, free)
-    return Matches(ExampleSearch(shape, induced=induced, fixed=fixed), steps)
+    return Matches(ExampleSearch(shape, induced=induced), steps)
 
 
 class Exact(NamedTuple):

@@ -169,10 +169,11 @@ class PartialEvaluator:
             raise LimitError(f"Written out in full, the pattern has more than {MAX_UNROLLED_PARTS:,} parts.")
 
     def named(self, value: Expression) -> Expression:
-        """Check a value that gets a name. Used twice, it is there twice, so reduce() can double it each step."""
+        """Check a value that gets a name. Used twice, it is there twice, so reduce() can swell it."""
         if not (size := value.size_within(MAX_UNROLLED_DEPTH, MAX_UNROLLED_PARTS)):
             raise LimitError(
-                f"Written out in full, a value can be nested at most {MAX_UNROLLED_DEPTH} deep, in {MAX_UNROLLED_PARTS:,} parts."
+                f"Written out in full, a value can be nested at most {MAX_UNROLLED_DEPTH} deep, "
+                f"in {MAX_UNROLLED_PARTS:,} parts."
             )
         self.count_work(size)
         return value
@@ -203,7 +204,7 @@ class PartialEvaluator:
         folded = expression.with_children(lambda child: self.fold(child, scope))
         if isinstance(folded, Property) and _items(folded.subject) is not None:
             raise InputError(
-                f"A list has no property {folded.key!r}. For each hop of a path, write `all(x IN r WHERE ...)`."
+                f"A list has no property {folded.key!r}. For each hop, write `all(x IN r WHERE ...)`."
             )
         if isinstance(folded, Property) and (value := _value_of(folded.subject)) is not _UNKNOWN:
             return _written(apply("FIELD", value, folded.key))

@@ -82,9 +82,12 @@ def list_exact(
     measured, whole, gave_up = [], True, False
     mappings: list[IntArray | None] = []
     members: list[IntArray] = []
+    edges: list[IntArray | None] = []
     for example in examples:
-        shape = None if isinstance(example.graph, PatternGraph) else Shape(example, scope.host, free)
-        matches = exact_matches(shape or example, scope.host, free, induced=induced, fixed=fixed)
+        shape = (
+            None if isinstance(example.graph, PatternGraph) else Shape(example, scope.host, free, fixed=fixed)
+        )
+        matches = exact_matches(shape or example, scope.host, free, induced=induced)
         found = list(matches.first(top))
         whole, gave_up = whole and matches.complete, gave_up or matches.gave_up
         positions = np.vstack(
@@ -93,6 +96,11 @@ def list_exact(
         measured.append(_Measured(shape, positions, settings.features))
         mappings += list(positions)
         members += [each for batch in found for each in batch.member_lists()]
+        # An example is shown with all the edges among its occurrence, and a pattern with those that it
+        # matched.
+        edges += (
+            [None] * len(positions) if shape else [each for batch in found for each in batch.edge_lists()]
+        )
     counts = [len(each.images) for each in measured]
     which, firsts = np.repeat(np.arange(len(counts)), counts), np.cumsum([0, *counts])
     deltas = np.hstack([each.deltas() for each in measured])
@@ -130,4 +138,5 @@ def list_exact(
         int(np.count_nonzero(deltas[0] <= deltas[0, :1] + 1e-9)),
         "exact search",
         (note,),
+        [edges[row] for row in rows],
     )

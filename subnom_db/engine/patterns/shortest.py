@@ -205,7 +205,8 @@ def reached_from(host: Adjacency, frontier: IntArray, hops: Hops, longest: int, 
         new = np.unique(new[~seen[new]])
         seen[new], frontier, longest = True, new[hops.between[new]], longest - 1
     budget.spend(len(seen) // 16)
-    return seen & hops.ends
+    ends: BoolArray = seen & hops.ends
+    return ends
 
 
 class Selection:

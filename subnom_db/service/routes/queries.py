@@ -1,15 +1,19 @@
 """Run queries, and read them and their nominations back."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from ...api.catalog import listing as catalog
 from ...api.query import nominate
 from ...api.query.examples import gather_examples
+from ...api.query.occurrences import OccurrenceCount, OccurrenceStream, stored_occurrences
 from ...api.review.again import rerun_reviewed
 from ...engine.limits import MAX_CASE_EDGES
 from ...model.limits import MAX_SCOPES
@@ -18,6 +22,7 @@ from ...model.requests import (
     AlignRequest,
     ExpandRequest,
     NominateRequest,
+    OccurrencesRequest,
     QuerySettings,
     cypher_in,
 )
@@ -27,10 +32,12 @@ from ..access import check_cypher
 from ..bodies import settings_body
 from ..context import STILL_RUNNING, Body, Cypher, Database, Page, Paging, Settings, Start, Text, Window
 from ..limits import MAX_EXAMPLE_VERTICES, MAX_EXAMPLES, MAX_PAGE_SIZE
-from ..runs import Run
+from ..runs import Run, Runs
 from ..settings import ServiceSettings
 
 router = APIRouter(prefix="/queries", tags=["queries"])
+
+_JSON_LINES = "application/x-ndjson"
 
 
 def _given(body: Body, service: ServiceSettings, old: QuerySettings | None = None) -> dict[str, Any]:
@@ -58,11 +65,30 @@ class Examples(Body):
         return gather_examples(store, scope, self.examples, ids, self.cypher, self.from_graph, self.edges)
 
 
-class NewQuery(settings_body(NominateRequest), Examples):  # type: ignore[misc]
+class Sought(Examples):
     scope: Text | Annotated[list[Text], Field(min_length=1, max_length=MAX_SCOPES)] = Field(
         description="The address to look under, or several."
     )
-    pattern: Text | None = Field(default=None, examples=["(:Person)-[:KNOWS]->(:Person)"])
+    pattern: Cypher | None = Field(
+        default=None,
+        examples=["(a:Person)-[:KNOWS]->(b:Person) WHERE a.age > b.age"],
+        description="What follows MATCH. It never reaches Neo4j, so it needs no --allow-cypher.",
+    )
+
+    @property
+    def scopes(self) -> list[str]:
+        return [self.scope] if isinstance(self.scope, str) else self.scope
+
+
+class NewListing(settings_body(OccurrencesRequest), Sought):  # type: ignore[misc]
+    def occurrences(self, store: Store, service: ServiceSettings) -> OccurrenceStream:
+        check_cypher(service, self.cypher)
+        given = _given(self, service)
+        examples = self.gather(store, self.scopes[0])
+        return stored_occurrences(store, examples, self.scopes, pattern=self.pattern, **given)
+
+
+class NewQuery(settings_body(NominateRequest), Sought):  # type: ignore[misc]
     members: bool = Field(default=False, description="List each row's vertex ids.")
 
 
@@ -141,12 +167,47 @@ async def run_query(store: Database, settings: Settings, start: Start, body: New
     given = _given(body, settings)
 
     def work() -> StoredRanking:
-        scopes = [body.scope] if isinstance(body.scope, str) else body.scope
-        examples = body.gather(store, scopes[0])
-        found = nominate.nominate(store, examples, scopes, pattern=body.pattern, **given)
+        examples = body.gather(store, body.scopes[0])
+        found = nominate.nominate(store, examples, body.scopes, pattern=body.pattern, **given)
         return ranking_of(found, body.members)
 
     return await start(work)
+
+
+@router.post("/count", responses=STILL_RUNNING)
+async def count_occurrences(
+    store: Database, settings: Settings, start: Start, body: NewListing
+) -> Run[OccurrenceCount]:
+    """Count the sets of vertices that hold a pattern or an example. Nothing is stored."""
+    return await start(lambda: body.occurrences(store, settings).count())
+
+
+@router.post(
+    "/occurrences", response_class=StreamingResponse, responses={200: {"content": {_JSON_LINES: {}}}}
+)
+async def list_occurrences(
+    store: Database, settings: Settings, start: Start, body: NewListing
+) -> StreamingResponse:
+    """Stream them all: JSON lines with `members` and `mapping`, and last `occurrences` and `complete`."""
+    found = await start.runs.complete(lambda: body.occurrences(store, settings))
+
+    def lines() -> Iterator[bytes]:
+        yield from found.encoded("jsonl")
+        yield json.dumps({"occurrences": found.total, "complete": found.complete}).encode() + b"\n"
+
+    return StreamingResponse(await in_turns(start.runs, lines()), media_type=_JSON_LINES)
+
+
+async def in_turns(runs: Runs, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Each piece takes its turn in the queue of work. The first is made now, so a refusal is the status."""
+    piece = await runs.complete(partial(next, pieces, None))
+
+    async def rest(piece: bytes | None) -> AsyncIterator[bytes]:
+        while piece is not None:
+            yield piece
+            piece = await runs.complete(partial(next, pieces, None))
+
+    return rest(piece)
 
 
 @router.post("/expand", responses=STILL_RUNNING)
