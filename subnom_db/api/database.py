@@ -28,6 +28,7 @@ from .query import explain as _explain
 from .query import nominate as _nominate
 from .query import rules as _rules
 from .query.background import finish
+from .query.occurrences import stored_occurrences
 from .reddit import decisions as reddit_decisions
 from .reddit import load as reddit_load
 from .reddit import network as reddit_network
@@ -73,6 +74,7 @@ class Database(Store):
     cypher_examples = examples.cypher_examples
     nominate = _nominate.nominate
     nominate_each = _nominate.nominate_each
+    occurrences = stored_occurrences
     expand = _nominate.expand
     align = _nominate.align
     rerun = _nominate.rerun

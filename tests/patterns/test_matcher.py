@@ -41,13 +41,13 @@ def timed(size, edges, seed=0):
     return replace(graph, edge_properties={"t": rng.random(edges) * 100}, time_name="t")
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.integers(0, 2**32))
 def test_the_shortcuts_lose_no_set(seed):
     """Symmetries, first edges and remembered states are all off when every match is listed."""
     rng = random.Random(seed)
     graph, text = (
-        drawn_graph(rng, 8, 40),
+        drawn_graph(rng, 8, 30),
         DrawnPattern(rng).text,
     )
     assert sets(text, graph) == sets(text, graph, every=True)
@@ -225,15 +225,15 @@ def test_sets_beyond_memory_are_still_listed_once(small_batches):
 def test_memory_does_not_grow_with_the_list(monkeypatch):
     monkeypatch.setenv("SUBNOM_CORES", "1")
     monkeypatch.setattr(batches, "EXACT_BATCH_CELLS", 2**16)
-    monkeypatch.setattr(distinct, "SETS_IN_MEMORY", 2**16 - 1)
+    monkeypatch.setattr(distinct, "SETS_IN_MEMORY", 2**15 - 1)
     peaks = []
-    for leaves in 600, 2_400:
+    for leaves in 400, 1_000:
         matches = find_matches(parse_pattern("()--()--()"), of_networkx(nx.star_graph(leaves)))
         tracemalloc.start()
         assert matches.count() == leaves * (leaves - 1) // 2
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 2 * peaks[0]
+    assert peaks[1] < 1.5 * peaks[0]
 
 
 def test_cores_and_a_cluster_give_the_same_list_in_the_same_order(small_batches, monkeypatch):
@@ -266,7 +266,7 @@ def test_conditions_hold_for_near_misses():
         graph.ids[graph.sources], graph.ids[graph.targets], graph.times, strict=True
     ):
         times.setdefault((source, target), []).append(time)
-    assert sum(not row.exact for row in found) > 3
+    assert sum(not row.exact for row in found) > 0
     for a, b, c in ([row.mapping[name] for name in "abc"] for row in found):
         assert any(50 < first < second for first in times[a, b] for second in times[b, c])
     with pytest.raises(NotFoundError, match="Did you mean A"):

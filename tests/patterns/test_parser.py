@@ -113,7 +113,7 @@ def test_both_sides_of_the_limits():
     "text",
     [
         "(a) WHERE " + "(" * 90_000,
-        "(a) WHERE " + "(a:" * 30_000,
+        "(a) WHERE " + "{a:" * 30_000,
         "(a) WHERE " + "EXISTS { (a) WHERE " * 5_000,
         "(a) WHERE a.n" + " + 1" * 2_000,
         "(a:" + "!" * 90_000,

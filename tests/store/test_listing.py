@@ -26,7 +26,10 @@ PAYMENTS = {
     "target": ["bob", "=cy", "ann", "dee", "phone", "phone"],
     "amount": [9, 8, 7, 1, 1, 1],
 }
-FALLING = "MATCH (a)-[r*2..3]->(z) WHERE all(i IN range(1, size(r) - 1) WHERE r[i].amount < r[i - 1].amount) RETURN a"
+FALLING = (
+    "MATCH (a)-[r*2..3]->(z) "
+    "WHERE all(i IN range(1, size(r) - 1) WHERE r[i].amount < r[i - 1].amount) RETURN a"
+)
 FALLING_SETS = [
     ["=cy", "ann", "bob"],
     ["=cy", "ann", "dee"],
@@ -123,7 +126,8 @@ def test_an_examples_labels_are_matched():
 def test_the_rows_of_the_users_cypher_are_ranked_reviewed_and_watched(store, cypher, name, empty):
     empty()
     cypher(
-        "UNWIND range(0, 5) AS i CREATE (a:Acct {ref: i})-[:PAID]->(b:Acct {ref: i + 10})-[:PAID]->(c:Acct {ref: i + 20}) "
+        "UNWIND range(0, 5) AS i CREATE (a:Acct {ref: i})-[:PAID]->(b:Acct {ref: i + 10})"
+        "-[:PAID]->(c:Acct {ref: i + 20}) "
         "FOREACH (x IN CASE WHEN i IN [0, 3] THEN [1] ELSE [] END | CREATE (c)-[:PAID]->(a))"
     )
     load_cypher(store, name, "MATCH (a:Acct)-[r]->(b) RETURN a, r, b")
@@ -134,7 +138,7 @@ def test_the_rows_of_the_users_cypher_are_ranked_reviewed_and_watched(store, cyp
     assert result[0].delta < result[1].delta and show(store, result.id) == result
     verdict(store, result.id, result[1].block, "no")
     assert [row.members for row in rerun(store, result.id)] == [row.members for row in result]
-    jobs.add_job(store, name, name, "0 3 * * *", query=result.id)
+    jobs.add_job(store, name, query=result.id)
     with pytest.raises(InputError, match="only read"):
         nominate(store, subnom_db.Example(name, case.members), name, candidates="CREATE (n) RETURN n")
 
@@ -143,7 +147,7 @@ def test_candidates_can_be_stored_vertices_or_ids(store, subnom, people):
     nodes = f"MATCH (a:SubnomVertex {{graph: '{people}'}})-[:SUBNOM_EDGE]->(b) RETURN a, b"
     asked = "nominate", "--pattern", "(:Person)-->(:Phone)", "--in", people, "--members", "--candidates"
     rows = subnom.json(*asked, nodes)
-    assert len(rows) == 6 and all("phone" in row["members"] for row in rows[:2])
+    assert len(rows) == 6 and rows[0]["members"] == ["ann", "phone"]
     assert [row["members"] for row in subnom.json(*asked, nodes.replace("a, b", "[a.id, b.id]"))] == [
         row["members"] for row in rows
     ]

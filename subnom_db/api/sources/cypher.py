@@ -78,7 +78,7 @@ def candidate_rows(store: Store, name: str, graph: Graph, text: str) -> list[Int
     id_of = {
         node: id_ for node, labels, part, id_ in identified if "SubnomVertex" in labels and part in parts
     }
-    if record.own and (own := OwnNodes(store, name, graph)).connection is connection:
+    if record.own and (own := OwnNodes(store, name)).connection is connection:
         id_of |= own.vertices(connection, [node for node in element_ids if node not in id_of])
     place = graph.position_of
     rows = [

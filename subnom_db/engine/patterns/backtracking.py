@@ -69,7 +69,7 @@ PLACE = _record("depth arriving seed found stride steps")
 """How far a search has got. `found` counts the seed's matches. Level 0 takes each `stride`-th vertex."""
 
 
-class Plan(NamedTuple):
+class SearchPlan(NamedTuple):
     levels: Any
     links: Any
     comparisons: Any
@@ -99,7 +99,7 @@ class Plan(NamedTuple):
 @partial(compiled, _nrt=False)
 def advance(
     host: Adjacency,
-    plan: Plan,
+    plan: SearchPlan,
     places: Any,
     frames: Any,
     bound: IntArray,
@@ -163,7 +163,7 @@ def advance(
 
 
 @inlined
-def _hold(plan: Plan, bound: IntArray, held: IntArray, depth: int, mark: int) -> None:
+def _hold(plan: SearchPlan, bound: IntArray, held: IntArray, depth: int, mark: int) -> None:
     """`held` has, for each vertex in use, 1 more than the level that placed it."""
     if plan.distinct and plan.levels[depth].vertex != NONE:
         held[bound[plan.levels[depth].vertex]] = mark
@@ -172,7 +172,7 @@ def _hold(plan: Plan, bound: IntArray, held: IntArray, depth: int, mark: int) ->
 @inlined
 def _arrive(
     host: Adjacency,
-    plan: Plan,
+    plan: SearchPlan,
     place: Any,
     level: Any,
     frame: Any,
@@ -230,7 +230,7 @@ def _arrive(
 
 
 @inlined
-def _window(plan: Plan, level: Any, bound: IntArray, start: int, stop: int) -> tuple[int, int]:
+def _window(plan: SearchPlan, level: Any, bound: IntArray, start: int, stop: int) -> tuple[int, int]:
     """The part of `window_keys[start:stop]` that the level's bounds leave."""
     least, most = -np.inf, np.inf
     for number in range(level.bounds, level.bounds_end):
@@ -257,7 +257,7 @@ def _window(plan: Plan, level: Any, bound: IntArray, start: int, stop: int) -> t
 @inlined
 def _choose(
     host: Adjacency,
-    plan: Plan,
+    plan: SearchPlan,
     place: Any,
     level: Any,
     frame: Any,
@@ -278,7 +278,7 @@ def _choose(
 
 
 @inlined
-def _sift(host: Adjacency, plan: Plan, place: Any, level: Any, frame: Any, bound: IntArray) -> bool:
+def _sift(host: Adjacency, plan: SearchPlan, place: Any, level: Any, frame: Any, bound: IntArray) -> bool:
     """Move the cursor to the next entry that could do for the lead and the probe, if there is one.
 
     `_takes` would refuse the others too, but most of the time goes here, so this loop writes nothing, and its
@@ -308,7 +308,7 @@ def _sift(host: Adjacency, plan: Plan, place: Any, level: Any, frame: Any, bound
 
 
 @inlined
-def _is_like(host: Adjacency, plan: Plan, link: Any, entry: int) -> bool:
+def _is_like(host: Adjacency, plan: SearchPlan, link: Any, entry: int) -> bool:
     is_kind = plan.accepts_kind[np.uint64(link.kinds), np.uint64(host.kinds[np.uint64(entry)])]
     return is_kind and (link.mask == NONE or plan.masks[np.uint64(link.mask + host.edges[np.uint64(entry)])])  # type: ignore[no-any-return]
 
@@ -331,7 +331,7 @@ def _seek_on(host: Adjacency, low: int, high: int, neighbour: int) -> int:
 @inlined
 def _takes(
     host: Adjacency,
-    plan: Plan,
+    plan: SearchPlan,
     place: Any,
     level: Any,
     frame: Any,
@@ -378,7 +378,9 @@ def _takes(
 
 
 @inlined
-def _binds(host: Adjacency, plan: Plan, link: Any, entry: int, bound: IntArray, entries: IntArray) -> bool:
+def _binds(
+    host: Adjacency, plan: SearchPlan, link: Any, entry: int, bound: IntArray, entries: IntArray
+) -> bool:
     """Let an entry stand for a link, if it may."""
     edge, kind = host.edges[entry], host.kinds[entry]
     # A loop has only the entry that leaves its vertex, which also stands for the next kind: the one that
@@ -401,7 +403,7 @@ def _binds(host: Adjacency, plan: Plan, link: Any, entry: int, bound: IntArray, 
 
 @inlined
 def _joins(
-    host: Adjacency, plan: Plan, place: Any, link: Any, entry: int, bound: IntArray, entries: IntArray
+    host: Adjacency, plan: SearchPlan, place: Any, link: Any, entry: int, bound: IntArray, entries: IntArray
 ) -> bool:
     """Let the first edge that can do so stand for a link between placed vertices. `entry` may say where."""
     anchor, far = bound[link.anchor], bound[link.far]
@@ -417,7 +419,7 @@ def _joins(
 
 
 @inlined
-def _compares(plan: Plan, comparison: Any, bound: IntArray) -> bool:
+def _compares(plan: SearchPlan, comparison: Any, bound: IntArray) -> bool:
     left, right = float(bound[comparison.left]), float(bound[comparison.right])
     if comparison.left_column != NONE:
         left = plan.values[comparison.left_column + bound[comparison.left]] + comparison.left_shift
@@ -430,7 +432,9 @@ def _compares(plan: Plan, comparison: Any, bound: IntArray) -> bool:
 
 
 @inner
-def _can_go_on(host: Adjacency, plan: Plan, place: Any, level: Any, image: int, memory: IntArray) -> bool:
+def _can_go_on(
+    host: Adjacency, plan: SearchPlan, place: Any, level: Any, image: int, memory: IntArray
+) -> bool:
     """Whether a vertex has the neighbours that later levels need, and has not been found hopeless."""
     key = mix(image, level.vertex) & ~1
     cell = (key >> 1) & (min(len(memory), _NOTES) - 1)
@@ -464,7 +468,7 @@ def _can_go_on(host: Adjacency, plan: Plan, place: Any, level: Any, image: int, 
 
 
 @inner
-def _is_induced(host: Adjacency, plan: Plan, place: Any, frame: Any, bound: IntArray) -> bool:
+def _is_induced(host: Adjacency, plan: SearchPlan, place: Any, frame: Any, bound: IntArray) -> bool:
     """Whether the level's vertex has no edge that the pattern lacks, to itself or to a placed vertex."""
     vertex = plan.levels[place.depth].vertex
     for depth in range(place.depth + 1):
@@ -480,7 +484,7 @@ def _is_induced(host: Adjacency, plan: Plan, place: Any, frame: Any, bound: IntA
 
 
 @inner
-def _met_before(plan: Plan, place: Any, bound: IntArray, memory: IntArray) -> bool:
+def _met_before(plan: SearchPlan, place: Any, bound: IntArray, memory: IntArray) -> bool:
     """Note a hash of all that the rest of the search depends on: the vertices used, and the slots needed."""
     state = mix(place.depth, place.seed)
     for depth in range(place.depth + 1):
@@ -497,7 +501,9 @@ def _met_before(plan: Plan, place: Any, bound: IntArray, memory: IntArray) -> bo
 
 
 @inlined
-def _retreat(plan: Plan, place: Any, frames: Any, bound: IntArray, held: IntArray, memory: IntArray) -> None:
+def _retreat(
+    plan: SearchPlan, place: Any, frames: Any, bound: IntArray, held: IntArray, memory: IntArray
+) -> None:
     """Go back from a level that has no candidates left to the latest that matters, or to the next seed."""
     frame, back = frames[place.depth], place.depth - 1
     place.steps += 2

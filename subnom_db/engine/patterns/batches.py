@@ -13,7 +13,7 @@ from ...model.arrays import IntArray
 from ...parallel import parallel_map
 from ..kernels.adjacency import Adjacency
 from ..limits import EXACT_BATCH_CELLS, EXACT_BATCH_STEPS, EXACT_PARTS, EXACT_STEPS
-from .backtracking import FRAME, NONE, PLACE, Plan, advance
+from .backtracking import FRAME, NONE, PLACE, SearchPlan, advance
 
 _Batch = TypeVar("_Batch")
 NO_SEEDS = np.zeros((1, 0), dtype=np.int32)
@@ -41,7 +41,12 @@ class Cursor:
     """One search, or one part of it, between two batches. `backtracking.advance` describes the arguments."""
 
     def __init__(
-        self, plan: Plan, seeds: IntArray = NO_SEEDS, quota: int = NONE, centre: int = NONE, stride: int = 1
+        self,
+        plan: SearchPlan,
+        seeds: IntArray = NO_SEEDS,
+        quota: int = NONE,
+        centre: int = NONE,
+        stride: int = 1,
     ) -> None:
         self.places, self.frames = (
             np.array([(0, 1, 0, 0, stride, 0)], PLACE),
@@ -52,7 +57,7 @@ class Cursor:
         self.spent = np.zeros(0, dtype=np.int32)
         self.batches, self.is_done = 0, not len(seeds)
 
-    def next_batch(self, host: Adjacency, plan: Plan, most_steps: int) -> tuple[IntArray, int]:
+    def next_batch(self, host: Adjacency, plan: SearchPlan, most_steps: int) -> tuple[IntArray, int]:
         """The next matches, and the steps that they took."""
         smaller = _WARM_UP[self.batches] if self.batches < len(_WARM_UP) else 1
         width, size = len(self.bound) + 1, len(host.types)
@@ -88,7 +93,7 @@ class Cursor:
 
 def batches(
     host: Adjacency,
-    plan: Plan,
+    plan: SearchPlan,
     cursor: Cursor,
     budget: Budget,
     finish: Callable[[IntArray, Budget], _Batch],
@@ -121,7 +126,10 @@ def batches(
 
 
 def _work(
-    host: Adjacency, plan: Plan, finish: Callable[[IntArray, Budget], _Batch], turn: tuple[Cursor | None, int]
+    host: Adjacency,
+    plan: SearchPlan,
+    finish: Callable[[IntArray, Budget], _Batch],
+    turn: tuple[Cursor | None, int],
 ) -> tuple[Cursor | None, list[_Batch], int]:
     cursor, most_steps = turn
     if cursor is None:

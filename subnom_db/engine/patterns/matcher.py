@@ -22,7 +22,7 @@ from .conditions import property_names
 from .distinct import MatchBatch, first_of_each
 from .folding import Closure
 from .index import index_of
-from .search import Search
+from .search import PatternSearch
 from .syntax import (
     FunctionCall,
     HasLabels,
@@ -39,7 +39,7 @@ from .temporal import FIELD_NAMES
 
 
 class Searchable(Protocol):
-    """A pattern's `Search`, or an example's."""
+    """A pattern's `PatternSearch`, or an example's."""
 
     @property
     def limit(self) -> int | None: ...
@@ -139,11 +139,11 @@ def find_matches(
     [[[0, 1, 2]]]
     """
     allowed = None if allowed is None or allowed.all() else allowed
-    kept: dict[object, Search] = index_of(graph).remembered("searches", dict)
+    kept: dict[object, PatternSearch] = index_of(graph).remembered("searches", dict)
     key = pattern, induced, every
     if allowed is not None or (search := kept.get(key)) is None:
         check_names(pattern, graph)
-        search = Search(Closure(pattern), TemplateMaker(graph), allowed, induced=induced, every=every)
+        search = PatternSearch(Closure(pattern), TemplateMaker(graph), allowed, induced=induced, every=every)
         if allowed is None and graph.n_edges <= KEPT_SEARCH_EDGES and not _reads_the_clock(pattern):
             if len(kept) >= KEPT_SEARCHES:
                 kept.clear()

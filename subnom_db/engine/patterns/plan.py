@@ -21,7 +21,7 @@ from .backtracking import (
     LEVEL,
     LINK,
     NONE,
-    Plan,
+    SearchPlan,
 )
 from .ordering import search_order, symmetry_rules
 
@@ -32,7 +32,7 @@ Window = tuple[int, bool, int]
 """A column's start, whether it is of edges, and the way of the entries to sort: NONE sorts the vertices."""
 
 
-class Comparison(NamedTuple):
+class ValueComparison(NamedTuple):
     """A row of `backtracking.COMPARISON`."""
 
     operator: int
@@ -69,7 +69,7 @@ class Template:
     masks: BoolArray
     positions: IntArray
     values: FloatArray = field(default_factory=lambda: np.zeros(0))
-    comparisons: list[Comparison] = field(default_factory=list)
+    comparisons: list[ValueComparison] = field(default_factory=list)
     windows: Callable[[tuple[Window, ...]], tuple[list[int], IntArray, FloatArray]] | None = None
     """Gives the start of each window, and the entries and keys of them all."""
     examined: frozenset[int] = frozenset()
@@ -111,7 +111,7 @@ class Planner:
         self.needed_until = [0] * len(template.mask_starts)
         self.levels: list[tuple[int, ...]] = []
         self.links: list[tuple[int, ...]] = []
-        self.comparisons: list[Comparison] = []
+        self.comparisons: list[ValueComparison] = []
         self.bounds: list[tuple[int, int, float, float]] = []
         self.demands: list[tuple[int, ...]] = []
         self.rivals: list[int] = []
@@ -331,7 +331,7 @@ class Planner:
             self.windows.setdefault((column, slot >= self.size, way), len(self.windows)) if bounds else NONE
         )
 
-    def _tables(self, induced: bool) -> Plan:
+    def _tables(self, induced: bool) -> SearchPlan:
         template = self.template
         levels = np.array(self.levels, dtype=LEVEL)
         for slot in template.examined:
@@ -346,7 +346,7 @@ class Planner:
         accepts_kind, between = (
             self._induced() if induced else (template.accepts_kind, np.zeros((0, 0), np.int32))
         )
-        return Plan(
+        return SearchPlan(
             levels,
             np.array(self.links, dtype=LINK),
             np.array(self.comparisons, dtype=COMPARISON),
@@ -387,7 +387,7 @@ class Planner:
 
 
 def _reach(
-    comparisons: list[Comparison],
+    comparisons: list[ValueComparison],
 ) -> dict[tuple[int, int], dict[tuple[int, int], tuple[float, float]]]:
     """For each two values, as (slot, column): how far below and above the second the first can be.
 

@@ -19,7 +19,7 @@ from .lengths import lengths, quantifiers, repeated_parts, stretches
 from .plan import Planner
 from .shortest import (
     SAMPLE_LENGTH,
-    Hops,
+    HopFilter,
     Selection,
     breadth_first_paths,
     hops_of,
@@ -51,7 +51,7 @@ class Variant(NamedTuple):
     planner: Planner
 
 
-class Search:
+class PatternSearch:
     """Plans are made when they are first needed, and kept.
 
     A subquery follows Cypher to the letter: its vertices may coincide, and each choice of edges is a match.
@@ -77,10 +77,10 @@ class Search:
         self.selected = selected[0] if selected else None
         """Which path has a selector."""
         self._variants: dict[Counts, Variant | None] = {}
-        self._subqueries: dict[Closure, Search] = {}
-        self._stretches: dict[int, list[Search]] = {}
+        self._subqueries: dict[Closure, PatternSearch] = {}
+        self._stretches: dict[int, list[PatternSearch]] = {}
         self._layouts: dict[Counts, tuple[list[int], tuple[str, ...], tuple[str, ...]]] = {}
-        self._hops: dict[Selector, Hops | None] = {}
+        self._hops: dict[Selector, HopFilter | None] = {}
 
     def lists_once(self, budget: Budget) -> bool:
         """Whether `matches` is sure to repeat nothing."""
@@ -166,7 +166,7 @@ class Search:
                 replace(self.closure, pattern=each) for each in stretches(self.closure.pattern, number)
             )
             self._stretches[number] = [
-                Search(each, self.maker, self.allowed, lenient=True) for each in closures
+                PatternSearch(each, self.maker, self.allowed, lenient=True) for each in closures
             ]
         for stretch in self._stretches[number]:
             if (variant := stretch.variant((count,), budget)) is None:
@@ -223,9 +223,9 @@ class Search:
 
     # Subqueries
 
-    def _subquery(self, closure: Closure) -> "Search":
+    def _subquery(self, closure: Closure) -> "PatternSearch":
         if closure not in self._subqueries:
-            self._subqueries[closure] = Search(closure, self.maker)
+            self._subqueries[closure] = PatternSearch(closure, self.maker)
         return self._subqueries[closure]
 
     def _seeds(self, arguments: IntArray) -> IntArray:
@@ -332,10 +332,10 @@ class Search:
     # Shortest paths
 
     @cached_property
-    def _path_search(self) -> "Search":
+    def _path_search(self) -> "PatternSearch":
         assert self.selected is not None
         pattern = self.closure.pattern
-        return Search(
+        return PatternSearch(
             Closure(path_alone(pattern, pattern.paths[self.selected])), self.maker, self.allowed, every=True
         )
 
@@ -377,7 +377,7 @@ class Search:
         if selector not in self._hops:
             sample = None
             if plain := with_plain_hops(self.closure.pattern, selector):
-                sample = Search(Closure(plain), self.maker, self.allowed, every=True).variant(
+                sample = PatternSearch(Closure(plain), self.maker, self.allowed, every=True).variant(
                     (SAMPLE_LENGTH,), budget
                 )
             self._hops[selector] = (

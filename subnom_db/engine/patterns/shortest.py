@@ -106,7 +106,7 @@ def _counts_places(condition: object, lists: set[str]) -> bool:
     return isinstance(items, FunctionCall) and items.function == "range" and bool(names_in(items) & lists)
 
 
-class Hops(NamedTuple):
+class HopFilter(NamedTuple):
     """What a breadth-first search may use. Each mask is in the order of the index."""
 
     starts: BoolArray
@@ -118,7 +118,9 @@ class Hops(NamedTuple):
     is_backward: bool
 
 
-def hops_of(host: Adjacency, sample: Fitted, path: PathValue, is_backward: bool | None = None) -> Hops | None:
+def hops_of(
+    host: Adjacency, sample: Fitted, path: PathValue, is_backward: bool | None = None
+) -> HopFilter | None:
     """From a path of `SAMPLE_LENGTH`. None if a condition ties its hops to each other or to its ends.
 
     By default the search starts from the end that fewer vertices could be.
@@ -151,7 +153,7 @@ def hops_of(host: Adjacency, sample: Fitted, path: PathValue, is_backward: bool 
     kind = rows[edges[0]] + (is_against and rows[edges[0]] % 3 == OUT)
     first, last = (vertices[-1], vertices[0]) if is_backward else (vertices[0], vertices[-1])
     allowed_edges = mask(edges[0], len(template.masks))
-    return Hops(
+    return HopFilter(
         places(first),
         places(vertices[1]),
         places(last),
@@ -162,7 +164,7 @@ def hops_of(host: Adjacency, sample: Fitted, path: PathValue, is_backward: bool 
 
 
 def breadth_first_paths(
-    host: Adjacency, hops: Hops, longest: int, every: bool, budget: Budget
+    host: Adjacency, hops: HopFilter, longest: int, every: bool, budget: Budget
 ) -> Iterator[tuple[IntArray, IntArray]]:
     """The vertices and edges of one shortest path between each two ends, or of `every` one."""
     sources = np.flatnonzero(hops.starts)
@@ -194,7 +196,9 @@ def breadth_first_paths(
         budget.spend(steps)
 
 
-def reached_from(host: Adjacency, frontier: IntArray, hops: Hops, longest: int, budget: Budget) -> BoolArray:
+def reached_from(
+    host: Adjacency, frontier: IntArray, hops: HopFilter, longest: int, budget: Budget
+) -> BoolArray:
     """The ends that any of these vertices lead to, in one hop or more."""
     seen = np.zeros(len(host.types), dtype=bool)
     while len(frontier) and longest:

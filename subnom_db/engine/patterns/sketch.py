@@ -8,13 +8,14 @@ import numpy as np
 from ...model.arrays import BoolArray, IntArray, object_array
 from ...model.graph import Graph
 from ...model.types import Types
+from ..limits import EXACT_BATCH_STEPS
 from .backtracking import NONE
 from .batches import Budget, OutOfStepsError
 from .folding import Closure, RigidPattern, Slot, slots_in
 from .lengths import quantifiers
 from .matcher import check_names
 from .parser import parse_pattern
-from .search import Search, Variant
+from .search import PatternSearch, Variant
 from .syntax import Expression, HasLabels, LabelOperation, Pattern, label_names
 from .templates import TemplateMaker
 from .unrolling import unroll
@@ -89,7 +90,7 @@ class NearMissConditions:
 
     def __init__(self, example: PatternGraph, host: Graph) -> None:
         check_names(example.pattern, host)
-        rigid = example.rigid
+        rigid, self._size = example.rigid, example.n_vertices
         used = {slot for each in rigid.conditions if not _is_drawn(each) for slot in slots_in(each)}
         hops = {number: hop for number, hop in rigid.hops.items() if Slot(number, True) in used}
         self.needed = sorted(
@@ -103,7 +104,7 @@ class NearMissConditions:
             if not _is_drawn(each) or all(slot.is_edge and slot in used for slot in slots_in(each))
         ]
         vertices = tuple(map(Slot, range(example.n_vertices)))
-        self._search = Search(
+        self._search = PatternSearch(
             Closure(example.pattern, imported=vertices, is_subquery=True), TemplateMaker(host)
         )
         self._variant: Variant | None = None
@@ -134,6 +135,24 @@ class NearMissConditions:
                         np.bincount(own if hop.directed else ends.ravel(), minlength=host.n_vertices) > 0
                     )
         return found
+
+    def starts(self, free: BoolArray, count: int) -> IntArray:
+        """Up to `count` mappings of just the needed vertices, for near misses to grow from."""
+        found, size = [np.zeros((0, self._size), dtype=np.int64)], self._size
+        if self._variant is None or len(self.needed) < 2:
+            return found[0]
+        others = [Slot(vertex) for vertex in range(size) if vertex not in self.needed]
+        with suppress(OutOfStepsError):
+            budget = Budget(EXACT_BATCH_STEPS // 8)
+            variant = self._search.planned(self._variant.rigid, others, budget)
+            for batch in self._search.seeded(variant, np.zeros((1, len(others)), dtype=np.int32), budget):
+                placed = np.sort(batch.vertices[:, self.needed], axis=1)
+                rows = batch.vertices[free[placed].all(axis=1) & np.diff(placed, axis=1).all(axis=1)]
+                found.append(
+                    np.where(np.isin(np.arange(size), self.needed), self._search.index.vertex_at[rows], -1)
+                )
+        starts = np.vstack(found)
+        return starts[:: 1 + len(starts) // count]
 
     def met_by(self, images: IntArray) -> BoolArray:
         """For each mapping of the pattern's vertices to the index's, with -1 for one that is missing."""

@@ -24,7 +24,7 @@ from .conditions import Evaluator, Rows
 from .folding import Correlated, RigidPattern, Slot, slots_in, substituted
 from .functions import ORDERED, family
 from .index import index_of, sorted_entries
-from .plan import Comparison, Template, Window
+from .plan import Template, ValueComparison, Window
 from .syntax import Constant, Expression, FunctionCall, HasLabels, LabelExpression, Operation, has_labels
 from .vectors import NUMBERS, Vector, as_seconds
 
@@ -140,7 +140,7 @@ class TemplateMaker:
             self.index.positions,
             values,
             [
-                Comparison(
+                ValueComparison(
                     operator,
                     *side_of(left),
                     *side_of(right),
