@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.metrics.pairwise import cosine_distances
 
-from subnom_db.engine.context.matrices import indicators
+from subnom_db.engine.context.sides import indicators
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.kernels.profiles import partner_profiles
 from subnom_db.engine.kernels.triangles import count_triangles

@@ -55,7 +55,7 @@ def football() -> list[Subgraph]:
     )
 
 
-def _five_teams() -> Iterator[Search]:
+def five_teams() -> Iterator[Search]:
     """Five teams that all played each other. Any other five such teams are a copy."""
     host = football()[0].host
     for block in sample([block for block in football() if block.graph.n_edges > 30], 6):
@@ -165,7 +165,7 @@ TASKS = [
         "F1 at 50",
         all_matches_known=False,
     ),
-    Task("Five football teams, found", _five_teams),
+    Task("Five football teams, found", five_teams),
     Task("Samples of one network", _samples, also_without=True),
     Task("Communities among other sets of their graph", _among_other_sets, "no match"),
     Task("Communities in an unrelated graph", lambda: _unrelated(False), "no match"),

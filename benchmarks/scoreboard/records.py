@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from subnom_db.engine.calibration.probability import Numbers
+from subnom_db.engine.context.alignment import CONNECTIONS, POSITIONS
 from subnom_db.engine.deltas.default import DefaultDelta
 from subnom_db.engine.deltas.evidence.measurement import BlockPairs
 from subnom_db.engine.deltas.found import Found
@@ -119,12 +120,19 @@ def _regions(search: Search) -> Case | None:
     These only serve the fit. A search is scored by running it.
     """
     example, scope = search.examples[0], search.scope
-    if len(search.examples) > 1 or not search.pool or example.host.vertex_types:
+    if (
+        len(search.examples) > 1
+        or not search.pool
+        or example.host.vertex_types
+        or example.size == example.host.n_vertices
+    ):
         return None
     free = np.isin(np.arange(scope.host.n_vertices), example.members, invert=True) | (
         example.host is not scope.host
     )
-    if not (places := aligned_place(example, scope, search.settings, free)):
-        return None
+    # So that the candidates owe nothing to a fit, an alignment is believed where its ties agree by half.
+    with using({f"trust {kind}": {"constant": -3, "ties agree": 6} for kind in (POSITIONS, CONNECTIONS)}):
+        if not (places := aligned_place(example, scope, search.settings, free)):
+            return None
     others = [b.members for b in search.pool if np.isin(b.members, places[0]).sum() < RIGHT * b.size]
     return search.among([Found(scope.host, members, scope) for members in (*places, *others[:30])])

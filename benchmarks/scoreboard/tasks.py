@@ -14,10 +14,10 @@ import polars as pl
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from subnom_db.engine.context.matrices import indicators
-from subnom_db.engine.settings import DeltaSettings
+from subnom_db.engine.context.sides import indicators
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.types import Types
 
 from ..harness import DATA

@@ -117,6 +117,31 @@ NEAR_MISS_EDGES = 1_000_000
 
 
 # Comparing blocks
+
+COMPARED_IN_FULL, COMPARED_BY_DEFAULT = 2_000, 200
+"""Up to so many candidates need no shortlist: for any Δ, and for the default, which costs more."""
+SHORTLIST = 300
+"""Of more, the cheap evidence and each alignment keep at most this many, or as many as the query asks for."""
+SHORTLIST_PULLED, SHORTLIST_PAIRED = 10, 5
+"""For each place on it, so many of the nearest by signature are pulled, and so many are tried as copies."""
+ALIGNED_PAIRS, ALIGNED_PARENTS = 50_000_000, 1_000
+"""An example is aligned with surroundings up to so many pairs of vertices, chosen among so many parents."""
+ALIGNED_ON_SPEC = 400
+"""Larger sides of one graph are aligned only for an example whose edges give it a place."""
+REGISTERED_POINTS = 400
+"""The coordinates of a side that are sampled to find how it is turned or mirrored."""
+COPIES_AT_ONCE = 10
+"""The likeliest copies are matched so many at a time, for as long as that finds one."""
+COPY_ALWAYS_MATCHED, COPY_NEVER_MATCHED = 150, 600
+"""Past the first size a copy must have nearly the example's degrees, and past the second none is matched."""
+BLOCK_MODEL_VERTICES = 20_000
+"""The largest example to which the default Δ fits a block model."""
+COMPARED_VALUES_AT_ONCE = 2_000_000
+"""In one array, where many examples or candidates are handled together. It bounds memory."""
+TIES_BROKEN = 2_000
+"""Breaking a tie takes a look at the blocks, which is not worth it further down a ranking."""
+CANDIDATES_FOR_VERTICES = 100
+"""The found candidates from which vertices are ranked, where no alignment places the example."""
 RIVAL_COPIES = 3
 """How many other candidates the closest copy is matched with, to see whether it is closer to one of those."""
 CHECKED_IN_REVERSE = 5

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from subnom_db.engine.deltas.learned import LearnedDelta, LearnedModel, evidence_kinds
 from subnom_db.engine.deltas.registry import delta_summaries, make_delta
 from subnom_db.engine.nominate.ranking import compare_blocks, rank, rank_each
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

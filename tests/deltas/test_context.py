@@ -9,19 +9,19 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.scoreboard.connectomes import regions
 from benchmarks.scoreboard.simulations import motifs
-from subnom_db.engine.context import alignment, connections
+from subnom_db.engine.context import alignment
 from subnom_db.engine.context.locate import correspondence, locate
 from subnom_db.engine.context.sides import Surroundings
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.match import soft
 from subnom_db.engine.nominate.ranking import rank, rank_each
 from subnom_db.engine.nominate.vertices import rank_vertices
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.hierarchy import Hierarchy
+from subnom_db.model.requests import DeltaSettings
 
 BLIND = DeltaSettings(use_coordinates=False)
 BRAIN, REGIONS = mirrored_brain(seed=20)
@@ -107,10 +107,8 @@ def test_a_graph_without_hemispheres_is_laid_over_its_own_mirror_image():
 
 
 def test_large_surroundings_are_aligned_as_cells(monkeypatch):
-    monkeypatch.setattr(soft, "MAX_DENSE_VERTICES", 100)
-    monkeypatch.setattr(soft, "CELLS", 90)
-    for module in (connections, alignment):
-        monkeypatch.setattr(module, "MAX_ALIGNED_VERTICES", 100)
+    for module in (soft, alignment):
+        monkeypatch.setattr(module, "MAX_DENSE_VERTICES", 100)
         monkeypatch.setattr(module, "CELLS", 90)
     shapes = []
     sinkhorn = soft.sinkhorn

@@ -8,11 +8,11 @@ from benchmarks.scoreboard import connectomes, fit, records, scoring, simulation
 from benchmarks.scoreboard.tasks import Task
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank, rank_each
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.types import Types
 
 

@@ -12,10 +12,10 @@ from subnom_db.engine.deltas.learned import LearnedDelta, LearnedModel
 from subnom_db.engine.deltas.learning import Lesson, learn_delta
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank_each
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.store.models import read_model, save_model
 
 

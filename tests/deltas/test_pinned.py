@@ -23,10 +23,10 @@ QUERIES = {
 PINNED = {
     "brain with coordinates": (
         [0, 1, 2, 3, 4, 5],
-        0.11,
+        0.10,
         "positions, connections, partners, signature, cut, role, amounts",
     ),
-    "brain by edges": ([0, 1, 2, 3, 4, 5], 0.23, "connections, partners, signature, cut, role, amounts"),
+    "brain by edges": ([0, 1, 2, 3, 4, 5], 0.20, "connections, partners, signature, cut, role, amounts"),
     "cell types": ([0, 3, 2, 3, 4, 12], 0.23, "connections, partners, signature, cut, role, partner types"),
     "motifs": ([8, 5, 6, 7], 0.09, "signature, cut, block model, graph matching"),
     "noisy copy": ([0], 0.12, "signature, block model"),

@@ -7,10 +7,10 @@ from scipy import sparse
 from benchmarks.shortlist_accuracy import copies_found, random_blocks, returned_share, shortlisted
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.hierarchy import Hierarchy
+from subnom_db.model.requests import DeltaSettings
 
 
 @pytest.mark.parametrize("copies", [200, 201, 450])

@@ -11,7 +11,7 @@ from scipy.optimize import quadratic_assignment
 from scipy.stats import ortho_group
 
 from benchmarks.planted import as_graph, rewired, structure
-from subnom_db.engine.deltas.matching import MatchingDelta
+from subnom_db.engine.deltas.simple import MatchingDelta
 from subnom_db.engine.deltas.spectral import MAX_SPECTRAL_VERTICES, MAX_TESTED_VERTICES, SpectralDelta
 from subnom_db.engine.deltas.twosample import best_rotation, kernel_statistic
 from subnom_db.engine.kernels.colours import in_canonical_order

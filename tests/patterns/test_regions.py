@@ -1,5 +1,7 @@
 """Search by example in graphs with no types."""
 
+from itertools import islice
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.planted import as_graph, background, jaccard, planted_case
+from benchmarks.scoreboard.groups import five_teams
 from subnom_db.engine.grow import search_graph
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.nominate.vertices import rank_vertices
@@ -111,3 +114,11 @@ def test_a_region_is_found_in_a_hemisphere_with_no_regions():
     example, scope = hierarchy.subgraph(graph, ("left", "region_03")), hierarchy.subgraph(graph, ("right",))
     first = found(example, scope)[0]
     assert jaccard(first, hierarchy.blocks["right", "region_03"]) >= 0.7
+
+
+def test_exact_copies_of_five_teams_come_first_with_no_chance_and_no_filler(data):
+    for search in islice(five_teams(), 2):
+        copies = find_occurrences(search.examples, search.scope, SETTINGS, top=5)
+        assert copies.exact.all() and copies.delta.max() < 0.01
+        assert np.isnan(copies.probability).all() and any("no probability" in note for note in copies.notes)
+        assert not any((values == 1).any() for values in copies.evidence.values())

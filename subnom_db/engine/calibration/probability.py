@@ -1,4 +1,4 @@
-"""Turns a Δ into the chance of a true match, by a logistic model of named terms.
+"""Turns a Δ into the chance of a true match: Platt scaling (Platt, 1999), on several named terms.
 
 Each candidate is judged on its own Δ and on how far that stands out, so several can be likely, or none.
 """

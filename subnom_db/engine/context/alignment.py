@@ -9,15 +9,16 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
 from ...model.graph import Graph, Subgraph
+from ...model.requests import DeltaSettings
 from ..calibration.checks import rival_shares
 from ..calibration.probability import Numbers, Terms, weighed
 from ..kernels.logistic import logistic
 from ..kernels.matrices import inverse
-from ..settings import DeltaSettings
-from .connections import CELLS, MAX_ALIGNED_VERTICES, align_connections
-from .matrices import indicators
-from .positions import Registration, align_positions, compactness
-from .sides import Sides
+from ..limits import ALIGNED_ON_SPEC, ALIGNED_PAIRS
+from ..match.joint import JointGraph
+from ..match.soft import CELLS, MAX_DENSE_VERTICES, soft_pairing
+from .positions import Registration, align_positions
+from .sides import Sides, indicators
 from .transport import SideEdges, Transport, agreement, edge_fit
 
 POSITIONS, CONNECTIONS = "positions", "connections"
@@ -28,9 +29,8 @@ _CONFIRMED_FIT = 0.6
 _CLEAR_SYMMETRY = 0.5
 # About how much the fit of one graph on another varies between scans, as a correlation.
 _FIT_NOISE = 0.04
+# In vertices: no smaller side is aligned at all, and none by edges with a side of quite another size.
 _MIN_SIDE, _TELLING_SIDE = 4, 16
-_CHEAP_SIDE = 400
-_REMEMBERED_PAIRS = 50_000_000
 
 # Shortlisting candidates, growing, ranking and explaining them all ask for the same alignments.
 _remembered: WeakKeyDictionary[Graph, dict[object, tuple[Transport, int]]] = WeakKeyDictionary()
@@ -60,13 +60,13 @@ def alignment_cost(sides: Sides, example: Subgraph, settings: DeltaSettings) -> 
     located = settings.use_coordinates and all(s.host.coordinate_names for s in (sides.source, sides.target))
     if min(source, target) < _MIN_SIDE or not (located or _edges_can_place(sides, example)):
         return 0
-    return min(source, MAX_ALIGNED_VERTICES) * min(target, MAX_ALIGNED_VERTICES) + 50_000
+    return min(source, MAX_DENSE_VERTICES) * min(target, MAX_DENSE_VERTICES) + 50_000
 
 
 def _edges_can_place(sides: Sides, example: Subgraph) -> bool:
     """Large sides are aligned in cells, of which the example must fill one."""
     smaller, larger = sorted([sides.source.size, sides.target.size])
-    if larger <= MAX_ALIGNED_VERTICES:
+    if larger <= MAX_DENSE_VERTICES:
         # So few vertices fit somewhere in any larger graph.
         return smaller >= _TELLING_SIDE or 4 * larger <= 5 * smaller
     comparable = sides.target.size < 10 * sides.source.size
@@ -91,10 +91,7 @@ class SideAlignment:
             return {}
         sets, found = indicators(self.sides.source, examples).toarray(), {}
         if (registration := self._registration) is not None:
-            signs = {
-                "exact": np.full(len(sets), np.exp(-3 * registration.misfit)),
-                "compact": compactness(self.sides.source, sets).clip(0),
-            }
+            signs = {"exact": np.full(len(sets), np.exp(-3 * registration.misfit))}
             phrase = "mirrored coordinates" if registration.mirrored else "coordinates"
             found[POSITIONS] = self._placement(POSITIONS, sets, np.ones(len(sets), dtype=bool), signs, phrase)
         if (wanted := self._worth_connections(examples, sets)).any():
@@ -120,8 +117,6 @@ class SideAlignment:
             signs["two sides"] = np.full(len(sets), 1.0 - self.sides.is_symmetry)
             if self.sides.is_symmetry:
                 applies &= np.minimum(signs["edges fit"], agrees) > _CLEAR_SYMMETRY
-        if (confidence := self.transport(kind).confidence) is not None:
-            signs["sure of its vertices"] = image @ confidence * inverse(image.sum(axis=1))
         return Placement(image, signs, applies, phrase)
 
     def _reverse(
@@ -157,7 +152,7 @@ class SideAlignment:
         if (
             wanted.any()
             and not self.settings.known
-            and size > (_CHEAP_SIDE if self.sides.shares_host else MAX_ALIGNED_VERTICES)
+            and size > (ALIGNED_ON_SPEC if self.sides.shares_host else MAX_DENSE_VERTICES)
         ):
             # A long shot, or a costly alignment, is tried only for an example whose edges give it a place.
             wanted &= self.source.are_placed(sets)
@@ -186,8 +181,29 @@ class SideAlignment:
         )
         earlier = _remembered.setdefault(source.host, {})
         if (found := earlier.get(key)) is None:
-            if sum(pairs for _, pairs in list(earlier.values())) > _REMEMBERED_PAIRS:
+            if sum(pairs for _, pairs in list(earlier.values())) > ALIGNED_PAIRS:
                 earlier.clear()
-            transport = align_connections(self.sides, features, self.settings.known)
+            transport = _align_connections(self.sides, features, self.settings.known)
             found = earlier[key] = transport, source.size * target.size
         return found[0]
+
+
+def _align_connections(
+    sides: Sides, features: Sequence[str], known: Sequence[tuple[str, str]] = ()
+) -> Transport:
+    """By the aligner's soft pairing.
+
+    `known` pairs vertex ids of the two sides, either way round. Pairs that lie elsewhere are left out.
+    """
+    joint = JointGraph(sides.source, sides.target, tuple(features), mirror=sides.is_symmetry)
+    pairs = []
+    if known:
+        first, second = (dict(zip(s.ids, range(s.size), strict=True)) for s in (sides.source, sides.target))
+        given = [*known, *((b, a) for a, b in known if sides.shares_host)]
+        pairs = [(first[a], second[b]) for a, b in given if a in first and b in second]
+    plan, cells = soft_pairing(joint, joint.renumbered(np.array(pairs, dtype=np.int64).reshape(-1, 2)))
+    ours, theirs = (
+        own[:, joint.place[span] - span.start] for own, span in zip(cells, joint.spans, strict=True)
+    )
+    plan = plan * inverse(plan.sum(axis=0))
+    return Transport(plan, plan.argmax(axis=0), (ours, theirs))

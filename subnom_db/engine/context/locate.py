@@ -8,15 +8,15 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ..calibration.probability import Terms
 from ..fitted import NUMBERS
 from ..kernels.matrices import inverse
-from ..settings import DeltaSettings
+from ..limits import COMPARED_VALUES_AT_ONCE
 from .alignment import CONNECTIONS, POSITIONS, Placement, SideAlignment, trust
-from .matrices import indicators, places
-from .sides import Sides, Surroundings
+from .sides import Sides, Surroundings, indicators, places
 
-_VALUES_AT_ONCE = 4_000_000
+# How far a vertex's score leans on its neighbours', which matters more where positions do not pin it.
 _SMOOTHING = {POSITIONS: 0.25, CONNECTIONS: 0.9}
 
 
@@ -162,7 +162,7 @@ def meetings(
 
 
 def _batches(rows: Sequence[int] | IntArray, sides: Sides) -> Iterator[IntArray]:
-    step = max(1, _VALUES_AT_ONCE // max(sides.source.size, sides.target.size))
+    step = max(1, COMPARED_VALUES_AT_ONCE // max(sides.source.size, sides.target.size))
     return (np.array(rows[start : start + step]) for start in range(0, len(rows), step))
 
 

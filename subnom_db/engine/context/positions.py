@@ -1,4 +1,8 @@
-"""Aligns two sides by their coordinates, finding any mirror, turn or change of unit."""
+"""Rigid point-set registration of two sides' coordinates, with any mirror or change of unit.
+
+A few plain motions are tried first, since scans mostly share a space. Turns start from the principal axes,
+and are refined by iterative closest points (Besl and McKay, 1992).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +14,13 @@ from scipy import sparse
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
 from ..kernels.matrices import inverse, scaled
+from ..limits import COMPARED_VALUES_AT_ONCE, REGISTERED_POINTS
 from .sides import Sides
 from .transport import SideEdges, Transport, edge_fit
 
+# Each vertex draws on this many of the nearest on the other side.
 _NEIGHBOURS = 12
-_SAMPLE = 400
-_DENSE_PAIRS = 2_000_000
+# Fewer points fit any others after some turn.
 _MIN_POINTS = 4
 # Every choice of signs is tried on this many axes.
 _FLIPPED_AXES = 3
@@ -69,7 +74,7 @@ def align_positions(sides: Sides, source: SideEdges, target: SideEdges) -> Regis
         return None
     first, second = _sample(ours.points), _sample(theirs.points)
     if sides.is_symmetry:
-        motions, second = _reflections(ours.points), _sample(ours.points, 5 * _SAMPLE)
+        motions, second = _reflections(ours.points), _sample(ours.points, 5 * REGISTERED_POINTS)
     else:
         motions = _motions(ours.points, theirs.points)
     tried = sorted(((_misfit(m, first, second) * m.handicap, m) for m in motions), key=lambda pair: pair[0])
@@ -86,21 +91,6 @@ def align_positions(sides: Sides, source: SideEdges, target: SideEdges) -> Regis
         chosen = int(np.argmax(np.round(merits, 4)))
     (_, motion), (transport, gap) = close[chosen], plans[chosen]
     return Registration(transport, bool(np.linalg.det(motion.matrix) < 0), gap / spacing)
-
-
-def compactness(side: Subgraph, sets: FloatArray) -> FloatArray:
-    """For each 0/1 row, 1 minus its radius over that of as many vertices drawn at random."""
-    cloud = _Cloud.of(side)
-    assert cloud is not None
-    points = cloud.points - cloud.points.mean(axis=0)
-    squares = (points**2).sum(axis=1)
-    sets = sets[:, cloud.placed].astype(np.float64)
-    count = sets.sum(axis=1)
-    scatter = sets @ squares - ((sets @ points) ** 2).sum(axis=1) * inverse(count)
-    found: FloatArray = (1 - np.sqrt(np.maximum(scatter, 0) / squares.mean() * inverse(count - 1))) * (
-        count > 0
-    )
-    return found
 
 
 def _motions(ours: FloatArray, theirs: FloatArray) -> Iterator[_Motion]:
@@ -161,7 +151,7 @@ def _refined(motion: _Motion, ours: FloatArray, theirs: FloatArray, scale: float
     return motion
 
 
-def _sample(points: FloatArray, count: int = _SAMPLE) -> FloatArray:
+def _sample(points: FloatArray, count: int = REGISTERED_POINTS) -> FloatArray:
     if len(points) <= count:
         return points
     found: FloatArray = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
@@ -186,7 +176,7 @@ def _squared_distances(ours: FloatArray, theirs: FloatArray) -> FloatArray:
 def _nearest(ours: FloatArray, theirs: FloatArray, count: int) -> tuple[FloatArray, IntArray]:
     """For each of our points, the distances to the nearest of theirs, ascending, and which they are."""
     count = min(count, len(theirs))
-    if len(ours) * len(theirs) > _DENSE_PAIRS:
+    if len(ours) * len(theirs) > COMPARED_VALUES_AT_ONCE:
         from scipy.spatial import KDTree
 
         distances, nearest = KDTree(theirs).query(ours, range(1, count + 1))

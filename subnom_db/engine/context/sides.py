@@ -1,16 +1,16 @@
 """Chooses which surroundings of an example are laid over which surroundings of a candidate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import log
 
 import numpy as np
+from scipy import sparse
 
-from ...model.arrays import IntArray
+from ...model.arrays import IntArray, Sparse
 from ...model.graph import Graph, Subgraph
-from .matrices import places
 
 # Going up a level must make the two sides this much more alike in log size.
 _CLIMB_COST = 0.25
@@ -135,3 +135,17 @@ def _is_half(part: Subgraph, whole: Subgraph) -> bool:
 def _holds(around: Subgraph, block: Subgraph) -> bool:
     """Whether most of `block` is in `around`."""
     return 2 * int((places(around, block.members) >= 0).sum()) > block.size
+
+
+def places(around: Subgraph, vertices: IntArray) -> IntArray:
+    """Where each of the host's `vertices` is in `around.members`, or -1."""
+    found = np.minimum(np.searchsorted(around.members, vertices), around.size - 1)
+    return np.where(around.members[found] == vertices, found, -1)
+
+
+def indicators(around: Subgraph, blocks: Sequence[Subgraph]) -> Sparse:
+    """(blocks, around.size): 1 where a block has that vertex."""
+    columns = places(around, np.concatenate([block.members for block in blocks]))
+    rows = np.repeat(np.arange(len(blocks)), [block.size for block in blocks])[columns >= 0]
+    ones = np.ones(len(rows), dtype=np.float32)
+    return sparse.csr_array((ones, (rows, columns[columns >= 0])), shape=(len(blocks), around.size))

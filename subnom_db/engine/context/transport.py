@@ -8,8 +8,7 @@ from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ...model.graph import Subgraph
-from ..kernels.matrices import inverse, scaled, unit_rows, without_loops
-from .matrices import arcs_of
+from ..kernels.matrices import clipped_weights, inverse, scaled, unit_rows, without_loops
 
 _STRATA = 0.2, 0.4, 0.6, 0.8
 """The quantiles of strength that part vertices into like ones."""
@@ -25,8 +24,6 @@ class Transport:
     """For each column of `plan`, the likeliest row, or -1."""
     cells: tuple[Sparse, Sparse] | None = None
     """Each side's (cells, vertices), with 1 where a cell holds a vertex."""
-    confidence: FloatArray | None = None
-    """For each of the target's vertices, how much of it comes from its likeliest partner."""
 
     def push(self, rows: FloatArray) -> FloatArray:
         """Carry values on the source's vertices, one set per row, over to the target's."""
@@ -56,7 +53,8 @@ class SideEdges:
 
     @cached_property
     def links(self) -> Sparse:
-        arcs = arcs_of(self.side)
+        whole, members = self.side.host.adjacency, self.side.members
+        arcs = clipped_weights(whole if len(members) == whole.shape[0] else whole[members][:, members])
         return sparse.csr_array(arcs + arcs.T).power(0.5)
 
     @cached_property

@@ -8,6 +8,8 @@ candidate against something from the same query:
 - In reverse, a counterpart must point back to the example, and a copy must be closer to no other candidate.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray
@@ -15,7 +17,7 @@ from ..calibration.probability import Numbers, Terms, crowd, probability_of
 from ..context.alignment import CONNECTIONS, POSITIONS
 from .evidence.copies import COPY_BELOW, GraphMatching
 from .evidence.edges import Neighbourhoods
-from .evidence.partners import MUTUAL, Partners, PartnerTypes
+from .evidence.partners import PartnerTypes, SharedPartners
 from .evidence.surroundings import Role
 from .evidence.values import SameVertices
 from .model import SETTLED, Measurements, Weights
@@ -44,8 +46,8 @@ def probability_terms(measured: Measurements, weights: Weights, numbers: Numbers
     cut_to_fit = aligned * facts["searched"]
     # Among the blocks beside the example, a match is another of its kind, and there can be many.
     of_a_kind = unaligned * facts["same graph"] * (1 - facts["two sides"])
-    profiles = [kind for kind in (Partners.name, PartnerTypes.name) if kind in weights]
-    mutual = _mean({kind: measured.by_kind[kind].signs[MUTUAL] for kind in profiles}, weights)
+    profiles = [kind for kind in (SharedPartners.name, PartnerTypes.name) if kind in weights]
+    mutual = _mean({kind: measured.by_kind[kind].mutual for kind in profiles}, weights)
     copy = unaligned * _copy(measured, delta)
     # The median is judged without the alignments, as a second opinion on where they point.
     leads = standing(delta, second_opinion, eligible)
@@ -75,7 +77,7 @@ def standing(delta: FloatArray, second_opinion: FloatArray, eligible: BoolArray)
     }
 
 
-def _mean(values: Terms, weights: Weights) -> FloatArray:
+def _mean(values: Mapping[str, FloatArray | float], weights: Weights) -> FloatArray:
     """The weighted mean of some kinds' values, or 0 where none of them applies."""
     total = sum((weights[kind] for kind in values), np.full(1, 1e-12))
     return sum(((weights[kind] / total)[:, None] * each for kind, each in values.items()), np.zeros((1, 1)))

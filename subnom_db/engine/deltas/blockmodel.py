@@ -9,8 +9,9 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse, groups
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ..kernels.blockfit import BlockFit, fit_block_model
-from ..settings import DeltaSettings
+from ..limits import COMPARED_VALUES_AT_ONCE
 from .protocol import Comparison
 
 # All in log-odds. No cell counts as known better than this, so that large groups do not drown small ones.
@@ -20,7 +21,6 @@ _VAGUE = 0.15
 # Leaving groups unmatched costs this much each, and this share of what merging them would.
 _UNMATCHED_COST = 0.03
 _UNMATCHED_SHARE = 0.4
-_VALUES_AT_ONCE = 2_000_000
 
 
 class BlockModelDelta:
@@ -48,7 +48,7 @@ def motif_gaps(examples: Sequence[BlockFit], candidates: Sequence[BlockFit]) -> 
     example_cells, candidate_cells = _cells_by_count(examples), _cells_by_count(candidates)
     for (rows, first), (columns, second) in product(example_cells, candidate_cells):
         pairs = np.arange(len(rows) * len(columns))
-        at_once = _VALUES_AT_ONCE // (4 * (first.n_groups * second.n_groups) ** 2)
+        at_once = COMPARED_VALUES_AT_ONCE // (4 * (first.n_groups * second.n_groups) ** 2)
         for start in range(0, len(pairs), at_once):
             row, column = np.divmod(pairs[start : start + at_once], len(columns))
             gaps[rows[row], columns[column]] = _paired_gaps(first.take(row), second.take(column))

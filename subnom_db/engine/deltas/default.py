@@ -7,24 +7,25 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ...model.text import listed
 from ..calibration.probability import Numbers
 from ..context.alignment import CONNECTIONS, POSITIONS
 from ..fitted import NUMBERS
-from ..settings import DeltaSettings
+from ..limits import COMPARED_BY_DEFAULT
 from .belief import probability
 from .evidence.copies import GraphMatching
 from .evidence.edges import BlockModelGap, Neighbourhoods, Signature
 from .evidence.features import ChosenFeatures
 from .evidence.measurement import BlockPairs, EvidenceKind
-from .evidence.partners import Partners, PartnerTypes
+from .evidence.partners import PartnerTypes, SharedPartners
 from .evidence.surroundings import Aligned, Cut, Role
 from .evidence.values import Amounts, SameVertices
 from .found import Found
 from .model import SETTLED, Measurements, Weights
 from .protocol import Comparison
 
-ALIGNED: tuple[EvidenceKind, ...] = Aligned(POSITIONS), Aligned(CONNECTIONS), Partners()
+ALIGNED: tuple[EvidenceKind, ...] = Aligned(POSITIONS), Aligned(CONNECTIONS), SharedPartners()
 CHEAP: tuple[EvidenceKind, ...] = (
     Signature(),
     Neighbourhoods(),
@@ -58,7 +59,9 @@ class WeighedComparison(Comparison):
 
 
 class DefaultDelta:
-    affordable = 200
+    """Measures each kind of `evidence` that applies. `model.py` weighs them, and `belief.py` judges them."""
+
+    affordable = COMPARED_BY_DEFAULT
     evidence: Sequence[EvidenceKind] = (*ALIGNED, *CHEAP, *COSTLY)
 
     def __init__(self, settings: DeltaSettings, evidence: Sequence[EvidenceKind] | None = None) -> None:

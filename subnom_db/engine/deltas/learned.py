@@ -9,12 +9,12 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ...model.text import listed
 from ..calibration.probability import standing_of_logs
 from ..describe.signature import SIGNATURE_PARTS, signature_distances
 from ..fitted import NUMBERS
 from ..kernels.logistic import logistic
-from ..settings import DeltaSettings
 from .default import COSTLY, DefaultDelta
 from .evidence.features import feature_delta
 from .evidence.measurement import BlockPairs, squashed

@@ -1,4 +1,7 @@
-"""Fits a learned Δ, so that known matches come first among their rivals."""
+"""Fits a learned Δ by a conditional logit (McFadden, 1974), so that known matches come before their rivals.
+
+Its probability is fitted on cross-validated rankings.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +12,8 @@ from ...model.arrays import BoolArray, FloatArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.progress import progress
+from ...model.requests import DeltaSettings
 from ..kernels.logistic import Bounds, fit_conditional_logit, fit_logistic
-from ..settings import DeltaSettings
 from .learned import (
     CALIBRATION_SIGNS,
     LearnedModel,

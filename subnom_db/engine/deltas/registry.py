@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ...model.address import check_name
 from ...model.errors import ConflictError, NotFoundError
-from ..settings import DeltaSettings
+from ...model.requests import DeltaSettings
 from .protocol import Delta
 
 DeltaFactory: TypeAlias = Callable[[DeltaSettings], Delta[Any]]
@@ -46,10 +46,10 @@ _BUILT_IN = {
         "Method 1 (also method1): embeddings, by a two-sample statistic",
         "deltas.spectral:SpectralDelta",
     ),
-    "matching": _built_in("Method 2 (also method2): padded graph matching", "deltas.matching:MatchingDelta"),
+    "matching": _built_in("Method 2 (also method2): padded graph matching", "deltas.simple:MatchingDelta"),
     "blockmodel": _built_in("Fitted block models, whatever the sizes", "deltas.blockmodel:BlockModelDelta"),
-    "signature": _built_in("A few statistics of the blocks' own edges", "deltas.signature:SignatureDelta"),
-    "size": _built_in("The number of vertices, as a baseline", "deltas.size:SizeDelta"),
+    "signature": _built_in("A few statistics of the blocks' own edges", "deltas.simple:SignatureDelta"),
+    "size": _built_in("The number of vertices, as a baseline", "deltas.simple:SizeDelta"),
 }
 _FOR_REDDIT = {
     name: _built_in(summary, "reddit.delta:RedditDelta", name)

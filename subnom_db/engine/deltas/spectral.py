@@ -10,10 +10,10 @@ import numpy as np
 from ...model.arrays import FloatArray
 from ...model.errors import InputError, LimitError, MissingExtraError
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ...parallel import parallel_map
 from ..kernels.colours import in_canonical_order
 from ..kernels.embedding import elbows, embed
-from ..settings import DeltaSettings
 from .protocol import Comparison
 from .twosample import best_rotation, kernel_statistic
 

@@ -1,5 +1,6 @@
 """A few numbers that sum up a block's induced subgraph, computed for many blocks at once.
 
+It is a graph descriptor in the manner of NetSimile (Berlingerio et al., 2012), with statistics of its own.
 The blocks are laid along the diagonal of one sparse matrix, so each statistic is a pass over its edges
 and a sum per block. Every number is scaled so that plain Euclidean distance compares two signatures.
 """

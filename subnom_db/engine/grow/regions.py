@@ -3,19 +3,22 @@
 All sets are of positions in the scope's host. `free` says which of those may be used.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ...model.arrays import BoolArray, IntArray, groups
 from ...model.graph import Graph, Subgraph
+from ...model.requests import DeltaSettings
 from ..context.locate import locate
 from ..describe.signature import signature_distances, signatures, signatures_of_graphs
 from ..kernels.matrices import without_loops
-from ..settings import DeltaSettings
 from .grower import Grower
-from .merge import distinct
 from .search_graph import SearchGraph
+
+NEAR_DUPLICATE = 0.6
+"""The Jaccard index from which two sets count as one."""
 
 
 def aligned_place(
@@ -84,3 +87,21 @@ class CohesiveSets:
         """`members`, and then the vertices around them that are likeliest to belong to the same copy."""
         assert self._grower is not None
         return self.graph.positions.take(self._grower.surround(self.graph.vertices_at(members), reach))
+
+
+def distinct(sets: Iterable[IntArray], count: int | None = None) -> list[IntArray]:
+    """Up to `count` of the sets, in order, leaving out the empty and any near-duplicate of an earlier one."""
+    kept: list[IntArray] = []
+    holders: dict[int, list[int]] = {}
+    for members in sets:
+        vertices = members.tolist()
+        shared = Counter(index for vertex in vertices for index in holders.get(vertex, ()))
+        jaccards = (both / (len(members) + len(kept[index]) - both) for index, both in shared.items())
+        if not vertices or any(jaccard >= NEAR_DUPLICATE for jaccard in jaccards):
+            continue
+        for vertex in vertices:
+            holders.setdefault(vertex, []).append(len(kept))
+        kept.append(members)
+        if len(kept) == count:
+            break
+    return kept

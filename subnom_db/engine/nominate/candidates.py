@@ -10,11 +10,11 @@ import numpy as np
 from ...model.arrays import BoolArray, IntArray
 from ...model.graph import Subgraph
 from ...model.progress import progress
-from ..context.matrices import places as places_in
+from ..context.sides import places as places_in
 from ..deltas.default import DefaultDelta
 from ..deltas.found import Found
-from ..grow.merge import distinct
-from ..grow.regions import CohesiveSets, aligned_place, like_blocks
+from ..describe.signature import signatures, signatures_of_graphs
+from ..grow.regions import CohesiveSets, aligned_place, distinct, like_blocks
 from ..grow.search_graph import SearchGraph
 from ..limits import MAX_EXACT_VERTICES
 from ..patterns.chance import surprise
@@ -137,8 +137,10 @@ class Proposal:
     def _for_example(self, number: int, shape: Shape) -> Iterator[Candidate]:
         example, exact, aligned = shape.subgraph, self._exact(shape), []
         # Types say more than an alignment does, if they find an occurrence or the graph would meet itself.
+        # So do perfect copies beside the example, among which a symmetry could only pick at random.
         inside = example.host is self.scope.host and places_in(self.scope, example.members).min() >= 0
-        if shape.embedded and not self.fixed and not (self.typed and (inside or len(exact))):
+        told = (inside or len(exact)) if self.typed else inside and self._is_repeated(shape, exact)
+        if shape.embedded and not self.fixed and not told:
             aligned = aligned_place(example, self.scope, self.vertex_settings, self.free)
         fitted = []
         if shape.size <= MAX_FITTED_VERTICES:
@@ -164,6 +166,14 @@ class Proposal:
         for members in self._cohesive_sets(example).best(_REGIONS):
             # It takes the place of a block that it nearly equals, unless whole communities are wanted.
             yield self._candidate(members, Tier.LOOSE if self.of_a_kind else Tier.BLOCK, number)
+
+    def _is_repeated(self, shape: Shape, exact: IntArray) -> bool:
+        """Whether the example's own parent holds a copy of it with no further edges and like weights."""
+        example = shape.subgraph
+        if not len(exact) or (example.parent is not None and example.parent.size < self.scope.size):
+            return False
+        places = signatures(self.scope.host, list(np.sort(shape.index.positions[exact], axis=1)))
+        return bool((places == signatures_of_graphs([example.graph])).all(axis=1).any())
 
     def _exact(self, shape: Shape) -> IntArray:
         """All the exact occurrences if they are few, and otherwise some around each of many vertices."""

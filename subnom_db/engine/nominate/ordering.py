@@ -67,14 +67,12 @@ def in_order(proposal: Proposal) -> Occurrences:
     regions = rankings[-1]
     fits = len(ranked) - len(regions.order)
     has_regions = bool((order >= fits).any())
-    # A fit is marked as unlike in what was not compared for it, as a region is.
-    evidence = {
-        name: np.r_[np.ones(fits), own][order] for name, own in regions.evidence.items() if has_regions
-    }
+    unmeasured = np.full(fits, np.nan)
+    evidence = {name: np.r_[unmeasured, own][order] for name, own in regions.evidence.items() if has_regions}
     if any(each.compared for each in results):
         own = {name: np.array([_evidence(each, name) for each in results]) for name in KINDS}
         fitted = [each.compared is not None for each in results]
-        evidence |= {name: values for name, values in own.items() if values[fitted].any()}
+        evidence |= {name: values for name, values in own.items() if (values[fitted] > 0).any()}
     features = proposal.settings.features
     listed_sets = {each.members.tobytes() for each in results}
     unlisted = len(proposal.exact_sets - listed_sets)
@@ -83,6 +81,9 @@ def in_order(proposal: Proposal) -> Occurrences:
     certain = [
         each.exact and isinstance(proposal.examples[each.example].host, PatternGraph) for each in results
     ]
+    probability = np.where(certain, 1, column("probability"))
+    # An exact copy is a match by any reading, so a low number would only say that such copies are common.
+    common = np.array([each.exact for each in results], dtype=bool) & (probability < 0.5)
     return Occurrences(
         [each.members for each in results],
         np.where(
@@ -94,24 +95,21 @@ def in_order(proposal: Proposal) -> Occurrences:
         np.array([each.exact for each in results], dtype=bool),
         # The two kinds of Δ are on different scales, so a later one is raised to the one before.
         np.maximum.accumulate(column("delta")),
-        np.where(certain, 1, column("probability")),
+        np.where(common, np.nan, probability),
         evidence,
         lambda row: results[row].differences(features),
         proposal.all_exact_known and not unlisted,
         equal,
         "; ".join(filter(None, [_used(results), regions.used if has_regions else ""])),
-        _notes(proposal, unlisted, equal),
+        _notes(proposal, unlisted, equal, common=bool(common.any())),
         [each.edges for each in results],
     )
 
 
 def _evidence(candidate: Candidate, name: str) -> float:
-    compared = candidate.compared
-    return (
-        float(compared.as_delta(compared.costs[name][candidate.row]))
-        if compared
-        else 1.0 * (not candidate.exact)
-    )
+    if (compared := candidate.compared) is None:
+        return 0 if candidate.exact else np.nan
+    return float(compared.as_delta(compared.costs[name][candidate.row]))
 
 
 def _equal_places(proposal: Proposal, results: list[Candidate]) -> int:
@@ -144,7 +142,7 @@ def _used(results: list[Candidate]) -> str:
     return listed([name for name, used in uses.items() if used])
 
 
-def _notes(proposal: Proposal, unlisted: int, equal: int) -> tuple[str, ...]:
+def _notes(proposal: Proposal, unlisted: int, equal: int, *, common: bool) -> tuple[str, ...]:
     notes = []
     if unlisted:
         count = ("" if proposal.all_exact_known else "at least ") + counted(unlisted, "more exact occurrence")
@@ -153,4 +151,8 @@ def _notes(proposal: Proposal, unlisted: int, equal: int) -> tuple[str, ...]:
         )
     if equal > 1:
         notes.append(f"At least {equal:,} places fit as well as the first.")
+    if common:
+        notes.append(
+            "Exact copies have no probability where chance alone would put such copies in this graph."
+        )
     return tuple(notes)

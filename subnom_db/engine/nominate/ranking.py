@@ -12,13 +12,12 @@ from ...model.graph import Subgraph
 from ..calibration.probability import ANY_DELTA, probability_from_delta
 from ..deltas.default import WeighedComparison
 from ..deltas.protocol import Comparison, Delta, same_blocks
+from ..limits import TIES_BROKEN
 
 # Δs that agree this far differ only by the order in which floats were summed.
 _TIE_DECIMALS = 9
 # Signatures are kept in single precision.
 _EQUAL_DECIMALS = 6
-# Breaking a tie takes a look at the blocks, which is not worth it this far down.
-_TIES_BROKEN = 2_000
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ class _Scores:
     def _sort(self, deltas: FloatArray, kept: IntArray, closest: IntArray) -> IntArray:
         rounded = deltas.astype(np.float64).round(_TIE_DECIMALS)
         _, group, counts = np.unique(rounded, return_inverse=True, return_counts=True)
-        tied = np.flatnonzero(((counts > 1) & (np.cumsum(counts) <= _TIES_BROKEN))[group])
+        tied = np.flatnonzero(((counts > 1) & (np.cumsum(counts) <= TIES_BROKEN))[group])
         if not len(tied):
             return np.argsort(rounded, kind="stable")
         own = np.array([_tie_breakers(self.candidates[position]) for position in kept[tied]])

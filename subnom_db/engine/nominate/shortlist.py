@@ -8,26 +8,23 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, groups
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ..context.alignment import alignment_cost
 from ..context.locate import meetings, overlaps
 from ..context.sides import Surroundings
 from ..deltas.default import cheap_delta
-from ..deltas.evidence.copies import MATCHED_AT_ONCE, likely_copies
+from ..deltas.evidence.copies import likely_copies
 from ..deltas.protocol import Delta
 from ..describe.signature import nearest, signature_distances, signatures_of_blocks
-from ..settings import DeltaSettings
-
-AFFORDABLE = 2_000
-"""Up to this many candidates are all compared, unless the Δ sets an `affordable` of its own."""
-LENGTH = 300
-"""Of more, the cheap evidence and each alignment keep at most this many, or as many as the query asks for."""
-ALIGNMENT_BUDGET = 50_000_000
-"""An example is aligned with the surroundings most like its own in size, up to this many vertex pairs."""
-
-_MOST_PARENTS = 1_000
-# For each place on the shortlist, this many of the nearest by signature are pulled and looked at,
-# and this many of the nearest by the cheap evidence are tried as copies.
-_PULLED, _PAIRED = 10, 5
+from ..limits import (
+    ALIGNED_PAIRS,
+    ALIGNED_PARENTS,
+    COMPARED_IN_FULL,
+    COPIES_AT_ONCE,
+    SHORTLIST,
+    SHORTLIST_PAIRED,
+    SHORTLIST_PULLED,
+)
 
 
 @dataclass(frozen=True)
@@ -61,8 +58,8 @@ def shortlist(
     They are those where the surroundings put an example, the nearest by all the evidence that is cheap,
     and the likeliest copies. With few candidates, or `settings.exhaustive`, they are all.
     """
-    affordable = getattr(delta, "affordable", AFFORDABLE)
-    length = max(min(LENGTH, affordable // 2), top + len(examples))
+    affordable = getattr(delta, "affordable", COMPARED_IN_FULL)
+    length = max(min(SHORTLIST, affordable // 2), top + len(examples))
     if settings.exhaustive or pool.count <= max(affordable, length):
         return np.arange(pool.count)
     positions: IntArray = np.arange(pool.count)
@@ -71,14 +68,14 @@ def shortlist(
     ):
         # The stored signatures know nothing of types and properties, and can otherwise stand in for the rest.
         distances = signature_distances(signatures_of_blocks(examples), pool.signatures())
-        positions = nearest(distances.min(axis=0), _PULLED * length)
+        positions = nearest(distances.min(axis=0), SHORTLIST_PULLED * length)
     pulled = pool.pull(positions)
     cheap = cheap_delta(examples, pulled, settings)
     kept = [positions[nearest(cheap.min(axis=0).round(9), length)]]
     for example, own in zip(examples, cheap, strict=True):
         if not (settings.key or example.host.vertex_types):
-            near = nearest(own.round(9), _PAIRED * length)
-            kept.append(positions[near[likely_copies(example, [pulled[n] for n in near])[:MATCHED_AT_ONCE]]])
+            near = nearest(own.round(9), SHORTLIST_PAIRED * length)
+            kept.append(positions[near[likely_copies(example, [pulled[n] for n in near])[:COPIES_AT_ONCE]]])
         if families := list(_alignable(example, pool, settings)):
             placed = np.concatenate(families)
             blocks = pool.pull(placed)
@@ -95,12 +92,12 @@ def _alignable(example: Subgraph, pool: Pool, settings: DeltaSettings) -> Iterat
         return
     parents = pool.parents()
     families = groups(parents) if np.ptp(parents) else [np.arange(pool.count)]
-    if len(families) > _MOST_PARENTS:
+    if len(families) > ALIGNED_PARENTS:
         # Pulling a parent is costly, so the total size of its blocks stands in for its own.
         sizes = np.exp(pool.signatures()[:, 0])
         totals = np.array([sizes[family].sum() for family in families])
         wanted = example.parent.size if example.parent else example.host.n_vertices
-        families = [families[n] for n in nearest(np.abs(np.log(totals / wanted)), _MOST_PARENTS)]
+        families = [families[n] for n in nearest(np.abs(np.log(totals / wanted)), ALIGNED_PARENTS)]
     around, priced = Surroundings(), []
     for family, block in zip(families, pool.pull(np.array([f[0] for f in families])), strict=True):
         sides = around.sides(example, around.enclosing(block))
@@ -108,6 +105,6 @@ def _alignable(example: Subgraph, pool: Pool, settings: DeltaSettings) -> Iterat
             priced.append((abs(np.log(sides.source.size / sides.target.size)), cost, sides, family))
     paid: dict[object, int] = {}
     for _, cost, sides, family in sorted(priced, key=lambda each: each[0]):
-        if sides in paid or sum(paid.values()) + cost <= ALIGNMENT_BUDGET:
+        if sides in paid or sum(paid.values()) + cost <= ALIGNED_PAIRS:
             paid[sides] = cost
             yield family

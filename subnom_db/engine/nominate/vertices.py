@@ -8,18 +8,17 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ...model.text import listed
 from ..context.locate import locate_each
-from ..context.matrices import places
+from ..context.sides import places
 from ..context.transport import SideEdges
+from ..deltas.model import SETTLED
 from ..kernels.matrices import inverse
-from ..settings import DeltaSettings
+from ..limits import CANDIDATES_FOR_VERTICES
 
-# With less trust in the alignment than this, its image is only one candidate among others.
-_TRUSTED = 0.7
 # Small enough to order only what would tie.
 _NUDGE = 1e-4
-_CANDIDATES = 100
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def rank_vertices(
         return VertexRanking(scope.members[:0], np.zeros(0), "")
     of_vertices = tuple(name for name in settings.features if name not in scope.host.edge_properties)
     located, trust, used = locate_each(examples, scope, replace(settings, features=of_vertices))
-    trusted = trust >= _TRUSTED
+    trusted = trust >= SETTLED
     score = located[trusted].max(axis=0, initial=0).astype(np.float64)
     phrases = [listed(used)] if trusted.any() else []
     if not trusted.all():
@@ -69,7 +68,7 @@ def _by_candidates(
     """A vertex scores 1 − Δ of the best candidate that holds it, a hair less the fewer ties it has there."""
     from .search import find_occurrences
 
-    found = find_occurrences(examples, scope, settings, top=_CANDIDATES)
+    found = find_occurrences(examples, scope, settings, top=CANDIDATES_FOR_VERTICES)
     score = np.zeros(scope.size)
     degree = np.diff(scope.host.adjacency.indptr)
     for members, delta in zip(found.members, found.delta.tolist(), strict=True):

@@ -12,6 +12,8 @@ from ...model.results import Nomination
 KIND_WORDS = {
     "positions": "position",
     "connections": "pattern of connections",
+    "partners": "whom it is tied to",
+    "partner types": "the types that it is tied to",
     "role": "size and ties",
     "signature": "overall shape",
     "graph matching": "wiring in detail",

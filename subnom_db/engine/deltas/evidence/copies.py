@@ -1,4 +1,8 @@
-"""Evidence that a candidate is a copy of the example, vertex for vertex."""
+"""Evidence that a candidate is a copy of the example, vertex for vertex, by graph matching.
+
+The Δ is that of Method 2 (Al-Qadhi et al., 2022), but on damped weights, only for likely copies, and only
+where the two share more information than it takes to pick a pairing.
+"""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -12,19 +16,16 @@ from ....model.graph import Subgraph
 from ....parallel import parallel_map
 from ...kernels.colours import canonical_order
 from ...kernels.matrices import in_median_units
-from ...limits import RIVAL_COPIES
+from ...limits import COPIES_AT_ONCE, COPY_ALWAYS_MATCHED, COPY_NEVER_MATCHED, RIVAL_COPIES
 from ...match.padded import pair_disagreement
 from .measurement import BlockPairs, Measurement
 
-MATCHED_AT_ONCE = 10
-"""The likeliest copies are matched so many at a time, for as long as that finds one."""
 COPY_BELOW = 0.2
 """The Δ from which a candidate is no copy."""
 
-# A copy has at least this share of the larger block's vertices and edges. Past the first size, where matching
-# grows slow, its degrees must be nearly the same, and past the second nothing is matched.
+# A copy has at least this share of the larger block's vertices and edges.
 _LEAST_SHARE = 0.5
-_ALWAYS_MATCHED, _NEVER_MATCHED = 150, 600
+# The quantiles of a large copy's degrees differ by at most this share of the mean degree.
 _DEGREE_TOLERANCE = 0.05
 # A pairing counts if not one of this many random graphs would be expected to allow as good a one.
 _RANDOM_GRAPHS = 10_000
@@ -47,7 +48,7 @@ class GraphMatching:
         match = partial(pair_disagreement, blocks.settings.seed)
         examples, candidates, rows = blocks.examples, blocks.candidates, np.flatnonzero(wanted).tolist()
         waiting = {row: likely_copies(examples[row], candidates).tolist() for row in rows}
-        step = len(candidates) if blocks.settings.exhaustive else MATCHED_AT_ONCE
+        step = len(candidates) if blocks.settings.exhaustive else COPIES_AT_ONCE
         while cells := [(row, column) for row, columns in waiting.items() for column in columns[:step]]:
             pairs = ((matrix(examples[row]), matrix(candidates[column])) for row, column in cells)
             delta[tuple(np.transpose(cells))] = list(parallel_map(match, pairs))
@@ -58,14 +59,13 @@ class GraphMatching:
             delta[row, delta[row] > _chance_level(examples[row])] = 1
         if not (applies := (delta < 1).any(axis=1)).any():
             return None
-        # A copy of a template that the example merely resembles is closer to the other copies than to it.
         rival = np.ones((len(examples), 1))
         for row in rows:
-            own = np.where(blocks.eligible[row], delta[row], 1)
-            best, *others = (
-                candidates[n] for n in np.argsort(own, kind="stable") if own[n] < 1 or n == own.argmin()
-            )
-            if 0 < own.min() < COPY_BELOW:
+            # The check in reverse: the closest copy is matched with the others that paired beyond chance.
+            paired = np.flatnonzero(blocks.eligible[row] & (delta[row] < 1))
+            paired = paired[np.argsort(delta[row, paired], kind="stable")]
+            if len(paired) > 1 and 0 < delta[row, paired[0]] < COPY_BELOW:
+                best, *others = (candidates[column] for column in paired)
                 likeliest = likely_copies(best, others, RIVAL_COPIES)[:RIVAL_COPIES]
                 pairs = ((matrix(best), matrix(others[n])) for n in likeliest)
                 rival[row] = min(parallel_map(match, pairs), default=1)
@@ -73,14 +73,14 @@ class GraphMatching:
 
 
 def likely_copies(
-    example: Subgraph, candidates: Sequence[Subgraph], unsorted: int = MATCHED_AT_ONCE
+    example: Subgraph, candidates: Sequence[Subgraph], unsorted: int = COPIES_AT_ONCE
 ) -> IntArray:
     """The positions of the candidates that could be copies beyond chance, the likeliest first.
 
     They go by how well their vertices pair off by local counts, which costs a hundredth of matching edges.
     Up to `unsorted` of them are left in their order, since all of those will be matched anyway.
     """
-    if example.size > _NEVER_MATCHED or _chance_level(example) < 0:
+    if example.size > COPY_NEVER_MATCHED or _chance_level(example) < 0:
         return np.zeros(0, dtype=np.int64)
     positions: IntArray = np.flatnonzero([_could_be_copy(example, each) for each in candidates])
     if len(positions) <= unsorted:
@@ -99,7 +99,7 @@ def _could_be_copy(example: Subgraph, candidate: Subgraph) -> bool:
     counts = (example.size, candidate.size), (example.graph.n_edges, candidate.graph.n_edges)
     if any(min(pair) < _LEAST_SHARE * max(pair) for pair in counts):
         return False
-    if example.size <= _ALWAYS_MATCHED:
+    if example.size <= COPY_ALWAYS_MATCHED:
         return True
     ours, theirs = (np.quantile(_degrees(block), np.linspace(0, 1, 21)) for block in (example, candidate))
     return bool(np.abs(ours - theirs).mean() <= _DEGREE_TOLERANCE * (ours.mean() + 1))

@@ -1,4 +1,8 @@
-"""Evidence from the blocks' own edges: their statistics, their neighbourhoods and their block models."""
+"""Evidence from the blocks' own edges: their statistics, their neighbourhoods and their block models.
+
+`Neighbourhoods` is the Weisfeiler-Lehman subtree kernel (Shervashidze et al., 2011), with the lesser of two
+counts in place of their product.
+"""
 
 from itertools import compress
 
@@ -9,12 +13,15 @@ from ....model.graph import Graph
 from ....parallel import parallel_map
 from ...describe.signature import signature_distances
 from ...kernels.blockfit import BlockFit, block_model_misfit, fit_block_model
+from ...limits import BLOCK_MODEL_VERTICES
 from ..blockmodel import motif_gaps
 from .measurement import BlockPairs, Measurement, squashed
 
+# Neighbourhoods reach this many edges out.
 _ROUNDS = 2
-# A block model needs enough vertices to be seen, and must account for the edges.
-_FITTED_SIZES = range(16, 20_001)
+# A block model needs this many vertices to be seen.
+_LEAST_FITTED = 16
+# It must also account for the edges, which may scatter at most this many times as much as it expects.
 _WORST_MISFIT = 1.25
 
 
@@ -51,7 +58,8 @@ class BlockModelGap:
         fitted = [
             block
             for block in compress(blocks.examples, wanted)
-            if block.size in _FITTED_SIZES and (block.graph.n_edges > 2 * block.size or block.size > 100)
+            if _LEAST_FITTED <= block.size <= BLOCK_MODEL_VERTICES
+            and (block.graph.n_edges > 2 * block.size or block.size > 100)
         ]
         tested = dict(
             zip(fitted, parallel_map(_fit_and_test, (block.graph for block in fitted)), strict=True)
@@ -62,7 +70,7 @@ class BlockModelGap:
         )
         if not len(rows := np.flatnonzero(misfit < _WORST_MISFIT)):
             return None
-        columns = [n for n, block in enumerate(blocks.candidates) if block.size < 2 * _FITTED_SIZES.stop]
+        columns = [n for n, block in enumerate(blocks.candidates) if block.size < 2 * BLOCK_MODEL_VERTICES]
         new = [blocks.candidates[n] for n in columns if blocks.candidates[n] not in fits]
         fits.update(zip(new, parallel_map(fit_block_model, (block.graph for block in new)), strict=True))
         delta = np.ones(blocks.shape)

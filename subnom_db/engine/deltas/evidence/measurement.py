@@ -10,12 +10,12 @@ from scipy import sparse
 
 from ....model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ....model.graph import Graph, Subgraph
+from ....model.requests import DeltaSettings
 from ...context.locate import Meeting, Overlap, meetings, overlaps
-from ...context.matrices import indicators
+from ...context.sides import indicators
 from ...describe.neighbourhoods import Labelled
 from ...describe.signature import signatures_of_blocks
 from ...kernels.profiles import ties_by_class
-from ...settings import DeltaSettings
 from ..protocol import same_blocks
 
 Ties: TypeAlias = list[Sparse]
@@ -142,6 +142,8 @@ class Measurement:
     """For which of their candidates. The others were ruled out more cheaply, and rank as at a Δ of 1."""
     way: FloatArray | float = field(default=1.0, kw_only=True)
     """For an alignment, the chance that it runs the way round that points to the candidate."""
+    mutual: FloatArray | float = field(default=0.0, kw_only=True)
+    """The share of the vertices most like the candidate that are the example's, where that was checked."""
     rival: FloatArray | float = field(default=1.0, kw_only=True)
     """A column: the Δ between the closest candidate and its own nearest among the others, where measured."""
     floor: float = 0.1

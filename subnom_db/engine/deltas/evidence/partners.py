@@ -5,7 +5,7 @@ out, so this is a second opinion on whatever the block's own edges and vertices 
 
 Between two sides, the nearest candidates are checked in reverse, as mutual nearest neighbours are in record
 linkage. A candidate that only stands in for a missing match is itself closer to other vertices of the
-example's side. The sign `MUTUAL` is the share of the vertices most like the candidate that are the example's.
+example's side.
 """
 
 from collections.abc import Sequence
@@ -19,19 +19,17 @@ from ....model.graph import Graph, Subgraph
 from ....model.text import listed
 from ...context.alignment import CONNECTIONS, POSITIONS
 from ...context.locate import Meeting
-from ...context.matrices import places
-from ...context.sides import Sides
+from ...context.sides import Sides, indicators, places
 from ...context.transport import Transport
+from ...kernels.matrices import inverse, scaled
 from ...kernels.profiles import profiles_of_ties
 from ...limits import CHECKED_IN_REVERSE
 from ...match.attributes import attributes_of
 from .measurement import BlockPairs, Measurement, Ties
 
-MUTUAL = "mutual"
 
-
-class Partners:
-    """The partners themselves. Two that correspond under an alignment of the surroundings count as one.
+class SharedPartners:
+    """The partners themselves. Under an alignment, all that correspond to one candidate block count as one.
 
     It applies where the surroundings were aligned, and in one graph to an example that is known by its ties.
     """
@@ -43,11 +41,14 @@ class Partners:
         measured = np.zeros(blocks.shape, dtype=bool)
         for meeting in blocks.meetings:
             sides, columns = meeting.alignment.sides, meeting.columns
+            candidates = [blocks.candidates[column] for column in columns]
             for transport, rows in _by_transport(blocks, meeting):
                 ours = blocks.outer_ties([blocks.examples[row] for row in rows])
-                theirs = blocks.outer_ties([blocks.candidates[column] for column in columns])
+                theirs = blocks.outer_ties(candidates)
                 if transport is not None:
-                    ours, theirs = _folded(ours, sides, transport, 0), _folded(theirs, sides, transport, 1)
+                    holders = _holders(candidates, sides, transport)
+                    ours = _folded(ours, sides, transport, holders, side=0)
+                    theirs = _folded(theirs, sides, transport, holders, side=1)
                 cells = np.ix_(rows, columns)
                 delta[cells], measured[cells] = _distances(ours, theirs)
                 if sides.is_symmetry:
@@ -105,7 +106,7 @@ class PartnerTypes:
 
 
 def _measurement(delta: FloatArray, phrase: str, mutual: FloatArray, measured: BoolArray) -> Measurement:
-    return Measurement(delta, phrase, {MUTUAL: mutual}, measured.any(axis=1), measured=measured)
+    return Measurement(delta, phrase, {}, measured.any(axis=1), measured=measured, mutual=mutual)
 
 
 def _by_transport(blocks: BlockPairs, meeting: Meeting) -> list[tuple[Transport | None, IntArray]]:
@@ -123,19 +124,33 @@ def _by_transport(blocks: BlockPairs, meeting: Meeting) -> list[tuple[Transport 
     return found
 
 
-def _folded(ties: Ties, sides: Sides, transport: Transport, side: int) -> Ties:
+def _holders(candidates: Sequence[Subgraph], sides: Sides, transport: Transport) -> Sparse:
+    """Maps each column of `transport.fold` to the candidates that hold it, or to itself if none does."""
+    nothing = sparse.csr_array((len(candidates), sides.source.size))
+    held = sparse.csr_array(transport.fold(nothing, indicators(sides.target, candidates)).T)
+    counts = held.sum(axis=1)
+    return sparse.hstack(
+        [scaled(held, inverse(counts)), sparse.diags_array(1.0 * (counts == 0))], format="csr"
+    )
+
+
+def _folded(ties: Ties, sides: Sides, transport: Transport, holders: Sparse, side: int) -> Ties:
     """The ties of blocks on the source (0) or target (1) `side`, in columns that the two sides share."""
-    both = sides.source.members, sides.target.members
-    if not sides.shares_host:
-        nothing = sparse.csr_array((ties[0].shape[0], len(both[1 - side])))
-        return [transport.fold(*(way[:, both[n]] if n == side else nothing for n in (0, 1))) for way in ties]
-    # A vertex on neither side, such as one on a midline, corresponds to itself.
-    neither = np.ones(sides.source.host.n_vertices, dtype=bool)
-    neither[np.concatenate(both)] = False
-    return [
-        sparse.hstack([transport.fold(way[:, both[0]], way[:, both[1]]), way[:, neither]], format="csr")
-        for way in ties
-    ]
+    both, found = (sides.source.members, sides.target.members), []
+    for way in ties:
+        parts = (
+            way[:, members]
+            if sides.shares_host or n == side
+            else sparse.csr_array((way.shape[0], len(members)))
+            for n, members in enumerate(both)
+        )
+        found.append(transport.fold(*parts) @ holders)
+    if sides.shares_host:
+        # A vertex on neither side, such as one on a midline, corresponds to itself.
+        neither = np.ones(sides.source.host.n_vertices, dtype=bool)
+        neither[np.concatenate(both)] = False
+        found += [way[:, neither] for way in ties]
+    return found
 
 
 def _mirrored(ties: Ties, sides: Sides, transport: Transport) -> Ties:

@@ -13,7 +13,6 @@ VERTEX_IDS = "id"
 """As a key, the ids of the vertices."""
 
 _QUANTILES = np.linspace(0.1, 0.9, 5)
-_SAMPLE = 10_000
 
 
 class Amounts:
@@ -29,12 +28,7 @@ class Amounts:
             return None
         quantiles = np.array([_log_quantiles(graph.weights) for graph in graphs])
         ours, theirs = quantiles[: len(applies), None], quantiles[len(applies) :]
-        everywhere = blocks.candidates[0].host.weights
-        usual = _log_quantiles(everywhere[:: 1 + len(everywhere) // _SAMPLE])
-        unusual = squashed(np.abs(ours - usual).mean(axis=2))
-        return Measurement(
-            squashed(np.abs(ours - theirs).mean(axis=2)), "weights", {"unusual": unusual}, applies
-        )
+        return Measurement(squashed(np.abs(ours - theirs).mean(axis=2)), "weights", {}, applies)
 
 
 class SameVertices:
