@@ -1,22 +1,32 @@
 """Write a stored graph, block or query with its verdicts to a file."""
 
-from collections.abc import Mapping, Sequence
+import codecs
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ...interop.outgoing import vertex_values, with_columns
 from ...model.address import Address
+from ...model.columns import as_cell
 from ...model.errors import InputError, NotFoundError
 from ...model.graph import Graph
 from ...model.results import QueryResult
+from ...model.text import for_spreadsheet
 from ...store.connection import Store
 from ...store.graphs import find_graph
 from ...store.queries import find_query
+from ..query.occurrences import OccurrenceStream, csv_bytes
 from ..query.recording import show
 from ..review.verdicts import verdicts
 from ..sources.outliers import cleaned_sources
 from ..sources.stored import again_if_replaced
 from . import writing
+
+_MEMBER_COLUMNS = ("occurrence", "stands_for", "id", "shown_as")
+_ROWS_AT_ONCE = 20_000
 
 
 @again_if_replaced
@@ -60,6 +70,33 @@ def export_rows(rows: Sequence[Mapping[str, Any]], columns: Sequence[str], path:
     return write_tables(
         {"rows": {name: [row[name] for row in rows] for name in columns}}, path, replace=False
     )
+
+
+def members_as_csv(found: OccurrenceStream, graph: Graph) -> Iterator[bytes]:
+    """A row for each member of each occurrence, with its caption and properties, a piece at a time."""
+    columns = with_columns(dict.fromkeys(_MEMBER_COLUMNS), vertex_values(graph))
+    properties = list(columns.values())[len(_MEMBER_COLUMNS) :]
+
+    @lru_cache(_ROWS_AT_ONCE)
+    def cells(vertex: str) -> list[str]:
+        at = graph.position_of[vertex]
+        values = (vertex, graph.caption(at), *(column.item(at) for column in properties))
+        return ["" if each is None or each != each else for_spreadsheet(as_cell(each)) for each in values]
+
+    def rows() -> Iterator[list[Any]]:
+        yield list(map(for_spreadsheet, columns))
+        for number, each in enumerate(found, start=1):
+            name_of = {vertex: name for name, vertex in each.mapping.items()}
+            for vertex in each.members:
+                yield [number, for_spreadsheet(name_of.get(vertex, "")), *cells(vertex)]
+        if not found.complete:
+            yield [found.note]
+
+    # Excel reads UTF-8 only after a byte-order mark.
+    remaining, opening = rows(), codecs.BOM_UTF8
+    while piece := list(islice(remaining, _ROWS_AT_ONCE)):
+        yield opening + csv_bytes(piece)
+        opening = b""
 
 
 def _is_query(store: Store, address: Address) -> bool:

@@ -148,7 +148,7 @@ class OccurrenceStream:
         chunks = self._chunks()
         chunks = chain([next(chunks, [])], chunks)
         if form == "csv":
-            yield _csv([["members", *map(for_spreadsheet, self._names)]])
+            yield csv_bytes([["members", *map(for_spreadsheet, self._names)]])
             yield from map(self._as_csv, chunks)
             return
         encoder, opening = msgspec.json.Encoder(), b"[\n"
@@ -219,13 +219,13 @@ class OccurrenceStream:
 
     def _as_csv(self, chunk: list[Occurrence]) -> bytes:
         cell, encode = cache(for_spreadsheet), msgspec.json.Encoder().encode
-        return _csv(
+        return csv_bytes(
             [encode(members).decode(), *[cell(mapping.get(name, "")) for name in self._names]]
             for members, mapping in chunk
         )
 
 
-def _csv(rows: Iterable[Sequence[str]]) -> bytes:
+def csv_bytes(rows: Iterable[Sequence[str]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue().encode()

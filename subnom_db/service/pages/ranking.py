@@ -19,6 +19,8 @@ from .schema import completions
 _QUERIES_SHOWN = 25
 _BLOCKS_SHOWN = 10
 _VERTICES_SHOWN = 50
+# Past this, people download the rest.
+_MOST_LISTED = 10_000
 
 router = APIRouter(prefix="/queries")
 
@@ -34,7 +36,7 @@ def queries(request: Request, store: Database, offset: Skip = 0) -> Response:
 
 @router.get("/{query}")
 def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, offset: Skip = 0) -> Response:
-    result = catalog.show(store, query, top=max(MAX_PAGE_SIZE, offset + _VERTICES_SHOWN + 1))
+    result = catalog.show(store, query, top=max(_MOST_LISTED, offset + _VERTICES_SHOWN + 1))
     window = Window(offset, _VERTICES_SHOWN if result.query.layout.of_vertices else _BLOCKS_SHOWN)
     shown = window.of(result.nominations)
     has_patterns = result.query.rules or result.query.examples[0].pattern
@@ -49,6 +51,8 @@ def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, 
         drawings={row.rank: beside_example(result, row)[1] for row in cases},
         rules=rules(store, query) if result.query.rules else [],
         completions=completions(schema(store, result.query.graph)) if has_patterns else {},
+        listed=len(result),
+        most_listed=_MOST_LISTED,
         group=group,
         ties=ties,
         new=reported_by_job(store, query),
@@ -56,5 +60,5 @@ def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, 
         nominations=shown,
         written=written_from(store, result.query.graph, query),
         places=places(store, result.query, reviewer, window.end),
-        evidence=evidence_in_words(shown.items, result.nominations),
+        evidence=evidence_in_words(shown.items, result.nominations[:MAX_PAGE_SIZE]),
     )

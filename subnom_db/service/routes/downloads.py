@@ -3,18 +3,19 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, StreamingResponse
 from starlette.background import BackgroundTask
 
 from ...api.catalog import listing as catalog
-from ...api.catalog.export import export, export_rows
+from ...api.catalog.export import export, export_rows, members_as_csv
 from ...api.jobs import clean
 from ...api.reddit import track as reddit_track
 from ...api.review.verdicts import verdicts
@@ -23,8 +24,9 @@ from ...model.errors import InputError
 from ...model.limits import MAX_NOMINATIONS
 from ...model.verdicts import VERDICT_COLUMNS
 from ...store.connection import Store
-from ..context import AllRuns, Database, Text
+from ..context import AllRuns, Database, Settings, Text
 from ..pages.naming import Naming
+from .queries import in_turns, occurrences_of
 
 TableFormat = Annotated[Literal["csv", "xlsx"], Query(alias="format")]
 _FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"application/octet-stream": {}}}}
@@ -73,6 +75,22 @@ async def download_ranking(
         )
 
     return await runs.complete(lambda: _download(f"{_title(store, query)} {wanted or ''}", suffix, write))
+
+
+@router.get("/occurrences")
+async def download_occurrences(store: Database, settings: Settings, runs: AllRuns, query: Text) -> Response:
+    """Every exact occurrence of a query's examples, however many, as CSV with a row for each member."""
+
+    def start() -> tuple[str, Iterator[bytes]]:
+        record = catalog.show(store, query, top=1).query
+        found = occurrences_of(store, settings, record)
+        return _title(store, query), members_as_csv(found, open_source(store, record.graph).host)
+
+    title, pieces = await runs.complete(start)
+    headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(_stem(title))}.csv"}
+    return StreamingResponse(
+        await in_turns(runs, pieces), media_type="application/octet-stream", headers=headers
+    )
 
 
 @router.get("/verdicts")
@@ -136,9 +154,13 @@ def _rows(name: str, suffix: str, rows: Sequence[dict[str, Any]], columns: Seque
     return _download(name, suffix, lambda path: export_rows(rows, columns, path))
 
 
+def _stem(name: str) -> str:
+    return re.sub(r"\W+", "-", name).encode()[:200].decode(errors="ignore").strip("-") or "subnom"
+
+
 def _download(name: str, suffix: str, write: Callable[[Path], Sequence[Path]]) -> Response:
     folder = Path(tempfile.mkdtemp(prefix="subnom-download-"))
-    stem = re.sub(r"\W+", "-", name).encode()[:200].decode(errors="ignore").strip("-") or "subnom"
+    stem = _stem(name)
     try:
         sent, *more = written = write(folder / f"{stem}.{suffix}")
         if more:

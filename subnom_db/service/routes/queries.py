@@ -16,6 +16,8 @@ from ...api.query.examples import gather_examples
 from ...api.query.occurrences import OccurrenceCount, OccurrenceStream, stored_occurrences
 from ...api.review.again import rerun_reviewed
 from ...engine.limits import MAX_CASE_EDGES
+from ...model.address import Address
+from ...model.errors import ConflictError, InputError
 from ...model.limits import MAX_SCOPES
 from ...model.records import Example, QueryRecord
 from ...model.requests import (
@@ -25,9 +27,11 @@ from ...model.requests import (
     OccurrencesRequest,
     QuerySettings,
     cypher_in,
+    settings_of,
 )
 from ...model.results import Nomination, QueryResult
 from ...store.connection import Store
+from ...store.graphs import find_graph
 from ..access import check_cypher
 from ..bodies import settings_body
 from ..context import STILL_RUNNING, Body, Cypher, Database, Page, Paging, Settings, Start, Text, Window
@@ -57,11 +61,18 @@ class Examples(Body):
         max_length=MAX_CASE_EDGES,
         description="One more example, as positions of edges in the graph.",
     )
+    fingerprint: Text | None = Field(
+        default=None, description="Of the graph that `edges` were picked in. After a refresh, that gives 409."
+    )
     from_graph: Text | None = Field(default=None, description="The graph of those ids, if not the scope's.")
     cypher: Cypher | None = Field(default=None, description="Returns more examples. Needs --allow-cypher.")
 
     def gather(self, store: Store, scope: str | None) -> list[Example]:
-        ids = self.vertex_ids or None
+        ids, graph = self.vertex_ids or None, self.from_graph or (scope and Address.parse(scope).graph)
+        if graph and self.fingerprint and self.fingerprint != find_graph(store, graph).fingerprint:
+            raise ConflictError(
+                f"{graph} has changed since those edges were picked. Reload, and pick them again."
+            )
         return gather_examples(store, scope, self.examples, ids, self.cypher, self.from_graph, self.edges)
 
 
@@ -246,6 +257,14 @@ def read_query(store: Database, query: Text) -> Query:
     return _query(catalog.show(store, query, top=1).query)
 
 
+@router.get("/{query}/count", responses=STILL_RUNNING)
+async def count_again(store: Database, settings: Settings, start: Start, query: Text) -> Run[OccurrenceCount]:
+    """Count all the exact occurrences of a stored query's examples, on the graph as it is now."""
+    return await start(
+        lambda: occurrences_of(store, settings, catalog.show(store, query, top=1).query).count()
+    )
+
+
 @router.get("/{query}/nominations")
 def list_nominations(
     store: Database, window: Paging, query: Text, members: bool = False
@@ -266,6 +285,16 @@ async def rerun_query(
         return ranking_of(again(store, query, **_given(changes, settings, stored)))
 
     return await start(work)
+
+
+def occurrences_of(store: Store, service: ServiceSettings, query: QueryRecord) -> OccurrenceStream:
+    check_cypher(service, *cypher_in(query.settings))
+    if query.settings.fix:
+        raise InputError(
+            "Occurrences that must hold a given vertex are listed only as far as the query's top."
+        )
+    given = {each.name: getattr(query.settings, each.name) for each in settings_of(OccurrencesRequest)}
+    return stored_occurrences(store, list(query.examples), query.scopes, **given)
 
 
 def ranking_of(result: QueryResult, members: bool = False) -> StoredRanking:

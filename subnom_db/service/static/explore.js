@@ -91,7 +91,7 @@ function update() {
   viewer.mark();
   part("picture").classList.toggle("blank", !drawn.length);
   for (const button of document.querySelectorAll("[data-vertex]")) button.ariaPressed = picked.has(button.dataset.vertex);
-  const example = pickedEdges.size ? { edges: [...pickedEdges] } : { vertex_ids: [...picked] };
+  const example = pickedEdges.size ? { edges: [...pickedEdges], fingerprint } : { vertex_ids: [...picked] };
   part("ask").dataset.fields = JSON.stringify({ ...example, from_graph: graph });
   part("fixed").replaceChildren(...[...fixed].map((value) => element("input", { type: "hidden", name: "fix", value })));
   for (const input of part("fixed").children) input.dataset.list = "";

@@ -1,6 +1,7 @@
 // Swaps in a part of the page as the server now has it.
 
-import { fetchPart } from "./http.js";
+import { fetchPart, get, outcome } from "./http.js";
+import { say } from "./status.js";
 
 const RENEWAL_MS = 1500;
 const preparations = [];
@@ -40,4 +41,13 @@ onEveryPart((part) => {
 onEveryPart((part) => {
   const waiting = part.querySelector("[data-renews]");
   if (waiting) setTimeout(() => waiting.isConnected && refresh("progress").catch(() => {}), RENEWAL_MS);
+});
+
+// Counting every occurrence can take a while, so the page does not wait for it. Until then it gives a lower bound.
+onEveryPart(async (part) => {
+  const place = part.querySelector("[data-counts]");
+  if (!place) return;
+  const count = await get(place.dataset.counts).then((run) => outcome(run, "Counting")).catch(() => null);
+  say("");
+  if (count) place.textContent = `${count.result.complete ? "" : "At least "}${count.result.occurrences.toLocaleString("en")} occurrences.`;
 });

@@ -183,6 +183,31 @@ def test_a_picked_node_can_be_held_in_every_match(store, owner, town):
     assert catalog.queries(store, town)[0].settings.fix == ("200",)
 
 
+def test_a_pattern_with_hundreds_of_occurrences_has_a_count_pages_and_a_download(service, owner, town):
+    # Any three of a ring's people in a row, or any two.
+    pattern, count = "(a:Person)-[:PAID*1..2]->(b:Person)", 240
+    find_pattern(owner, town, pattern)
+    expect(owner.locator("#count")).to_contain_text(f"{count} occurrences.")
+    owner.get_by_role("link", name="Page 24").click()
+    expect(owner.locator(".case .rank")).to_have_text([str(rank) for rank in range(231, 241)])
+
+    few = service.post("/api/queries", pattern=pattern, scope=town, exact=True)["result"]["query"]["id"]
+    owner.goto(f"/queries/{few}?offset=90")
+    expect(owner.locator("#count")).to_contain_text(f"{count} occurrences. The first 100 are listed")
+    expect(owner.locator("main")).not_to_contain_text("Raise")
+    file, rows = download(owner, "Download all")
+    assert file.startswith("Occurrences-of-a-Person") and len(rows) == 120 * 2 + 120 * 3
+    assert len({row["occurrence"] for row in rows}) == count
+    assert all(row["shown_as"] == PEOPLE[int(row["id"])] and row["surname"] for row in rows)
+    owner.get_by_role("button", name="List more").click()
+    expect(owner.locator(".pager")).to_contain_text(f"101 to 110 of {count}")
+
+
+def test_edges_that_were_picked_before_a_refresh_are_refused(service, town):
+    body = {"edges": [0], "scope": town, "fingerprint": "an earlier one"}
+    assert service.http.post("/api/queries", json=body).json()["error"] == "conflict"
+
+
 def test_downloads_hold_every_name_and_are_called_after_the_query(owner, like_a_ring):
     owner.goto(f"/queries/{like_a_ring}")
     file, ranking = download(owner, "Download the ranking as CSV")
