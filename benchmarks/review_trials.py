@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from subnom_db import Example, Hierarchy, Subgraph
+from subnom_db import Hierarchy, Subgraph
 from subnom_db.engine.reddit.invent import RENAMED, SUCCESSOR, write_invented_dumps
 from subnom_db.model.address import Address
 
@@ -27,15 +27,15 @@ SCOREBOARD = {
     "typed": ("amlsim, laundering groups", "amlsim, found"),
     "simulations": ("The paper's HSBM", "Cycles of small amounts, found"),
 }
-GROUPS = ("email", "amazon", "polblogs", "football", "larva", "bnu1", "laundering", "block models")
-PAIRS = ("worm_sides", "worms_1_2", "worms_3_4", "school")
-EACH = 6
+GROUPS = ("email", "polblogs", "football", "worm", "laundering", "block models")
+PAIRS = ("worm_sides", "worms_1_2", "worms_3_4")
+EACH = 4
 """Queries of each task."""
 
 
 def blocks(family: str, shelf: Shelf) -> Iterator[Trial]:
     """Each list of candidates is stored as the blocks of its graph."""
-    for case in islice(_task(family, SCOREBOARD[family][0]).cases(), 3):
+    for case in islice(_task(family, SCOREBOARD[family][0]).cases(), 2):
         host, case = case.candidates[0].host, case.answerable()
         listed = {(str(n),): block.members for n, block in enumerate(case.candidates)}
         name = shelf.stored(host, Hierarchy({(): np.arange(host.n_vertices), **listed}))
@@ -60,17 +60,14 @@ def found(family: str, shelf: Shelf) -> Iterator[Trial]:
         yield Trial(ask, closest_of([set(host.ids[each]) for each in search.truths]), len(search.truths))
 
 
-def cases(
-    labelled: Callable[[], rule_cases.Labelled], shelf: Shelf, *, edges: bool = True
-) -> Iterator[Trial]:
-    """Two cases of each typology, given by their edges or only by their accounts."""
+def cases(labelled: Callable[[], rule_cases.Labelled], shelf: Shelf) -> Iterator[Trial]:
+    """One case of each typology, given by its edges."""
     known = labelled()
     (name,) = shelf.addresses(Subgraph.whole(known.graph))
     for typology in known.cases:
-        for case in known.examples(typology)[1:3]:
+        for case in known.examples(typology)[1:2]:
             others = [set(each.ids) for each in known.cases[typology] if each is not case]
-            example = case.graph if edges else Example(name, case.ids)
-            yield Trial(partial(shelf.db.nominate, example, name), closest_of(others), len(others))
+            yield Trial(partial(shelf.db.nominate, case.graph, name), closest_of(others), len(others))
 
 
 def groups(name: str, shelf: Shelf) -> Iterator[Trial]:
@@ -100,7 +97,7 @@ def pairs(name: str, shelf: Shelf) -> Iterator[Trial]:
 
 def leads(shelf: Shelf) -> Iterator[Trial]:
     """Made-up subreddits, one of which comes back under another name with new accounts."""
-    for seed in range(2):
+    for seed in range(1):
         name = f"reddit{seed}"
         with tempfile.TemporaryDirectory() as folder:
             shelf.db.load_reddit(
@@ -123,8 +120,7 @@ def _task(family: str, name: str):
 
 
 CASES: dict[str, Trials] = {
-    "AMLGentex, as edges": partial(cases, rule_cases.laundering),
-    "AMLGentex, as accounts": partial(cases, rule_cases.laundering, edges=False),
+    "AMLGentex": partial(cases, rule_cases.laundering),
     "Planted among payments": partial(cases, lambda: rule_cases.planted(rule_cases.payments(29), 29)),
     "Planted in Bitcoin OTC": partial(cases, lambda: rule_cases.planted(rule_cases.bitcoin(), 29)),
 }

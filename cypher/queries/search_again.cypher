@@ -7,9 +7,7 @@ SET query += $query
 WITH query
 CALL (query) {
   MATCH (query)-[nomination:NOMINATES]->()
-  WITH nomination, $rows[nomination.first_rank - 1] AS row
-  // What a refresh remembered of the old edges does not hold for others.
-  SET nomination += CASE WHEN nomination.edges = row.edges THEN {} ELSE {first_edges: null, gone_edges: null} END
-  SET nomination += row
+  WHERE nomination.search_probability IS NOT NULL
+  SET nomination.search_probability = $chances[nomination.first_rank - 1]
 }
 RETURN query.id AS id

@@ -181,11 +181,9 @@ class QueryRecord:
     conditions: tuple[tuple[str, float], ...] = ()
     """The name of each condition of those rules, and its chance of mattering."""
     searches: int = 0
-    """How often its review has searched again and changed its rows."""
+    """How often its review has searched again for further cases."""
     searched_with: tuple[tuple[int, bool], ...] = ()
     """The answers that the latest of those searches was given: each case's first rank, and whether a yes."""
-    first_conditions: tuple[tuple[str, float], ...] = ()
-    """What `conditions` were before those searches, which replace them and `rules`."""
 
     @property
     def scopes(self) -> tuple[str, ...]:

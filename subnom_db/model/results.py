@@ -53,9 +53,8 @@ class Nomination:
     """How many candidates fit equally well, this one included."""
     first_rank: int = 0
     """Before any verdict."""
-    search_rank: int | None = field(default=None, repr=False)
     search_probability: float | None = field(default=None, repr=False)
-    """Where a review has searched again: what the latest search made of it, before later verdicts."""
+    """For a case that a review's search added: its probability by the latest such search."""
     answer: str | None = None
     new: bool | None = None
     """In a query that asks another again: whether that one lacked this row."""
@@ -87,11 +86,6 @@ class Nomination:
         if self.block is not None and Address.parse(self.block).found_by != self.query:
             return self.block
         return self.graph, frozenset(self.members), self.partner
-
-    @property
-    def latest_probability(self) -> float | None:
-        """By the latest search, for a row of a first ranking."""
-        return self.probability if self.search_rank is None else self.search_probability
 
     @property
     def confidence(self) -> float | None:

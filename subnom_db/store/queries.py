@@ -20,7 +20,7 @@ from .driver import Connection, Reader, Transaction
 Pull = Callable[[str, str | None, str | None], Subgraph]
 """Fetches a nomination by its graph, block and vertex."""
 
-_NESTED_FIELDS = ("examples", "settings", "rules", "conditions", "searched_with", "first_conditions")
+_NESTED_FIELDS = ("examples", "settings", "rules", "conditions", "searched_with")
 # The fields of a nomination that its relationship holds as they are.
 _PLAIN_FIELDS = (
     "example",
@@ -37,15 +37,10 @@ _PLAIN_FIELDS = (
     "ties",
     "answer",
     "new",
-    "search_rank",
     "search_probability",
 )
 # What a later search of the same query can change.
-_SEARCHED_OF_QUERY = (
-    *("searches", "searched_with", "rules", "conditions", "first_conditions"),
-    *("candidates", "evidence_names", "further_keys", "used", "notes"),
-)
-_SEARCHED_OF_ROW = ("search_rank", "search_probability", "rule", "edges", "evidence", "differences", "delta")
+_SEARCHED_OF_QUERY = ("searches", "searched_with", "rules", "candidates", "further_keys")
 
 
 def write_query(transaction: Transaction, result: QueryResult, key_of: Callable[[Address], str]) -> None:
@@ -72,12 +67,11 @@ def write_new_search(
     Their ranks and probabilities are left to `write_log`, in the same transaction.
     """
     query, of_query = result.query, _query_properties(result.query)
-    rows = [_properties(query, row) for row in result[:known]]
     if not transaction.run(
         "queries/search_again",
         id=query.id,
         query={name: of_query[name] for name in _SEARCHED_OF_QUERY},
-        rows=[{name: row[name] for name in _SEARCHED_OF_ROW} for row in rows],
+        chances=[row.search_probability for row in result[:known]],
     ):
         raise ChangedError()
     _nominate(transaction, query, result[known:], key_of)

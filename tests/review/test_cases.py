@@ -85,8 +85,7 @@ def test_answers_change_the_rule_and_bring_in_cases_that_were_never_stored(store
             review = api.verdict(store, query.id, row.block, "yes", wait=True)
     assert "the share passed on" in review.learned[0].lower() and "not matter" in review.learned[0]
     after = show(store, query.id, top=1_000)
-    assert after.query.searches and "the share passed on" not in after.query.rules[0].keeps
-    assert rules(store, query.id)[0].words == after.query.rules[0].words != query.query.rules[0].words
+    assert after.query.searches and rules(store, query.id)[0].words != query.query.rules[0].words
     joined = [row for row in after if row.new]
     assert joined and not {row.identity for row in joined} & {row.identity for row in query}
     assert api.verdict(store, query.id, joined[0].block, "no").verdict.block == joined[0].block

@@ -62,17 +62,13 @@ def weighed_rules(result: QueryResult, answer_at: Mapping[int, str | None]) -> l
     """`result` is the first ranking, and `answer_at` has the answers by rank in that."""
     query, weights = result.query, [rule.weight for rule in result.query.rules]
     answers = np.array([{"yes": 1, "no": 0}.get(answer_at.get(row.rank) or "", np.nan) for row in result])
-    # The latest search has already taken these in.
-    answers[[rank - 1 for rank, _ in query.searched_with if rank <= len(answers)]] = np.nan
     if query.rules and not np.isnan(answers).all():
+        from ...engine.review.cases import FoundCases
         from ...engine.rules.verdicts import reweigh, rule_weights
 
-        before = dict(query.conditions)
-        evidence = {name: np.array([row.evidence.get(name, np.nan) for row in result]) for name in before}
-        first = np.array([row.latest_probability or 0 for row in result])
-        weights = rule_weights(
-            query.rules, before, reweigh(before, evidence, first, answers).chances
-        ).tolist()
+        cases = FoundCases.of(result)
+        after = reweigh(cases.chances, cases.broken, np.nan_to_num(cases.probability), answers).chances
+        weights = rule_weights(query.rules, cases.chances, after).tolist()
     fitting = [row.rule for row in result]
     found = [
         WeighedRule(

@@ -1,10 +1,8 @@
 """Subgraphs that were found by search, under review. Each is judged whole, beside the example."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-
-import numpy as np
 
 from ...engine.review.cases import FoundCases, by_cases, taught, whole_answers
 from ...engine.review.records import Judgement, Standing
@@ -26,15 +24,7 @@ class NominatedCases(NominatedBlocks):
     def __init__(self, sources: StoredSources, result: QueryResult) -> None:
         super().__init__(sources, result)
         self._title = cache(lambda place: title_of(result[place].subgraph.graph))
-        query, chances = self.query, dict(self.query.conditions)
-        self.found = FoundCases(
-            np.argsort([row.search_rank or row.rank for row in result], kind="stable"),
-            np.array([row.latest_probability for row in result], dtype=np.float64),
-            {name: np.array([row.evidence.get(name, np.nan) for row in result]) for name in chances},
-            chances,
-            dict(query.first_conditions) if query.searches else chances,
-            {rank - 1: is_yes for rank, is_yes in query.searched_with},
-        )
+        self.found = FoundCases.of(result)
 
     def standing(self, judgements: Sequence[Judgement], rule: Rule, before: Standing | None) -> Standing:
         if rule.name != "bayes":
@@ -43,20 +33,22 @@ class NominatedCases(NominatedBlocks):
 
     def calls_for_search(self, judgements: Sequence[Judgement], rule: Rule, old: Sequence[Judgement]) -> bool:
         """After a yes, when another rule leads, and when an answer that a search took in no longer holds."""
-        answers, taken_in = whole_answers(judgements), self.found.taken_in
+        answers, before = whole_answers(judgements), {rank - 1: yes for rank, yes in self.query.searched_with}
         if not self.query.rules or self.query.further_scopes or rule.name != "bayes":
             return False
-        has_new_yes = any(is_yes and not taken_in.get(case) for case, is_yes in answers.items())
-        is_withdrawn = not taken_in.items() <= answers.items()
-        is_changed = answers != whole_answers(old)
-        return is_changed and (has_new_yes or is_withdrawn or taught(self.found, answers, rule).new_leader)
+        if answers == whole_answers(old):
+            return False
+        if any(is_yes and not before.get(case) for case, is_yes in answers.items()):
+            return True
+        leading, led = (_leading(taught(self.found, each, rule).chances) for each in (answers, before))
+        return leading != led or not before.items() <= answers.items()
 
     def search_again(self, judgements: Sequence[Judgement], rule: Rule, settle: Settle) -> None:
         answers, sources = whole_answers(judgements), sources_of(self.sources.store, self.query)
-        lessons = taught(self.found, answers, rule)
-        # A further example speaks for itself. Chances that came from a withdrawn answer must not be kept.
-        is_taught = lessons.new_leader and self.found.taken_in.items() <= answers.items()
-        result = searched_again(sources, self.result, answers, lessons.chances if is_taught else None)
+        chances = taught(self.found, answers, rule).chances
+        # While the same rule leads, the further examples speak for themselves.
+        has_new_leader = _leading(chances) != _leading(self.found.chances)
+        result = searched_again(sources, self.result, answers, chances if has_new_leader else None)
         now = NominatedCases(sources, result)
         record_new_search(sources, result, len(self.result), lambda each: settle(each, now, None))
 
@@ -102,3 +94,8 @@ class NominatedCases(NominatedBlocks):
                 with suppress(ConflictError, NotFoundError):
                     return ties_of(self.result.pull_example(example).graph)
         return ()
+
+
+def _leading(chances: Mapping[str, float]) -> set[str]:
+    """The conditions of the leading rule."""
+    return {name for name, chance in chances.items() if chance > 0.5}

@@ -1,4 +1,8 @@
-"""Search again for a query's cases, with what its review has taught, and fold the result into the query."""
+"""Search again with what a review has taught, for the cases that the query never stored.
+
+The stored cases keep their scores. Those that a reviewer has confirmed are no fair sample, since they were
+asked about for ranking high, and scoring by them as examples ranks the remaining true cases lower.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,8 +20,7 @@ def searched_again(
 ) -> QueryResult:
     """The rows of `old`, which is in its first order, and after them any that are new.
 
-    `answers` are by place in `old`. Each row gets its `search_rank`: the cases that the search lists come
-    first, and those that it no longer does follow in their old order.
+    `answers` are by place in `old`, and `chances` replace those that the conditions of a rule matter.
     """
     query, scope = old.query, Address.parse(old.query.scope)
     host = sources[scope.graph].host
@@ -29,59 +32,61 @@ def searched_again(
     search = Search(sources, [scope], query.settings, judged=judged, chances=chances)
     ranked = rank_found(search, scope, search.pull(query.examples))
     found = search.result(query.examples, ranked._replace(id=f"{query.id}-{query.searches + 2}"))
+    # Where the confirmed cases have no rule in common, the search falls back on copies of the example.
+    listed = [replace(row, query=query.id) for row in found if found.query.rules]
+    rows, rules = _rescored(old, listed, answers), list(query.rules)
+    for row in _never_stored(old, listed, answers):
+        number = None
+        if row.rule is not None:
+            # The first search's rules keep all the weight, which the verdicts divide between them.
+            rule = found.query.rules[row.rule - 1]
+            if rule.pattern not in (each.pattern for each in rules):
+                rules.append(replace(rule, weight=0, keeps=(), drops=()))
+            number = [each.pattern for each in rules].index(rule.pattern) + 1
+        rank = len(rows) + 1
+        rows.append(
+            replace(
+                row, rank=rank, first_rank=rank, rule=number, new=True, search_probability=row.probability
+            )
+        )
     now = replace(
         query,
         searches=query.searches + 1,
         searched_with=tuple((place + 1, is_yes) for place, is_yes in answers.items()),
-        first_conditions=query.first_conditions if query.searches else query.conditions,
-    )
-    if not found.query.rules:
-        # The confirmed cases have no rule in common, so the last search that found one still stands.
-        return replace(old, query=now)
-    rows, rules = _merged(old, found, answers), list(found.query.rules)
-    # A row that was not found again still fits its old rule, which stays on the list with no weight.
-    kept = {rule.pattern: number for number, rule in enumerate(rules, start=1)}
-    for place, row in enumerate(rows):
-        if row.rule is not None and row.search_rank is not None and row.search_rank > len(found):
-            rule = query.rules[row.rule - 1]
-            if rule.pattern not in kept:
-                rules.append(replace(rule, weight=0, keeps=(), drops=()))
-                kept[rule.pattern] = len(rules)
-            rows[place] = replace(row, rule=kept[rule.pattern])
-    now = replace(
-        now,
         rules=tuple(rules),
-        conditions=found.query.conditions,
         candidates=len(rows),
-        evidence_names=tuple(dict.fromkeys([*query.evidence_names, *found.query.evidence_names])),
-        used=found.used,
-        notes=found.query.notes,
     )
     return replace(old, query=now, nominations=tuple(rows))
 
 
-def _merged(old: QueryResult, found: QueryResult, answers: Mapping[int, bool]) -> list[Nomination]:
-    rows, place_of = list(old), {row.identity: place for place, row in enumerate(old)}
-    left = dict.fromkeys(sorted(range(len(old)), key=lambda place: old[place].search_rank or place + 1))
-    for row in found:
-        new = replace(row, query=old.id, search_rank=row.rank, search_probability=row.probability)
-        if (place := place_of.get(new.identity)) in left:
-            del left[place]
-            first = old[place]
-            rows[place] = replace(
-                new,
-                block=first.block,
-                rank=first.rank,
-                first_rank=first.first_rank,
-                probability=first.probability,
-            )
-        else:
-            rows.append(replace(new, rank=len(rows) + 1, first_rank=len(rows) + 1, new=True))
-    least = min((row.probability or 0 for row in found), default=1)
-    for rank, place in enumerate(left, start=len(found) + 1):
-        chance = old[place].latest_probability
-        # A judged case is left out of the search, and keeps the chance that its answer is set against.
-        if chance is not None and place not in answers:
-            chance = min(chance, least)
-        rows[place] = replace(old[place], search_rank=rank, search_probability=chance)
-    return rows
+def _rescored(old: QueryResult, listed: list[Nomination], answers: Mapping[int, bool]) -> list[Nomination]:
+    """A case that an earlier search of the review added stands or falls with this one, until it is judged."""
+    chance_of = {row.identity: row.probability for row in listed}
+    return [
+        row
+        if row.search_probability is None or place in answers
+        else replace(row, search_probability=chance_of.get(row.identity, 0.0))
+        for place, row in enumerate(old)
+    ]
+
+
+def _never_stored(
+    old: QueryResult, listed: list[Nomination], answers: Mapping[int, bool]
+) -> list[Nomination]:
+    """Those of `listed` that are no stored case, nor a variant of one that the search has dropped.
+
+    The search itself keeps its cases apart from each other and from the judged ones.
+    """
+    stored, again = {row.identity for row in old}, {row.identity for row in listed}
+    displaced = [
+        set(row.members)
+        for place, row in enumerate(old)
+        if row.search_probability is None and row.identity not in again and place not in answers
+    ]
+    return [
+        row
+        for row in listed
+        if row.identity not in stored
+        for members in [set(row.members)]
+        if not any(2 * len(members & other) >= len(members | other) for other in displaced)
+    ]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
+from ...model.results import QueryResult
 from ...model.verdicts import Rule
 from ..kernels.logistic import logistic
 from ..rules.verdicts import lesson, reweigh
@@ -29,7 +30,7 @@ LEAST_DOUBT = 0.05
 
 @dataclass(frozen=True)
 class FoundCases:
-    """What the latest search made of a query's cases. Arrays are by candidate."""
+    """A query's cases before any answer. Arrays are by candidate."""
 
     order: IntArray
     """Candidates, best first."""
@@ -39,10 +40,21 @@ class FoundCases:
     """By condition, 1 for a case that breaks it."""
     chances: Mapping[str, float] = field(default_factory=dict)
     """That each condition matters."""
-    first_chances: Mapping[str, float] = field(default_factory=dict)
-    """The same before any answer."""
-    taken_in: Mapping[int, bool] = field(default_factory=dict)
-    """The answers that the search was given, which must not count twice."""
+
+    @classmethod
+    def of(cls, first: QueryResult) -> "FoundCases":
+        """Cases that the review's own searches added go in among the others, by their probabilities."""
+        added = np.array([row.search_probability for row in first], dtype=np.float64)
+        is_added, chances = ~np.isnan(added), dict(first.query.conditions)
+        probability = np.where(
+            is_added, added, np.array([row.probability for row in first], dtype=np.float64)
+        )
+        order = np.argsort(-probability, kind="stable") if is_added.any() else np.arange(len(first))
+        # The search that added a case has already allowed for the conditions that it breaks.
+        broken = {
+            name: np.array([row.evidence.get(name, 0) for row in first]) * ~is_added for name in chances
+        }
+        return cls(order, probability, broken, chances)
 
 
 class Taught(NamedTuple):
@@ -52,8 +64,6 @@ class Taught(NamedTuple):
     information: FloatArray
     """What each case's answer is expected to tell about the rule, in nats."""
     chances: Mapping[str, float]
-    new_leader: bool
-    """Whether another rule leads than did in the latest search."""
 
 
 def whole_answers(judgements: Sequence[Judgement]) -> dict[int, bool]:
@@ -68,28 +78,23 @@ def whole_answers(judgements: Sequence[Judgement]) -> dict[int, bool]:
 
 def taught(found: FoundCases, answers: Mapping[int, bool], rule: Rule) -> Taught:
     error = max(1 - (rule.accuracy or CASE_ACCURACY), 0.001)
-    fresh = np.full(len(found.order), np.nan)
-    for case, is_yes in answers.items():
-        if found.taken_in.get(case) != is_yes:
-            fresh[case] = is_yes
+    said = np.full(len(found.order), np.nan)
+    said[list(answers)] = list(answers.values())
     stated = np.nan_to_num(found.probability, nan=0.5)
     if not found.chances:
-        return Taught(_levelled(stated, stated, answers, error), np.zeros(len(stated)), {}, False)
-    weighed = reweigh(found.chances, found.broken, stated, fresh, error)
+        return Taught(_levelled(stated, stated, answers, error), np.zeros(len(stated)), {})
+    weighed = reweigh(found.chances, found.broken, stated, said, error)
     probability = _levelled(weighed.probability, stated, answers, error)
-    return Taught(probability, weighed.information, weighed.chances, weighed.changed)
+    return Taught(probability, weighed.information, weighed.chances)
 
 
 def by_cases(found: FoundCases, judgements: Sequence[Judgement], rule: Rule) -> Standing:
     """Rank the cases by the answers, and ask about the one whose answer would help most."""
     answers = whole_answers(judgements)
     lessons = taught(found, answers, rule)
-    # Rounding keeps cases in the search's order where the answers say the same of them.
-    gain = (logit(lessons.probability) - logit(np.nan_to_num(found.probability, nan=0.5))).round(6)
-    moved = np.ptp(gain) > 0 and found.chances
-    order = (
-        found.order[np.argsort(-lessons.probability[found.order], kind="stable")] if moved else found.order
-    )
+    order = found.order
+    if answers and found.chances:
+        order = order[np.argsort(-lessons.probability[order], kind="stable")]
     place = np.argsort(order)
     in_order = [each._replace(candidates=tuple(place[list(each.candidates)].tolist())) for each in judgements]
     own = by_posterior(FirstRanking(lessons.probability[order]), in_order, rule)
@@ -110,7 +115,7 @@ def by_cases(found: FoundCases, judgements: Sequence[Judgement], rule: Rule) -> 
         confirmed=(own.confirmed[place] | (side < 0)) & (side <= 0),
         agenda=lambda reviewer: agenda,
         counted=counted,
-        learned=lesson(found.first_chances, lessons.chances) if answers else (),
+        learned=lesson(found.chances, lessons.chances) if answers else (),
         asks_whole=True,
     )
 

@@ -114,15 +114,13 @@ def _entropy(chances: FloatArray) -> FloatArray:
 def lesson(before: Mapping[str, float], after: Mapping[str, float]) -> tuple[str, ...]:
     """A sentence on the conditions whose chance of mattering has moved, if any has.
 
-    One that a later search has dropped is one that the confirmed cases do not share.
-
-    >>> lesson({"the order in time": 0.6, "the amounts' scale": 0.8}, {"the order in time": 0.95})
-    ("The order in time matters; the amounts' scale does not matter.",)
+    >>> lesson({"the order": 0.6, "the size": 0.8}, {"the order": 0.95, "the size": 0.1})
+    ('The order matters; the size does not matter.',)
     """
     matter: list[str] = []
     do_not: list[str] = []
-    for name in {**before, **after}:
-        old, new = (float(np.clip(each.get(name, 0), 0.01, 0.99)) for each in (before, after))
+    for name in before:
+        old, new = (float(np.clip(each[name], 0.01, 0.99)) for each in (before, after))
         shift = np.log(new / (1 - new)) - np.log(old / (1 - old))
         if abs(shift) > _TAUGHT and (shift > 0) == (new > 0.5):
             (matter if shift > 0 else do_not).append(name)
