@@ -13,15 +13,14 @@ import polars as pl
 import psutil
 
 import subnom_db
-from subnom_db.engine.patterns.index import index_of
-from subnom_db.engine.patterns.matcher import find_matches
+from subnom_db.engine.patterns.matcher import find_matches, kept_search
 from subnom_db.engine.patterns.parser import parse_pattern
 from subnom_db.model.graph import Graph
 
 from . import typed_cases
 from .harness import DATA, Table, scratch_home
 
-HPRD_QUERIES, SECONDS_EACH = 5, 1.0
+HPRD_QUERIES, SECONDS_EACH = 3, 1.0
 ROUTE_TYPES = (
     "MEMBER_OF|ADMIN_TO|HAS_SESSION|CAN_RDP|EXECUTE_DCOM|ALLOWED_TO_DELEGATE|GENERIC_ALL|GENERIC_WRITE"
 )
@@ -194,7 +193,7 @@ def milliseconds(work, clock=time.process_time):
 def count_sets(graph, patterns, *, afresh=False):
     if afresh:
         parse_pattern.cache_clear()
-        index_of(graph).remembered("searches", dict).clear()
+        kept_search.cache_clear()
     return sum(subnom_db.occurrences(graph, pattern=each).count().occurrences for each in patterns)
 
 

@@ -84,6 +84,7 @@ def test_values_keep_their_types_and_clauses_may_share_an_edge():
         ("(a) WHERE a.flags", "Did you mean flag"),
         ("()-[r]->() WHERE r.flag", "no edge property 'flag'"),
         ("()-[r*1..2]->() WHERE r.t > 1", "all\\(x IN r"),
+        ("(a)-->(b) WHERE a.day - b.day > 3", "cannot subtract moments"),
         ("(a) WHERE a.s =~ '(?=a)'", "regular expression"),
         ("()-[r]->() WHERE duration.between(r.at, r.at) < duration('P1D')", "cannot order durations"),
     ],
@@ -159,6 +160,14 @@ def test_one_shortest_path_is_as_long_as_networkx_says():
         assert sorted(
             ((*row[:2],), len(row) - 1) for batch in batches for row in batch.vertices.tolist()
         ) == sorted(expected.items())
+
+
+def test_a_shortest_path_keeps_a_condition_on_both_ends():
+    path = of_networkx(nx.path_graph(4, nx.DiGraph))
+    assert sets("shortestPath((a)-[*]->(b)) WHERE toInteger(a.id) + 2 = toInteger(b.id)", path) == {
+        frozenset([0, 1, 2]),
+        frozenset([1, 2, 3]),
+    }
 
 
 def test_the_second_shortest_path_is_found_without_walking_the_whole_graph():
@@ -266,7 +275,7 @@ def test_conditions_hold_for_near_misses():
         graph.ids[graph.sources], graph.ids[graph.targets], graph.times, strict=True
     ):
         times.setdefault((source, target), []).append(time)
-    assert sum(not row.exact for row in found) > 0
+    assert sum(not row.exact for row in found) > 3
     for a, b, c in ([row.mapping[name] for name in "abc"] for row in found):
         assert any(50 < first < second for first in times[a, b] for second in times[b, c])
     with pytest.raises(NotFoundError, match="Did you mean A"):

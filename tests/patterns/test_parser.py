@@ -118,6 +118,7 @@ def test_both_sides_of_the_limits():
         "(a) WHERE a.n" + " + 1" * 2_000,
         "(a:" + "!" * 90_000,
         "(a)-[*999999999]->(b)",
+        "()" + "-->+()" * 2_000,
         "(a) WHERE all(i IN range(1, 99999) WHERE all(j IN range(1, 99999) WHERE a.n > i + j))",
         "(a) WHERE reduce(x = a.n, i IN range(1, 60) | x + x) > 0",
         "(a) WHERE reduce(x = a.n, i IN range(1, 3000) | x + 1) > 0",

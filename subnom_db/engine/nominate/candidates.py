@@ -206,11 +206,16 @@ class Proposal:
         fitter = Fitter(shape, worth, self.settings.seed, _EXHAUSTIVE if self.settings.exhaustive else effort)
         marked = self.typed or bool(self.fixed)
         has_cycles = shape.size <= len(shape.pairs[0])
+        known = (
+            np.vstack([exact, shape.conditions.starts(shape.free, 5 * self.top)])
+            if shape.conditions
+            else exact
+        )
         if has_cycles and shape.size > _SMALL and not (aligned or marked):
-            starts = np.vstack([self._in_pools(fitter), exact])
+            starts = np.vstack([self._in_pools(fitter), known])
             images = np.vstack([fitter.without_guesses(fitter.search(self.top, starts)), exact])
         else:
-            images = np.vstack([fitter.search(self.top, exact), exact])
+            images = np.vstack([fitter.search(self.top, known), exact])
         # A pattern's conditions must be met, and a single vertex is no likeness of several.
         images = images[shape.meets_conditions(images) & ((images >= 0).sum(axis=1) >= min(shape.size, 2))]
         compared = Compared(shape, worth, images)

@@ -81,6 +81,8 @@ class Evaluator:
         match expression:
             case Constant(value):
                 return Vector.of_values([value])
+            case Operation("LIST", items) if all(isinstance(each, Constant) for each in items):
+                return Vector.of_values([[each.value for each in items if isinstance(each, Constant)]])
             case Slot(_, is_edge):
                 return Vector.of_column(rows.slots[expression])._replace(kind="edge" if is_edge else "vertex")
             case Variable(name):

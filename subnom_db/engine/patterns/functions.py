@@ -148,6 +148,8 @@ def _add(left: Any, right: Any) -> Any:
 
 
 def _subtract(left: Any, right: Any) -> Any:
+    if isinstance(left, date) and isinstance(right, date):
+        raise InputError("Cypher cannot subtract moments. Write `b.time <= a.time + duration('P3D')`.")
     return _add(left, _multiply(right, -1)) if _is_span(right) else _number(left) - _number(right)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import count
 
+from ...model.errors import LimitError
+from ...model.limits import MAX_QUANTIFIERS
 from .syntax import (
     Clause,
     Constant,
@@ -42,6 +44,8 @@ def names_in(part: Syntax) -> set[str]:
 
 def quantifiers(pattern: Pattern) -> list[Quantifier]:
     """Those of `repeated_parts`, with the bounds that conditions such as `length(p) <= 4` set."""
+    if len(repeated_parts(pattern)) > MAX_QUANTIFIERS:
+        raise LimitError(f"A pattern can have at most {MAX_QUANTIFIERS} quantified parts.")
     conditions = _conditions(pattern)
     found = []
     for path, place in repeated_parts(pattern):

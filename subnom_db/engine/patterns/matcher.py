@@ -8,7 +8,8 @@ about.
 
 import sys
 from collections.abc import Iterator
-from typing import Protocol
+from functools import lru_cache
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -139,16 +140,17 @@ def find_matches(
     [[[0, 1, 2]]]
     """
     allowed = None if allowed is None or allowed.all() else allowed
-    kept: dict[object, PatternSearch] = index_of(graph).remembered("searches", dict)
-    key = pattern, induced, every
-    if allowed is not None or (search := kept.get(key)) is None:
-        check_names(pattern, graph)
-        search = PatternSearch(Closure(pattern), TemplateMaker(graph), allowed, induced=induced, every=every)
-        if allowed is None and graph.n_edges <= KEPT_SEARCH_EDGES and not _reads_the_clock(pattern):
-            if len(kept) >= KEPT_SEARCHES:
-                kept.clear()
-            kept[key] = search
+    is_kept = allowed is None and graph.n_edges <= KEPT_SEARCH_EDGES and not _reads_the_clock(pattern)
+    search = (kept_search if is_kept else _new_search)(pattern, graph, allowed, induced, every)
     return Matches(search, steps, max(round(1 / share), 1))
+
+
+def _new_search(pattern: Pattern, graph: Graph, allowed: Any, induced: bool, every: bool) -> PatternSearch:
+    check_names(pattern, graph)
+    return PatternSearch(Closure(pattern), TemplateMaker(graph), allowed, induced=induced, every=every)
+
+
+kept_search = lru_cache(KEPT_SEARCHES)(_new_search)
 
 
 def check_names(pattern: Pattern, graph: Graph) -> None:
@@ -188,6 +190,7 @@ def _check_labels(what: str, wanted: LabelExpression | None, known: list[str]) -
         raise NotFoundError.among(what, label, known)
 
 
+@lru_cache(KEPT_SEARCHES)
 def _reads_the_clock(pattern: Pattern) -> bool:
     """As `date()` does, whose value must not outlive one search."""
     return any(isinstance(part, FunctionCall) and not part.arguments for part in pattern.walk())

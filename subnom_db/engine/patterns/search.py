@@ -304,7 +304,7 @@ class PatternSearch:
         ):
             return None
         sample = self._subquery(Closure(plain, is_subquery=True)).variant((SAMPLE_LENGTH,), budget)
-        if not sample or sample.fitted.remaining or sample.fitted.template.comparisons:
+        if not sample:
             return None
         # A search starts from an end that the rows do not give, if there is one, so that one serves them all.
         given = {
@@ -312,7 +312,8 @@ class PatternSearch:
             for name, value in zip(closure.names, closure.values, strict=True)
         }
         is_backward = ends[1] not in given
-        if not (hops := hops_of(self.host, sample.fitted, sample.rigid.paths[0], is_backward)):
+        hops = hops_of(self.host, sample.fitted, sample.rigid.paths[0], is_backward)
+        if not hops or hops.ties_ends:
             return None
         targets, longest = given[ends[not is_backward] or ""], self.graph.n_vertices if most is None else most
         if len(given) == 1:
@@ -362,7 +363,8 @@ class PatternSearch:
         assert path.selector is not None
         own = [place for place, (each, _) in enumerate(repeated_parts(pattern)) if each is path]
         for counts, vertices, edges in self._path_search.shortest(path.selector, budget):
-            if self._is_only_a_path:
+            hops = self._path_search._hops[path.selector]
+            if self._is_only_a_path and not (hops and hops.ties_ends):
                 yield self._path_search.as_batch(counts, vertices, edges)
                 continue
             bounds, seeds = list(self.bounds), np.hstack([vertices, edges])

@@ -116,6 +116,8 @@ class HopFilter(NamedTuple):
     edges: BoolArray
     """Empty if any will do."""
     is_backward: bool
+    ties_ends: bool
+    """Whether a condition on both ends is left for the whole pattern to test."""
 
 
 def hops_of(
@@ -160,6 +162,7 @@ def hops_of(
         template.accepts_kind[kind],
         allowed_edges,
         is_backward,
+        bool(tied),
     )
 
 
