@@ -139,7 +139,7 @@ def test_the_rows_of_the_users_cypher_are_ranked_reviewed_and_watched(store, cyp
     verdict(store, result.id, result[1].block, "no")
     assert [row.members for row in rerun(store, result.id)] == [row.members for row in result]
     jobs.add_job(store, name, query=result.id)
-    with pytest.raises(InputError, match="only read"):
+    with pytest.raises(InputError, match="Only Cypher that reads"):
         nominate(store, subnom_db.Example(name, case.members), name, candidates="CREATE (n) RETURN n")
 
 

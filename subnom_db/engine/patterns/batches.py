@@ -41,17 +41,13 @@ class Cursor:
     """One search, or one part of it, between two batches. `backtracking.advance` describes the arguments."""
 
     def __init__(
-        self,
-        plan: SearchPlan,
-        seeds: IntArray = NO_SEEDS,
-        quota: int = NONE,
-        centre: int = NONE,
-        stride: int = 1,
+        self, plan: SearchPlan, seeds: IntArray = NO_SEEDS, quota: int = NONE, centre: int = NONE
     ) -> None:
         self.places, self.frames = (
-            np.array([(0, 1, 0, 0, stride, 0)], PLACE),
+            np.zeros(1, PLACE),
             np.zeros(len(plan.levels), FRAME),
         )
+        self.places["arriving"] = self.places["stride"] = 1
         self.bound, self.entries = np.zeros((2, len(plan.needed_until)), dtype=np.int64)
         self.seeds, self.quota, self.centre = np.require(seeds, np.int32, ["C", "W"]), quota, centre
         self.spent = np.zeros(0, dtype=np.int32)
@@ -77,15 +73,15 @@ class Cursor:
 
     def divided(self, parts: int) -> list["Cursor"]:
         """Deal out the starting vertices that are left, in turn. The first part finishes the present one."""
-        stride, left = self.places["stride"][0], self.frames["end"][0] - self.frames["cursor"][0]
+        left = self.frames["end"][0] - self.frames["cursor"][0]
         if self.seeds.size or self.centre != NONE or left <= 0:
             return [self]
-        cursors = [copy(self) for _ in range(min(parts, -(-left // stride)))]
+        cursors = [copy(self) for _ in range(min(parts, left))]
         for number, cursor in enumerate(cursors):
             state = self.places, self.frames, self.bound, self.entries
             cursor.places, cursor.frames, cursor.bound, cursor.entries = map(np.copy, state)
-            cursor.places["stride"] *= len(cursors)
-            cursor.frames["cursor"][0] += number * stride
+            cursor.places["stride"] = len(cursors)
+            cursor.frames["cursor"][0] += number
             if number:
                 cursor.places["depth"] = cursor.places["arriving"] = 0
         return cursors

@@ -50,12 +50,12 @@ class ExampleSearch:
     def lists_once(self, budget: Budget) -> bool:
         return self.planner.lists_sets_once
 
-    def matches(self, budget: Budget, stride: int, centre: int) -> Iterator[MatchBatch]:
+    def matches(self, budget: Budget, centre: int) -> Iterator[MatchBatch]:
         plan = self.planner.plan
         return batches(
             self.index.adjacency,
             plan,
-            Cursor(plan, centre=centre, stride=stride),
+            Cursor(plan, centre=centre),
             budget,
             self._finished,
         )

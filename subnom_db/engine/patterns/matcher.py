@@ -9,7 +9,7 @@ about.
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Searchable(Protocol):
 
     def lists_once(self, budget: Budget) -> bool: ...
 
-    def matches(self, budget: Budget, stride: int, centre: int) -> Iterator[MatchBatch]: ...
+    def matches(self, budget: Budget, centre: int) -> Iterator[MatchBatch]: ...
 
 
 class Matches:
@@ -63,8 +63,8 @@ class Matches:
         Set it to the number of one of the pattern's vertices, and no two matches put that in the same place.
     """
 
-    def __init__(self, search: Searchable, steps: int, stride: int = 1) -> None:
-        self._search, self._steps, self._stride = search, steps, stride
+    def __init__(self, search: Searchable, steps: int) -> None:
+        self._search, self._steps = search, steps
         self.complete = self.gave_up = False
         self.centre = NONE
 
@@ -95,7 +95,7 @@ class Matches:
 
     def _within(self, budget: Budget) -> Iterator[MatchBatch]:
         try:
-            yield from filter(len, self._search.matches(budget, self._stride, self.centre))
+            yield from filter(len, self._search.matches(budget, self.centre))
         except OutOfStepsError:
             self.gave_up = True
 
@@ -107,7 +107,6 @@ def find_matches(
     allowed: BoolArray | None = None,
     induced: bool = False,
     every: bool = False,
-    share: float = 1.0,
     steps: int = EXACT_STEPS,
 ) -> Matches:
     """Find each set of vertices that holds a pattern, once. No vertex stands for two of the pattern's.
@@ -121,8 +120,6 @@ def find_matches(
         The vertices may have no edges among them but the pattern's, and edges of the same type beside those.
     every
         List each way of choosing the vertices and edges, and not one for each set of vertices.
-    share
-        Search from only this share of the starting vertices, evenly spread, as for estimating a count.
     steps
         The limit of work. A step is about one edge looked at.
 
@@ -141,11 +138,14 @@ def find_matches(
     """
     allowed = None if allowed is None or allowed.all() else allowed
     is_kept = allowed is None and graph.n_edges <= KEPT_SEARCH_EDGES and not _reads_the_clock(pattern)
-    search = (kept_search if is_kept else _new_search)(pattern, graph, allowed, induced, every)
-    return Matches(search, steps, max(round(1 / share), 1))
+    if is_kept:
+        return Matches(kept_search(pattern, graph, None, induced, every), steps)
+    return Matches(_new_search(pattern, graph, allowed, induced, every), steps)
 
 
-def _new_search(pattern: Pattern, graph: Graph, allowed: Any, induced: bool, every: bool) -> PatternSearch:
+def _new_search(
+    pattern: Pattern, graph: Graph, allowed: BoolArray | None, induced: bool, every: bool
+) -> PatternSearch:
     check_names(pattern, graph)
     return PatternSearch(Closure(pattern), TemplateMaker(graph), allowed, induced=induced, every=every)
 

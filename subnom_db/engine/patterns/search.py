@@ -89,14 +89,12 @@ class PatternSearch:
         variant = self.variant((), budget)
         return variant is None or (not variant.rigid.collected and variant.planner.lists_sets_once)
 
-    def matches(self, budget: Budget, stride: int, centre: int) -> Iterator[MatchBatch]:
+    def matches(self, budget: Budget, centre: int) -> Iterator[MatchBatch]:
         if self.selected is not None:
             yield from self._around_shortest(self.selected, budget)
             return
         for variant in self._variants_in_order(self.bounds, budget):
-            yield from self._batches(
-                variant, Cursor(variant.planner.plan, centre=centre, stride=stride), budget
-            )
+            yield from self._batches(variant, Cursor(variant.planner.plan, centre=centre), budget)
 
     def variant(self, counts: Counts, budget: Budget, pinned: int = 0) -> Variant | None:
         """None if it cannot match. Seeds bring the selected path, which has `pinned` edges."""

@@ -58,6 +58,10 @@ class _Side(NamedTuple):
     shift: float
 
 
+_Compared = tuple[int, _Side | Slot, _Side | Slot]
+"""An operator, with two values or two slots themselves."""
+
+
 class TemplateMaker:
     """Keeps the masks and columns that the lengths and subqueries of one pattern share."""
 
@@ -75,8 +79,65 @@ class TemplateMaker:
             key=lambda edge: edge.number not in rigid.hops,
         )
         slots = {slot: number for number, slot in enumerate(vertices + edges)}
+        own, compared, remaining = self._sorted(rigid, evaluator)
+        hops, joined = list(rigid.hops.values()), edges[: len(rigid.hops)]
+
+        labels = {slot: _labels_in(own[slot]) for slot in slots}
+        vertex_rows = list(dict.fromkeys(labels[slot] for slot in vertices))
+        edge_rows = list(dict.fromkeys(labels[slot] for slot in joined)) or [()]
+        accepts_type = np.array([self._accepted(each, False) for each in vertex_rows])
+        spans, types = self.index.spans(accepts_type), [vertex_rows.index(labels[slot]) for slot in vertices]
+        ways = [OUT if hop.directed else EITHER for hop in hops]
+
+        keys = {slot: self._mask_key(slot, own[slot], allowed) for slot in slots}
+        masks = {
+            key: self._remembered(key, partial(self._mask, *key, evaluator, allowed))
+            for key in keys.values()
+            if key
+        }
+        mask_starts, all_masks = self._joined(masks, bool)
+        choices = [
+            np.count_nonzero(masks[key]) if (key := keys[slot]) else spans[types[slot.number], 2]
+            for slot in vertices
+        ]
+        needs_all = induced or not all(keys[edge] for edge in joined)
+        usable = {} if needs_all else {key: masks[key] for edge in joined if (key := keys[edge])}
+        host = self._remembered(("host", frozenset(usable)), partial(self._thinned, list(usable.values())))
+
+        sides = [side for _, *pair in compared for side in pair if isinstance(side, _Side)]
+        columns = {side.column: self._floats(side.column, evaluator) for side in sides}
+        column_starts, values = self._joined(columns, np.float64)
+        by_start = {column_starts[key]: (key, column) for key, column in columns.items()}
+
+        template = Template(
+            host=host,
+            types=types,
+            sources=[hop.source for hop in hops],
+            targets=[hop.target for hop in hops],
+            kinds=[3 * edge_rows.index(labels[edge]) + way for edge, way in zip(joined, ways, strict=True)],
+            mask_starts=[mask_starts[key] if key else NONE for key in keys.values()],
+            choices=np.array(choices, dtype=np.float64),
+            accepts_type=accepts_type,
+            spans=spans,
+            accepts_kind=np.vstack([self._accepted_kinds(each) for each in edge_rows]),
+            masks=all_masks,
+            positions=self.index.positions,
+            values=values,
+            comparisons=[_numbered(each, slots, column_starts) for each in compared],
+            windows=partial(self._windows, host, by_start),
+            examined=frozenset(
+                slots[slot] for each in (*remaining, *rigid.collected) for slot in slots_in(each)
+            ),
+            clauses=[hop.clause for hop in hops],
+        )
+        return Fitted(template, slots, remaining)
+
+    def _sorted(
+        self, rigid: RigidPattern, evaluator: Evaluator
+    ) -> tuple[dict[Slot, list[Expression]], list[_Compared], list[Expression]]:
+        """Each slot's own conditions, in which it is slot 0; those that the search compares; and the rest."""
         own: dict[Slot, list[Expression]] = defaultdict(list)
-        compared: list[tuple[int, _Side | Slot, _Side | Slot]] = []
+        compared: list[_Compared] = []
         remaining = []
         for condition in dict.fromkeys(rigid.conditions):
             used = slots_in(condition)
@@ -89,73 +150,7 @@ class TemplateMaker:
                 own[edge].append(substituted(condition, self._as_ends(rigid, edge)))
             elif not is_whole:
                 remaining.append(condition)
-        remaining.sort(key=_has_subquery)
-        hops = [rigid.hops[edge.number] for edge in edges[: len(rigid.hops)]]
-        labels = {slot: tuple(each.labels for each in own[slot] if _is_own_label(each)) for slot in slots}  # type: ignore[attr-defined]
-        keys = [self._mask_key(slot, own[slot], allowed) for slot in slots]
-        masks = {
-            key: self._remembered(key, partial(self._mask, *key, evaluator, allowed)) for key in keys if key
-        }
-        mask_starts, all_masks = self._joined(masks, bool)
-        sides = [side for _, *pair in compared for side in pair if isinstance(side, _Side)]
-        columns = {side.column: self._floats(side.column, evaluator) for side in sides}
-        column_starts, values = self._joined(columns, np.float64)
-        vertex_rows = list(dict.fromkeys(labels[slot] for slot in vertices))
-        edge_rows = list(dict.fromkeys(labels[slot] for slot in edges)) or [()]
-        accepts_type = np.array([self._accepted(each, False) for each in vertex_rows])
-        spans, types = self.index.spans(accepts_type), [vertex_rows.index(labels[slot]) for slot in vertices]
-        choices = [
-            np.count_nonzero(masks[key]) if key else spans[row, 2]
-            for row, key in zip(types, keys, strict=False)
-        ]
-
-        def side_of(side: _Side | Slot) -> tuple[int, int]:
-            return (
-                (slots[side], NONE)
-                if isinstance(side, Slot)
-                else (slots[side.slot], column_starts[side.column])
-            )
-
-        examined = [*remaining, *rigid.collected]
-        edge_keys = frozenset(keys[len(vertices) :][: len(hops)])
-        usable = frozenset() if induced or None in edge_keys else edge_keys
-        host = self._remembered(
-            ("host", usable), partial(self._thinned, [masks[key] for key in usable if key])
-        )
-        template = Template(
-            host,
-            types,
-            [hop.source for hop in hops],
-            [hop.target for hop in hops],
-            [
-                3 * edge_rows.index(labels[edge]) + (OUT if hop.directed else EITHER)
-                for edge, hop in zip(edges, hops, strict=False)
-            ],
-            [mask_starts[key] if key else NONE for key in keys],
-            np.array(choices, dtype=np.float64),
-            accepts_type,
-            spans,
-            np.vstack([self._accepted_kinds(each) for each in edge_rows]),
-            all_masks,
-            self.index.positions,
-            values,
-            [
-                ValueComparison(
-                    operator,
-                    *side_of(left),
-                    *side_of(right),
-                    getattr(left, "shift", 0.0),
-                    getattr(right, "shift", 0.0),
-                )
-                for operator, left, right in compared
-            ],
-            partial(
-                self._windows, host, {column_starts[key]: (key, column) for key, column in columns.items()}
-            ),
-            frozenset(slots[slot] for each in examined for slot in slots_in(each)),
-            [hop.clause for hop in hops],
-        )
-        return Fitted(template, slots, remaining)
+        return own, compared, sorted(remaining, key=_has_subquery)
 
     def _remembered(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
         if key not in self._kept:
@@ -237,9 +232,7 @@ class TemplateMaker:
             Slot(hop.target): FunctionCall("endnode", (own,)),
         }
 
-    def _comparisons(
-        self, condition: Expression, evaluator: Evaluator
-    ) -> tuple[list[tuple[int, _Side | Slot, _Side | Slot]], bool]:
+    def _comparisons(self, condition: Expression, evaluator: Evaluator) -> tuple[list[_Compared], bool]:
         """What the search can compare of a condition on two slots, and whether that is all of it."""
         if (
             not isinstance(condition, Operation)
@@ -263,7 +256,7 @@ class TemplateMaker:
                 differences = [(pair, room), (pair[::-1], room)]
             case _:
                 return [], False
-        found: list[tuple[int, _Side | Slot, _Side | Slot]] = []
+        found: list[_Compared] = []
         for pair, room in differences:
             if (sides := self._sides(pair[0], pair[1], evaluator)) and sides[0].column.ranked_with is None:
                 sizes = [
@@ -377,6 +370,19 @@ class TemplateMaker:
             entries,
             self._joined({key: each[1] for key, each in made.items()}, np.float64)[1],
         )
+
+
+def _numbered(compared: _Compared, slots: dict[Slot, int], starts: dict[_Column, int]) -> ValueComparison:
+    operator, left, right = compared
+    if isinstance(left, Slot) and isinstance(right, Slot):
+        return ValueComparison(operator, slots[left], NONE, slots[right], NONE)
+    assert isinstance(left, _Side) and isinstance(right, _Side)
+    places = slots[left.slot], starts[left.column], slots[right.slot], starts[right.column]
+    return ValueComparison(operator, *places, left.shift, right.shift)
+
+
+def _labels_in(conditions: list[Expression]) -> tuple[LabelExpression, ...]:
+    return tuple(each.labels for each in conditions if isinstance(each, HasLabels) and _is_own_label(each))
 
 
 def _end_to_end(arrays: list[Any], dtype: type) -> Any:
