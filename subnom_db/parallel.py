@@ -34,7 +34,24 @@ def core_count() -> int:
 
 @contextmanager
 def use_scheduler(address: str | None) -> Iterator[None]:
-    """Run every `parallel_map` inside on the Dask scheduler at `address`. None keeps work local."""
+    """Divide the work inside a `with` statement over a Dask cluster.
+
+    Parameters
+    ----------
+    address
+        Of the cluster's scheduler. None keeps the work local.
+
+    Returns
+    -------
+    context manager
+        It holds the connection to the scheduler.
+
+    Examples
+    --------
+    >>> with use_scheduler(None):
+    ...     list(parallel_map(abs, [-1, -2]))
+    [1, 2]
+    """
     if address is None:
         yield
         return

@@ -15,6 +15,7 @@ from .output import format_option, print_rows
 from .terminal import note
 
 _SENTENCES_IN_TABLE = 2
+_CASE_COLUMNS = ("rank", "probability", "new", "rule", "case", "differences", "members")
 
 
 @click.command()
@@ -112,7 +113,15 @@ def print_results(results: Sequence[QueryResult], output_format: str, *, members
     rows = [result.row(row, columns) for result in results for row in result]
     if output_format == "table" and "differences" in columns:
         rows = [row | {"differences": _first_sentences(row["differences"] or ())} for row in rows]
-    print_rows(rows, columns, output_format, table_columns=[name for name in columns if name not in hidden])
+    shown = [name for name in columns if name not in hidden]
+    if output_format == "table" and first.rules and len(results) == 1:
+        from ..model.shapes import title_of
+
+        rows = [
+            row | {"case": title_of(each.subgraph.graph)} for row, each in zip(rows, results[0], strict=True)
+        ]
+        shown = [name for name in _CASE_COLUMNS if name in (*shown, "case")]
+    print_rows(rows, columns, output_format, table_columns=shown)
 
 
 def _first_sentences(sentences: Sequence[str]) -> str:

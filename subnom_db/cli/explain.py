@@ -59,6 +59,8 @@ def explain(
         if found["evidence"]:
             click.echo()
             print_rows(found["evidence"], ["kind", "delta", "typical", "rank", "share"], "table")
+        if explanation.rule is not None:
+            return
         click.echo()
         shown = columns if explanation.pairing.confidence is not None else columns[:-1]
         print_rows(found["pairs"][:_PAIRS_IN_TABLE], shown, "table")

@@ -12,9 +12,24 @@ from ..model.reading import Reading, ReadOptions
 
 
 def as_graph(thing: Any, *, directed: bool | None = None) -> Graph:
-    """From a networkx, igraph or py2neo graph, a matrix, a data frame of edges or a list of pairs.
+    """Take a graph from another library.
 
-    Vertex ids are `str(node)`, and the rows of a matrix count from "0".
+    Parameters
+    ----------
+    thing
+        A networkx, igraph or py2neo graph, a matrix, a data frame of edges or a list of pairs.
+    directed
+        Whether its edges have a direction. By default, as it says or suggests.
+
+    Returns
+    -------
+    Graph
+        Vertex ids are `str(node)`, and the rows of a matrix count from "0".
+
+    Examples
+    --------
+    >>> as_graph([("ann", "bo"), ("bo", "cy")]).ids.tolist()
+    ['ann', 'bo', 'cy']
     """
     return as_reading(thing, options=ReadOptions(directed=directed)).graph
 

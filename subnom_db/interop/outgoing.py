@@ -16,7 +16,25 @@ from ..model.types import LABEL, TYPE, parse_labels
 
 
 def to_networkx(graph: Graph | Subgraph) -> Any:
-    """A multigraph only if some edges are parallel."""
+    """Give a graph to networkx.
+
+    Parameters
+    ----------
+    graph
+        A graph, or a part of one.
+
+    Returns
+    -------
+    networkx.Graph
+        Directed if the graph is, and a multigraph only if some edges are parallel.
+
+    Examples
+    --------
+    >>> from subnom_db import as_graph
+    >>> graph = as_graph([("ann", "bo"), ("bo", "cy")])
+    >>> list(to_networkx(graph))
+    ['ann', 'bo', 'cy']
+    """
     import networkx as nx
 
     graph = _whole(graph)
@@ -31,7 +49,25 @@ def to_networkx(graph: Graph | Subgraph) -> Any:
 
 
 def to_igraph(graph: Graph | Subgraph) -> Any:
-    """Vertex ids are the `name` attribute."""
+    """Give a graph to igraph.
+
+    Parameters
+    ----------
+    graph
+        A graph, or a part of one.
+
+    Returns
+    -------
+    igraph.Graph
+        Vertex ids are the `name` attribute.
+
+    Examples
+    --------
+    >>> from subnom_db import as_graph
+    >>> graph = as_graph([("ann", "bo"), ("bo", "cy")])
+    >>> to_igraph(graph).vs["name"]
+    ['ann', 'bo', 'cy']
+    """
     import igraph
 
     graph = _whole(graph)
@@ -48,12 +84,48 @@ def to_igraph(graph: Graph | Subgraph) -> Any:
 
 
 def to_scipy(graph: Graph | Subgraph) -> Sparse:
-    """The CSR weight matrix, with rows in the order of `graph.ids`."""
+    """Give a graph to scipy.
+
+    Parameters
+    ----------
+    graph
+        A graph, or a part of one.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+        The weight matrix, with rows in the order of `graph.ids`.
+
+    Examples
+    --------
+    >>> from subnom_db import as_graph
+    >>> graph = as_graph([("ann", "bo"), ("bo", "cy")])
+    >>> to_scipy(graph).shape
+    (3, 3)
+    """
     return _whole(graph).adjacency.copy()
 
 
 def to_polars(graph: Graph | Subgraph | QueryResult) -> tuple[Any, Any]:
-    """A data frame of edges and one of nodes. For a result, those of each of its matches."""
+    """Give a graph to polars.
+
+    Parameters
+    ----------
+    graph
+        A graph, a part of one, or a result, for each of its matches.
+
+    Returns
+    -------
+    tuple of DataFrame
+        The edges, and the nodes.
+
+    Examples
+    --------
+    >>> from subnom_db import as_graph
+    >>> graph = as_graph([("ann", "bo"), ("bo", "cy")])
+    >>> [len(table) for table in to_polars(graph)]
+    [2, 3]
+    """
     import polars as pl
 
     from ..assembly.cells import to_exported
@@ -66,7 +138,25 @@ def to_polars(graph: Graph | Subgraph | QueryResult) -> tuple[Any, Any]:
 
 
 def to_pandas(graph: Graph | Subgraph | QueryResult) -> tuple[Any, Any]:
-    """A data frame of edges and one of nodes. For a result, those of each of its matches."""
+    """Give a graph to pandas.
+
+    Parameters
+    ----------
+    graph
+        A graph, a part of one, or a result, for each of its matches.
+
+    Returns
+    -------
+    tuple of DataFrame
+        The edges, and the nodes.
+
+    Examples
+    --------
+    >>> from subnom_db import as_graph
+    >>> graph = as_graph([("ann", "bo"), ("bo", "cy")])
+    >>> [len(table) for table in to_pandas(graph)]
+    [2, 3]
+    """
     import pandas as pd
 
     edges, nodes = _either_tables(graph)
@@ -74,9 +164,28 @@ def to_pandas(graph: Graph | Subgraph | QueryResult) -> tuple[Any, Any]:
 
 
 def to_py2neo(graph: Graph | Subgraph, *, label: str | None = None, kind: str = "EDGE") -> Any:
-    """A Subgraph of new nodes, ready for py2neo's `Graph.create`. Vertex ids are the `id` property.
+    """Give a graph to py2neo, ready for its `Graph.create`.
 
-    Nodes get `label` beside their own labels, or Vertex if they have none. Edges with no type get `kind`.
+    Parameters
+    ----------
+    graph
+        A graph, or a part of one.
+    label
+        Nodes get it beside their own labels. Those with neither get Vertex.
+    kind
+        The type of edges that have none.
+
+    Returns
+    -------
+    py2neo.Subgraph
+        Of new nodes, whose `id` property is the vertex id.
+
+    Examples
+    --------
+    >>> from subnom_db import as_graph
+    >>> graph = as_graph([("ann", "bo"), ("bo", "cy")])
+    >>> len(to_py2neo(graph).relationships)
+    2
     """
     try:
         import py2neo

@@ -69,6 +69,14 @@ def test_a_case_is_asked_about_whole_and_the_history_repeats_the_question(store,
     assert place.said == (("ann", "no"), ("bob", "yes")) and not review["searching"]
 
 
+def test_a_case_keeps_its_title_and_is_explained_by_its_rule(store, subnom, query):
+    question = api.next_question(store, query.id)
+    assert question.caption in subnom("show", query.id).stdout.splitlines()[question.rank]
+    explained = subnom("explain", query.id, 1).stdout
+    assert query.query.rules[query[0].rule - 1].words in explained and "confidence" not in explained
+    assert explained.count("–PAID→") == len(query[0].edges)
+
+
 def test_a_yes_on_an_account_counts_for_one_case(store, query):
     shared = max(query[0].members, key=lambda vertex: sum(vertex in row.members for row in query))
     api.verdict(store, query.id, shared, "yes")

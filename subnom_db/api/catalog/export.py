@@ -39,9 +39,30 @@ def export(
     without_outliers: str | None = None,
     replace: bool = False,
 ) -> list[Path]:
-    """Write a graph, a block or a query in the format of `path`'s suffix, and return the files written.
+    """Write a graph, a block or a query in the format of `path`'s suffix.
 
-    `top` limits a query's nominations. `without_outliers` names a cleaning run of the graph, or "latest".
+    Parameters
+    ----------
+    what
+        An address, a query's id, or a result.
+    path
+        The file to write. Some formats put further files beside it.
+    top
+        How many of a query's nominations.
+    without_outliers
+        A cleaning run of the graph, or "latest", whose outliers are left out.
+    replace
+        Whether to write over files that exist.
+
+    Returns
+    -------
+    list of Path
+        The files written.
+
+    Examples
+    --------
+    >>> [path.name for path in db.export("demo-brain:left", "left.graphml")]
+    ['left.graphml']
     """
     from ...loaders.writers import write_tables
 

@@ -41,7 +41,25 @@ def look_up(store: Store, address: str | Address) -> Located:
 
 
 def find_blocks(store: Store, text: str, *, offset: int = 0, limit: int = 20) -> list[BlockInfo]:
-    """The blocks whose address holds every word of `text`, whatever its case and accents, closest first."""
+    """Look blocks up by name.
+
+    Parameters
+    ----------
+    text
+        Words that the address must all hold, whatever their case and accents.
+    offset, limit
+        How many to skip, and the most to return.
+
+    Returns
+    -------
+    list of BlockInfo
+        Closest first.
+
+    Examples
+    --------
+    >>> db.find_blocks("demo-brain LEFT region_03")[0].block
+    'demo-brain:left/region_03'
+    """
     # People write a subreddit as r/name.
     words = search_words(re.sub(r"(?i)(?<!\S)/?r/", "", folded(text)))
     rows = (

@@ -23,12 +23,42 @@ class BlockInfo:
 
 
 def graphs(store: Store) -> list[GraphRecord]:
+    """The stored graphs.
+
+    Returns
+    -------
+    list of GraphRecord
+        Each with its `name`, its numbers of `vertices` and `edges`, and its `hierarchies`.
+
+    Examples
+    --------
+    >>> "demo-brain" in [each.name for each in db.graphs()]
+    True
+    """
     return stored_graphs.list_graphs(store)
 
 
 @again_if_replaced
 def blocks(store: Store, address: str | Address, *, members: bool = False) -> list[BlockInfo]:
-    """The blocks directly under `address`; for a block with none under it, that block."""
+    """The blocks directly under an address or, for a block with none under it, that block.
+
+    Parameters
+    ----------
+    address
+        Of a graph, a hierarchy or a block.
+    members
+        Also list each block's vertex ids.
+
+    Returns
+    -------
+    list of BlockInfo
+        Each with its address as `block`, its `size` and its number of `children`.
+
+    Examples
+    --------
+    >>> [each.block for each in db.blocks("demo-brain")]
+    ['demo-brain:left', 'demo-brain:right']
+    """
     address = Address.parse(address)
     source = open_source(store, address.graph)
     parent = source.row(address)
@@ -46,7 +76,23 @@ def blocks(store: Store, address: str | Address, *, members: bool = False) -> li
 
 @again_if_replaced
 def graph(store: Store, address: str | Address) -> Graph:
-    """A graph, or the subgraph on one block, in memory."""
+    """A stored graph, or the subgraph on one block, in memory.
+
+    Parameters
+    ----------
+    address
+        Of the graph or block.
+
+    Returns
+    -------
+    Graph
+        A copy, which can be changed.
+
+    Examples
+    --------
+    >>> db.graph("demo-brain:left").n_vertices < db.graph("demo-brain").n_vertices
+    True
+    """
     address = Address.parse(address)
     source = open_source(store, address.graph)
     # A copy, since the caller may change it and queries share the original.
@@ -56,5 +102,24 @@ def graph(store: Store, address: str | Address) -> Graph:
 def queries(
     store: Store, graph: str | None = None, *, offset: int = 0, limit: int = 2**31
 ) -> list[QueryRecord]:
-    """Newest first."""
+    """The stored queries.
+
+    Parameters
+    ----------
+    graph
+        Only those whose scope is in this graph.
+    offset, limit
+        How many to skip, and the most to return.
+
+    Returns
+    -------
+    list of QueryRecord
+        Newest first.
+
+    Examples
+    --------
+    >>> result = db.nominate("demo-brain:left/region_03", "demo-brain:right", delta="size")
+    >>> db.queries("demo-brain")[0].id == result.id
+    True
+    """
     return stored_queries.list_queries(store, graph, offset, limit)

@@ -71,6 +71,11 @@ def schema(store: Store, graph: str) -> Schema:
     -------
     Schema
         With `vertices`, `edges` and the names of their properties.
+
+    Examples
+    --------
+    >>> sorted(kind.type for kind in db.schema("demo-bank").vertices)
+    ['Account', 'Device', 'Person']
     """
     source = open_source(store, graph)
     record = source.record
@@ -95,6 +100,11 @@ def set_captions(store: Store, graph: str, captions: Mapping[str, Sequence[str] 
     -------
     GraphRecord
         Whose `captions` holds every choice.
+
+    Examples
+    --------
+    >>> db.set_captions("demo-bank", {"Device": []}).captions["Device"]
+    ()
     """
     kinds = {kind.type: kind for kind in schema(store, graph).vertices}
     chosen = {

@@ -43,6 +43,8 @@ def export(
     ----------
     what
         A query's result, what `read_graph` returns, or a graph of any library.
+    path
+        The file to write. Some formats put further files beside it.
     without
         The ids of vertices to leave out of a graph, such as its outliers.
     verdicts

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from dataclasses import replace as with_fields
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from ...model.address import Address
 from ...model.errors import DatabaseError, InputError, SubnomError, UnavailableError
@@ -36,7 +36,13 @@ def add_job(
     watch: Sequence[str] = (),
     due_now: bool = False,
     replace: bool = False,
-    **settings: Any,
+    communities: int | None = None,
+    outliers: float | None = None,
+    degree_correction: bool | None = None,
+    method: str = "default",
+    starts: int | None = None,
+    time_limit: float | None = None,
+    seed: int = 0,
 ) -> Job:
     """Schedule a cleaning, a standing query or, for a Reddit graph, a pass over its watchlist.
 
@@ -58,7 +64,8 @@ def add_job(
         Make the first run due at once.
     replace
         Change the job of this name, and keep its history.
-    **settings
+    communities, outliers, degree_correction, method, starts, time_limit, seed
+        For a cleaning, as in `clean`.
 
     Returns
     -------
@@ -80,12 +87,37 @@ def add_job(
         refresh=refresh,
         watch=watch,
         due_now=due_now,
-        **settings,
+        communities=communities,
+        outliers=outliers,
+        degree_correction=degree_correction,
+        method=method,
+        starts=starts,
+        time_limit=time_limit,
+        seed=seed,
     )
     return store_job(store, planned, replace=replace)
 
 
-def change_job(store: Store, name: str, **changes: Any) -> Job:
+class JobChanges(TypedDict, total=False):
+    """The keywords of `add_job` that can be changed. None is a value, so what is to stay is left out."""
+
+    address: str | Address | None
+    cron: str
+    timezone: str
+    query: str | None
+    refresh: bool
+    watch: Sequence[str]
+    due_now: bool
+    communities: int | None
+    outliers: float | None
+    degree_correction: bool | None
+    method: str
+    starts: int | None
+    time_limit: float | None
+    seed: int
+
+
+def change_job(store: Store, name: str, **changes: Unpack[JobChanges]) -> Job:
     """Change some of what `add_job` was given. The rest, and the history, stay.
 
     Parameters
@@ -107,9 +139,10 @@ def change_job(store: Store, name: str, **changes: Any) -> Job:
     '@weekly'
     """
     old = stored_jobs.find_job(store, name)
-    given = {each: getattr(old, each) for each in ("cron", "timezone", "query", "refresh")}
+    given: dict[str, Any] = {each: getattr(old, each) for each in ("cron", "timezone", "query", "refresh")}
     given |= {"address": None if old.query else old.address, "watch": old.subreddits, **asdict(old.settings)}
-    return add_job(store, name, **(given | changes), replace=True)
+    given.update(changes)
+    return add_job(store, name, **given, replace=True)
 
 
 def jobs(store: Store) -> list[Job]:

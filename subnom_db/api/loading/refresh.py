@@ -19,6 +19,7 @@ from ...model.packed import pack_graph
 from ...model.progress import log, progress, quietly
 from ...model.reading import Reading, ReadRequest, as_paths
 from ...model.records import Example, GraphRecord, HierarchyRecord
+from ...model.requests import with_keywords
 from ...model.text import counted, listed
 from ...store import refresh as stored
 from ...store.blocks import block_key
@@ -72,6 +73,7 @@ class Changes:
 
 
 @again_if_replaced
+@with_keywords
 def refresh(
     store: Store,
     name: str,
@@ -84,6 +86,8 @@ def refresh(
 ) -> Changes:
     """Read a graph's Cypher or files again, and apply the difference: all of it, or nothing.
 
+    An option of reading that is not given here keeps the value that it had.
+
     Parameters
     ----------
     name
@@ -94,8 +98,7 @@ def refresh(
         Only say what would change.
     keep_most
         Raise ConflictError rather than remove most of the graph, as a job does.
-    options
-        Options of `read_graph` to change.
+    **options
 
     Returns
     -------

@@ -21,6 +21,7 @@ from ...model.origin import ELEMENT_ID, NODE_KEY, CypherOrigin, Key
 from ...model.progress import log, progress
 from ...model.reading import Reading, ReadOptions, ReadRequest
 from ...model.records import GraphRecord
+from ...model.requests import with_keywords
 from ...model.text import counted, listed
 from ...model.types import LABEL, TYPE, Types
 from ...store.connection import Connection, Store
@@ -46,6 +47,7 @@ _ORIGIN = "the Cypher's result"
 _CAPTION_LENGTH = 60
 
 
+@with_keywords
 def load_cypher(
     store: Store,
     name: str,
@@ -61,6 +63,8 @@ def load_cypher(
 ) -> GraphRecord:
     """Store your own data in Neo4j as a graph, with its labels, types and direction. It is only read.
 
+    Here `id` names the property to use in place of the nodes' keys.
+
     Parameters
     ----------
     name
@@ -75,8 +79,7 @@ def load_cypher(
         Those of the Cypher.
     replace, discard_verdicts
         Whether it may take the place of a graph of that name, and of one whose queries have verdicts.
-    options
-        As for `read_graph`. `id` names the property to use in place of the nodes' keys.
+    **options
 
     Returns
     -------

@@ -1,6 +1,7 @@
 """`nominate`: which stored blocks, or which subgraphs found by search, are most like the examples?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from heapq import merge
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -14,6 +15,7 @@ from ...model.graph import Subgraph
 from ...model.records import Example
 from ...model.requests import NominateRequest
 from ...model.results import Nomination, QueryResult
+from ...model.ties import ties_of
 from ..query.candidates import listings
 from ..query.found import rank_found, rank_given
 from ..query.pipeline import Ranked, Row, Search, ranked_fields
@@ -65,7 +67,16 @@ class LikeBlocks(Question):
         return (NominatedCases if result.query.searched else NominatedBlocks)(sources, result)
 
     def explain(self, result: QueryResult, chosen: Nomination) -> dict[str, Any]:
-        return compared_with_example(result, chosen, chosen.subgraph)
+        compared = compared_with_example(result, chosen, chosen.subgraph)
+        if chosen.rule is None:
+            return compared
+        # Cases of one rule differ in size, so a pairing only lays them out alike, and claims nothing.
+        rule, ties = result.query.rules[chosen.rule - 1].words, ties_of(chosen.subgraph.graph)
+        return compared | {
+            "rule": rule,
+            "remarks": (f"It fits the rule: {rule}.", *(f"{tie.words}." for tie in ties)),
+            "pairing": replace(compared["pairing"], confidence=None),
+        }
 
 
 def _rank_blocks(search: Search, scopes: Sequence[Address], groups: Sequence[list[Subgraph]]) -> list[Ranked]:

@@ -33,9 +33,32 @@ def train_network(
     seed: int = 0,
     replace: bool = False,
 ) -> str:
-    """Learn from the subreddits that keep their names through `periods` (default all). Returns a summary.
+    """Train a Graph Matching Network on the subreddits that keep their names, and save it.
 
-    `nominate(..., delta=name)` then uses the network on any Reddit graph.
+    Parameters
+    ----------
+    name
+        What queries on any Reddit graph will give as their `delta`.
+    graph
+        The Reddit graph to learn from.
+    periods
+        Those to learn from. By default all.
+    steps
+        Of training.
+    seed
+        Fixes whatever is random.
+    replace
+        Replace a saved model of that name.
+
+    Returns
+    -------
+    str
+        A summary of the training.
+
+    Examples
+    --------
+    >>> db.train_network("threads", "demo-reddit", steps=2, replace=True)[:7]  # doctest: +SKIP
+    '2 steps'
     """
     from ...engine.reddit.network import NetworkDelta
 

@@ -37,6 +37,12 @@ def add_token(store: Store, reviewer: str, role: Role = "reviewer", *, same_pers
     -------
     str
         The token, which cannot be read back later.
+
+    Examples
+    --------
+    >>> secret = db.add_token("cleo", same_person=True)
+    >>> "cleo" in [each.reviewer for each in db.tokens()]
+    True
     """
     if role not in get_args(Role):
         raise NotFoundError.among("role", role, get_args(Role))
@@ -57,14 +63,42 @@ def name_taken(name: str) -> ConflictError:
 
 
 def tokens(store: Store) -> list[TokenRecord]:
-    """Who has a token, and in which role."""
+    """Who has a token.
+
+    Returns
+    -------
+    list of TokenRecord
+        Each with its `id`, `reviewer` and `role`, and never the secret.
+
+    Examples
+    --------
+    >>> secret = db.add_token("dara", "owner", same_person=True)
+    >>> {each.role for each in db.tokens() if each.reviewer == "dara"}
+    {'owner'}
+    """
     return stored.list_tokens(store)
 
 
 def revoke_token(store: Store, id_or_reviewer: str) -> int:
-    """Revoke one token, or all of a reviewer's, and return how many went.
+    """Revoke one token, or all of a reviewer's.
 
     The sessions that they started end with them. Their verdicts stay.
+
+    Parameters
+    ----------
+    id_or_reviewer
+        A token's id, or a reviewer's name.
+
+    Returns
+    -------
+    int
+        How many tokens went.
+
+    Examples
+    --------
+    >>> secret = db.add_token("emil")
+    >>> db.revoke_token("emil")
+    1
     """
     if not (revoked := stored.delete_tokens(store, id_or_reviewer)):
         known = [name for token in tokens(store) for name in (token.id, token.reviewer)]

@@ -92,7 +92,22 @@ def is_delta(name: str) -> bool:
 
 
 def register_delta(name: str, factory: DeltaFactory) -> None:
-    """Make `factory`, usually a Δ class, available as `name` in this process."""
+    """Make a Δ of your own available in this process.
+
+    Parameters
+    ----------
+    name
+        What queries will give as their `delta`.
+    factory
+        Usually a class. It takes `DeltaSettings`, and gives an object with `describe` and `compare`.
+
+    Examples
+    --------
+    >>> register_delta("my-size", lambda settings: make_delta("size", settings))
+    >>> is_delta("my-size")
+    True
+    >>> del _registered["my-size"]
+    """
     if name in _BUILT_IN | _FOR_REDDIT or name in ALIASES:
         raise ConflictError(f"{name!r} is a built-in Δ. Choose another name.")
     _registered[check_name("Δ", name)] = _Entry("Registered from Python", factory)

@@ -55,6 +55,8 @@ class Explanation:
     """What is missing, extra or different, in sentences."""
     partner: str | None = None
     """The vertex's partner, in an alignment."""
+    rule: str | None = None
+    """In words, the rule that it fits."""
     remarks: tuple[str, ...] = field(default=(), repr=False)
     """What to say about a member or a pair, in place of the account of two blocks."""
     titles: tuple[str, str] | None = field(default=None, repr=False)

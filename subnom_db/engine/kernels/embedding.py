@@ -32,10 +32,33 @@ def embed(
     augment: bool = True,
     seed: int = 0,
 ) -> FloatArray:
-    """Latent positions, (n, d), or (n, 2d) if directed: out-positions, then in-positions.
+    """The adjacency spectral embedding of a graph.
 
-    Without `dimensions`, d is the `elbow`-th elbow among the first `max_dimensions` singular values
-    (log2 n by default). Dimensions beyond n are zero. Each column's sign is chosen to skew it to the right.
+    Parameters
+    ----------
+    adjacency
+        The (n, n) weight matrix, sparse or dense.
+    dimensions
+        d. By default it is chosen at an elbow of the singular values.
+    directed
+        Whether to give out-positions and in-positions.
+    elbow, max_dimensions
+        Without `dimensions`: which elbow, among how many singular values (log2 n by default).
+    augment
+        Fill the diagonal first, from the degrees.
+    seed
+        Fixes the solver's start.
+
+    Returns
+    -------
+    ndarray
+        (n, d), or (n, 2d) if directed: out-positions, then in-positions. Dimensions beyond n are zero. Each
+        column's sign is chosen to skew it to the right.
+
+    Examples
+    --------
+    >>> embed(np.kron(np.eye(2), np.ones((5, 5))), 2).shape
+    (10, 2)
     """
     size = adjacency.shape[0]
     if dimensions is not None and dimensions < 1:

@@ -22,6 +22,7 @@ class ExplanationBody(BaseModel):
     block: str | None
     vertex: str | None
     partner: str | None
+    rule: str | None
     delta: float | None
     probability: float | None
     used: str
