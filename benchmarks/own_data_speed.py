@@ -55,8 +55,6 @@ def run():
         change_a_hundredth(db, edges, BLOCKS * BLOCK_SIZE)
         costs["`refresh`"] = cost(lambda: db.refresh("own"))
         costs["`refresh`, unchanged"] = cost(lambda: db.refresh("own"))
-        statement = "MATCH (:Account)-[r]->() RETURN r"
-        costs[f"`load cypher '{statement}'`"] = cost(lambda: db.load_cypher("returned", statement))
         costs["Only fetching a row per relationship"] = cost(lambda: run_cypher(db, ROW_PER_RELATIONSHIP))
     fetching = list(costs.values())[-1]
     yield Table(

@@ -15,6 +15,7 @@ from neo4j import Record
 from neo4j.graph import Node, Path, Relationship
 
 from ..model.errors import DatabaseError, InputError
+from ..model.origin import CypherOrigin
 from ..model.types import Types
 from .driver import Connection, Reader
 from .statements import filled, quoted
@@ -89,6 +90,36 @@ def read_neighbours(reader: Reader, element_ids: Sequence[str]) -> list[list[str
     """Two lists, which pair those nodes with each of their neighbours."""
     rows = [reader.read("own/neighbours", element_ids=page)[0] for page in _pages(element_ids)]
     return [list(chain.from_iterable(row[side] for row in rows)) for side in (0, 1)]
+
+
+def read_own_data(connection: Connection, origin: CypherOrigin) -> tuple[OwnData, OwnData]:
+    """What the origin chooses as edges, and what its `nodes` returns."""
+    statements = [
+        UserStatement.tried(connection, text, origin.parameters) if text else None
+        for text in (origin.edges, origin.nodes)
+    ]
+    try:
+        return _read_at_once(connection, origin, *statements)
+    except DatabaseError:
+        if not any(each and each.in_bulk for each in statements):
+            raise
+    # Gathering takes memory on the server, and streaming rows does not.
+    return _read_at_once(connection, origin, *(each and each._replace(in_bulk=None) for each in statements))
+
+
+def _read_at_once(
+    connection: Connection, origin: CypherOrigin, edges: "UserStatement | None", nodes: "UserStatement | None"
+) -> tuple[OwnData, OwnData]:
+    with read_transaction(connection, MAX_SNAPSHOT_SECONDS if edges or nodes else None) as transaction:
+        chosen = (
+            read_statement(transaction, edges)
+            if edges
+            else read_labelled(transaction, origin.labels, origin.types)
+        )
+        described = read_statement(transaction, nodes) if nodes else OwnData()
+        if chosen.node_rows:
+            chosen.add_nodes(transaction, (each for row in described.node_rows for each in row["ends"][0]))
+    return chosen, described
 
 
 def read_labelled(reader: Reader, labels: Sequence[str], types: Sequence[str]) -> OwnData:

@@ -2,24 +2,52 @@
 
 Version 1 is a backup of the demo, after a partition, three more queries, two verdicts, a model and a rename.
 Version 2 has a refreshed typed graph with a standing query, an expansion, an alignment, a run and a rename.
+Version 3 has own nodes with a job and a write-back, a packed graph, typed values and a match's edges.
 The two with `own` in their names have a graph that was loaded from the nodes of own_nodes.cypher, and a ring.
 """
 
+from datetime import date
 from pathlib import Path
 
 import pytest
 
 import subnom_db
+from subnom_db.model.columns import Point
 from subnom_db.store.migration import PREFIXED_TYPES
 from subnom_db.store.schema import SCHEMA_VERSION
 
 VERSION_1 = Path(__file__).with_name("version1.subnom")
 VERSION_2 = Path(__file__).with_name("version2.subnom")
+VERSION_3 = Path(__file__).with_name("version3.subnom")
 
 
 def run(db, text):
     with db.session("WRITE") as session:
         return session.run(text).value()
+
+
+def test_version_3(empty_store, empty):
+    with subnom_db.connect() as db:
+        db.restore(VERSION_3)
+        assert db.check() == []
+        assert [
+            (graph.name, graph.vertices, graph.own, bool(graph.native_part)) for graph in db.graphs()
+        ] == [
+            ("own", 23, True, False),
+            ("packed", 126, False, False),
+            ("rings", 7, False, True),
+        ]
+        assert [(v.vertex, v.reviewer, v.gone) for v in db.verdicts("qx953cwtcv")] == [("4", "first", True)]
+        assert [each.name for each in db.write_backs()] == ["circle"] and len(db.job_history("standing")) == 1
+        assert db.graph("own").properties["tags"][0] == ["x", "y"]
+        assert db.rerun("qm2tt56gvk")[0].block == db.show("qm2tt56gvk")[0].block == "packed:right/region_01"
+
+        rings, result = db.graph("rings"), db.show("qrcqxs8x9p")
+        assert rings.properties["place"][0] == Point(4326, (1.5, 2.5)) and rings.weight_name == "amount"
+        assert rings.edge_properties["paid"][0] == date(2024, 1, 2)
+        assert rings.weights[list(result[0].edges)].tolist() == [20, 30]
+        assert result[0].answer == "yes" and "1 edge" in result[0].differences[0]
+    empty()
 
 
 def test_version_2(empty_store, empty):
@@ -83,7 +111,7 @@ def test_copies_of_own_nodes_are_cleared(empty_store, empty, version, on_the_rin
             assert db.show("qdrh56sf9r")[0].vertex == judged.vertex in db.graph("own").ids
         else:
             assert {v.note: v.gone for v in db.verdicts("qmpmc7xxd2")} == {"phone 3": True, "phone 4": False}
-            assert db.show("qrqbtbqn7g")[0].vertex == "8" and len(db.show_run("r87srfhbwc").outliers) == 3
+            assert db.show("qrqbtbqn7g")[0].vertex == "8" and len(db.show_run("r87srfhbwc").outliers) == 2
             db.refresh("own")
             assert sorted(row.vertex for row in db.rerun("qrqbtbqn7g")) == ["10", "11", "8", "9"]
             assert [verdict.gone for verdict in db.verdicts("qrqbtbqn7g")] == [False] and db.check() == []

@@ -10,7 +10,7 @@ import pytest
 import subnom_db
 from subnom_db.api.database import Database
 from subnom_db.model.columns import Duration, Point
-from subnom_db.model.errors import InputError
+from subnom_db.model.errors import DatabaseError, InputError
 from subnom_db.store import snapshot
 from subnom_db.store.connection import Connection
 from subnom_db.store.private.server import PrivateServer
@@ -105,6 +105,23 @@ def test_native_datetimes_are_times_under_any_name(db, cypher):
     db.load_cypher("own", types=["EDGE"])
     first = datetime(2024, 3, 1, 11, tzinfo=UTC).timestamp()
     assert sorted(db.graph("own").times) == [first + 86_400 * day for day in range(8)]
+
+
+@pytest.mark.parametrize("returned", ["r", "a, r, b", "path"])
+def test_relationships_are_gathered_on_the_server_unless_it_cannot(db, cypher, returned, monkeypatch):
+    cypher(CLUB)
+    text = f"MATCH path = (a)-[r:EDGE]->(b) RETURN {returned}"
+    assert snapshot.UserStatement.tried(db, text, None).in_bulk
+    assert db.load_cypher("own", text).edges == 8
+    read = snapshot.read_statement
+
+    def short_of_memory(transaction, statement):
+        if statement.in_bulk:
+            raise DatabaseError("injected")
+        return read(transaction, statement)
+
+    monkeypatch.setattr(snapshot, "read_statement", short_of_memory)
+    assert not db.refresh("own").changed
 
 
 def test_a_namesake_gets_no_verdict_and_an_edited_node_keeps_its_own(db, cypher):

@@ -28,15 +28,7 @@ from ...store.connection import Connection, Store
 from ...store.graphs import check_graph_name
 from ...store.own import constrained_keys, count_labelled, written_properties
 from ...store.refresh import gone_vertices
-from ...store.snapshot import (
-    MAX_SNAPSHOT_SECONDS,
-    Entities,
-    OwnData,
-    UserStatement,
-    read_labelled,
-    read_statement,
-)
-from ...store.user_cypher import read_transaction
+from ...store.snapshot import Entities, OwnData, read_own_data
 from ..own.keys import choose_keys, keys_of, name_vertices, node_keys, share_values
 from ..own.nodes import locate_nodes
 from ..sources.cypher import connection_for, is_about_the_store
@@ -127,20 +119,8 @@ def read_cypher(
     server = store.source_server() if connection is store.source else origin.server
     origin = with_fields(origin, counts=count_labelled(connection, origin), server=server)
     constrained = constrained_keys(connection)
-    edges, nodes = (
-        text and UserStatement.tried(connection, text, origin.parameters)
-        for text in (origin.edges, origin.nodes)
-    )
-    limit = MAX_SNAPSHOT_SECONDS if edges or nodes else None
-    with progress("Reading from Neo4j"), read_transaction(connection, limit) as transaction:
-        snapshot = (
-            read_statement(transaction, edges)
-            if edges
-            else read_labelled(transaction, origin.labels, origin.types)
-        )
-        described = read_statement(transaction, nodes) if nodes else OwnData()
-        if snapshot.node_rows:
-            snapshot.add_nodes(transaction, (each for row in described.node_rows for each in row["ends"][0]))
+    with progress("Reading from Neo4j"):
+        snapshot, described = read_own_data(connection, origin)
     table = Table.of(described.columns, "`nodes`") if described.columns and not described.node_rows else None
     if snapshot.node_rows:
         own = Entities.of(snapshot.node_rows, 1).without(written)
