@@ -1,7 +1,9 @@
 """Where a subreddit's people went: moves planted among real reply trees and accounts."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -11,10 +13,21 @@ from subnom_db.engine.reddit.tracking import Tracker
 
 from .harness import Table
 from .reddit_cases import periods, profiles, timeline_of
-from .reddit_planting import MOVES, NON_MOVES, Case, Scene, plant, plant_new_accounts, plant_no_move, scenes
+from .reddit_planting import (
+    MOVES,
+    NON_MOVES,
+    THIN_PERIODS,
+    Case,
+    Scene,
+    plant,
+    plant_new_accounts,
+    plant_no_move,
+    scenes,
+)
 
 _SHARES = (0.05, 0.1, 0.2, 0.4)
 _WIDE_MONTHS = ("2021-09", "2021-10", "2021-11", "2021-12")
+_THIN_CASES = ("renamed", "split", "absorbed", "vanishes")
 _BASELINE_RISE = 0.1
 
 
@@ -24,16 +37,23 @@ class Result:
     """Whether the convincing leads are the true destinations, and no others."""
     false_lead: bool
     baseline_right: bool
+    told_right: bool
+    """Whether the kind of each move, or the status of a subreddit that vanishes, is right too."""
     ranges: list[tuple[bool, float]]
     """For each right lead with a range: whether that holds the true share, and its width."""
 
 
-def judge(case: Case) -> Result:
+def judge(case: Case, kind: str) -> Result:
     timeline = case.timeline()
+    if not timeline.knows(case.scene.source):
+        # A thin period can lack a small subreddit altogether.
+        return Result(right=False, false_lead=False, baseline_right=False, told_right=False, ranges=[])
     tracker = Tracker(timeline)
     ((course, options),) = tracker.options([tracker.course(case.scene.source)])
     # Describing a lead's structure takes most of the time, and changes no probability or share.
-    found = Tracker(timeline, delta="members").report(course, options, 1)
+    found = Tracker(timeline, delta="members").report(
+        course, [each for each in options if each.convincing], 1
+    )
     leads = {lead.successor: lead for lead in found.leads if lead.convincing}
     ranges = [
         (lead.share_low <= case.truth[name] <= lead.share_high, lead.share_high - lead.share_low)
@@ -41,9 +61,14 @@ def judge(case: Case) -> Result:
         if name in case.truth and lead.share_low is not None and lead.share_high is not None
     ]
     truth = case.truth.keys()
-    return Result(
-        leads.keys() == truth, bool(leads.keys() - truth), _baseline(timeline, course.name) == truth, ranges
+    right = leads.keys() == truth
+    told = (
+        all(lead.kind == kind for lead in leads.values())
+        if truth
+        else found.status == "no convincing successor"
     )
+    baseline = not case.thin and _baseline(timeline, course.name) == truth
+    return Result(right, bool(leads.keys() - truth), baseline, right and told, ranges)
 
 
 def _baseline(timeline: Timeline, source: str) -> set[str]:
@@ -68,6 +93,29 @@ def _beside_baseline(results: Sequence[Result]) -> str:
     return f"{_rate(results):.2f} ({_rate(results, 'baseline_right'):.2f})"
 
 
+def _results(found: Sequence[Scene]) -> dict[tuple[object, ...], list[Result]]:
+    rng, results = np.random.default_rng(1), defaultdict(list)
+    for number, scene in enumerate(found):
+        for kind, share in product(MOVES, _SHARES if number % 3 == 0 else _SHARES[2:]):
+            case = plant(scene, kind, share, rng)
+            results[kind, share].append(result := judge(case, kind))
+            if share == 0.4 and kind in _THIN_CASES and number % 2 == 0:
+                _add_thin(results, kind, case, result)
+        for kind in NON_MOVES:
+            results[kind, None].append(result := judge(case := plant_no_move(scene, kind), kind))
+            if kind in _THIN_CASES and number % 2 == 0:
+                _add_thin(results, kind, case, result)
+        for parts in (1, 2) if number % 2 == 0 else ():
+            results["new accounts", parts].append(judge(plant_new_accounts(scene, parts), ""))
+    return results
+
+
+def _add_thin(results: dict[tuple[object, ...], list[Result]], kind: str, case: Case, full: Result) -> None:
+    results["thin", None, kind].append(full)
+    for thin in THIN_PERIODS:
+        results["thin", thin, kind].append(judge(replace(case, thin=thin), kind))
+
+
 def run() -> Iterator[Table]:
     late = ["2016-05", "2016-06"]
     sets: dict[str, list[Scene]] = {
@@ -75,34 +123,31 @@ def run() -> Iterator[Table]:
         "`year2016`, 8 loaded": list(scenes("year2016", "month", late, 8))[::2],
         "`year2016`, all 49": list(scenes("year2016", "month", late))[1::3],
     }
-    rng, moves, ranges, quiet, fresh = np.random.default_rng(1), [], [], [], []
+    moves, ranges, quiet, fresh, thin = [], [], [], [], []
     for label, found in sets.items():
-        large: list[Result] = []
+        results = _results(found)
+        large = [each for kind in MOVES for share in (0.2, 0.4) for each in results[kind, share]]
         for kind in MOVES:
-            results = {
-                share: [judge(plant(scene, kind, share, rng)) for scene in found[:: 1 if share >= 0.2 else 3]]
-                for share in _SHARES
-            }
-            large += (most := [*results[0.2], *results[0.4]])
-            moves.append([label, kind, len(found), *map(_beside_baseline, [*results.values(), most])])
+            columns = [*(results[kind, share] for share in _SHARES), results[kind, 0.2] + results[kind, 0.4]]
+            moves.append([label, kind, len(found), *map(_beside_baseline, columns)])
         holds, widths = zip(*(each for result in large for each in result.ranges), strict=True)
         ranges.append(
             [label, len(holds), float(np.mean(holds)), float(np.median(widths)), _rate(large, "false_lead")]
         )
-        still = [[judge(plant_no_move(scene, kind)) for scene in found] for kind in NON_MOVES]
-        quiet.append(
-            [
-                label,
-                len(found),
-                *(
-                    f"{_rate(each, 'false_lead'):.3f} ({1 - _rate(each, 'baseline_right'):.2f})"
-                    for each in still
-                ),
-            ]
-        )
+        still = [results[kind, None] for kind in NON_MOVES]
+        rates = [
+            f"{_rate(each, 'false_lead'):.3f} ({1 - _rate(each, 'baseline_right'):.2f})" for each in still
+        ]
+        everything = [result for each in still for result in each]
+        quiet.append([label, len(found), *rates, f"{_rate(everything, 'false_lead'):.3f}"])
         for parts in (1, 2):
-            results_of = [judge(plant_new_accounts(scene, parts)) for scene in found[::2]]
-            fresh.append([label, parts, len(results_of), _rate(results_of), _rate(results_of, "false_lead")])
+            cases = results["new accounts", parts]
+            fresh.append([label, parts, len(cases), _rate(cases), _rate(cases, "false_lead")])
+        for name, words in {None: "None", **THIN_PERIODS}.items():
+            by_kind = [results["thin", name, kind] for kind in _THIN_CASES]
+            every = [result for each in by_kind for result in each]
+            rates = [_rate(each, "told_right") for each in by_kind]
+            thin.append([label, words, len(by_kind[0]), *rates, _rate(every, "false_lead")])
     yield Table(
         "The right leads, and no others",
         "Each subreddit with 300 comments a month and 50 members is the source in turn. Members chosen at "
@@ -126,8 +171,16 @@ def run() -> Iterator[Table]:
         "The share of cases with a convincing lead, and the baseline's in brackets. The sibling is the real "
         "subreddit that shares most members with the source. Until the last month it is hidden, or cut to "
         "a fifth of its threads.",
-        ["Data", "Sources", *(kind.capitalize() for kind in NON_MOVES)],
+        ["Data", "Sources", *(kind.capitalize() for kind in NON_MOVES), "All"],
         quiet,
+    )
+    yield Table(
+        "Thin first and last periods",
+        "The moves of 40% and the vanishings above, for half of the sources. A result is right if its leads "
+        "and their kind are, and a vanishing if it is also reported as one. A thin month has one thread "
+        "in 15, and the months before it are not loaded.",
+        ["Data", "Thin period", "Sources", *map(str.capitalize, _THIN_CASES), "A false lead"],
+        thin,
     )
     wide = periods("wide", "month")
     tracker = Tracker(timeline_of({name: profiles(name, wide[name]) for name in _WIDE_MONTHS}))

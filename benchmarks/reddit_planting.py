@@ -1,8 +1,8 @@
 """Moves planted in the last period of real Reddit data, and the leads that tracking gives for them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from subnom_db.engine.reddit.timeline import Timeline
 from subnom_db.model.arrays import IntArray
 from subnom_db.model.reddit import Blocks, Period, Records, distinct_records, join_records
 
-from .reddit_cases import disguised, periods, timeline_of, with_comments
+from .reddit_cases import disguised, periods, profiles, timeline_of, with_comments
 
 MOVES = ("renamed", "absorbed", "split", "stragglers", "offshoot")
 NON_MOVES = (
@@ -21,6 +21,11 @@ NON_MOVES = (
     "sibling appears",
     "sibling grows",
 )
+THIN_PERIODS = {
+    "last": "Five later lines",
+    "first": "A thin first month, then one full",
+    "only": "Only a thin month before",
+}
 _HISTORY = 7
 _STRAGGLERS = 0.12
 
@@ -47,20 +52,61 @@ class Case:
     """Blocks in place of the real ones. None takes one away."""
     truth: Mapping[str, float] = field(default_factory=dict)
     """The share of the source's members that each destination got."""
+    thin: str | None = None
+    """One of `THIN_PERIODS`."""
 
     def timeline(self) -> Timeline:
-        scene, periods_read = self.scene, {}
-        for period in scene.names:
-            real = _profiles(scene.folder, scene.period, period)
-            profiles = {name: profile for name, profile in real.items() if name in scene.loaded}
-            for (when, name), records in self.changed.items():
-                if when == period:
-                    profiles.pop(name, None)
-                    if records is not None and len(records):
-                        (profiles[name],) = describe_blocks(Blocks.of([((period, name), records)]))
-            if profiles:
-                periods_read[period] = PeriodProfiles(period, list(profiles), list(profiles.values()))
-        return timeline_of(periods_read)
+        scene, unchanged = self.scene, _unchanged(self.scene)
+        read = {period: unchanged.profiles(period) for period in unchanged.periods}
+        for (period, name), records in self.changed.items():
+            found = dict(zip(read[period].names, read[period].profiles, strict=True))
+            found.pop(name, None)
+            if records is not None and len(records):
+                (found[name],) = describe_blocks(Blocks.of([((period, name), records)]))
+            read[period] = PeriodProfiles(period, list(found), list(found.values()))
+        if self.thin == "last":
+            (line,) = describe_blocks(Blocks.of([(("", ""), _last_of(scene, scene.other)[:5])]))
+            read["later"] = PeriodProfiles("later", [scene.other], [line])
+        elif self.thin:
+            first, *rest = scene.names[-3 if self.thin == "first" else -2 :]
+            read = {first: _thinned(scene, first)} | {period: read[period] for period in rest}
+        timeline = timeline_of({period: found for period, found in read.items() if len(found)})
+        if self.thin in (None, "last"):
+            _share_work(timeline, unchanged, min(period for period, _ in self.changed))
+        return timeline
+
+
+@lru_cache(1)
+def _unchanged(scene: Scene) -> Timeline:
+    read = {}
+    for period in scene.names:
+        real = _profiles(scene.folder, scene.period, period)
+        if found := {name: profile for name, profile in real.items() if name in scene.loaded}:
+            read[period] = PeriodProfiles(period, list(found), list(found.values()))
+    return timeline_of(read)
+
+
+def _share_work(timeline: Timeline, unchanged: Timeline, first_changed: str) -> None:
+    """The cases of a scene differ only from `first_changed` on, so what comes before is worked out once."""
+
+    def shared(name: str) -> Callable[..., object]:
+        own, common = getattr(timeline, name), getattr(unchanged, name)
+        return lambda *periods: (common if max(periods) < first_changed else own)(*periods)
+
+    for name in ("flow", "_cohort", "_turnout"):
+        setattr(timeline, name, shared(name))
+
+
+def _last_of(scene: Scene, subreddit: str) -> Records:
+    return periods(scene.folder, scene.period)[scene.names[-1]][subreddit]
+
+
+@lru_cache(2)
+def _thinned(scene: Scene, period: str) -> PeriodProfiles:
+    """With one thread in 15, as if two days of a month were loaded."""
+    blocks = periods(scene.folder, scene.period)[period]
+    kept = {name: rows[rows["thread"] % 15 == 0] for name, rows in blocks.items() if name in scene.loaded}
+    return profiles(period, {name: rows for name, rows in kept.items() if len(rows)})
 
 
 def scenes(
@@ -72,7 +118,7 @@ def scenes(
     """
     data, rng = periods(folder, period), np.random.default_rng(seed)
     for last in last_periods:
-        names = [name for name in sorted(data) if name <= last][-_HISTORY:]
+        names = tuple(name for name in sorted(data) if name <= last)[-_HISTORY:]
         before, now = (with_comments(data[name], 300) for name in names[-2:])
         members = {name: each.members for name, each in _profiles(folder, period, names[-2]).items()}
         for source in sorted(name for name in before.keys() & now.keys() if len(members[name]) >= 50):

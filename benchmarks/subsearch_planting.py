@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from subnom_db.loaders.graphs import read_graph
-from subnom_db.model.arrays import BoolArray, IntArray, object_array
+from subnom_db.model.arrays import BoolArray, IntArray, groups, object_array
 from subnom_db.model.graph import Graph
 from subnom_db.model.reading import ReadOptions
 from subnom_db.model.types import Types
@@ -87,6 +88,26 @@ def shop(seed: int, buyers: int = 2_000, goods: int = 500) -> tuple[Graph, BoolA
     ids = object_array(list(map(str, range(len(types.codes)))))
     graph = Graph(ids, pairs[:, 0], pairs[:, 1], np.ones(len(pairs)), vertex_types=types)
     return graph, np.isin(np.arange(len(ids)), np.concatenate(ring))
+
+
+def copurchases(seed: int, products: int = 13_000, baskets: int = 30_000) -> Graph:
+    """Each basket links its products: one at random, and popular ones near it in one of 12 ranges."""
+    rng = np.random.default_rng(seed)
+    popularity, place = rng.lognormal(0, 1.4, products), rng.random(products)
+    ranges = rng.choice(12, products, p=rng.dirichlet(np.full(12, 2)))
+    by_range, rows, columns = groups(ranges), [], []
+    for basket, first in enumerate(rng.integers(products, size=baskets)):
+        others = by_range[ranges[first]]
+        pull = popularity[others] / (1 + (np.abs(place[others] - place[first]) * len(others) / 25) ** 1.7)
+        size = min(1 + int(rng.lognormal(0.8, 0.8)), len(others) // 3)
+        chosen = [first, *others[np.argpartition(rng.exponential(size=len(others)) / pull, size)[:size]]]
+        if rng.random() < 0.08:
+            chosen[-1] = rng.integers(products)
+        rows += [basket] * len(chosen)
+        columns += chosen
+    bought = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(baskets, products))
+    together = sparse.triu(bought.T @ bought, 1) > 0
+    return Graph.from_adjacency(sparse.csr_array(together + together.T, dtype=np.float64))
 
 
 def f1(flagged: BoolArray, truth: BoolArray) -> float:

@@ -15,10 +15,20 @@ from subnom_db.model.graph import Graph
 
 from . import subsearch_cases as cases
 from .harness import DATA, Table
-from .subsearch_planting import FILES, cora_outliers, f1, real_graph, shop, with_rings, with_spammers
+from .subsearch_planting import (
+    FILES,
+    copurchases,
+    cora_outliers,
+    f1,
+    real_graph,
+    shop,
+    with_rings,
+    with_spammers,
+)
 
 # The method was developed on seeds below 5,000.
 _SEEDS = range(5_000, 5_020)
+_RING_SIZES = (10, 30, 70, 100)
 PLANTINGS: dict[str, Callable[..., tuple[Graph, BoolArray]]] = {
     "3 cliques of 10": partial(with_rings, count=3, size=10),
     "3 rings of 20, 60% linked": partial(with_rings, count=3, size=20, density=0.6),
@@ -34,6 +44,7 @@ PLANTINGS: dict[str, Callable[..., tuple[Graph, BoolArray]]] = {
 def run() -> Iterator[Table]:
     if DATA.is_dir():
         yield _planted()
+        yield _dense()
         yield _untouched()
     yield _sparse()
     yield _weighted()
@@ -58,6 +69,33 @@ def _planted() -> Table:
     )
 
 
+def _dense() -> Table:
+    graphs = {
+        name: real_graph(name)
+        for name in ("email", "polblogs", "bnu1", "ds01876", "larva sides", "yeast", "school")
+    }
+    rows = []
+    for name, graph in (graphs | {"made-up co-purchases": copurchases(_SEEDS[0])}).items():
+        row = [
+            name,
+            graph.n_vertices,
+            round(LabelledLinks.plain(graph.adjacency).matrix.nnz / graph.n_vertices),
+        ]
+        for size in _RING_SIZES:
+            count = int(np.clip(graph.n_vertices // (5 * size), 1, 5))
+            planted, truth = with_rings(graph, count, size, 0.9, seed=_SEEDS[0] + size)
+            row.append(f1(clean_graph(planted).is_outlier, truth))
+        rows.append(row)
+    return Table(
+        "Rings of 10 to 100 in dense graphs",
+        "F1 with no options, one draw each. Up to five rings, each with 90% of its pairs linked, are planted "
+        "among a fifth of the vertices or fewer, or else one is. The target is 0.9. The method was developed "
+        "on these graphs, with other seeds.",
+        ["Graph", "Vertices", "Mean degree", *(f"Rings of {size}" for size in _RING_SIZES)],
+        rows,
+    )
+
+
 def measure(graph: Graph, truth: BoolArray) -> list[float]:
     found, links = clean_graph(graph), LabelledLinks.plain(graph.adjacency).matrix
     cores = igraph.Graph(graph.n_vertices, np.transpose(sparse.triu(links).nonzero())).coreness()
@@ -74,7 +112,7 @@ def _untouched() -> Table:
         rows.append([name, len(found.labels), found.fit, len(found.sizes), *counts])
     return Table(
         "Untouched graphs",
-        "No options. The last four were not looked at during development.",
+        "No options.",
         ["Graph", "Vertices", "Fit", "K", "Outliers", "Groups", "Unplaced"],
         rows,
     )

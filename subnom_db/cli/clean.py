@@ -21,7 +21,7 @@ from .terminal import note
 _OUTLIERS_SHOWN = 20
 _COMMUNITIES_SHOWN = 12
 _IDS_SHOWN = 5
-_RUN_COLUMNS = ("run", "address", "communities", "outliers", "fit", "cost", "job", "created")
+_RUN_COLUMNS = ("run", "address", "communities", "outliers", "doubtful", "fit", "cost", "job", "created")
 
 _SETTINGS: list[Callable[[Any], Any]] = [
     click.option(
@@ -123,7 +123,9 @@ def _report(store: Store, result: RunResult, plot: Path | None, output_format: s
     if output_format == "json":
         print_json(result.as_dict())
     elif output_format == "csv":
-        print_rows(result.rows(), ("vertex", "community", "outlier", "score", "reason"), output_format)
+        print_rows(
+            result.rows(), ("vertex", "community", "outlier", "score", "reason", "doubtful"), output_format
+        )
         note(f"{result.cleaning.summary} Run {result.id}.")
     else:
         _print_summary(result)
@@ -152,7 +154,7 @@ def _print_summary(result: RunResult) -> None:
         for row, size in zip(shown, found.sizes.tolist(), strict=False)
     ]
     print_rows(rows, list(rows[0]), "table")
-    alone = found.is_outlier
+    alone = found.is_outlier & ~found.is_doubtful
     for group in found.groups:
         alone[group.members] = False
     worst = found.outliers[alone[found.outliers]].tolist()
@@ -163,6 +165,8 @@ def _print_summary(result: RunResult) -> None:
     for outliers in filter(None, (groups, singles)):
         click.echo()
         print_rows(outliers[:_OUTLIERS_SHOWN], list(outliers[0]), "table")
+    if result.doubtful:
+        click.echo(f"\nLeft out, but may be ordinary: {for_terminal(first_few(result.doubtful))}")
     if groups or len(singles) > _OUTLIERS_SHOWN or run.communities > _COMMUNITIES_SHOWN:
         note(f"\nThe tables are cut short. `subnom runs {run.id} --format json` has everything.")
     note(

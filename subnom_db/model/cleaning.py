@@ -18,6 +18,9 @@ OUTLIER = -1
 UNPLACED = -2
 """The label of a vertex that has too few links to be judged. It stays in the cleaned graph."""
 
+DOUBTFUL_CHANCE = 0.1
+"""An outlier is doubtful if its chance of being ordinary is above this, which is a score under 1."""
+
 Fit = Literal["good", "rough", "poor"]
 """What the block model leaves unexplained: only noise, less than it explains, or about as much or more."""
 
@@ -46,7 +49,7 @@ class CleanSettings:
     degree_correction: bool | None = None
     method: str = "default"
     starts: int | None = None
-    """The most starts of the default method."""
+    """The most starts of the default method, of which there is usually one."""
     time_limit: float | None = None
     """Seconds after which the search stops and returns the best result so far."""
     seed: int = 0
@@ -108,6 +111,11 @@ class Cleaning:
         return np.asarray(self.labels == OUTLIER)
 
     @property
+    def is_doubtful(self) -> BoolArray:
+        """The outliers that may well be ordinary, such as those that only make up a fraction asked for."""
+        return np.asarray(self.is_outlier & (self.scores < -math.log10(DOUBTFUL_CHANCE)))
+
+    @property
     def is_unplaced(self) -> BoolArray:
         return np.asarray(self.labels == UNPLACED)
 
@@ -126,15 +134,19 @@ class Cleaning:
         """The result in a few plain sentences. If no block model describes the graph, that comes first."""
         total, outliers, unplaced = len(self.labels), int(self.is_outlier.sum()), int(self.is_unplaced.sum())
         sentences = [_NO_MODEL] if self.fit == "poor" else []
-        verb = "does" if outliers == 1 else "do"
+        doubtful = int(self.is_doubtful.sum())
+        sure = outliers - doubtful
         sentences.append(
-            f"{outliers:,} of the {total:,} vertices {verb} not belong."
-            if outliers
+            f"{sure:,} of the {total:,} vertices {'does' if sure == 1 else 'do'} not belong."
+            if sure
             else f"None of the {total:,} vertices stands out."
         )
+        if doubtful:
+            verb = "is" if doubtful == 1 else "are"
+            sentences.append(f"{doubtful:,}{' more' if sure else ''} {verb} left out, but may be ordinary.")
         if self.groups:
             grouped = sum(len(group.members) for group in self.groups)
-            sentences.append(f"{grouped:,} of them form {counted(len(self.groups), 'group')}.")
+            sentences.append(f"{grouped:,} of those left out form {counted(len(self.groups), 'group')}.")
         subject, sizes = "The others" if outliers else "They", self.sizes
         extent = f"{sizes[0]:,}" if sizes[0] == sizes[-1] else f"{sizes[-1]:,} to {sizes[0]:,}"
         sentences.append(

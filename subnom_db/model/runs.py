@@ -37,6 +37,8 @@ class RunRecord:
     created: str = field(default_factory=now)
     unplaced: int = 0
     fit: Fit | None = None
+    doubtful: int = 0
+    """How many of `outliers` may well be ordinary."""
 
     @property
     def hierarchy(self) -> str:
@@ -61,6 +63,12 @@ class RunResult(Tabular):
         return list(self.ids[self.cleaning.outliers])
 
     @property
+    def doubtful(self) -> list[str]:
+        """The last of `outliers`, which may well be ordinary."""
+        outliers = self.cleaning.outliers
+        return list(self.ids[outliers[self.cleaning.is_doubtful[outliers]]])
+
+    @property
     def unplaced(self) -> list[str]:
         return list(self.ids[self.cleaning.is_unplaced])
 
@@ -82,8 +90,10 @@ class RunResult(Tabular):
         columns = self.ids.tolist(), found.labels.tolist(), found.scores.tolist(), found.reasons.tolist()
         rows = [
             {"vertex": vertex, "community": None if label < 0 else label, "outlier": label == OUTLIER}
-            | {"score": score, "reason": reason}
-            for vertex, label, score, reason in zip(*columns, strict=True)
+            | {"score": score, "reason": reason, "doubtful": doubtful}
+            for vertex, label, score, reason, doubtful in zip(
+                *columns, found.is_doubtful.tolist(), strict=True
+            )
         ]
         return sorted(rows, key=lambda row: (not row["outlier"], -row["score"]))
 
@@ -111,6 +121,7 @@ class RunResult(Tabular):
             "degree_corrected": found.degree_corrected,
             "timed_out": found.timed_out,
             "outliers": outliers,
+            "doubtful": self.doubtful,
             "scores": dict(zip(outliers, found.scores[found.outliers].tolist(), strict=True)),
             "reasons": dict(zip(outliers, found.reasons[found.outliers].tolist(), strict=True)),
             "groups": self.groups,
@@ -166,6 +177,8 @@ class JobRun:
     connectivity: list[list[float]] | None = None
     sizes: list[int] | None = None
     outliers: int | None = None
+    doubtful: int = 0
+    """How many of those may well be ordinary. They are not among `new_outliers`."""
     drift: float | None = None
     """Since the last run that succeeded: the sum of the changes in Γ̂, plus 1 for each `community_changes`."""
     community_changes: dict[str, int] = field(default_factory=dict)

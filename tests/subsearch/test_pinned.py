@@ -15,7 +15,7 @@ from subnom_db.model.graph import Graph
 
 @pytest.mark.parametrize(
     ("kind", "sizes", "right", "wrong"),
-    [("beta", [402, 401], 152, 11), ("straddlers", [407, 397], 190, 6), ("rewired", [411, 406], 159, 24)],
+    [("beta", [402, 401], 152, 11), ("straddlers", [407, 397], 190, 6), ("rewired", [421, 421], 140, 14)],
 )
 def test_mild_outliers_of_a_sparse_block_model(kind, sizes, right, wrong):
     case = make_case(3, 0.2, kind, 0.4, sizes=(500, 500), within=0.04, between=0.008)

@@ -151,3 +151,33 @@ def test_any_typed_graph_gets_what_was_asked(edges, directed, types, communities
     assert fraction is None or len(found.outliers) == round(16 * fraction)
     assert np.isfinite([*found.scores, *found.connectivity.ravel(), found.cost, found.noise]).all()
     assert len(found.community_types) == len(found.sizes) and all(found.reasons[found.outliers])
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "size"), [("ds01876", 3, 10), ("bnu1", 1, 100), ("yeast", 3, 70), ("polblogs", 3, 100)]
+)
+def test_small_and_large_rings_are_found_in_dense_graphs(data, name, count, size):
+    graph, rings = with_rings(real_graph(name), count, size, 0.85, seed=11)
+    found = clean_graph(graph)
+    assert f1(found.is_outlier, rings) >= 0.95 and len(found.groups) == count
+
+
+def test_a_vertex_that_may_well_be_ordinary_is_not_said_not_to_belong(data):
+    graph = real_graph("polblogs")
+    assert not clean_graph(graph).is_outlier.any()
+    found = clean_graph(graph, CleanSettings(outliers=0.05))
+    assert len(found.outliers) == found.is_doubtful.sum() == 74
+    assert "None of the 1,490 vertices stands out. 74 are left out, but may be ordinary." in found.summary
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_weak_third_community_is_found_at_mean_degree_8(seed):
+    case = cases.make_case(seed, 0.2, "imitators", sizes=(500, 500), within=0.014, between=0.002)
+    found = clean_adjacency(case.adjacency)
+    assert len(found.sizes) == 3 and case.error_of(found) < 1.25 * case.propagation_error(True)
+
+
+def test_outliers_with_next_to_no_links_are_no_community():
+    case = cases.make_case(0, 0.2, "beta", 0.4, sizes=(500, 500), within=0.04, between=0.008)
+    found = clean_adjacency(case.adjacency)
+    assert len(found.sizes) == 2 and f1(found.is_outlier, case.labels < 0) > 0.8

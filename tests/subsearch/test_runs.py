@@ -7,6 +7,7 @@ import pytest
 from subnom_db.api.catalog import dropping
 from subnom_db.api.catalog import listing as catalog
 from subnom_db.api.jobs.clean import clean, runs, show_run
+from subnom_db.api.jobs.runner import add_job, run_jobs
 from subnom_db.api.loading.saving import save_graph
 from subnom_db.api.query.nominate import nominate
 from subnom_db.api.sources.outliers import cleaned_sources
@@ -33,7 +34,7 @@ def test_a_run_is_graph_properties_and_a_hierarchy(store, name, load):
         "RETURN v.id, a.community, a.outlier, a.score, a.reason",
         id=result.id,
     )
-    assert sorted(found) == sorted(list(row.values()) for row in result.rows()) and len(found) == 80
+    assert sorted(found) == sorted(list(row.values())[:5] for row in result.rows()) and len(found) == 80
     blocks = catalog.blocks(store, result.run.hierarchy, members=True)
     assert {vertex: n for n, block in enumerate(blocks) for vertex in block.members} == result.communities
     assert catalog.graph(store, name).n_edges == edges
@@ -110,3 +111,17 @@ def test_commands(subnom, store, name, tmp_path):
     rows = list(csv.DictReader(io.StringIO(subnom("runs", found["run"], "--format", "csv").stdout)))
     assert len(rows) == 100 and {row["vertex"] for row in rows[:20]} == set(found["outliers"])
     assert ".png or .svg" in subnom("clean", name, "--plot", "run.bmp", expect=2).stderr
+
+
+def test_those_that_only_make_up_the_fraction_are_told_apart(subnom, store, name, load):
+    outliers = load()
+    found = subnom.json("clean", name, "--outliers", 0.2)
+    assert set(found["outliers"]) - set(found["doubtful"]) == outliers and len(found["doubtful"]) == 8
+    assert "8 of the 80 vertices do not belong. 8 more are left out, but may be ordinary." in found["summary"]
+    assert [row["doubtful"] for row in show_run(store, found["run"]).rows()[:17]] == [False] * 8 + [
+        True
+    ] * 8 + [False]
+    assert runs(store, name)[0].doubtful == 8
+    add_job(store, name, name, "@yearly", outliers=0.2, due_now=True)
+    (run,) = run_jobs(store, [name])
+    assert (set(run.new_outliers), run.outliers, run.doubtful) == (outliers, 16, 8)

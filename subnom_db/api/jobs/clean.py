@@ -198,6 +198,7 @@ def clean_scope(
             job=job,
             unplaced=int(found.is_unplaced.sum()),
             fit=found.fit,
+            doubtful=int(found.is_doubtful.sum()),
         )
         result = RunResult(run, scope.ids, found)
         staged = stage_hierarchy(new, Address(graph.name, run.id), source.host, hierarchy, method="subsearch")

@@ -5,7 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ...model.address import Address
+from ...model.arrays import IntArray
+from ...model.cleaning import UNPLACED
 from ...model.packed import pack_arrays, pack_positions, unpack_arrays
 from ...model.records import now
 from ...model.runs import JobRun, RunResult
@@ -24,7 +28,7 @@ from .clean import clean_scope, open_cleanable
 from .standing import find_news, find_standing
 
 # Raise this when cleaning finds something else in the same input, so that no job skips it.
-_METHOD_VERSION = 2
+_METHOD_VERSION = 3
 _UNCHANGED = "The input has not changed."
 
 
@@ -74,7 +78,7 @@ def _clean(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
 
     def record_with(result: RunResult) -> Callable[[Transaction], None]:
         found = result.cleaning
-        snapshot = {"ids": result.ids, "labels": found.labels, "connectivity": found.connectivity}
+        snapshot = {"ids": result.ids, "labels": _sure_labels(result), "connectivity": found.connectivity}
         run, record = _ending(
             claim,
             pack_arrays(snapshot),
@@ -87,6 +91,7 @@ def _clean(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
             connectivity=found.connectivity.tolist(),
             sizes=found.sizes.tolist(),
             outliers=len(found.outliers),
+            doubtful=len(result.doubtful),
             **_changes(stored_jobs.read_snapshot(store, job.name), result),
         )
         ended.append(run)
@@ -96,14 +101,20 @@ def _clean(store: Store, claim: Claim, previous: JobRun | None) -> JobRun:
     return ended[0]
 
 
+def _sure_labels(result: RunResult) -> IntArray:
+    """A doubtful outlier is no news until it is sure."""
+    return np.where(result.cleaning.is_doubtful, UNPLACED, result.cleaning.labels)
+
+
 def _changes(snapshot: bytes | None, result: RunResult) -> dict[str, Any]:
     from ...engine.subsearch.drift import RunSnapshot, drift
 
     if snapshot is None:
-        return {"new_outliers": result.outliers}
+        return {"new_outliers": result.outliers[: len(result.outliers) - len(result.doubtful)]}
     found = result.cleaning
     change = drift(
-        RunSnapshot(**unpack_arrays(snapshot)), RunSnapshot(result.ids, found.labels, found.connectivity)
+        RunSnapshot(**unpack_arrays(snapshot)),
+        RunSnapshot(result.ids, _sure_labels(result), found.connectivity),
     )
     new = set(result.ids[change.new_outliers])
     return {

@@ -1,7 +1,7 @@
 """Outliers that link to everyone alike. Each may look ordinary, but as one more block they show.
 
 This is the block model with a background class of noise vertices. Each such block is proposed from the
-vertices' likelihood ratios, fitted with the rest, and kept if it gains more than its BIC penalty.
+vertices' likelihood ratios, fitted with the rest, and kept if it gains more than a penalty.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from .roles import indifferent
 
 _ACTIVITY_LEVELS = (0.02, 0.3, 0.6, 1.0, 1.7, 3.0, 6.0)
 """How many times the mean degree the members of a new background block are first taken to have."""
-_LEAST_GAIN = 1.5
+_LEAST_GAIN = 0.5
 """The log-likelihood that a proposal must gain, before any fitting, to be fitted."""
 _SMALLEST_FREED = 0.08
 """The least share of the vertices in a background block that may turn out to be a community."""
@@ -27,22 +27,27 @@ _SMALLEST_FREED = 0.08
 
 def with_background(model: Mixture) -> Mixture:
     """`model`, which is fitted, with the background blocks that are worth their parameters."""
+    for block in np.flatnonzero(model.background):
+        model = _as_community_if_likelier(model, block)
     while model.background.sum() < CLEANING_ROUNDS and not model.links.types.any():
         gain, beliefs = max(_proposals(model), key=lambda proposal: proposal[0])
         if gain < _LEAST_GAIN:
             break
         larger = _with_block(model, beliefs).fitted()
+        # A weak community first shows by its degree, as a background block whose members are unsure.
+        freed = _as_community_if_likelier(larger, larger.count - 1)
+        if freed is not larger and freed.likelihood > model.likelihood + block_penalty(model):
+            return freed
+        # The block's two parameters cost half of their BIC penalty. Where outliers cannot be told one by
+        # one, missing the block biases Γ̂ far more than a needless one does.
         minority = larger.sizes[larger.background].sum() < larger.sizes.sum() / 2
-        if not minority or larger.likelihood <= model.likelihood + np.log(model.kept.sum()):
+        if not minority or larger.likelihood <= model.likelihood + np.log(model.kept.sum()) / 2:
             break
         model = larger
-    for block in np.flatnonzero(model.background):
-        model = _as_community_if_likelier(model, block)
     return model
 
 
 def _as_community_if_likelier(model: Mixture, block: int) -> Mixture:
-    """A weak community first shows by its degree, as a background block whose members are unsure."""
     beliefs = model.beliefs[:, block]
     if beliefs @ beliefs >= 0.9 * beliefs.sum():
         return model

@@ -1,20 +1,27 @@
-"""Local search for small sets of vertices that are linked far more than their degrees explain."""
+"""Local search for small sets of vertices that are linked far more than their degrees explain.
+
+It is greedy seed expansion for the planted dense subgraph problem. The objective is a log-likelihood ratio
+against the configuration model, less what it costs to name the members.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
 from ..kernels.compiled import compiled, inner
+from ..kernels.triangles import orient_edges, triangles_on
 from ..limits import DENSE_SET_ENTRIES, DENSE_SET_PASSES, DENSE_SET_SEEDS
 from .links import LabelledLinks
 
 _SMALLEST = 4
+"""The fewest members of a set."""
 _MOST_DENSITY = 0.95
-# A vertex with this many times more links than a set has members is left out, since it is dear to follow.
+"""The cap on a set's fitted density, so that a clique can still take in a member who lacks a link."""
 _HUB_RATIO = 60
-# A set is dominant with this many times the median degree, and this share of the links.
+"""A vertex with this many times more links than a set has members is left out, since it is dear to follow."""
 _DOMINANT_DEGREE, _DOMINANT_SHARE = 4, 0.6
+"""A set is dominant with this many times the median degree, and this share of the links."""
 
 
 class DenseSet(NamedTuple):
@@ -23,6 +30,7 @@ class DenseSet(NamedTuple):
     """Against its arising by chance."""
     density: float
     """Of all its pairs or, if it has two sides, of those across."""
+    two_sided: bool = False
 
 
 class _SearchedGraph(NamedTuple):
@@ -50,31 +58,55 @@ class _Growing(NamedTuple):
     """Vertices to add or drop next, each with its side."""
 
 
-def dense_sets(links: LabelledLinks, kept: BoolArray, least_density: float) -> list[DenseSet]:
-    """Sets of kept vertices, which may overlap.
+def dense_sets(
+    links: LabelledLinks, kept: BoolArray, bridges: BoolArray, least_density: float
+) -> list[DenseSet]:
+    """Sets of kept vertices, which may overlap. `bridges` marks the entries that join unrelated communities.
 
     A search starts from a link and its neighbours. It adds and drops vertices while that raises the
     likelihood of one density inside the set, over that of links in proportion to degrees, by more than it
-    costs to name a member. The links tried have more triangles than chance
-    gives. Where links close next to no triangles, as between buyers and goods, sets have two sides.
+    costs to name a member. The links tried have more triangles than chance gives. Where links close next to
+    no triangles, as between buyers and goods, sets have two sides.
     """
     matrix, degrees = links.matrix, links.degrees.astype(np.float64)
-    triangles = links.triangles.counts
-    spread = degrees @ degrees / matrix.nnz
-    two_sided = triangles.sum() < 0.02 * min(spread**3, matrix.nnz)
-    entries = np.flatnonzero((triangles >= 2) | two_sided)
-    rows, columns = np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
+    two_sided = links.triangles.counts.sum() < 0.02 * min((degrees @ degrees / matrix.nnz) ** 3, matrix.nnz)
     if two_sided:
         cores = _core_numbers(links)
-        excess = np.minimum(cores[rows], cores[columns]) - 1.0
+        merits = [np.minimum(np.repeat(cores, links.degrees), cores[matrix.indices]) - 3.0]
     else:
-        expected = degrees[rows] * degrees[columns] * spread / matrix.nnz
-        excess = (triangles[entries] - expected) / np.sqrt(expected + 0.5)
-    chosen = np.flatnonzero((excess > 2) & (rows < columns) & kept[rows] & kept[columns])
-    seeds = np.column_stack([rows, entries])[chosen[np.argsort(-excess[chosen], kind="stable")]]
+        merits = [_seed_merits(matrix, links.triangles.counts)]
+    if not two_sided and links.triangles.counts[bridges].max(initial=0) >= 2:
+        # In a dense graph, a community's own links outshine those of a small ring that cuts across it.
+        among_bridges = links.valued(bridges).copy()
+        among_bridges.eliminate_zeros()
+        triangles = triangles_on(orient_edges(among_bridges), np.diff(among_bridges.indptr)).counts
+        merits.append(np.zeros(matrix.nnz, dtype=np.float32))
+        merits[-1][bridges] = _seed_merits(among_bridges, triangles)
     logs = np.log(np.maximum(degrees, 1) / np.sqrt(matrix.nnz / (1 + two_sided)))
     graph = _SearchedGraph(matrix.indptr, matrix.indices, logs, kept, int(two_sided))
-    return _dominant(links, kept, least_density) + _search(graph, seeds, least_density)
+    found = _dominant(links, kept, least_density)
+    for merit in merits:
+        entries = np.flatnonzero(merit > 0)
+        entries = entries[np.argsort(-merit[entries], kind="stable")]
+        rows, columns = np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
+        seeds = np.column_stack([rows, entries])[(rows < columns) & kept[rows] & kept[columns]]
+        found += _search(graph, seeds, least_density)
+    return found
+
+
+def _seed_merits(matrix: Sparse, triangles: FloatArray) -> FloatArray:
+    """For each entry with clearly more triangles than chance gives, that excess over the work it takes."""
+    degrees, entries = np.diff(matrix.indptr).astype(np.float64), np.flatnonzero(triangles >= 2)
+    near, far = (
+        degrees[np.searchsorted(matrix.indptr, entries, side="right") - 1],
+        degrees[matrix.indices[entries]],
+    )
+    expected = near * far * (degrees @ degrees) / matrix.nnz**2
+    deviations = (triangles[entries] - expected) / np.sqrt(expected + 0.5)
+    merits = np.zeros(matrix.nnz, dtype=np.float32)
+    # Searches around hubs are dear, and would use up the limit on work before a quiet ring had its turn.
+    merits[entries] = (deviations > 2) * deviations / np.sqrt(np.maximum(near, far))
+    return merits
 
 
 def _dominant(links: LabelledLinks, kept: BoolArray, least_density: float) -> list[DenseSet]:
@@ -111,7 +143,7 @@ def _search(graph: _SearchedGraph, seeds: IntArray, least_density: float) -> lis
         )
         seeds = seeds[used:]
         if log_odds > 0:
-            found.append(DenseSet(members[:count].copy(), log_odds, density))
+            found.append(DenseSet(members[:count].copy(), log_odds, density, bool(graph.across)))
     return found
 
 

@@ -32,6 +32,7 @@ class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     connectivity_ : (K, K) the estimated chance of an edge between two communities.
     sizes_ : (K,) the sizes of the communities, largest first.
     outliers_ : the rows of the outliers, highest score first.
+    doubtful_ : the last of those, which may well be ordinary.
     scores_, reasons_ : (n,) how badly each vertex fits, and why an outlier is one.
     cost_, bound_ : ‖A_S − Q̂(S)‖ and the bound of equation (1).
     cleaning_ : the whole `Cleaning`, which `plot_cleaning` takes.
@@ -81,6 +82,7 @@ class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         found = self.cleaning_ = clean_adjacency(adjacency, CleanSettings(**options, seed=seed))
         self.labels_, self.connectivity_, self.sizes_ = found.labels, found.connectivity, found.sizes
         self.outliers_, self.scores_, self.reasons_ = found.outliers, found.scores, found.reasons
+        self.doubtful_ = found.outliers[found.is_doubtful[found.outliers]]
         self.cost_, self.bound_ = found.cost, found.bound
         return self
 

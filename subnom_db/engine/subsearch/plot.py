@@ -61,12 +61,14 @@ def _draw_matrix(axes: "Axes", links: Sparse, cleaning: Cleaning) -> None:
     named = np.flatnonzero(sizes > size / 30)
     ticks, names = (bounds - sizes / 2)[named].tolist(), list(map(str, named))
     outliers, unplaced = int(cleaning.is_outlier.sum()), int(cleaning.is_unplaced.sum())
+    doubtful = int(cleaning.is_doubtful.sum())
     if outliers:
-        ticks, names = [*ticks, bounds[-1] + outliers / 2], [*names, "outliers"]
+        ticks, names = [*ticks, bounds[-1] + outliers / 2], [*names, "left out"]
     if unplaced > size / 10:
         ticks, names = [*ticks, size - unplaced / 2], [*names, "unplaced"]
     axes.set_xticks(ticks, names)
     axes.set_yticks(ticks, names)
     axes.tick_params(length=0)
-    found = counted(len(sizes), "community", "communities"), counted(len(cleaning.outliers), "outlier")
+    found = [counted(len(sizes), "community", "communities"), counted(outliers - doubtful, "outlier")]
+    found += [f"{doubtful:,} doubtful"] if doubtful else []
     axes.set(title=", ".join(found), xlabel="Community, then falling degree")

@@ -12,8 +12,8 @@ from .misfit import GLARING, measure_misfit, weighted_median
 from .mixture import Mixture
 
 _SMALLEST_COMMUNITY = 4
-_INDIFFERENT = 0.12
-"""A block favours nobody if its preference is under this share of the typical block's."""
+_INDIFFERENT = 0.13
+"""A block favours nobody if its preference, or its degree, is under this share of the typical block's."""
 _SELF_CONTRAST = 1.3
 """How many times a community's density within differs from its densities to the others."""
 _PLAINLY_UNEVEN, _UNEVEN = 3, 1.15
@@ -24,6 +24,9 @@ _SPARSE_DEGREE = 15
 
 def indifferent(model: Mixture) -> BoolArray:
     """The blocks that link to all others of a type alike, where most vertices have clear favourites."""
+    degrees = model.counts[1:].sum(axis=(0, 2)) / model.sizes
+    # A block with next to no links favours nobody either, whatever its few links say.
+    idle = (degrees < _INDIFFERENT * _typical(model, degrees)) & (not model.corrected)
     ordinary = ~model.background
     # Outliers that link alike would make each other look choosy, so the second pass leaves them out.
     for _ in range(2):
@@ -34,7 +37,7 @@ def indifferent(model: Mixture) -> BoolArray:
         divergence = special.kl_div(model.counts, pooled + 1e-12)[..., ordinary].sum(axis=(0, 2))
         preference = divergence / np.maximum(model.counts[1:, :, ordinary].sum(axis=(0, 2)), 1)
         unwanted = _minority(
-            model, model.background | (preference < _INDIFFERENT * _typical(model, preference))
+            model, model.background | idle | (preference < _INDIFFERENT * _typical(model, preference))
         )
         ordinary = ~unwanted
     return unwanted

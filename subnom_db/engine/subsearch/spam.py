@@ -21,6 +21,8 @@ _SPAMMERS = {0.35: 0.02, 0.7: 0.28, 1.0: 0.7}
 """The share of its links that a spammer sends at random, and how common each such share is."""
 _CLOSING = (0.0, 0.3, 0.8)
 """How much of the rest goes to neighbours' neighbours. The graph says how common each of these is."""
+_LEAST_REACH, _STRAYING = 0.3, 0.15
+"""The least share of the graph that a directory covers, and the share of its links that go elsewhere."""
 _FEW_LINKS = 4
 """Up to this degree, the graph's own degree distribution says how readily a vertex gains a link."""
 _PRIOR_SHARE, _MOST_SHARE = 1e-3, 0.04
@@ -37,18 +39,22 @@ def spam_log_odds(links: LabelledLinks, model: Mixture | None = None) -> FloatAr
     received = np.bincount(rows[links.outgoing[links.mirrors][kinds]], minlength=links.size)
     # These are ratios to the chance of drawing that neighbour at random from its type.
     by_degree = _degree_ratios(received, links.types, kept[rows] & sent, columns)
-    by_block = 1 if model is None else _block_ratios(model, rows, columns)
+    by_block, *as_directory = [np.ones(1)] if model is None else _block_ratios(model, rows, columns)
     cells = rows.astype(np.int64) * (links.types.max() + 1) + links.types[columns]
     by_closing = links.triangles.resource_allocation[counted] * np.bincount(links.types)[links.types[columns]]
     by_closing /= np.maximum(np.bincount(cells)[cells] - 1, 1)
 
-    def likelihoods(random: float, closing: float) -> FloatArray:
-        ratios = random + (1 - random) * ((1 - closing) * by_degree * by_block + closing * by_closing)
+    def likelihoods(random: float, closing: float, by_place: FloatArray) -> FloatArray:
+        ratios = random + (1 - random) * ((1 - closing) * by_place + closing * by_closing)
         return np.asarray(np.bincount(rows, np.log(ratios) * sent, links.size))
 
-    kinds_of_ordinary = [likelihoods(_ORDINARY_RANDOM, closing) for closing in _CLOSING]
+    usual = by_degree * by_block
+    kinds_of_ordinary = [likelihoods(_ORDINARY_RANDOM, closing, usual) for closing in _CLOSING]
+    kinds_of_ordinary += [likelihoods(_ORDINARY_RANDOM, 0, each) for each in as_directory]
     spamming = special.logsumexp(
-        [likelihoods(random, _CLOSING[1]) for random in _SPAMMERS], axis=0, b=np.c_[list(_SPAMMERS.values())]
+        [likelihoods(random, _CLOSING[1], usual) for random in _SPAMMERS],
+        axis=0,
+        b=np.c_[list(_SPAMMERS.values())],
     )
     shares = np.ones((len(kinds_of_ordinary) + 1, 1))
     for _ in range(5):
@@ -85,10 +91,11 @@ def _degree_ratios(degrees: IntArray, types: IntArray, included: BoolArray, targ
     return np.asarray(pull(degrees[targets] - included, types[targets]) / means[types[targets]])
 
 
-def _block_ratios(model: Mixture, rows: IntArray, columns: IntArray) -> FloatArray:
+def _block_ratios(model: Mixture, rows: IntArray, columns: IntArray) -> tuple[FloatArray, FloatArray]:
     """How well the far end's block suits a vertex's other neighbours, by being two steps from theirs.
 
-    It is a ratio to drawing a block by its volume.
+    First as a ratio to drawing by volume. Then for a vertex, such as a directory, that keeps to the blocks
+    which suit it, but links to the obscure as readily as to hubs.
     """
     arcs = model.counts.sum(axis=0) + 1e-3
     steps, volumes = arcs / arcs.sum(axis=1, keepdims=True), arcs.sum(axis=0)
@@ -98,4 +105,7 @@ def _block_ratios(model: Mixture, rows: IntArray, columns: IntArray) -> FloatArr
     sums = sparse.csr_array((ones, (rows, targets)), shape=model.beliefs.shape) @ favours
     degrees = np.bincount(rows, minlength=len(sums))
     others = np.maximum(sums[rows, targets] - favours.diagonal()[targets], 0)
-    return np.asarray((others + 1) / degrees[rows])
+    at_random = (model.sizes / model.sizes.sum()) @ favours
+    reach = np.maximum((sums > degrees[:, None] * at_random) @ model.sizes / model.sizes.sum(), _LEAST_REACH)
+    suits = others > (degrees[rows] - 1) * at_random[targets]
+    return (others + 1) / degrees[rows], _STRAYING + (1 - _STRAYING) * suits / reach[rows]

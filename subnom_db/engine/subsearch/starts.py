@@ -9,9 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ...model.cleaning import Fit
+from ...model.cleaning import DOUBTFUL_CHANCE, Fit
 from ...parallel import parallel_map
 from ..limits import CLEANING_ROUNDS, SWAP_ENTRIES
 from .blocks import BlockAssignment
@@ -130,7 +131,7 @@ def _conclude(search: TrimmedSearch) -> StartResult:
     task, model = search.task, search.model
     labels, undecided = _communities(model)
     log_odds = search.log_odds.max(axis=0)
-    kept = _kept(task, labels, log_odds)
+    kept = _kept(task, log_odds)
     blocks = BlockAssignment.of(task.links, labels, kept).divided(task.communities or 1)
     ordinary = np.flatnonzero(~model.background)
     connectivity = None
@@ -180,12 +181,20 @@ def _communities(model: Mixture) -> tuple[IntArray, BoolArray]:
     return labels, (np.abs(belief - prior) < 0.02) & (prior < 0.9) & (ordinary.sum() > 1)
 
 
-def _kept(task: CleaningTask, labels: IntArray, log_odds: FloatArray) -> BoolArray:
-    size = len(labels)
-    if task.outliers is None:
+def _kept(task: CleaningTask, log_odds: FloatArray) -> BoolArray:
+    """Unless the user says how many, the outliers are the most that have a low false discovery rate.
+
+    Each is likelier an outlier than not, and on average they are not doubtful. So a vertex of middling odds
+    is left out beside many sure ones, and not by itself.
+    """
+    size, count = len(log_odds), task.outliers
+    if count is None:
         # A vertex with no links does no harm, so it is merely unplaced.
         log_odds = np.where(task.links.degrees > 0, log_odds, -np.inf)
-    count = min((log_odds > 0).sum(), (size - 1) // 2) if task.outliers is None else task.outliers
+        ordinary = np.sort(special.expit(-log_odds[log_odds > 0]))
+        count = min(
+            (ordinary.cumsum() <= DOUBTFUL_CHANCE * np.arange(1, len(ordinary) + 1)).sum(), (size - 1) // 2
+        )
     kept = np.ones(size, dtype=bool)
     kept[np.argsort(-log_odds, kind="stable")[:count]] = False
     return kept

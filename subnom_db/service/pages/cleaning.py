@@ -56,6 +56,7 @@ def run(request: Request, store: Database, run: Text, offset: Skip = 0) -> Respo
         connectivity=found.connectivity[:_COMMUNITIES_DRAWN, :_COMMUNITIES_DRAWN],
         sizes=found.sizes,
         window=window,
+        doubtful=found.is_doubtful,
         outliers=window.of(found.outliers.tolist()),
         written=written_from(store, result.run.graph, run),
         job_run=next((each for each in history if each.run == run), None),

@@ -60,6 +60,7 @@ class Assessment:
     outlier: bool
     score: float | None
     reason: str | None
+    doubtful: bool
 
 
 @router.post("", responses=STILL_RUNNING)
