@@ -88,7 +88,16 @@ def by_shape(graph: Graph) -> FloatArray:
 def _alike(pairing: Pairing, example: FloatArray) -> FloatArray:
     """The candidate in the example's places, unless it has the same shape at another size."""
     graph, paired = pairing.candidate.graph, pairing.partner >= 0
-    same_shape = shape_of(graph).kind == shape_of(pairing.example.graph).kind != "other"
+    shape = shape_of(graph)
+    same_shape = shape.kind == shape_of(pairing.example.graph).kind != "other"
+    # A ring fits another in any rotation, and is read from its first edge in time.
+    if (
+        same_shape
+        and shape.kind == "ring"
+        and graph.times is not None
+        and len(shape.layers[0]) == graph.n_vertices
+    ):
+        return by_shape(graph)
     if not paired.sum() == len(paired) == graph.n_vertices and (
         same_shape or 2 * paired.sum() < graph.n_vertices
     ):
