@@ -32,6 +32,14 @@ def core_count() -> int:
     return max(1, int(os.environ.get("SUBNOM_CORES") or allowed))
 
 
+def worker_count() -> int:
+    """How many items `parallel_map` would work on at once."""
+    if _in_worker.get():
+        return 1
+    client = _cluster.get()
+    return core_count() if client is None else max(1, sum(client.nthreads().values()))
+
+
 @contextmanager
 def use_scheduler(address: str | None) -> Iterator[None]:
     """Divide the work inside a `with` statement over a Dask cluster.

@@ -66,13 +66,17 @@ def test_harder_moves(invented, case):
 
 
 def test_a_sweep_in_parts_gives_what_track_gives(invented, monkeypatch):
-    monkeypatch.setattr("subnom_db.engine.reddit.tracking.REDDIT_SUBREDDITS_A_TASK", 1)
-    monkeypatch.setattr(
-        "subnom_db.engine.reddit.tracking.parallel_map",
-        lambda work, parts: map(pickle.loads(pickle.dumps(work)), parts),
-    )
+    def shipped(work, parts, processes):
+        assert len(parts) == 3
+        return [pickle.loads(pickle.dumps(work))(part) for part in parts]
+
     periods = tracker(invented)
+    changes = periods.changes(APRIL)
+    monkeypatch.setenv("SUBNOM_CORES", "3")
+    monkeypatch.setattr("subnom_db.engine.reddit.tracking.REDDIT_SUBREDDITS_A_TASK", 1)
+    monkeypatch.setattr("subnom_db.engine.reddit.tracking.parallel_map", shipped)
     assert periods.sweep(MARCH, APRIL, 0) == [periods.track(name).leads[0] for name in (RENAMED, DISBANDED)]
+    assert periods.changes(APRIL) == changes
 
 
 def test_a_period_that_has_only_begun_is_no_vanishing(invented):

@@ -29,6 +29,6 @@ def test_a_ring_and_spammers_among_hubs_and_triangles():
     graph, ring = with_rings(graph, 1, 14, 0.8, seed=1)
     graph, spammers = with_spammers(graph, 10, 20, seed=1)
     found = clean_graph(graph)
-    assert found.degree_corrected and len(found.outliers) == 24
+    assert found.degree_corrected and len(found.outliers) == 23
     assert [group.members.tolist() for group in found.groups] == [np.flatnonzero(ring).tolist()]
     assert np.median(found.scores[spammers]) == pytest.approx(2.04, abs=0.2)

@@ -7,8 +7,9 @@ to the old one can show the move, which `transition` weighs. A lead's probabilit
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,13 +17,13 @@ from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError, NotFoundError
 from ...model.lineage import Change, Lead, Rename, Status, Track
 from ...model.progress import progress
-from ...parallel import parallel_map
+from ...parallel import parallel_map, worker_count
 from ..deltas.protocol import Comparison
 from ..limits import REDDIT_SUBREDDITS_A_TASK
 from .calibration import CONVINCING, SMALLEST_SUCCESSOR, successor_probabilities
 from .course import Course, Step
 from .flow import Destination, Shares
-from .timeline import Timeline
+from .timeline import Listings, Profiles, Timeline
 from .transition import REDDIT_DELTAS
 from .wording import alerts, evidence_in_words, summarise
 
@@ -55,6 +56,10 @@ class CandidateMove:
 
 StoreLeads: TypeAlias = Callable[[Sequence[tuple[Course, list[CandidateMove]]]], Mapping[Course, str]]
 """Stores each course's leads as a query, and returns the ids of those."""
+
+
+Found = TypeVar("Found")
+_Describer: TypeAlias = Callable[["Tracker", Course, list[CandidateMove]], list[Found]]
 
 
 class Tracker:
@@ -98,9 +103,11 @@ class Tracker:
         listings = map(timeline.listing, periods[:-1])
         names = sorted({name for listing in listings for name in listing.steady})
         courses = [Course(timeline, name, (), until) for name in names]
-        found = self.options(courses, since) if moves else ((course, []) for course in courses)
-        changes = [self._change(course, options) for course, options in found]
-        by_size = sorted(filter(None, changes), key=lambda each: (not each.successors, -each.size_before))
+        if moves:
+            changes = self._each(Tracker._change, courses, since, until)
+        else:
+            changes = [each for course in courses for each in self._change(course, [])]
+        by_size = sorted(changes, key=lambda each: (not each.successors, -each.size_before, each.subreddit))
         return sorted(
             (each for each in by_size if each.period > since), key=attrgetter("period"), reverse=True
         )
@@ -118,14 +125,34 @@ class Tracker:
         renamed = {each.subreddit for each in self._followed}
         names = [name for name in self.timeline.listing(earlier).steady if name not in renamed]
         courses = [Course(self.timeline, name, (), later) for name in names]
-        leads = [
-            lead
-            for course, options in self.options(courses, since=earlier)
-            if options and options[0].probability >= least_probability
-            for lead in self.report(course, options, 1).leads
-            if lead.probability >= least_probability and not lead.confirmed
+        leads = self._each(partial(Tracker._sweep_leads, least=least_probability), courses, earlier, later)
+        return sorted(leads, key=lambda lead: (-lead.probability, lead.subreddit))
+
+    def _sweep_leads(self, course: Course, options: Sequence[CandidateMove], least: float) -> list[Lead]:
+        if not options or options[0].probability < least:
+            return []
+        leads = self.report(course, options, 1).leads
+        return [lead for lead in leads if lead.probability >= least and not lead.confirmed]
+
+    def _each(
+        self, describe: _Describer[Found], courses: Sequence[Course], since: str, until: str
+    ) -> list[Found]:
+        """What `describe` makes of each course's moves after `since`. Many are divided among processes."""
+        courses = [course for course in courses if any(end > since for _, end in course.steps)]
+        parts = min(worker_count(), len(courses) // REDDIT_SUBREDDITS_A_TASK)
+        if parts < 2:
+            return [each for found in self.options(courses, since) for each in describe(self, *found)]
+        # Subreddits of like size share a model, so each process learns only its own.
+        names = [course.name for course in sorted(courses, key=lambda course: course.example.size)]
+        data = self.timeline.extract({step for course in courses for step in course.steps if step[1] > since})
+        work = partial(
+            _follow_part, describe, data, list(self._decisions.values()), self._delta, since, until
+        )
+        tasks = [
+            names[len(names) * part // parts : len(names) * (part + 1) // parts] for part in range(parts)
         ]
-        return sorted(leads, key=lambda lead: -lead.probability)
+        with progress("Following members"):
+            return [each for found in parallel_map(work, tasks, processes=True) for each in found]
 
     def options(
         self, courses: Sequence[Course], since: str = ""
@@ -135,7 +162,7 @@ class Tracker:
             by_members = self._by_members(courses, since) if self._delta != "structure" else {}
             for course in courses:
                 options = by_members.get(course, {})
-                if course.fallen and self._delta != "members":
+                if course.fallen and course.after_fall[-1] > since and self._delta != "members":
                     explained = max((each.probability for each in options.values()), default=0.0)
                     for found in self._by_structure(course) if explained < CONVINCING else ():
                         options[found.successor] = _either(options.get(found.successor), found, explained)
@@ -164,9 +191,7 @@ class Tracker:
         for step, some in sorted(item for item in by_step.items() if item[1]):
             flow = self.timeline.flow(*step)
             rows = np.array([flow.earlier.position[course.name] for course in some])
-            parts = parallel_map(
-                flow.destinations, np.array_split(rows, 1 + len(rows) // REDDIT_SUBREDDITS_A_TASK)
-            )
+            parts = map(flow.destinations, np.array_split(rows, 1 + len(rows) // REDDIT_SUBREDDITS_A_TASK))
             for course, destinations in zip(some, (each for part in parts for each in part), strict=True):
                 found[course] += [
                     CandidateMove(flow.later.names[each.column], step, each.probability, each)
@@ -224,11 +249,12 @@ class Tracker:
             if confirmed or (confirmed is None and each.convincing)
         ]
 
-    def _change(self, course: Course, options: Sequence[CandidateMove]) -> Change | None:
+    def _change(self, course: Course, options: Sequence[CandidateMove]) -> list[Change]:
+        """None or one."""
         if sure := self._sure(course, options):
             first, listing = sure[0], self.timeline.listing
             before, after = (listing(period).size(course.name) for period in first.step)
-            return Change(
+            move = Change(
                 first.step[1],
                 course.name,
                 "moved",
@@ -239,13 +265,16 @@ class Tracker:
                 probability=first.probability,
                 confirmed=all(self._decided(course, each) for each in sure),
             )
+            return [move]
         if not course.fallen:
-            return None
+            return []
         before_it = course.last_alive if course.vanished else course.last_strong
         now = next(each for each in course.since_fall if each.period > before_it.period)
-        return Change(
-            now.period, course.name, "vanished" if course.vanished else "fell", before_it.size, now.size
-        )
+        return [
+            Change(
+                now.period, course.name, "vanished" if course.vanished else "fell", before_it.size, now.size
+            )
+        ]
 
     def report(
         self, course: Course, options: Sequence[CandidateMove], top: int, followed: Sequence[Track] = ()
@@ -322,6 +351,20 @@ class Tracker:
             confirmed=bool(self._decided(course, option)),
         )
         return replace(lead, evidence=evidence_in_words(lead, self.timeline, transition))
+
+
+def _follow_part(
+    describe: _Describer[Found],
+    data: tuple[Listings, Profiles],
+    decisions: Sequence[Rename],
+    delta: str,
+    since: str,
+    until: str,
+    names: Sequence[str],
+) -> list[Found]:
+    tracker = Tracker(Timeline.of(*data), decisions, delta)
+    courses = [Course(tracker.timeline, name, (), until) for name in names]
+    return [each for found in tracker.options(courses, since) for each in describe(tracker, *found)]
 
 
 def _least_probability(course: Course, option: CandidateMove) -> float:

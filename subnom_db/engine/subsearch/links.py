@@ -129,7 +129,7 @@ class LabelledLinks:
         """Which kinds hold an edge from the row's vertex."""
         return np.asarray(self.aspects[:, 0] > _IN)
 
-    def valued(self, values: FloatArray | IntArray) -> Sparse:
+    def valued(self, values: FloatArray | IntArray | BoolArray) -> Sparse:
         """`matrix` with other entries."""
         return _with(self.matrix, values)
 
