@@ -9,6 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -34,6 +35,7 @@ _SPECIAL_ACCOUNTS = {"": DELETED, "[deleted]": DELETED, "[removed]": DELETED, "a
 _ABSENT, _MALFORMED = -1, -2
 _LARGEST_ID = 36**12
 _FIRST_POST = 1_100_000_000
+_NO_TEXT = (msgspec.Raw(), msgspec.Raw(b"null"))
 _COMMENT_FILE = re.compile(r"RC_|.*comments(\.|$)", re.I)
 _FAULTS = (
     "it is not a JSON object, or has the wrong number of columns",
@@ -112,9 +114,12 @@ def _place_and_time(items: Sequence[Item], path: Path) -> tuple[Records, list[Bo
     answers_thread = (parent_kind == 3) | ((parent_kind == 0) & (parent == thread))
     is_submission = (thread == _ABSENT) & (parent == _ABSENT) & (own_kind != 1)
     in_comment_file = bool(_COMMENT_FILE.match(path.name))
-    for row in np.flatnonzero(is_submission).tolist():
-        has_body, has_title = (_is_given(text) for text in (items[row].body, items[row].title))
-        is_submission[row] = has_title or not (has_body or in_comment_file)
+    unlinked = [items[row] for row in np.flatnonzero(is_submission).tolist()]
+    has_body, has_title = (
+        np.array([text not in _NO_TEXT for text in map(attrgetter(field), unlinked)], dtype=bool)
+        for field in ("body", "title")
+    )
+    is_submission[is_submission.copy()] = has_title | ~(has_body | in_comment_file)
     records = np.zeros(len(items), dtype=RECORD)
     records["id"], records["time"] = own, np.nan_to_num(times)
     records["thread"] = np.select(
@@ -124,10 +129,6 @@ def _place_and_time(items: Sequence[Item], path: Path) -> tuple[Records, list[Bo
         [is_submission, answers_thread | (parent < 0)], [SUBMISSION, TOP_LEVEL], parent
     )
     return records, faults
-
-
-def _is_given(text: Any) -> bool:
-    return len(text) > 0 and bytes(text) != b"null"
 
 
 def _ids(values: list[Any]) -> tuple[IntArray, IntArray]:

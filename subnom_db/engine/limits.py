@@ -166,7 +166,7 @@ REDDIT_RIVALS = 32
 """The likeliest later subreddits that are weighed when a neighbour is recognised or a model calibrated."""
 REDDIT_ROWS_AT_ONCE = 64
 """The examples that are compared with every candidate at one time, which bounds memory."""
-REDDIT_SUBREDDITS_A_TASK = 1_000
+REDDIT_SUBREDDITS_A_TASK = 2_000
 """The fewest subreddits worth a process of their own, and the most whose moves are weighed at once."""
 NETWORK_VERTICES = 2_000
 """The Graph Matching Network samples the threads of a larger block. The paper's have 1,000 to 2,000."""
