@@ -28,18 +28,29 @@ def sittings_of(shelf: Shelf, question: str, family: str, wrong: float = 0) -> l
 
 def helps_row(sittings: Sequence[Sitting]) -> list[object]:
     """For one question on one family."""
-    precisions = np.array([[each.precisions(n) for n in range(1, QUESTIONS + 1)] for each in sittings])
-    gains = precisions[:, :, 1] - precisions[:, :, 0]
-    worst = gains[:, gains.mean(axis=0).argmin()]
-    error = f" ± {worst.std(ddof=1) / np.sqrt(len(worst)):.3f}" if len(worst) > 1 and worst.any() else ""
+    same_rows, all_rows = (
+        np.array(
+            [[each.precisions(n, added_too=added) for n in range(1, QUESTIONS + 1)] for each in sittings]
+        )
+        for added in (False, True)
+    )
     sure = [right for each in sittings for right in each.sure()]
     return [
         len(sittings),
-        f"{worst.mean():+.3f}{error}",
-        "{:.2f} → {:.2f}".format(*precisions[:, -1].mean(axis=0)),
+        _worst_change(same_rows),
+        _worst_change(all_rows),
+        "{:.2f} → {:.2f}".format(*all_rows[:, -1].mean(axis=0)),
         f"{sum(sure)} of {len(sure)}",
         f"{np.median([each.time_over_allowance() for each in sittings if each.verdict_seconds]):.1f}",
     ]
+
+
+def _worst_change(precisions: np.ndarray) -> str:
+    """`precisions` is (queries, answers, 2): as the rows first stood, and as they stand."""
+    gains = precisions[:, :, 1] - precisions[:, :, 0]
+    worst = gains[:, gains.mean(axis=0).argmin()]
+    error = f" ± {worst.std(ddof=1) / np.sqrt(len(worst)):.3f}" if len(worst) > 1 and worst.any() else ""
+    return f"{worst.mean():+.3f}{error}"
 
 
 def _right_answers_help(db: Database) -> Iterator[Table]:
@@ -56,11 +67,22 @@ def _right_answers_help(db: Database) -> Iterator[Table]:
         f"A simulated reviewer rightly answers the first {QUESTIONS} questions of each stored query. Average "
         "precision is over the rows not yet judged, and is set against that of the first ranking on the same "
         "rows. The worst change is the lowest mean over the numbers of answers, with its standard error, and "
-        "should not be below 0. Sure rows are those shown at 0.9 or more at the end and not judged; 85% "
+        "should not be below 0. The next two columns also count the cases that a new search added, which the "
+        "first ranking lacks. "
+        "Sure rows are those shown at 0.9 or more at the end and not judged; 85% "
         "should be right. Time is that of a verdict with its next question, as a multiple of two bare write "
         "transactions plus a tenth of the query's own time, and should be at most 1. Any new search finishes "
         "before the next answer, and is not counted. A row is a true case from a Jaccard index of 0.5.",
-        ["Question", "Data", "Queries", "Worst change", f"After {QUESTIONS}", "Sure rows right", "Time"],
+        [
+            "Question",
+            "Data",
+            "Queries",
+            "Worst change",
+            "With added cases",
+            f"After {QUESTIONS}",
+            "Sure rows right",
+            "Time",
+        ],
         rows,
     )
     yield Table(

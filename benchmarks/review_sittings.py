@@ -51,9 +51,12 @@ class Sitting:
     def after(self, answers: int) -> list[Listed]:
         return self.steps[min(answers, len(self.steps) - 1)]
 
-    def precisions(self, answers: int, *, judged_too: bool = False) -> tuple[float, float]:
+    def precisions(
+        self, answers: int, *, added_too: bool = True, judged_too: bool = False
+    ) -> tuple[float, float]:
         """Average precision over the rows not yet judged: as they first stood, and as they stand."""
-        rows = self.after(answers)
+        first = len(self.steps[0])
+        rows = [row for row in self.after(answers) if added_too or row.judged or row.first_rank <= first]
         judged = {row.first_rank for row in rows if row.judged and not judged_too}
         known = {row.stands_for for row in rows if row.first_rank in judged}
         left = self.sought - len(known - {None})
