@@ -25,10 +25,10 @@ SCOREBOARD = {
     "pairs": ("Pupils, voles and e-mail", "Voles and e-mail, found"),
     "groups": ("Research groups, 10 examples", "Five football teams, found"),
     "typed": ("amlsim, laundering groups", "amlsim, found"),
-    "simulations": ("The paper's HSBM", "Cycles of small amounts, found"),
+    "simulations": ("Cell types", "Cycles of small amounts, found"),
 }
-GROUPS = ("email", "polblogs", "football", "worm", "laundering", "block models")
-PAIRS = ("worm_sides", "worms_1_2", "worms_3_4")
+GROUPS = ("football", "worm", "laundering", "email")
+PAIRS = ("worms_1_2", "worms_3_4")
 EACH = 4
 """Queries of each task."""
 
