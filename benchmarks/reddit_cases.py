@@ -185,26 +185,3 @@ def nearest(tasks: Sequence[Task], *, statistics: bool) -> list[bool]:
                 distances = ((standard[len(task.earlier) :] - example) ** 2).sum(axis=1)
                 hits.append(distances.argmin() == task.later.position[f"new {name}"])
     return hits
-
-
-def scoreboard_rows() -> dict[str, list[tuple[bool, float, float, bool]]]:
-    """For each query: whether the first candidate is right, its probability, the first's probability with the
-    successor taken off the list, and whether the nearest statistics are right."""
-    named = {"college, by week": college_tasks(300), "year2016, no co-membership": year_tasks(apart=True)}
-    return {
-        name: [
-            (
-                bool(found.rank == 1),
-                float(found.probability),
-                float(found.probability_without),
-                bool(baseline),
-            )
-            for task in tasks
-            for found, baseline in zip(
-                outcomes(task.earlier, task.later, task.history),
-                nearest([task], statistics=True),
-                strict=True,
-            )
-        ]
-        for name, tasks in named.items()
-    }

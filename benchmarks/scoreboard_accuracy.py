@@ -7,7 +7,6 @@ import numpy as np
 from subnom_db.engine.fitted import NUMBERS
 
 from .harness import Table
-from .reddit_cases import scoreboard_rows
 from .scoreboard.fit import fit
 from .scoreboard.records import FAMILIES, all_records
 from .scoreboard.scoring import Outcome, best_baseline, outcomes, search_outcomes
@@ -27,9 +26,8 @@ def run() -> Iterator[Table]:
         )
         for task in filter(lambda task: task.is_search, tasks):
             left_out[family] += cached(f"searches/{task.name}", lambda: list(search_outcomes(task, numbers)))  # noqa: B023
-    reddit = cached("reddit", scoreboard_rows)
-    yield ranking_table(left_out, shipped, reddit)
-    yield calibration_table(left_out, reddit)
+    yield ranking_table(left_out, shipped)
+    yield calibration_table(left_out)
     yield absent_table(left_out, shipped)
 
 
@@ -51,7 +49,7 @@ def _above(found: list[Outcome], level: float) -> float | str:
     return _mean([(each.probability > level).any() for each in found], 3)
 
 
-def ranking_table(left_out, shipped, reddit) -> Table:
+def ranking_table(left_out, shipped) -> Table:
     rows, shortfalls = [], []
 
     def add(family, task, measure, ours, fitted, name, theirs):
@@ -74,12 +72,9 @@ def ranking_table(left_out, shipped, reddit) -> Table:
             )
     theirs, ours = np.mean(shortfalls, axis=0)
     summary = (
-        f"Over the {len(rows)} tasks outside Reddit, the mean shortfall from a perfect score is {ours:.3f} "
+        f"Over the {len(rows)} tasks, the mean shortfall from a perfect score is {ours:.3f} "
         f"left out, against {theirs:.3f} for the best baselines."
     )
-    for name, queries in reddit.items():
-        found = _of(_reddit_outcomes(reddit), name, True)
-        add("Reddit", name, MEASURES["first"], found, found, "nearest statistics", np.array(queries)[:, 3])
     return Table(
         "Ranking",
         f"{summary}\n\n"
@@ -92,8 +87,7 @@ def ranking_table(left_out, shipped, reddit) -> Table:
         "a result is right from a Jaccard index of 0.5. Its baselines are every simple search with every "
         "simple ranking.\n"
         "- *Brier* is the mean squared error of the first row's probability, as shipped if that is given.\n"
-        "- Reddit has a Δ of its own. For the other questions, see [expand](expansion_accuracy.md) and "
-        "[align](alignment_accuracy.md).",
+        "- `expand`, `align` and `track` have figures of their own.",
         [
             "Family",
             "Task",
@@ -110,16 +104,7 @@ def ranking_table(left_out, shipped, reddit) -> Table:
     )
 
 
-def _reddit_outcomes(reddit) -> list[Outcome]:
-    return [
-        Outcome(name, has_match, float(right), np.array([right and has_match]), np.array([chance]))
-        for name, queries in reddit.items()
-        for right, present, absent, _ in queries
-        for has_match, chance in ((True, present), (False, absent))
-    ]
-
-
-def calibration_table(left_out, reddit) -> Table:
+def calibration_table(left_out) -> Table:
     unknown = {task.name for tasks in FAMILIES.values() for task in tasks if not task.all_matches_known}
 
     def row(name, found):
@@ -138,7 +123,7 @@ def calibration_table(left_out, reddit) -> Table:
         "with no match that have a row above 0.5. The research groups do not count, since the network's own "
         "groups are not known.",
         ["Family", "Queries", "Right at 0.9 or more", "Right at 0.5 to 0.9", "Above 0.5 with no match"],
-        [row(name, found) for name, found in (left_out | {"Reddit": _reddit_outcomes(reddit)}).items()],
+        [row(name, found) for name, found in left_out.items()],
     )
 
 

@@ -177,7 +177,7 @@ def test_a_stand_in_for_a_missing_cell_type_is_not_believed():
     delta, firsts = make_delta("default"), []
     for row, example in enumerate(case.examples):
         firsts.append(rank([example], case.candidates[:row] + case.candidates[row + 1 :], delta))
-    assert "partners, by vertex types" in firsts[0].used
+    assert "partners by vertex types" in firsts[0].used
     chances = np.array([ranking.probability[0] for ranking in firsts])
     assert np.mean(chances > 0.5) <= 0.1 and np.median(chances) < 0.1
 

@@ -102,7 +102,7 @@ class PartnerTypes:
                 near = columns[_nearest(delta[row, columns], blocks.eligible[row, columns])]
                 ties = by_class(blocks.all_ties([blocks.candidates[n] for n in near]), target.host)
                 mutual[row, near] = _mutual(blocks.examples[row], sides, by_vertex, _profiles(ties))
-        return _measurement(delta, f"partners, by {listed(attributes.names)}", mutual, measured)
+        return _measurement(delta, f"partners by {listed(attributes.names)}", mutual, measured)
 
 
 def _measurement(delta: FloatArray, phrase: str, mutual: FloatArray, measured: BoolArray) -> Measurement:
