@@ -5,7 +5,7 @@ CALL (graph, id) {
     CASE WHEN graph.own THEN graph.name + ':' + id ELSE id END AS node_id
   OPTIONAL MATCH (gone:SubnomGone {graph: graph.name, id: node_id})
   WHERE EXISTS { MATCH (gone)-[:SUBNOM_OWNED_BY]->(owner) WHERE owner.key = graph.key }
-  FOREACH (_ IN CASE WHEN gone IS NULL AND graph.native_part IS NULL THEN [1] END |
+  FOREACH (_ IN CASE WHEN gone IS NULL AND graph.native_part IS NULL AND graph.kind = 'graph' THEN [1] END |
     MERGE (added:SubnomVertex {_part: part, id: node_id})
     ON CREATE SET added.graph = graph.name, added._vertex = CASE WHEN graph.own THEN id END
   )
