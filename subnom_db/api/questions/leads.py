@@ -16,7 +16,7 @@ from .blocks import compared_with_example
 from .question import Question
 
 if TYPE_CHECKING:
-    from ...engine.reddit.course import Course
+    from ...engine.reddit.course import SubredditCourse
     from ...engine.reddit.tracking import CandidateMove, Tracker
 
 LEADS_KEPT = 20
@@ -51,7 +51,7 @@ class Successors(Question):
 
 
 def ranked_leads(
-    search: Search, tracker: "Tracker", course: "Course", options: "Sequence[CandidateMove]"
+    search: Search, tracker: "Tracker", course: "SubredditCourse", options: "Sequence[CandidateMove]"
 ) -> Ranked:
     """The same leads make the same query, so asking again stores nothing."""
     root, options = search.only_scope(), options[:LEADS_KEPT]

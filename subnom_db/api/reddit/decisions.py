@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NoReturn, get_args
 
-from ...engine.reddit.course import Course, handover
+from ...engine.reddit.course import SubredditCourse, handover
 from ...model.address import Address
 from ...model.errors import ConflictError, InputError, NotFoundError
 from ...model.lineage import MoveKind, Rename, standing
@@ -69,7 +69,7 @@ def decide_lead(
     queries = LeadQueries(store, graph)
     timeline, key = queries.tracker.timeline, queries.source.record.key
     old, new = timeline.find(subreddit), timeline.find(successor)
-    course = Course(timeline, old, (), timeline.periods[-1])
+    course = SubredditCourse(timeline, old, (), timeline.periods[-1])
     result = queries.nominating(course, new, handover(timeline, old, new))
     session = open_session(store, result.id)
     block = next(row.block for row in result if row.block and Address.parse(row.block).path[1] == new)

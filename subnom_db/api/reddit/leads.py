@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...engine.reddit.course import Course
+from ...engine.reddit.course import SubredditCourse
 from ...engine.reddit.tracking import CandidateMove
 from ...model.address import Address
 from ...model.lineage import Track
@@ -23,7 +23,9 @@ class LeadQueries:
         self.tracker = self.source.tracker(delta)
         self._search = Search(self._sources, [Address(graph)], QuerySettings(delta=delta, level=2), "track")
 
-    def store(self, found: Sequence[tuple[Course, Sequence[CandidateMove]]]) -> dict[Course, QueryResult]:
+    def store(
+        self, found: Sequence[tuple[SubredditCourse, Sequence[CandidateMove]]]
+    ) -> dict[SubredditCourse, QueryResult]:
         """A query for each course. The same leads make the same query, so asking again stores nothing."""
         rankings = [ranked_leads(self._search, self.tracker, course, options) for course, options in found]
         results = [self._search.result((), ranked) for ranked in rankings]
@@ -36,7 +38,7 @@ class LeadQueries:
             names, top, lambda found: {course: result.id for course, result in self.store(found).items()}
         )
 
-    def nominating(self, course: Course, successor: str, step: tuple[str, str]) -> QueryResult:
+    def nominating(self, course: SubredditCourse, successor: str, step: tuple[str, str]) -> QueryResult:
         """The query of `course`, with `successor` added if it is no lead: a person can know better."""
         ((_, options),) = self.tracker.options([course])
         if successor not in (each.successor for each in options[:LEADS_KEPT]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...engine.reddit.calibration import CONVINCING
-from ...engine.reddit.course import Course, handover
+from ...engine.reddit.course import SubredditCourse, handover
 from ...engine.reddit.presence import Presence
 from ...model.address import Address
 from ...model.errors import ChangedError, ConflictError
@@ -55,7 +55,7 @@ class NominatedSubreddits(NominatedBlocks):
         if old == new or end <= start:
             return None
         timeline = self._timeline(block.graph)
-        course, is_track = Course(timeline, old, (), timeline.periods[-1]), self._tracked
+        course, is_track = SubredditCourse(timeline, old, (), timeline.periods[-1]), self._tracked
         if not (is_track or verdict.undoes or (course.fallen and end > course.example.period)):
             return None
         sure = [row.block for row in self.result if is_track and (row.probability or 0) >= CONVINCING]

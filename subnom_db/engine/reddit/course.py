@@ -19,7 +19,7 @@ _ESTABLISHED = 0.15
 """A destination that had this share of its size before the move already existed."""
 
 
-class Course:
+class SubredditCourse:
     """It is judged by the last period that can tell. Thin periods are shown, and change no result."""
 
     def __init__(self, presence: Presence, asked: str, decisions: Sequence[Rename], until: str) -> None:

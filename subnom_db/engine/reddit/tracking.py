@@ -21,7 +21,7 @@ from ...parallel import parallel_map, worker_count
 from ..deltas.protocol import Comparison
 from ..limits import REDDIT_SUBREDDITS_A_TASK
 from .calibration import CONVINCING, SMALLEST_SUCCESSOR, successor_probabilities
-from .course import Course, Step
+from .course import Step, SubredditCourse
 from .flow import Destination, Shares
 from .timeline import Listings, Profiles, Timeline
 from .transition import REDDIT_DELTAS
@@ -54,12 +54,14 @@ class CandidateMove:
         return self.probability >= CONVINCING
 
 
-StoreLeads: TypeAlias = Callable[[Sequence[tuple[Course, list[CandidateMove]]]], Mapping[Course, str]]
+StoreLeads: TypeAlias = Callable[
+    [Sequence[tuple[SubredditCourse, list[CandidateMove]]]], Mapping[SubredditCourse, str]
+]
 """Stores each course's leads as a query, and returns the ids of those."""
 
 
 Found = TypeVar("Found")
-_Describer: TypeAlias = Callable[["Tracker", Course, list[CandidateMove]], list[Found]]
+_Describer: TypeAlias = Callable[["Tracker", SubredditCourse, list[CandidateMove]], list[Found]]
 
 
 class Tracker:
@@ -71,8 +73,10 @@ class Tracker:
         self._decisions = {(each.subreddit, each.successor): each for each in decisions}
         self._followed = [each for each in decisions if each.followed]
 
-    def course(self, text: str) -> Course:
-        return Course(self.timeline, self.timeline.find(text), self._followed, self.timeline.periods[-1])
+    def course(self, text: str) -> SubredditCourse:
+        return SubredditCourse(
+            self.timeline, self.timeline.find(text), self._followed, self.timeline.periods[-1]
+        )
 
     def track(self, text: str, top: int = 5) -> Track:
         (found,) = self.tracks([text], top)
@@ -102,7 +106,7 @@ class Tracker:
         since, *_ = periods = timeline.recent_periods(until)
         listings = map(timeline.listing, periods[:-1])
         names = sorted({name for listing in listings for name in listing.steady})
-        courses = [Course(timeline, name, (), until) for name in names]
+        courses = [SubredditCourse(timeline, name, (), until) for name in names]
         if moves:
             changes = self._each(Tracker._change, courses, since, until)
         else:
@@ -124,18 +128,20 @@ class Tracker:
             raise InputError(f"A sweep goes forward in time, but {later} is not after {earlier}.")
         renamed = {each.subreddit for each in self._followed}
         names = [name for name in self.timeline.listing(earlier).steady if name not in renamed]
-        courses = [Course(self.timeline, name, (), later) for name in names]
+        courses = [SubredditCourse(self.timeline, name, (), later) for name in names]
         leads = self._each(partial(Tracker._sweep_leads, least=least_probability), courses, earlier, later)
         return sorted(leads, key=lambda lead: (-lead.probability, lead.subreddit))
 
-    def _sweep_leads(self, course: Course, options: Sequence[CandidateMove], least: float) -> list[Lead]:
+    def _sweep_leads(
+        self, course: SubredditCourse, options: Sequence[CandidateMove], least: float
+    ) -> list[Lead]:
         if not options or options[0].probability < least:
             return []
         leads = self.report(course, options, 1).leads
         return [lead for lead in leads if lead.probability >= least and not lead.confirmed]
 
     def _each(
-        self, describe: _Describer[Found], courses: Sequence[Course], since: str, until: str
+        self, describe: _Describer[Found], courses: Sequence[SubredditCourse], since: str, until: str
     ) -> list[Found]:
         """What `describe` makes of each course's moves after `since`. Many are divided among processes."""
         courses = [course for course in courses if any(end > since for _, end in course.steps)]
@@ -155,8 +161,8 @@ class Tracker:
             return [each for found in parallel_map(work, tasks, processes=True) for each in found]
 
     def options(
-        self, courses: Sequence[Course], since: str = ""
-    ) -> Iterator[tuple[Course, list[CandidateMove]]]:
+        self, courses: Sequence[SubredditCourse], since: str = ""
+    ) -> Iterator[tuple[SubredditCourse, list[CandidateMove]]]:
         """Each course's destinations after the period `since`, likeliest first, whatever was decided."""
         with progress("Following members", len(courses)) as advance:
             by_members = self._by_members(courses, since) if self._delta != "structure" else {}
@@ -175,16 +181,18 @@ class Tracker:
                 yield course, sorted(kept, key=lambda each: (-each.probability, -_moved(each)))
                 advance(1)
 
-    def compare(self, course: Course, option: CandidateMove) -> Comparison:
+    def compare(self, course: SubredditCourse, option: CandidateMove) -> Comparison:
         """The Δ of the two blocks, and its parts."""
         earlier, later = map(self.timeline.profiles, option.step)
         return self.timeline.transition(earlier.period, later, self._delta, use_names=True).compare(
             np.array([earlier.position[course.name]]), np.array([later.position[option.successor]])
         )
 
-    def _by_members(self, courses: Sequence[Course], since: str) -> dict[Course, dict[str, CandidateMove]]:
-        by_step: dict[Step, list[Course]] = defaultdict(list)
-        found: dict[Course, list[CandidateMove]] = defaultdict(list)
+    def _by_members(
+        self, courses: Sequence[SubredditCourse], since: str
+    ) -> dict[SubredditCourse, dict[str, CandidateMove]]:
+        by_step: dict[Step, list[SubredditCourse]] = defaultdict(list)
+        found: dict[SubredditCourse, list[CandidateMove]] = defaultdict(list)
         for course in courses:
             for step in course.steps:
                 by_step[step] += [course] if step[1] > since else []
@@ -199,7 +207,7 @@ class Tracker:
                 ]
         return {course: _best_steps(course, options) for course, options in found.items()}
 
-    def _by_structure(self, course: Course) -> list[CandidateMove]:
+    def _by_structure(self, course: SubredditCourse) -> list[CandidateMove]:
         """New and suddenly grown subreddits that behave as this one did, whatever their accounts are."""
         timeline, example, names, odds = self.timeline, course.example, [], []
         row = timeline.profiles(example.period).position[course.name]
@@ -232,15 +240,15 @@ class Tracker:
         # A sibling has the same neighbours too, so they count for less where old accounts point to one.
         return np.asarray(structure + against + np.minimum(neighbours, neighbours * np.exp(against / 2)))
 
-    def _decided(self, course: Course, option: CandidateMove) -> bool | None:
+    def _decided(self, course: SubredditCourse, option: CandidateMove) -> bool | None:
         decision = self._decisions.get((course.name, option.successor))
         return decision.confirmed if decision else None
 
-    def _confirmed(self, course: Course) -> list[str]:
+    def _confirmed(self, course: SubredditCourse) -> list[str]:
         """The confirmed destinations of its people under its present name."""
         return [new for (old, new), each in self._decisions.items() if old == course.name and each.confirmed]
 
-    def _sure(self, course: Course, options: Sequence[CandidateMove]) -> list[CandidateMove]:
+    def _sure(self, course: SubredditCourse, options: Sequence[CandidateMove]) -> list[CandidateMove]:
         """The confirmed ones, and the convincing ones that nobody has rejected."""
         decided = [self._decided(course, each) for each in options]
         return [
@@ -249,7 +257,7 @@ class Tracker:
             if confirmed or (confirmed is None and each.convincing)
         ]
 
-    def _change(self, course: Course, options: Sequence[CandidateMove]) -> list[Change]:
+    def _change(self, course: SubredditCourse, options: Sequence[CandidateMove]) -> list[Change]:
         """None or one."""
         if sure := self._sure(course, options):
             first, listing = sure[0], self.timeline.listing
@@ -277,7 +285,11 @@ class Tracker:
         ]
 
     def report(
-        self, course: Course, options: Sequence[CandidateMove], top: int, followed: Sequence[Track] = ()
+        self,
+        course: SubredditCourse,
+        options: Sequence[CandidateMove],
+        top: int,
+        followed: Sequence[Track] = (),
     ) -> Track:
         """With the `top` leads that nobody has rejected, and every convincing or confirmed one."""
         options = [each for each in options if self._decided(course, each) is not False]
@@ -304,7 +316,7 @@ class Tracker:
             track, summary=summarise(track, course, draining), alerts=alerts(track, course, draining)
         )
 
-    def _draining_in(self, course: Course) -> str | None:
+    def _draining_in(self, course: SubredditCourse) -> str | None:
         """The last period with half the usual data or more, if far fewer people than usual came back then."""
         steps = [
             step
@@ -318,12 +330,12 @@ class Tracker:
         fewer = any(flow.chance_below(flow.earlier.position[course.name], _DRAINING) >= 0.9 for flow in flows)
         return latest if fewer or course.fell_lately else None
 
-    def _shares(self, course: Course, step: Step, sure: Sequence[CandidateMove]) -> Shares | None:
+    def _shares(self, course: SubredditCourse, step: Step, sure: Sequence[CandidateMove]) -> Shares | None:
         flow = self.timeline.flow(*step)
         row = flow.earlier.position[course.name]
         return Shares(flow, row, [each.flow for each in sure if each.flow]) if flow.can_tell(row) else None
 
-    def _lead(self, course: Course, option: CandidateMove, sure: Sequence[CandidateMove]) -> Lead:
+    def _lead(self, course: SubredditCourse, option: CandidateMove, sure: Sequence[CandidateMove]) -> Lead:
         earlier, later = option.step
         flow = self.timeline.flow(earlier, later)
         row, column = flow.earlier.position[course.name], flow.later.position[option.successor]
@@ -363,11 +375,11 @@ def _follow_part(
     names: Sequence[str],
 ) -> list[Found]:
     tracker = Tracker(Timeline.of(*data), decisions, delta)
-    courses = [Course(tracker.timeline, name, (), until) for name in names]
+    courses = [SubredditCourse(tracker.timeline, name, (), until) for name in names]
     return [each for found in tracker.options(courses, since) for each in describe(tracker, *found)]
 
 
-def _least_probability(course: Course, option: CandidateMove) -> float:
+def _least_probability(course: SubredditCourse, option: CandidateMove) -> float:
     after_it_vanished = course.vanished and option.step[1] > course.last_strong.period
     return LEAST_PROBABILITY if after_it_vanished else WORTH_A_LOOK
 
@@ -376,7 +388,7 @@ def _moved(option: CandidateMove) -> float:
     return option.flow.moved if option.flow else 0.0
 
 
-def _best_steps(course: Course, options: Sequence[CandidateMove]) -> dict[str, CandidateMove]:
+def _best_steps(course: SubredditCourse, options: Sequence[CandidateMove]) -> dict[str, CandidateMove]:
     """For each destination, the first step that shows most of the move, or else the likeliest."""
     most = {each.successor: _moved(each) for each in sorted(options, key=_moved) if each.convincing}
 

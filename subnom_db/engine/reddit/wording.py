@@ -5,7 +5,7 @@ import numpy as np
 from ...model.arrays import FloatArray
 from ...model.lineage import Lead, Track
 from ...model.text import listed
-from .course import Course
+from .course import SubredditCourse
 from .timeline import Timeline
 from .transition import Transition
 
@@ -38,7 +38,7 @@ _MOSTLY_NEW = 0.02
 """A subreddit's accounts are new if less than this share of them was seen before."""
 
 
-def summarise(track: Track, course: Course, draining: str | None) -> str:
+def summarise(track: Track, course: SubredditCourse, draining: str | None) -> str:
     """`draining` is the period in which it is, if any."""
     called = f"r/{course.name}"
     if course.name != course.asked:
@@ -63,7 +63,7 @@ def summarise(track: Track, course: Course, draining: str | None) -> str:
     return " ".join(said)
 
 
-def alerts(track: Track, course: Course, draining: str | None) -> tuple[str, ...]:
+def alerts(track: Track, course: SubredditCourse, draining: str | None) -> tuple[str, ...]:
     """What a person has confirmed is no news to them, and no other decision changes these sentences."""
     name, said = f"r/{course.name}", []
     if course.vanished and not track.followed:
@@ -95,7 +95,7 @@ def evidence_in_words(lead: Lead, timeline: Timeline, transition: Transition) ->
     return tuple(said)
 
 
-def _state(course: Course, draining: str | None) -> str:
+def _state(course: SubredditCourse, draining: str | None) -> str:
     if course.vanished:
         return f"is {'all but gone' if course.judged.size else 'absent'} after {course.last_alive.period}"
     if draining:
