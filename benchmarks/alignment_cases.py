@@ -4,6 +4,8 @@ import csv
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +15,16 @@ from subnom_db.model.graph import Graph, Subgraph
 
 from .harness import DATA
 
-PAIRS = ("school", "voles", "yeast5", "yeast25", "arenas", "worm_sides", "larva_sides", "acm_dblp")
+PAIRS = {
+    "contacts": ("school", "voles", "arenas"),
+    "yeast": ("yeast5", "yeast25"),
+    "hemispheres": ("worm_sides", "larva_sides", "optic_types"),
+    "worms": ("worms_1_2", "worms_3_4"),
+    "ATT&CK": ("attack",),
+    "people": ("febrl",),
+    "co-authors": ("acm_dblp",),
+}
+"""The public pairs of each family."""
 NONE, UNKNOWN = -1, -2
 
 
@@ -23,6 +34,7 @@ class Case:
     second: Subgraph
     truth: np.ndarray
     """For each vertex of the first, a position in the second, `NONE` or `UNKNOWN`."""
+    features: tuple[str, ...] = ()
 
     def accuracy(self, partners: np.ndarray, known=()) -> float:
         """The share of right partners among the vertices that have one and were not given."""
@@ -43,10 +55,20 @@ def public_pair(name: str) -> Case:
         graph = read_graph(folder / "edges.csv", nodes=folder / "nodes.csv", directed=True).graph
         first, second = (Subgraph(graph, np.flatnonzero(graph.properties["hemisphere"] == s)) for s in "LR")
     else:
-        first, second = (Subgraph.whole(read_graph(folder / f"{side}.csv").graph) for side in "ab")
+        first, second = (Subgraph.whole(_side(folder, side)) for side in "ab")
     partner_of = dict(csv.reader((folder / "truth.csv").read_text().splitlines()))
     place = {vertex: position for position, vertex in enumerate(second.ids)}
-    return Case(first, second, np.array([place.get(partner_of.get(v), UNKNOWN) for v in first.ids]))
+    truth = np.array([place.get(partner_of.get(vertex), UNKNOWN) for vertex in first.ids])
+    if name != "febrl":
+        return Case(first, second, truth)
+    # The truth names every person who is in both, and says nothing of streets, surnames and postcodes.
+    people = np.array([first.host.vertex_types.name(vertex) == "Person" for vertex in range(first.size)])
+    return Case(first, second, np.where(people & (truth < 0), NONE, truth), ("name", "address"))
+
+
+def _side(folder: Path, side: str) -> Graph:
+    nodes = folder / f"{side}_nodes.csv"
+    return read_graph(folder / f"{side}.csv", nodes=nodes if nodes.exists() else None).graph
 
 
 def noisy_copies(
@@ -165,6 +187,76 @@ def sparse_overlaps(seeds: range) -> Iterator[tuple[str, Case]]:
         rng = np.random.default_rng(seed)
         graph, absent = with_hubs(int(rng.integers(50, 300)), seed), tuple(rng.choice([0.05, 0.1, 0.2], 2))
         yield "overlap", noisy_copies(graph, seed, rng.choice([0, 0.02, 0.05, 0.1]), absent)
+
+
+def coauthor_copies(seeds: range) -> Iterator[tuple[str, Case]]:
+    """Sparse graphs of many small cliques, whose copies lack a tenth of the edges between them.
+
+    They are parts of the ACM network among authors with few co-authors.
+    """
+    graph = public_pair("acm_dblp").first.host
+    quiet = graph.induced(np.flatnonzero(np.diff(graph.adjacency.indptr) <= 12))
+    for seed in seeds:
+        yield "copy", noisy_copies(neighbourhood(quiet, 200 + 150 * (seed % 4), seed), seed, lost=0.05)
+
+
+def parts_of_wholes(seeds: range) -> Iterator[tuple[str, Case]]:
+    """A small part of one of the other graphs, and a much larger part that holds it."""
+    graphs = list(other_graphs().values())
+    for seed in seeds:
+        whole = noisy_copies(neighbourhood(graphs[seed % len(graphs)], 400, seed), seed, lost=0.01)
+        part = neighbourhood(whole.first.host, 15 + 10 * (seed % 3), seed)
+        truth = whole.truth[whole.first.host.positions(part.ids)]
+        yield "part", Case(Subgraph.whole(part), whole.second, truth)
+
+
+def mirrored_copies(seed: int, size: int = 30, lost: float = 0.1) -> Case:
+    """Two noisy copies of a directed, weighted graph whose halves are exact mirror images."""
+    rng = np.random.default_rng(seed)
+    within, across = (
+        rng.lognormal(size=(size, size)) * (rng.random((size, size)) < d / size) for d in (5, 2)
+    )
+    np.fill_diagonal(within, 0)
+    animal = Graph.from_adjacency(np.block([[within, across], [across, within]]), directed=True)
+    return noisy_copies(animal, seed, lost, jitter=0.3)
+
+
+def named_copies(seed: int, size: int = 150) -> Case:
+    """Sparse copies that each lack some vertices, whose made-up names have typing errors or have changed."""
+    rng = np.random.default_rng(seed)
+    syllables = [first + second for first in "bdghklmnprst" for second in "aeiou"]
+    words = ["".join(rng.choice(syllables, rng.integers(2, 4))) for _ in range(size // rng.choice([1, 4]))]
+
+    def mistyped(name: str, rate: float) -> str:
+        if rng.random() < rate / 10:
+            return " ".join(rng.choice(words, 2))
+        place = rng.integers(len(name))
+        return name[:place] + rng.choice(list("aenrs")) + name[place + 1 :] if rng.random() < rate else name
+
+    names = object_array([" ".join(rng.choice(words, 2)) for _ in range(size)])
+    graph = replace(with_hubs(size, seed), properties={"name": names})
+    case = noisy_copies(graph, seed, rng.choice([0.1, 0.5, 0.7, 0.9, 1]), tuple(rng.choice([0.05, 0.25], 2)))
+    column, rate = case.second.host.properties["name"], rng.choice([0.1, 0.1, 0.6, 0.6, 1, 10])
+    column[:] = [mistyped(name, rate) for name in column]
+    return replace(case, features=("name",))
+
+
+def made_cases(seeds: range) -> Iterator[tuple[str, Case]]:
+    """Every kind of made case, with the name of its family."""
+    few = seeds[: len(seeds) // 9]
+    for kind, case in chain(varied_cases(seeds), sparse_overlaps(few), parts_of_wholes(few[::2])):
+        yield (
+            {
+                "copy": "copies",
+                "overlap": "overlapping copies",
+                "small": "small weighted graphs",
+                "part": "parts of wholes",
+            }.get(kind, kind),
+            case,
+        )
+    yield from (("co-authors", case) for _, case in coauthor_copies(few[::3]))
+    yield from (("mirror images", mirrored_copies(seed, 15 + seed % 40, seed % 3 / 10)) for seed in few)
+    yield from (("named copies", named_copies(seed)) for seed in few)
 
 
 def _rewired(graph: Graph, rng: np.random.Generator) -> Graph:

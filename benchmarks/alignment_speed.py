@@ -8,15 +8,13 @@ from pathlib import Path
 
 from subnom_db.engine.align.align import align
 
-from .alignment_cases import noisy_copies, public_pair, with_hubs
+from .alignment_cases import noisy_copies, public_pair, unrelated, with_hubs
 from .harness import Table, command_cost
 
-SIZES = (10_000, 100_000)
+LARGE = ("acm_dblp", "10000", "100000", "10000 unrelated", "100000 unrelated")
 
 
 def run():
-    from .alignment_accuracy import peer_partners
-
     warnings.simplefilter("ignore")
     _measured("worm_sides")
     rows = []
@@ -35,17 +33,35 @@ def run():
     yield Table(
         "Larger pairs",
         "Each in a process of its own, whose peak memory includes making or reading the graphs. The made "
-        "graphs have a mean degree of 10 and hubs, and each copy loses 5% of the edges.",
+        "graphs have a mean degree of 10 and hubs, and each copy loses 5% of the edges. For unrelated "
+        "graphs, no partner is right.",
         ["Pair", "Processor time, s", "Right", "Peak memory, MB"],
-        [[name, *_in_own_process(name)] for name in ("acm_dblp", *SIZES)],
+        [[name, *_in_own_process(name)] for name in LARGE],
     )
 
 
+def peer_partners(case):
+    from graspologic.match import graph_match
+
+    match = graph_match(*(block.graph.adjacency.toarray() for block in (case.first, case.second)), rng=0)
+    return match.indices_B[match.indices_A.argsort()]
+
+
+def _case(name):
+    size, *kind = name.split()
+    if not size.isdigit():
+        return public_pair(name)
+    graph = with_hubs(int(size))
+    return unrelated(graph, with_hubs(int(size), seed=1)) if kind else noisy_copies(graph, 0, lost=0.05)
+
+
 def _measured(name):
-    case = noisy_copies(with_hubs(int(name)), 0, lost=0.05) if name.isdigit() else public_pair(name)
+    """The processor time, and the share of the vertices that rightly get their partner, or rightly none."""
+    case = _case(name)
     start = time.process_time()
     found = align(case.first, case.second)
-    return time.process_time() - start, case.accuracy(found.partners)
+    spent = time.process_time() - start
+    return spent, case.accuracy(found.partners) if (case.truth >= 0).any() else (found.partners < 0).mean()
 
 
 def _in_own_process(name):
@@ -56,4 +72,5 @@ def _in_own_process(name):
 
 
 if __name__ == "__main__":
+    _measured("worm_sides")
     Path(sys.argv[2]).write_text(" ".join(map(str, _measured(sys.argv[1]))))

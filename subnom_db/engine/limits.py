@@ -112,8 +112,37 @@ NEAR_MISS_EDGES = 1_000_000
 
 # Graph matching and alignment
 
+MAX_DENSE_VERTICES, CELLS = 1_800, 1_200
+"""A soft pairing is a dense matrix, so a side of more vertices is first merged into this many cells."""
+MAX_BEAM_VERTICES = 150
+"""Up to this size, Method 2 also starts from beam searches."""
+MAX_PERMUTED_VERTICES = 100
+"""Up to this size, a search over permutations gives further first guesses."""
+MAX_SOUGHT_VERTICES, SOUGHT_OCCURRENCES = 150, 4
+"""Up to this size, a graph is searched for in one that is twice as large, and this many places are tried."""
+LOOK_ALIKE_OFFERS, NEAR_TEXTS = 8, 4
+"""Partners that a vertex tries for their degrees and values, and for each text that is nearly the same."""
+PROFILE_AXES = 16
+"""Principal components of the profile of a vertex's partners outside the two blocks."""
+HOT_CHAINS, SWEEPS = 2, 14
+"""Of the Gibbs sampler: chains beyond one for each first guess, and draws in each."""
+SPREADING_ROUNDS, SPREADING_PATIENCE = 60, 4
+"""In a large graph, the most rounds of spreading at each stage, and the most with no new sure pairs."""
+
 
 # Expanding a group
+
+REGION_VERTICES = 5_000
+"""Evidence from edges is worked out for this many vertices, those nearest to the members."""
+EMBEDDING_DIMENSIONS = 64
+PARTNER_CLASSES = 256
+"""Profiles by the partners' types keep this many of the commonest types, out and in."""
+SAMPLE_TIES = 30
+"""The times and types of a group's edges are judged from this many, those most surely its own."""
+DECOY_GROUPS = 400
+"""Sets of random vertices that the members are compared with."""
+MEMBERSHIP_RANKS = 150
+"""Places in the ranking, evenly spaced on a log scale, at which the chance of membership is worked out."""
 
 
 # Comparing blocks

@@ -111,8 +111,8 @@ def test_large_surroundings_are_aligned_as_cells(monkeypatch):
         monkeypatch.setattr(module, "MAX_DENSE_VERTICES", 100)
         monkeypatch.setattr(module, "CELLS", 90)
     shapes = []
-    sinkhorn = soft.sinkhorn
-    monkeypatch.setattr(soft, "sinkhorn", lambda score: shapes.append(score.shape) or sinkhorn(score))
+    rescale = soft.standardised
+    monkeypatch.setattr(soft, "standardised", lambda score: shapes.append(score.shape) or rescale(score))
     graph = replace(BRAIN)
     assert hits(blocks_of(graph, "left"), blocks_of(graph, "right"), BLIND)[0] >= 0.75
     assert set(shapes) == {(90, 90)}

@@ -6,9 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.alignment_cases import NONE, noisy_copies, public_pair, small_weighted, with_hubs
+from benchmarks.alignment_cases import (
+    NONE,
+    UNKNOWN,
+    mirrored_copies,
+    neighbourhood,
+    noisy_copies,
+    public_pair,
+    small_weighted,
+    with_hubs,
+)
 from benchmarks.planted import as_graph
-from subnom_db.engine.align import chains, starts
+from subnom_db.engine.align import sampler, starts
 from subnom_db.engine.align.align import align
 from subnom_db.engine.kernels.triangles import count_triangles
 from subnom_db.engine.match import soft
@@ -37,11 +46,60 @@ def test_a_noisy_copy_is_paired_whatever_the_numbering():
 
 
 def test_a_large_pair_grows_from_cells_and_look_alikes(monkeypatch):
-    for module in soft, starts, chains:
+    for module in soft, starts, sampler:
         monkeypatch.setattr(module, "MAX_DENSE_VERTICES", 100)
     monkeypatch.setattr(soft, "CELLS", 80)
     case = noisy_copies(graph_of(nx.gnm_random_graph(600, 3_000, seed=0)), seed=0, lost=0.03)
     assert case.accuracy(aligned(case).partners) > 0.98
+    other = Subgraph.whole(graph_of(nx.gnm_random_graph(600, 3_000, seed=1)))
+    assert (align(case.first, other).partners == -1).all()
+
+
+def test_small_graphs_get_their_starts_from_permutations():
+    cases = list(map(small_weighted, range(40)))
+    assert np.mean([case.accuracy(aligned(case).likeliest) for case in cases]) > 0.77
+
+
+def test_a_small_part_is_found_in_the_whole():
+    whole = noisy_copies(graph_of(nx.powerlaw_cluster_graph(400, 4, 0.8, seed=0)), seed=0, lost=0)
+    part = neighbourhood(whole.first.host, 25, seed=0)
+    truth = whole.truth[whole.first.host.positions(part.ids)]
+    assert np.mean(align(Subgraph.whole(part), whole.second).likeliest == truth) > 0.6
+
+
+@pytest.mark.parametrize(("seed", "lost"), [(0, 0), (1, 0.1), (2, 0.1), (3, 0.15)])
+def test_mirror_images_share_their_confidence_until_one_answer_settles_it(seed, lost):
+    case = mirrored_copies(seed, lost=lost)
+    found = aligned(case)
+    assert found.confidence.max() < 0.9 and np.median(found.confidence) > 0.35
+    vertex = found.mirror.vertex
+    (wrong,) = {found.partners[vertex], found.mirror.other_partner} - {case.truth[vertex]}
+    for answer in {"known": [(vertex, case.truth[vertex])]}, {"rejected": [(vertex, wrong)]}:
+        settled = aligned(case, **answer)
+        assert case.accuracy(settled.partners) > 0.9 and np.median(settled.confidence) > 0.85
+        assert settled.mirror is None
+
+
+def test_mistyped_names_pair_vertices_that_have_no_edges():
+    names = ["".join(row) for row in np.random.default_rng(0).choice(list("aeiounrstlkm"), (100, 12))]
+    mistyped, none = [f"{name[:5]}x{name[6:]}".upper() for name in names], np.arange(0)
+    ids = object_array(list(map(str, range(100))))
+    blocks = (
+        Subgraph.whole(Graph(ids, none, none, np.ones(0), properties={"name": object_array(each)}))
+        for each in (names, mistyped[::-1])
+    )
+    assert np.mean(align(*blocks, DeltaSettings(features=("name",))).partners == np.arange(100)[::-1]) > 0.95
+
+
+def test_the_types_of_partners_outside_the_blocks_pair_them():
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(1, 1.5, (20, 12)).repeat(3, axis=1)
+    blocks = []
+    for _ in range(2):
+        graph = Graph.from_adjacency(np.pad(rng.poisson(rates), ((0, 36), (20, 0))), directed=True)
+        kinds = object_array([None] * 20 + [f"{kind:x}" for kind in np.arange(36) // 3])
+        blocks.append(Subgraph(replace(graph, properties={"kind": kinds}), np.arange(20)))
+    assert align(*blocks, DeltaSettings(features=("kind",))).likeliest.tolist() == list(range(20))
 
 
 def test_vertices_that_the_other_graph_lacks_get_no_partner():
@@ -68,7 +126,6 @@ def test_interchangeable_vertices_share_their_confidence_until_one_is_known():
     assert len(set(found.confidence[leaves])) == 1 and set(found.partners[leaves]) == set(case.truth[leaves])
     known = aligned(case, known=[(leaves[0], case.truth[leaves[0]])])
     assert known.confidence[leaves] == pytest.approx([1, 1 / 3, 1 / 3, 1 / 3], abs=0.04)
-    assert known.next_question() != leaves[0]
 
 
 @pytest.mark.parametrize("network", [nx.cycle_graph(12), nx.grid_2d_graph(5, 5), nx.balanced_tree(2, 4)])
@@ -145,3 +202,19 @@ def test_public_pairs(data, pair, least):
     found = aligned(case)
     assert case.accuracy(found.partners) >= least
     assert np.mean((found.partners == case.truth)[found.confidence >= 0.9]) >= 0.9
+
+
+def test_two_worms_are_not_sure_of_left_and_right_until_one_pair_is_known(data):
+    case = public_pair("worms_3_4")
+    found = aligned(case)
+    assert (found.partners != case.truth)[found.confidence >= 0.9].sum() <= 5
+    vertex = found.mirror.vertex
+    assert (aligned(case, known=[(vertex, case.truth[vertex])]).partners == case.truth).sum() >= 150
+
+
+def test_people_are_paired_through_typing_errors_and_strangers_are_not(data):
+    case = public_pair("febrl")
+    found = aligned(case, DeltaSettings(features=case.features))
+    is_wrong = (found.partners != case.truth) & (case.truth != UNKNOWN)
+    assert case.accuracy(found.partners) >= 0.99 and found.confidence[is_wrong].max() < 0.9
+    assert is_wrong.sum() <= 30

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ...engine.expand.expand import Expansion
 
 # Answers reorder everything, so a vertex can come up from far below.
-_KEPT_AT_LEAST, _KEPT_PER_MEMBER = 1_000, 3
+_KEPT_AT_LEAST, _KEPT_PER_MEMBER = 1_000, 2
 # Just past the end of the group, a yes finds a member that would have been missed.
 _BEST_TO_ASK = 0.4
 
@@ -46,10 +46,11 @@ class MoreMembers(Question):
         order = found.order
         if (where := search.settings.where) is not None:
             order = order[search.sources[address.graph].vertices_where(where)[scope.members[order]]]
-        kept = order[: max(search.settings.top, _KEPT_AT_LEAST, min(_KEPT_PER_MEMBER * found.size, 20_000))]
+        most = found.size[1] if found.size else 0
+        kept = order[: max(search.settings.top, _KEPT_AT_LEAST, min(_KEPT_PER_MEMBER * most, 20_000))]
         best = zip(scope.members[kept].tolist(), found.probability[kept].tolist(), strict=True)
         rows = [vertex_row(address.graph, scope, vertex, probability=chance) for vertex, chance in best]
-        return Ranked(rows, found.used, len(order), where_it_ends(found, len(seeds)))
+        return Ranked(rows, found.used, len(order), where_it_ends(found))
 
     def under_review(self, sources: StoredSources, result: QueryResult) -> Nominated:
         return NominatedMembers(sources, result)
@@ -89,7 +90,7 @@ class NominatedMembers(Refitted):
         rank[found.order] = np.arange(len(found.order))
         rank[:-1][np.isin(self.scope.members, yes)] = -1
         order = np.argsort(rank[places], kind="stable")
-        return Refit(order, chance, (), where_it_ends(found, len(self._given)))
+        return Refit(order, chance, (), where_it_ends(found))
 
     def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:
         chance = refit.chance.copy()
@@ -132,7 +133,16 @@ def given_members(examples: Sequence[Subgraph], scope: Subgraph) -> IntArray:
     return members
 
 
-def where_it_ends(found: "Expansion", given: int) -> tuple[str]:
-    more = max(0, found.size - given)
-    end = f"so it ends near rank {more:,}" if more else "so it may have no others"
-    return (f"The group probably has {counted(given + more, 'member')}, {end}.",)
+def where_it_ends(found: "Expansion") -> tuple[str]:
+    if found.size is not None:
+        least, most = found.size
+        size = counted(most, "member") if least == most else f"{least:,} to {most:,} members"
+        return (f"The group probably has {size}, counting those that are known.",)
+    if np.isnan(found.probability).any():
+        return (
+            "One member cannot show where a group ends, so there are no probabilities. Give two or more.",
+        )
+    return (
+        "These members are no closer to each other than strangers can be, so there may be no group, and no "
+        "probability is above a half. More members would tell.",
+    )

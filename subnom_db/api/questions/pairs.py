@@ -46,7 +46,7 @@ class Partners(Question):
             )
             for i in np.argsort(-found.confidence, kind="stable").tolist()
         ]
-        return Ranked(rows, found.used, second.size, summary(found))
+        return Ranked(rows, found.used, second.size, summary(found, first, second))
 
     def under_review(self, sources: StoredSources, result: QueryResult) -> Nominated:
         return NominatedPairs(sources, result)
@@ -100,7 +100,7 @@ class NominatedPairs(Refitted):
         places, ids = self.places_in(first), [*partner_ids(found, second), None]
         partners = [ids[place] for place in places.tolist()]
         chance = np.where(places >= 0, found.confidence[places], 0)
-        return Refit(np.argsort(-chance, kind="stable"), chance, partners, summary(found))
+        return Refit(np.argsort(-chance, kind="stable"), chance, partners, summary(found, first, second))
 
     def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:
         chance, partners = refit.chance.copy(), list(refit.partners)
@@ -188,10 +188,19 @@ def partner_ids(found: "Alignment", second: Subgraph) -> list[str | None]:
     return [ids[partner] for partner in found.partners.tolist()]
 
 
-def summary(found: "Alignment") -> tuple[str]:
+def summary(found: "Alignment", first: Subgraph, second: Subgraph) -> tuple[str, ...]:
     paired = found.partners >= 0
     sure = int((found.confidence[paired] >= _SURE).sum())
-    return (
+    counts = (
         f"{int(paired.sum()):,} of {counted(len(paired), 'vertex', 'vertices')} found a partner, "
-        f"{sure:,} with a confidence of {_SURE} or more.",
+        f"{sure:,} with a confidence of {_SURE} or more."
+    )
+    if (mirror := found.mirror) is None:
+        return (counts,)
+    ours, theirs = second.ids[found.likeliest[mirror.vertex]], second.ids[mirror.other_partner]
+    return (
+        counts,
+        f"A mirror image that changes {counted(mirror.pairs, 'pair')} fits about as well, and shares their "
+        f"confidence. One known pair would settle it: is {first.ids[mirror.vertex]} the same as {ours}, as "
+        f"here, or as {theirs}?",
     )

@@ -1,20 +1,41 @@
-"""A partner for every vertex of one graph among those of another, with the chance that it is right."""
+"""A partner for every vertex of one graph among those of another: graph matching, or network alignment.
 
-from collections.abc import Iterable, Sequence
+The steps are in `starts`, `sampler`, `rival` and `confidence`, in that order.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
-from ...model.arrays import FloatArray, IntArray, Sparse
+from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.text import counted, listed
+from ..fitted import NUMBERS
 from ..match.joint import BETWEEN, OUTSIDE, JointGraph
 from ..settings import DeltaSettings
 
+if TYPE_CHECKING:
+    from .confidence import Pairing
+    from .sampler import Sampler
+
 Pairs: TypeAlias = Sequence[tuple[int, int]] | IntArray
+
+
+# Two pairings are reported as mirror images if the likelier has less than this share of the probability, and
+# at least this many pairs would be right if it is.
+_UNSETTLED, _LEAST_MIRRORED = 0.9, 6
+
+
+class MirrorImage(NamedTuple):
+    """Another pairing that fits about as well, and the vertex whose partner would settle which is right."""
+
+    pairs: int
+    """How many pairs it changes."""
+    vertex: int
+    other_partner: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +48,8 @@ class Alignment:
     """The chance that the partner is right, and 0 where there is none."""
     likeliest: IntArray
     """The partners, with those that fit best but are probably no counterparts."""
-    soft: Sparse
-    """(first, second): how often the sampler drew each pair. It holds the runners-up."""
-    doubt: FloatArray
-    """How much an answer about each vertex's pair would tell."""
     used: str
-
-    def next_question(self, skip: Iterable[int] = ()) -> int | None:
-        """The vertex whose pair is best to ask about, or None if none is left."""
-        open_to_ask = self.doubt > 0
-        open_to_ask[list(skip)] = False
-        return int(np.argmax(self.doubt * open_to_ask)) if open_to_ask.any() else None
+    mirror: MirrorImage | None = None
 
 
 def align(
@@ -49,39 +61,77 @@ def align(
 ) -> Alignment:
     """Pair the vertices of two graphs or blocks by their edges, types and chosen features.
 
-    `known` and `rejected` are pairs of positions in the two `members` that are, and are not, partners.
     The result depends only on the arguments.
 
+    Parameters
+    ----------
+    first, second
+        They can differ in size, and can be two sides of one graph.
+    settings
+        Its `features` and `seed` are used.
+    known, rejected
+        Pairs of positions in the two `members` that are, and are not, partners.
+
+    Returns
+    -------
+    Each vertex's partner with its confidence, and any mirror image that fits as well.
+
+    Examples
+    --------
     >>> from subnom_db.model.graph import Graph
     >>> path = np.diag([1.0, 2, 3, 4, 5, 6, 7], 1)
     >>> ours, theirs = (Subgraph.whole(Graph.from_adjacency(each)) for each in (path, path[::-1, ::-1]))
     >>> align(ours, theirs).partners.tolist()
     [7, 6, 5, 4, 3, 2, 1, 0]
     """
-    from .chains import Sampler
-    from .confidence import judge
+    # The sampler is compiled, which a query of another kind should not have to load.
+    from .confidence import find_pairing, judge
+    from .sampler import Sampler
 
     settings = settings or DeltaSettings()
     given, ruled_out = _checked(first, second, known, rejected)
     if not (first.size and second.size):
-        none, zeros = np.full(first.size, -1), np.zeros(first.size)
-        return Alignment(none, zeros, none, sparse.csr_array((first.size, second.size)), zeros, "nothing")
-    joint = JointGraph(first, second, settings.features)
+        none = np.full(first.size, -1)
+        return Alignment(none, np.zeros(first.size), none, "nothing")
+    joint = JointGraph(first, second, settings.features, partner_types=True)
     sampler = Sampler(joint, joint.renumbered(given), joint.renumbered(ruled_out), settings.seed)
-    found = judge(sampler)
-    ours, theirs = (joint.place[span] for span in joint.spans)
-    likeliest = np.where(found.partner >= 0, joint.order[found.partner] - first.size, -1)[ours]
-    confidence = (found.confidence * found.has_partner)[ours]
-    # An answer tells most where it is least foreseeable, and where many neighbours depend on it.
-    reach = np.sqrt(1 + np.diff(joint.arcs.starts)[ours])
+    pairing = find_pairing(sampler)
+    is_given, confidence = judge(pairing, NUMBERS)
+    ours = joint.place[joint.spans[0]]
+    likeliest = np.where(pairing.partner >= 0, joint.order[pairing.partner] - first.size, -1)[ours]
     return Alignment(
-        np.where(found.has_partner[ours], likeliest, -1),
-        confidence,
+        np.where(is_given[ours], likeliest, -1),
+        confidence[ours],
         likeliest,
-        found.soft[ours][:, theirs],
-        confidence * (1 - confidence) * reach,
         _used(joint, settings, len(given)),
+        _mirror_image(sampler, pairing, confidence),
     )
+
+
+def _mirror_image(sampler: "Sampler", pairing: "Pairing", confidence: FloatArray) -> MirrorImage | None:
+    """The part of the rival pairing that takes most confidence away, if that is much."""
+    from .rival import telling_vertex
+
+    rival, part = pairing.solution.rival, pairing.solution.part
+    # Interchangeable halves have shared their confidence already, so their share is 1.
+    is_twin = np.bincount(pairing.classes)[pairing.classes[: len(part)]] > 1
+    is_open = (
+        (part >= 0)
+        & (rival >= 0)
+        & (rival != pairing.partner)
+        & ((pairing.solution.share < _UNSETTLED) | is_twin)
+    )
+    # Leaves of one hub are twins too, but they do not change partners together.
+    stakes = np.bincount(part[is_open], confidence[is_open], 1)
+    chosen = is_open & (part == stakes.argmax())
+    if (
+        2 * stakes.max() < _LEAST_MIRRORED
+        or confidence[chosen].mean() < 0.25
+        or chosen.sum() < (part == stakes.argmax()).sum() / 2
+    ):
+        return None
+    vertex, order = telling_vertex(sampler, pairing.mate, rival, confidence * chosen), sampler.joint.order
+    return MirrorImage(int(chosen.sum()), int(order[vertex]), int(order[rival[vertex]]) - sampler.first)
 
 
 def _checked(first: Subgraph, second: Subgraph, known: Pairs, rejected: Pairs) -> tuple[IntArray, IntArray]:

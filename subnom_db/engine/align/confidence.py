@@ -1,7 +1,8 @@
 """From drawn pairings to one pairing, and how likely each of its pairs is to be right.
 
-Chains that agree can still be wrong together, since a search always finds some fit. So how often a pair was
-drawn is only one term of a logistic model. `python -m benchmarks.refit_alignment` fits the coefficients.
+The pairing takes the pairs that were drawn most often, which is maximum posterior marginal decoding. Chains
+that agree can still be wrong together, since a search always finds some fit. So how often a pair was drawn is
+only one term of a logistic model.
 """
 
 from typing import NamedTuple
@@ -9,96 +10,141 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse
+from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..calibration.probability import Numbers, Terms, weighed
 from ..kernels.logistic import logistic
 from ..kernels.matrices import inverse
-from .chains import Sampler
+from .rival import Solution, solve
+from .sampler import Sampler
 
-RIGHT = (-3.62, 0.56, -0.93, 0.47, 0.64, -2.43, -0.28, 1.33, -0.22, 7.01, 3.04, -0.18, 0.18)
-HAS_PARTNER = (-1.35, 0.31, -3.87, 0.52, -0.11, 0.19, -0.52, 0.99, 0.0, 10.15, 0.98, 1.82, 0.95)
-# A pair that is probably wrong is dropped if its edges speak against it, or there may be no partner.
+# A pair is shown if it is this likely to be right, or its vertex is this likely to have a partner and the
+# pair's surplus of evidence is no lower than this.
 _LEAST_RIGHT, _LEAST_HAS_PARTNER, _LEAST_SURPLUS = 0.2, 0.8, -5
 
 
-class Judged(NamedTuple):
-    """Arrays have an entry for each vertex of the joint graph's first side."""
+class Pairing(NamedTuple):
+    """All that is measured about the pairs. Arrays have an entry for each vertex of the first side."""
 
-    partner: IntArray
-    has_partner: BoolArray
-    confidence: FloatArray
-    soft: Sparse
-    terms: FloatArray
+    mate: IntArray
+    """Of every vertex of the joint graph, as `classes` is."""
     classes: IntArray
+    """Equal for interchangeable vertices."""
+    solution: Solution
+    surplus: FloatArray
+    terms: Terms
+    known: IntArray
+
+    @property
+    def partner(self) -> IntArray:
+        return self.mate[: len(self.surplus)]
 
 
-def judge(sampler: Sampler) -> Judged:
+def find_pairing(sampler: Sampler) -> Pairing:
     joint, first = sampler.joint, sampler.first
-    draws = sampler.draw()
     classes = joint.classes(np.r_[sampler.known.ravel(), sampler.rejected.ravel()])
-    sizes = np.bincount(classes)
+    solution, sizes = solve(sampler, classes), np.bincount(classes)
+    draws = solution.draws
     _, ours = np.nonzero(draws >= 0)
-    soft = sparse.csr_array(
+    drawn = sparse.csr_array(
         (np.full(len(ours), 1 / len(draws)), (ours, draws[draws >= 0])), (first, joint.size)
     )
-    ours, theirs = soft.nonzero()
+    ours, theirs = drawn.nonzero()
     # Interchangeable vertices pool their draws, whichever of them a chain happened to settle on.
     _, pool = np.unique(classes[ours] * len(sizes) + classes[theirs], return_inverse=True)
-    soft.data = np.bincount(pool, soft.data)[pool] / (sizes[classes[ours]] * sizes[classes[theirs]])
+    drawn.data = np.bincount(pool, drawn.data)[pool] / (sizes[classes[ours]] * sizes[classes[theirs]])
     # Ties go the way of one draw, so that symmetric parts stay whole.
-    order = np.lexsort((sampler.rng.random(len(ours)), -soft.data * (1 + 0.05 * (draws[-1, ours] == theirs))))
+    order = np.lexsort(
+        (sampler.rng.random(len(ours)), -drawn.data * (1 + 0.05 * (draws[-1, ours] == theirs)))
+    )
     mate = sampler.mates(np.column_stack([ours, theirs])[order])
 
-    partner, own = mate[:first], classes[:first]
-    paired, rivals = partner >= 0, np.maximum(sizes[own], sizes[classes[partner]])
-    # Picking a partner out of many must be paid for.
-    surplus = (sampler.evidence(mate) - np.log(max(block.size for block in joint.blocks))) * paired
-    terms = _terms(sampler, mate, soft[np.arange(first), partner] * rivals * paired, surplus)
-    right = logistic(terms @ RIGHT)
-    plausible = (logistic(terms @ HAS_PARTNER) >= _LEAST_HAS_PARTNER) & (surplus >= _LEAST_SURPLUS)
-    has_partner = paired & ((right >= _LEAST_RIGHT) | plausible)
-    shared = np.bincount(own, has_partner * right / rivals) * inverse(np.bincount(own, has_partner))
-    confidence = shared[own]
-    has_partner[sampler.known[:, 0]], confidence[sampler.known[:, 0]] = True, 1
-    return Judged(partner, has_partner, confidence, soft, terms, classes)
+    partner = mate[:first]
+    share = drawn[np.arange(first), partner] * _alternatives(classes, partner) * (partner >= 0)
+    likelihood = sampler.model.fit(mate)
+    surplus = sampler.surplus(mate, likelihood)
+    terms = _terms(sampler, mate, share, surplus, *sampler.model.value_evidence(mate, likelihood))
+    return Pairing(mate, classes, solution, surplus, terms, sampler.known[:, 0])
 
 
-def _terms(sampler: Sampler, mate: IntArray, share: FloatArray, surplus: FloatArray) -> FloatArray:
+def judge(pairing: Pairing, numbers: Numbers) -> tuple[BoolArray, FloatArray]:
+    """Whether each vertex is given its partner, and the chance that that is right or else 0."""
+    partner = pairing.partner
+    right, has_one = (
+        logistic(weighed(pairing.terms, numbers[f"align {name}"])) for name in ("right", "has a partner")
+    )
+    is_plausible = (has_one >= _LEAST_HAS_PARTNER) & (pairing.surplus >= _LEAST_SURPLUS)
+    is_given = (partner >= 0) & ((right >= _LEAST_RIGHT) | is_plausible)
+    chance = is_given * right * pairing.solution.share / _alternatives(pairing.classes, partner)
+    own = pairing.classes[: len(partner)]
+    confidence = is_given * (np.bincount(own, chance) * inverse(np.bincount(own, is_given)))[own]
+    is_given[pairing.known], confidence[pairing.known] = True, 1
+    return is_given, confidence
+
+
+def _alternatives(classes: IntArray, partner: IntArray) -> IntArray:
+    """How many pairs are interchangeable with each vertex's own, counting that one."""
+    sizes = np.bincount(classes)[classes]
+    return np.maximum(sizes[: len(partner)], sizes[partner])
+
+
+def _terms(
+    sampler: Sampler,
+    mate: IntArray,
+    share: FloatArray,
+    surplus: FloatArray,
+    agreeing: FloatArray,
+    differing: FloatArray,
+) -> Terms:
     """`share` is how often each pair, or one that is interchangeable with it, was drawn.
 
-    `surplus` is its log-likelihood ratio, less the cost of the search.
+    `agreeing` and `differing` are what its types, categories and texts say for it and against it.
     """
     joint, first = sampler.joint, sampler.first
-    partner = mate[:first]
-    degree = np.diff(joint.arcs.starts)
-    kept = np.bincount(joint.arcs.tails, sampler.model.images(mate)[1] >= 0, joint.size)[:first]
+    partner, links, degree = mate[:first], joint.links[:first, :first], np.diff(joint.arcs.starts)
+    kept = np.bincount(joint.arcs.tails, sampler.model.images(mate, mate)[1] >= 0, joint.size)[:first]
     count = np.count_nonzero(partner >= 0)
-    paired = (partner >= 0) / max(count, 1)
-    links = joint.links[:first, :first]
 
     def nearby(values: FloatArray) -> FloatArray:
         found: FloatArray = (links @ values + values) / (np.diff(links.indptr) + 1)
         return found
 
+    def overall(values: FloatArray) -> float:
+        return float(values @ (partner >= 0)) / max(count, 1)
+
     edges = degree[:first] + degree[partner] + 1
     overlap = (2 * kept + 0.5) / edges
-    usual = overlap @ paired
-    of_pair = [
-        np.ones(first),
-        np.log((share + 0.02) / (1.02 - np.minimum(share, 1))),
-        nearby(share),
-        np.arcsinh(surplus),
-        nearby(np.arcsinh(surplus)),
-        overlap,
-        np.log1p(kept),
-        # How far its edges agree less than those of the other pairs do, in standard errors.
-        np.minimum(overlap - usual, 0) / np.sqrt(2 * usual * (1 - usual) / edges + 0.005),
-    ]
-    all_paired = first == count == joint.blocks[1].size
-    of_all = [
-        np.arcsinh(surplus @ paired),
-        usual,
-        share @ paired,
-        np.log(count / first + 0.02),
-        all_paired,
-    ]
-    return np.column_stack([*of_pair, np.tile(np.array(of_all), (first, 1))])
+    usual = overall(overlap)
+    terms = {
+        "constant": 1.0,
+        "drawn": np.log((share + 0.02) / (1.02 - np.minimum(share, 1))),
+        "drawn, nearby": nearby(share),
+        "drawn, overall": overall(share),
+        "surplus": np.arcsinh(surplus),
+        "surplus, nearby": nearby(np.arcsinh(surplus)),
+        "surplus, overall": np.arcsinh(overall(surplus)),
+        "edges kept": np.log1p(kept),
+        "overlap": overlap,
+        # In standard errors.
+        "overlap below the usual": np.minimum(overlap - usual, 0)
+        / np.sqrt(2 * usual * (1 - usual) / edges + 0.005),
+        "overlap, overall": usual,
+        "values agree": np.arcsinh(agreeing),
+        "values agree, overall": np.arcsinh(overall(agreeing)),
+        "values differ": np.arcsinh(differing),
+        "values differ, nearby": nearby(np.arcsinh(differing)),
+        "values agree less than usual": np.minimum(np.arcsinh(agreeing) - np.arcsinh(overall(agreeing)), 0),
+        "share paired": np.log(count / first + 0.02),
+        "all are paired": float(first == count == joint.blocks[1].size),
+    }
+    terms |= _text_terms(joint.text_similarity(partner))
+    return {name: np.broadcast_to(values, first) for name, values in terms.items()}
+
+
+def _text_terms(similarity: FloatArray) -> Terms:
+    """Texts that differ count against a pair as far as those of the other pairs agree."""
+    is_compared = ~np.isnan(similarity)
+    usual = np.median(similarity[is_compared]) if is_compared.any() else 0.0
+    return {
+        "texts agree": np.nan_to_num(similarity) ** 2,
+        "texts agree less than usual": np.nan_to_num(np.minimum(similarity - usual, 0)),
+    }

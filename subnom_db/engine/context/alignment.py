@@ -14,9 +14,9 @@ from ..calibration.checks import rival_shares
 from ..calibration.probability import Numbers, Terms, weighed
 from ..kernels.logistic import logistic
 from ..kernels.matrices import inverse
-from ..limits import ALIGNED_ON_SPEC, ALIGNED_PAIRS
+from ..limits import ALIGNED_ON_SPEC, ALIGNED_PAIRS, CELLS, MAX_DENSE_VERTICES
 from ..match.joint import JointGraph
-from ..match.soft import CELLS, MAX_DENSE_VERTICES, soft_pairing
+from ..match.soft import soft_pairing
 from .positions import Registration, align_positions
 from .sides import Sides, indicators
 from .transport import SideEdges, Transport, agreement, edge_fit

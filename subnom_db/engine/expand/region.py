@@ -1,4 +1,7 @@
-"""The part of a graph that a few vertices reach, and the ways in which its vertices resemble each other."""
+"""The part of a graph that a few vertices reach, and the ways in which its vertices resemble each other.
+
+Nothing here depends on which of the region's vertices are members, so a review or another query reuses it.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -6,110 +9,154 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph
-from ..kernels.embedding import Spectrum, leading_spectrum
-from ..kernels.matrices import clipped_weights, inverse, scaled, unit_rows, without_loops
+from ...model.indexes import kept_matrix
+from ..kernels.embedding import leading_spectrum
+from ..kernels.matrices import clipped_weights, inverse, normal_scores, scaled, unit_rows, without_loops
+from ..kernels.profiles import partner_profiles
 from ..kernels.walks import largest, local_pagerank
+from ..limits import EMBEDDING_DIMENSIONS, PARTNER_CLASSES, REGION_VERTICES
 from ..partition.communities import leiden
+from .attributes import attributes_in
 
-REGION_VERTICES = 5_000
-"""Evidence from edges is worked out for this many vertices, those nearest to the members."""
-_MOST_DIMENSIONS, _VERTICES_PER_DIMENSION = 64, 25
+# An embedding gets a dimension for each group of this size that the region could hold.
+_VERTICES_PER_DIMENSION = 25
+# Of modularity: from communities twice as coarse as usual to ones that are much finer.
 _RESOLUTIONS = (0.5, 1, 2, 4, 8, 16)
-_MAX_EDGE_TYPES = 4
+# Each vertex is joined to this many with the most similar profile, as is usual in manifold ranking.
+_LOOK_ALIKES = 10
 
-# Each verdict of a review asks again, mostly about the same region.
 _last_region: WeakKeyDictionary[Graph, "Region"] = WeakKeyDictionary()
 _entering: WeakKeyDictionary[Graph, Sparse] = WeakKeyDictionary()
 
 
-def region_around(host: Graph, members: IntArray, seed: int) -> tuple["Region", FloatArray]:
+def region_around(
+    host: Graph, members: IntArray, features: tuple[str, ...], seed: int
+) -> tuple["Region", FloatArray]:
     """The region, and for every vertex of `host` its personalised PageRank, cut off where that is small."""
-    matrices = [host.adjacency]
-    if host.directed:
-        if host not in _entering:
-            _entering[host] = sparse.csr_array(host.adjacency.T)
-        matrices.append(_entering[host])
-    degree = np.sum([np.diff(matrix.indptr) for matrix in matrices], axis=0)
+    ways = _ways(host)
+    degree = np.sum([np.diff(way.indptr) for way in ways], axis=0)
     size = min(max(REGION_VERTICES, 10 * len(members)), 10 * REGION_VERTICES + len(members))
-    nearness = local_pagerank(matrices, degree, members, 2 * size)
-    nearness /= degree + np.mean(degree) + 1
+    nearness = local_pagerank(ways, degree, members, 2 * size) / (degree + np.mean(degree) + 1)
     vertices = np.union1d(largest(nearness, size), members)
     last = _last_region.get(host)
-    if last is None or last.seed != seed or not np.array_equal(last.vertices, vertices):
-        last = _last_region[host] = Region(host, vertices, degree[vertices], seed)
+    if (
+        last is None
+        or (last.features, last.seed) != (features, seed)
+        or not np.array_equal(last.vertices, vertices)
+    ):
+        last = _last_region[host] = Region(host, vertices, degree, features, seed)
     return last, nearness
 
 
-class Region:
-    """Each kind of resemblance is a matrix with a row for each vertex, to be compared by inner products."""
+def _ways(host: Graph) -> list[Sparse]:
+    """The adjacency matrix, and if the graph is directed its transpose."""
+    if host.directed and host not in _entering:
+        _entering[host] = kept_matrix(host, "entering", lambda: sparse.csr_array(host.adjacency.T))
+    return [host.adjacency, _entering[host]] if host.directed else [host.adjacency]
 
-    def __init__(self, host: Graph, vertices: IntArray, degree: IntArray, seed: int) -> None:
-        self.vertices, self.degree, self.seed = vertices, degree, seed
+
+class Region:
+    """Matrices have a row for each of `vertices`. `degree` is of every vertex of the host."""
+
+    def __init__(
+        self, host: Graph, vertices: IntArray, degree: IntArray, features: tuple[str, ...], seed: int
+    ) -> None:
+        self.vertices, self.degree, self.features, self.seed = vertices, degree, features, seed
         self.share = len(vertices) / host.n_vertices
         self.graph = host.induced(vertices)
+        self._categories = attributes_in(host, features).categories[vertices]
         adjacency = without_loops(self.graph.adjacency)
-        self.arcs = clipped_weights(adjacency).sqrt().multiply(adjacency.sign()).tocsr().astype(np.float64)
-        both = self.arcs + self.arcs.T
+        self._arcs = clipped_weights(adjacency).sqrt().multiply(adjacency.sign()).tocsr().astype(np.float64)
+        both = self._arcs + self._arcs.T
         self.links = sparse.csr_array(both.multiply(both > 0))
-        """Symmetric. A negative edge brings no nearness."""
-        self.asymmetry = float(abs(self.arcs - self.arcs.T).sum() * inverse(2 * abs(self.arcs).sum()))
-        self._dimensions = int(np.clip(len(vertices) // _VERTICES_PER_DIMENSION, 1, _MOST_DIMENSIONS))
+        """Symmetric, with the square roots of the weights. A negative edge brings no nearness."""
+        self.one_way = float(abs(self._arcs - self._arcs.T).sum() * inverse(2 * abs(self._arcs).sum()))
+        sizes = [abs(way[vertices]).sum(axis=1) for way in _ways(host)]
+        self.strengths = [normal_scores(size) for size in sizes]
+        """The normal scores of each vertex's total weight in the host: out, and if it is directed, in."""
+        self._dimensions = int(np.clip(len(vertices) // _VERTICES_PER_DIMENSION, 1, EMBEDDING_DIMENSIONS))
 
     @cached_property
     def resemblances(self) -> dict[str, Any]:
-        near, values, _ = self._spectrum(self.arcs + self.arcs.T, symmetric=True)
-        ties = _regularised(self.arcs)
+        """For each kind, rows of length 1 whose inner products say how alike two vertices are."""
+        matrix = _regularised(self._arcs + self._arcs.T)
+        points, values, _ = leading_spectrum(matrix, self._dimensions, symmetric=True, seed=self.seed)
+        values = values * inverse(values[0])
         found = {
-            "embedding": self._directions(near * values),
-            "broad embedding": self._directions(near * values**4),
+            "embedding": self._directions(points * values),
+            "broad embedding": self._directions(points * values**4),
             "communities": self._communities(),
-            "shared neighbours": unit_rows(sparse.hstack([unit_rows(ties), unit_rows(ties.T)], format="csr")),
         }
-        if self.asymmetry > 0:
-            leaving, values, entering = self._spectrum(self.arcs, symmetric=False)
-            # Only as far as edges run one way do their two ends say more than nearness does.
-            found["role"] = (
-                self._directions(np.hstack([leaving * values**3, entering * values**3])) * self.asymmetry
-            )
-        if (types := self.graph.edge_types) is not None:
-            counts = np.bincount(types.codes, minlength=1)
-            for code in np.argsort(-counts, kind="stable")[
-                : _MAX_EDGE_TYPES * (np.count_nonzero(counts) > 1)
-            ]:
-                ends = self.graph.sources[types.codes == code], self.graph.targets[types.codes == code]
-                half = sparse.csr_array((np.ones(counts[code]), ends), self.arcs.shape)
-                links = (half + half.T).astype(bool).astype(np.float64)
-                closed = links + sparse.eye_array(len(self.vertices))
-                found[f"{':'.join(types.labels[code])} edges"] = unit_rows(_regularised(closed))
+        if self._categories.size:
+            everyone = np.arange(len(self.vertices))
+            by_type = [partner_profiles(self.graph, everyone, codes) for codes in self._categories.T]
+            profiles = sparse.hstack(by_type, format="csr")
+            commonest = largest(profiles.sum(axis=0), PARTNER_CLASSES)
+            found["partners' types"] = unit_rows(profiles[:, commonest].toarray())
         return found
 
-    def _spectrum(self, matrix: Sparse, symmetric: bool) -> Spectrum:
-        left, values, right = leading_spectrum(
-            _regularised(matrix), self._dimensions, symmetric=symmetric, seed=self.seed
-        )
-        return Spectrum(left, values * inverse(values[0]), right)
+    @cached_property
+    def look_alikes(self) -> Sparse:
+        """A symmetric graph that joins each vertex to those whose partners are most like its own.
+
+        A cell type is a dense cluster in it, even where its members are on the whole far apart.
+        """
+        ties = _regularised(self._arcs)
+        partners = unit_rows(sparse.hstack([unit_rows(ties), unit_rows(ties.T)], format="csr"))
+        return self._nearest(self._whitened(partners))
 
     def _directions(self, points: FloatArray) -> FloatArray:
         """Rows of length 1, seen from the middle of the graph, where vertices outside the region lie."""
-        rows = unit_rows(points * 1e3)
+        # A component that the leading vectors miss has only rounding errors for a direction.
+        rows = unit_rows(points * (np.abs(points).max(axis=1, keepdims=True) > 1e-6))
         found: FloatArray = unit_rows(rows - self.share * rows.mean(axis=0)).astype(np.float32)
         return found
 
+    def _whitened(self, profiles: Sparse) -> FloatArray:
+        """The profiles along their leading axes, evened out so that what all have in common counts little."""
+        from sklearn.utils.extmath import randomized_svd
+
+        points, values, _ = randomized_svd(
+            profiles, self._dimensions, n_iter=3, random_state=self.seed % 2**32
+        )
+        points = points * values**0.25 * (np.diff(profiles.indptr) > 0)[:, None]
+        found: FloatArray = unit_rows(points).astype(np.float32)
+        return found
+
+    def _nearest(self, rows: FloatArray) -> Sparse:
+        size = len(rows)
+        count = min(_LOOK_ALIKES, size - 1)
+        # A trace of noise breaks ties, which the order of the vertices must not.
+        noise = 1e-4 * np.random.default_rng(self.seed).standard_normal(rows.shape, dtype=np.float32)
+        others, found = (rows + noise).T, []
+        for batch in np.array_split(np.arange(size), 1 + size // 500):
+            similarity = rows[batch] @ others
+            similarity[np.arange(len(batch)), batch] = 0
+            nearest = np.argpartition(similarity, size - 1 - count, axis=1)[:, size - count :]
+            alike = np.take_along_axis(similarity, nearest, axis=1) > 0.01
+            found.append((np.repeat(batch, count)[alike.ravel()], nearest[alike]))
+        ends = np.hstack(found)
+        # With few dimensions, vertices can look alike though no path joins them.
+        component = connected_components(self._arcs, directed=False)[1]
+        ends = ends[:, component[ends[0]] == component[ends[1]]]
+        half = sparse.csr_array((np.ones(ends.shape[1], dtype=np.float32), tuple(ends)), (size, size))
+        # Two that choose each other count eight times as much as a choice that is not returned.
+        return (half + half.T).power(3)
+
     def _communities(self) -> Sparse:
         """Inner products are the share of the resolutions at which two vertices are together."""
-        size = len(self.vertices)
+        one_hot = sparse.eye_array(len(self.vertices), format="csr")
         labels = [
             leiden(self.links, self.seed, passes=1, resolution=each * self.share) for each in _RESOLUTIONS
         ]
-        return unit_rows(
-            sparse.hstack([sparse.eye_array(size, format="csr")[each] for each in labels], format="csr")
-        )
+        return unit_rows(sparse.hstack([one_hot[each] for each in labels], format="csr"))
 
 
 def _regularised(matrix: Sparse) -> Sparse:
-    """Scaled by degree plus the mean degree, which keeps the spectrum from dwelling on stray vertices."""
+    """Scaled by degree plus its mean, which keeps the spectrum off stray vertices (Qin and Rohe, 2013)."""
     totals = abs(matrix).sum(axis=1), abs(matrix).sum(axis=0)
     return scaled(matrix, *(np.sqrt(inverse(total + total.mean())) for total in totals)).astype(np.float64)

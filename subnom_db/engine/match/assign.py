@@ -1,15 +1,22 @@
-"""The quadratic assignment solver: beam search or annealed Sinkhorn steps, then annealed swaps."""
+"""The quadratic assignment problem on dense matrices.
 
+The better of a beam search and graduated assignment (Gold and Rangarajan, 1996) is improved by simulated
+annealing over swaps (Burkard and Rendl, 1984).
+"""
+
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...model.arrays import FloatArray, IntArray
-from ..kernels.sinkhorn import sinkhorn
+from ..kernels.sinkhorn import graduated_assignment
 
 
 class _Schedule(NamedTuple):
+    """Sharpness and temperature are in units of how much a vertex's gain varies between random partners."""
+
     soft_steps: int
     sharpness: tuple[float, float]
     balancing_steps: int
@@ -20,7 +27,9 @@ class _Schedule(NamedTuple):
 _SYMMETRIC = _Schedule(22, (3.0, 7.0), 8, 0.28, 130)
 # The gradient has two terms here, so it is larger, and each step costs twice as much.
 _DIRECTED = _Schedule(14, (1.0, 2.3), 16, 0.45, 90)
+# The share of its logits that each soft step hands on to the next.
 _MEMORY = 0.45
+# The most sweeps at temperature 0 with which annealing ends.
 _QUENCH_SWEEPS = 20
 # Up to this many vertices, Sinkhorn steps add nothing to a beam search.
 _BEAM_SUFFICES = 14
@@ -95,22 +104,22 @@ def _soft_assignment(
 ) -> FloatArray:
     """Sharpen a doubly stochastic matrix along the objective's gradient."""
     size = len(first)
-    soft = np.full((size, size), 1 / size, dtype=np.float32)
-    logits = np.zeros_like(soft)
     schedule = _SYMMETRIC if symmetric else _DIRECTED
     first, second = _unpadded(first), _unpadded(second)
     real = np.s_[: len(first), : len(second)]
-    for sharpness in np.geomspace(*schedule.sharpness, schedule.soft_steps):
+
+    def gradient_at(plan: FloatArray, step: int) -> FloatArray:
         gradient = linear.copy()
-        gradient[real] += first @ soft[real] @ second.T
+        gradient[real] += first @ plan[real] @ second.T
         if not symmetric:
-            gradient[real] += first.T @ soft[real] @ second
-        _remove_margins(gradient, soft)
-        gradient *= np.float32(sharpness / noise)
-        logits *= np.float32(_MEMORY)
-        logits += gradient
-        soft = sinkhorn(logits, schedule.balancing_steps)
-    return logits
+            gradient[real] += first.T @ plan[real] @ second
+        _remove_margins(gradient, plan)
+        return gradient
+
+    even = np.full((size, size), 1 / size, dtype=np.float32)
+    sharpnesses = np.geomspace(*schedule.sharpness, schedule.soft_steps) / noise
+    steps = graduated_assignment(gradient_at, even, sharpnesses, _MEMORY, schedule.balancing_steps)
+    return deque(steps, maxlen=1)[0][1]
 
 
 def _unpadded(matrix: FloatArray) -> FloatArray:

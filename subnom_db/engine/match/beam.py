@@ -1,4 +1,7 @@
-"""Beam search that places one vertex after another. It finds sparse matches that annealing misses."""
+"""Beam search (Lowerre, 1976) for the quadratic assignment problem, on dense matrices.
+
+It places one vertex after another, and finds the matches of sparse, regular graphs that annealing misses.
+"""
 
 from functools import partial
 

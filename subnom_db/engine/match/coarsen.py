@@ -1,4 +1,8 @@
-"""Merges neighbouring vertices into cells, so that large graphs can be aligned."""
+"""Graph coarsening: neighbouring vertices are merged into cells, so that large graphs can be aligned.
+
+It follows heavy-edge matching (Karypis and Kumar, 1998), but weighs an edge by the sizes of its two cells,
+and lets several cells join one at a time.
+"""
 
 import numpy as np
 from scipy import sparse

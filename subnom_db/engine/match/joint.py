@@ -1,7 +1,8 @@
 """The two graphs to be aligned, as one graph in an order that owes nothing to how they were numbered.
 
 A pairing is then a map `mate` of that graph onto itself which exchanges the two sides. So edges between
-the sides count crosswise, as in bisected graph matching, and a neighbour of both sides is its own mate.
+the sides count crosswise, as in bisected graph matching (Pedigo, Winding, Priebe and Vogelstein, 2023), and a
+neighbour of both sides is its own mate.
 """
 
 from functools import cached_property
@@ -14,12 +15,15 @@ from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.graph import Graph, Subgraph
 from ..kernels.colours import labelled_arcs, refine, scramble
 from ..kernels.matrices import in_median_units, inverse
+from ..kernels.text import nearest_texts
 from ..kernels.triangles import count_triangles
-from .attributes import attributes_of, shared_codes
+from ..limits import NEAR_TEXTS
+from .attributes import attributes_of, outside_profiles, shared_codes
 
 WITHIN, BETWEEN, OUTSIDE = range(3)
 """Where an edge runs: within a side, between the two, or from one to a neighbour of both."""
 
+# Vertices that look the same this many edges out are taken as interchangeable.
 _COLOUR_ROUNDS = 30
 
 
@@ -44,14 +48,31 @@ class Arcs(NamedTuple):
         return self.layers // 2 % 3
 
 
+class NearTexts(NamedTuple):
+    """For each vertex of the first side, the texts of the second that are most like its own but not equal."""
+
+    columns: IntArray
+    """For each place in the rows below, the column of the categories that it is about."""
+    codes: IntArray
+    """(vertices, places), or -2, which not even a missing value equals."""
+    similarity: FloatArray
+
+
 class JointGraph:
     """Vertices are numbered: the first side, the second, then the neighbours that the two share.
 
-    With `mirror`, the two sides are one and the same, and are numbered once.
+    With `mirror`, the two sides are one and the same, and are numbered once. With `partner_types`, the
+    vertices also get numbers for the types and features of their partners outside the two blocks.
     """
 
     def __init__(
-        self, first: Subgraph, second: Subgraph, features: tuple[str, ...] = (), *, mirror: bool = False
+        self,
+        first: Subgraph,
+        second: Subgraph,
+        features: tuple[str, ...] = (),
+        *,
+        mirror: bool = False,
+        partner_types: bool = False,
     ) -> None:
         self.mirror = mirror
         self.blocks = [first] if mirror else [first, second]
@@ -63,7 +84,10 @@ class JointGraph:
         self.sides = np.searchsorted([first.size, self.paired], np.arange(self.size), side="right")
         edges = _edges(parts, self.directed)
         given = _arcs(edges, self.sides, self.directed)
-        categories, numbers, _ = attributes_of(self.blocks, features)
+        attributes = attributes_of(self.blocks, features)
+        categories, numbers, self._texts = attributes.categories, attributes.numbers, attributes.texts
+        if partner_types:
+            numbers = np.hstack([numbers, outside_profiles(self.blocks, features)])
         looped = np.isin(np.arange(self.paired), edges[0][edges[0] == edges[1]])
         colours = scramble(self.sides)
         for column in np.column_stack([looped, categories, numbers.view(np.int32)]).T:
@@ -110,6 +134,36 @@ class JointGraph:
         extremes = [np.log(around((1.0 + degree) ** power) + (degree == 0)) for power in (4, -4)]
         far = [around(values) for values in (*near, spread, around(near[0]))]
         return np.column_stack([*own, *near, *extremes, *far])[: self.paired]
+
+    @cached_property
+    def near_texts(self) -> NearTexts:
+        shape = self.blocks[0].size, NEAR_TEXTS * len(self._texts)
+        columns = np.repeat(np.array(list(self._texts), dtype=np.int64), NEAR_TEXTS)
+        found = NearTexts(columns, np.full(shape, -2, dtype=np.int32), np.zeros(shape, dtype=np.float32))
+        for column, texts in self._texts.items():
+            own = self.categories[self.spans[0], column]
+            ours, theirs = (np.setdiff1d(self.categories[span, column], -1) for span in self.spans)
+            nearest, similarity = nearest_texts(
+                [texts[c] for c in ours], [texts[c] for c in theirs], NEAR_TEXTS
+            )
+            codes = np.r_[theirs, -2][nearest]
+            is_same = codes == ours[:, None]
+            codes[is_same], similarity[is_same] = -2, 0
+            rows, at = np.searchsorted(ours, own[own >= 0]), np.ix_(own >= 0, columns == column)
+            found.codes[at], found.similarity[at] = codes[rows], similarity[rows]
+        return found
+
+    def text_similarity(self, partner: IntArray) -> FloatArray:
+        """For each vertex of the first side, the mean over the texts that it and its partner both have.
+
+        A text that is not among the nearest counts as 0. With no such text it is NaN.
+        """
+        near, ours, theirs = self.near_texts, self.categories[self.spans[0]], self.categories[partner.clip(0)]
+        columns = list(self._texts)
+        total = (near.similarity * (near.codes == theirs[:, near.columns])).sum(axis=1)
+        both = ((ours >= 0) & (theirs >= 0) & (partner[:, None] >= 0))[:, columns]
+        total += (both & (ours == theirs)[:, columns]).sum(axis=1)
+        return np.where(both.any(axis=1), total * inverse(both.sum(axis=1)), np.nan)
 
     def classes(self, singled_out: IntArray) -> IntArray:
         """Labels under which vertices are interchangeable, once some have been told from the rest."""

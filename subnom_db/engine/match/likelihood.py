@@ -1,24 +1,32 @@
 """How much likelier two graphs are if a pairing is true than if they are unrelated, fitted to a pairing.
 
-An edge between paired vertices survives on the other side with a chance that depends on its weight and its
-triangles. Weights and numeric properties of partners are correlated normal scores, and categories agree at
-some rate. All of these are estimated from the pairs so far, so evidence that fails counts for nothing.
+The edges follow the correlated random graph model (Pedarsani and Grossglauser, 2011), but an edge's chance of
+surviving on the other side depends on its weight and its triangles. Weights and numeric properties of
+partners are correlated normal scores. Categories and texts agree, nearly agree or differ at rates of their
+own, as in record linkage (Fellegi and Sunter, 1969). All of these are estimated from the pairs so far, so
+evidence that fails counts for nothing.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..kernels.logistic import logistic
-from ..kernels.matrices import normal_scores, z_scores
+from ..kernels.matrices import inverse, normal_scores, z_scores
 from .joint import BETWEEN, WITHIN, JointGraph
 
-# Statistics and triangles restate what the edges say, so their terms count for little.
+# Factors of log-likelihood ratios. Degrees and triangles restate what the edges say, so they count for
+# little.
 _WEIGHTS_TRUST, _TRIANGLES_TRUST, _STATISTICS_TRUST = 0.7, 0.1, 0.15
+# Of a vertex's statistics, only its degree and clustering and the means of its neighbours' are compared.
 _STATISTICS = 4
+# No rate or correlation is taken to be nearer to 1 than this.
 _SUREST = 0.99
+# The precision of the prior on the slopes of an edge's chance to survive.
 _RIDGE = 100
+# Texts that are not the same fall into levels of similarity from each of these up. Below, they differ.
+_TEXT_LEVELS = (0.3, 0.45, 0.6, 0.8)
 
 
 class Likelihood(NamedTuple):
@@ -26,7 +34,8 @@ class Likelihood(NamedTuple):
 
     An arc between paired vertices adds its `lost`. Two arcs that correspond add both their `kept`, less the
     square of the gap between their `strength`. A pair of vertices adds both their `base`, less the squared
-    gaps between their `values`, and the `agreement` of each category that they share.
+    gaps between their `values`, the `agreement` of each category that they share, and a `near_bonus` if the
+    second has one of the first's `near_codes`, each in its column of `categories`.
     """
 
     lost: FloatArray
@@ -38,9 +47,14 @@ class Likelihood(NamedTuple):
     values: FloatArray
     categories: IntArray
     agreement: FloatArray
+    disagreement: FloatArray
+    """For each column of `categories`, what a pair loses by differing in it. It is part of `base`."""
+    near_columns: IntArray
+    near_codes: IntArray
+    near_bonus: FloatArray
 
 
-class Model:
+class PairingModel:
     """What stays the same while a `Likelihood` is fitted again and again."""
 
     def __init__(self, joint: JointGraph) -> None:
@@ -50,7 +64,7 @@ class Model:
         """Arcs within the first side, within the second, between them, and to shared neighbours."""
         degree = np.maximum(np.diff(joint.links.indptr), 1).astype(np.float64)
         low, high = np.sort([degree[arcs.tails], degree[arcs.heads]], axis=0)
-        shared = joint.common_neighbours[arcs.tails, arcs.heads] if len(self.keys) else np.zeros(0)
+        shared = joint.common_neighbours[arcs.tails, arcs.heads] if len(arcs.tails) else np.zeros(0)
         overlap = shared / np.sqrt(low * high)
         # The edges of a clique are not each a surprise: those that close triangles are to be expected.
         by_degree, bridging = self._chance_by_degree(), 1 / (1 + shared)
@@ -70,17 +84,19 @@ class Model:
         self.trust = [_STATISTICS_TRUST] * _STATISTICS + [1.0] * joint.numbers.shape[1]
         self.categories = np.column_stack([joint.categories, *[joint.looped] * int(joint.looped.any())])
 
-    def images(self, mate: IntArray) -> tuple[BoolArray, IntArray]:
-        """For each arc: whether it could have an image under `mate`, and that arc or -1."""
+    def images(self, of_tails: IntArray, of_heads: IntArray) -> tuple[BoolArray, IntArray]:
+        """For each arc: whether it could have an image if its ends have these mates, and that arc or -1."""
         arcs = self.joint.arcs
-        tails, heads = mate[arcs.tails], mate[arcs.heads]
+        tails, heads = of_tails[arcs.tails], of_heads[arcs.heads]
         eligible = (tails >= 0) & (heads >= 0) & (tails != arcs.heads)
-        wanted = self._keys(tails, arcs.layers, heads)
-        found = np.minimum(np.searchsorted(self.keys, wanted), len(wanted) - 1)
-        return eligible, np.where(eligible & (self.keys[found] == wanted), found, -1)
+        wanted = self._keys(tails, arcs.layers, heads)[eligible]
+        places = np.minimum(np.searchsorted(self.keys, wanted), len(self.keys) - 1)
+        found = np.full(len(eligible), -1)
+        found[eligible] = np.where(self.keys[places] == wanted, places, -1)
+        return eligible, found
 
     def fit(self, mate: IntArray) -> Likelihood:
-        eligible, images = self.images(mate)
+        eligible, images = self.images(mate, mate)
         survival = self._survival(eligible, images >= 0)
         chance = np.minimum(self.chance, survival)
         lost = np.log((1 - survival) / (1 - chance))
@@ -94,6 +110,16 @@ class Model:
             kept[own] += bonus
         lost, kept, strength, direct = np.array([lost, kept, strength, self._direct(mate)], np.float32)
         return Likelihood(lost, kept, strength, direct, *self._vertex_terms(mate))
+
+    def value_evidence(self, mate: IntArray, terms: Likelihood) -> tuple[FloatArray, FloatArray]:
+        """For each vertex of the first side, what its pair's categories and texts say for it, and against."""
+        first = self.joint.spans[0]
+        ours, theirs = terms.categories[first], terms.categories[mate[first].clip(0)]
+        gains = terms.agreement[first] * (ours == theirs)
+        for place, column in enumerate(terms.near_columns):
+            gains[:, column] += terms.near_bonus[:, place] * (terms.near_codes[:, place] == theirs[:, column])
+        ratios = (gains - terms.disagreement) * ((ours >= 0) & (theirs >= 0) & (mate[first, None] >= 0))
+        return np.maximum(ratios, 0).sum(axis=1), np.maximum(-ratios, 0).sum(axis=1)
 
     def _keys(self, tails: IntArray, layers: IntArray, heads: IntArray | int) -> IntArray:
         count = int(self.joint.arcs.layers.max(initial=0)) + 1
@@ -132,7 +158,8 @@ class Model:
         found: FloatArray = between * np.log((own.sum() + 2) / (expected + 2))
         return found
 
-    def _vertex_terms(self, mate: IntArray) -> tuple[FloatArray, FloatArray, IntArray, FloatArray]:
+    def _vertex_terms(self, mate: IntArray) -> tuple[Any, ...]:
+        """The fields of a `Likelihood` from `base` on."""
         joint = self.joint
         ours = np.flatnonzero(mate[joint.spans[0]] >= 0)
         theirs, second = mate[ours], joint.sides[: joint.paired] == 1
@@ -141,16 +168,44 @@ class Model:
             bonus, values[:, column] = _correlated(self.numbers[:, column], ours, theirs, second, trust)
             base += np.nan_to_num(bonus)
         agreement = np.zeros(self.categories.shape, dtype=np.float32)
+        disagreement = np.zeros(self.categories.shape[1], dtype=np.float32)
+        near = joint.near_texts
+        near_bonus = np.zeros(near.codes.shape, dtype=np.float32)
         for column, codes in enumerate(self.categories.T):
-            given = codes >= 0
-            chance = np.bincount(codes + 1)[codes + 1] / max(given.sum(), 1)
+            given, places = codes >= 0, np.flatnonzero(near.columns == column)
+            frequency = np.bincount(codes + 1) / max(given.sum(), 1)
             both = given[ours] & given[theirs]
-            same, by_chance = (codes[ours] == codes[theirs])[both].sum(), chance[ours][both].sum()
-            # A value is copied at this rate, and otherwise drawn afresh.
-            copied = np.clip((same - by_chance + 2) / (both.sum() - by_chance + 2.2), 0.01, 0.999)
-            base += given * np.log(1 - copied) / 2
-            agreement[given, column] = np.log1p(copied / (1 - copied) / chance[given])
-        return base.astype(np.float32), values, np.ascontiguousarray(self.categories, np.int32), agreement
+            tested, their_codes = ours[both], codes[theirs[both]]
+            # A value is copied at some rate, is changed into a near one at others, or else is drawn afresh.
+            same, by_chance = (codes[tested] == their_codes).sum(), frequency[codes[tested] + 1].sum()
+            room = len(tested) - by_chance + 2.2
+            rates = [max((same - by_chance + 2) / room, 1 - _SUREST)]
+            chances = [frequency[codes + 1]]
+            level = np.digitize(near.similarity[:, places], _TEXT_LEVELS)
+            for own in (level == each + 1 for each in range(len(_TEXT_LEVELS) * bool(len(places)))):
+                chances.append((frequency[near.codes[:, places].clip(-1) + 1] * own).sum(axis=1))
+                hits = ((near.codes[:, places] * own - ~own)[tested] == their_codes[:, None]).sum()
+                rates.append(max(hits - chances[-1][tested].sum(), 0.1) / room)
+            afresh = max(1 - sum(rates), 0.001)
+            disagreement[column] = -np.log(afresh)
+            base -= given * disagreement[column] / 2
+            bonuses = [
+                np.log1p(rate / afresh * inverse(chance)) for rate, chance in zip(rates, chances, strict=True)
+            ]
+            agreement[given, column] = bonuses[0][given]
+            for each, bonus in enumerate(bonuses[1:], 1):
+                near_bonus[:, places] += (level == each) * bonus[:, None]
+        categories = np.ascontiguousarray(self.categories, np.int32)
+        return (
+            base.astype(np.float32),
+            values,
+            categories,
+            agreement,
+            disagreement,
+            near.columns,
+            near.codes,
+            near_bonus,
+        )
 
 
 def _correlated(

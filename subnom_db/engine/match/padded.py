@@ -1,4 +1,8 @@
-"""Match two graphs of any sizes, the smaller padded with isolated vertices."""
+"""Graph matching of two graphs of any sizes: Method 2 of Al-Qadhi, Priebe, Helm and Lyzinski (2022).
+
+The smaller graph is padded with isolated vertices. The paper's formula is a similarity, and the disagreement
+here is 1 less that. The solver is the one in `assign`, and not Frank-Wolfe.
+"""
 
 from typing import NamedTuple
 
@@ -6,10 +10,11 @@ import numpy as np
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ...model.errors import LimitError
+from ..limits import MAX_BEAM_VERTICES
 from .assign import beam_assignments, best_assignment
 
 MAX_MATCHING_VERTICES = 2_000
-_MAX_BEAM_VERTICES = 150
+# What a pair loses in the beam search for each unit by which its degrees and cycles differ. An edge earns 1.
 _PROFILE_PENALTY = 0.3
 
 
@@ -28,13 +33,20 @@ def check_matchable(size: int) -> None:
         )
 
 
-def match_graphs(first: Sparse, second: Sparse, *, seed: int = 0) -> Match:
-    """Minimise ‖A − PBPᵀ‖². Pass the matrices in canonical order for a result that ignores numbering."""
+def match_graphs(first: Sparse, second: Sparse, *, seed: int = 0, forbidden: IntArray | None = None) -> Match:
+    """Minimise ‖A − PBPᵀ‖². Pass the matrices in canonical order for a result that ignores numbering.
+
+    `forbidden` is (k, 2) vertices of the two that are to be no partners.
+    """
     size = max(first.shape[0], second.shape[0])
     check_matchable(size)
     left, right = _padded(first, size), _padded(second, size)
-    if np.array_equal(left, right):
-        partner: IntArray = np.arange(size)
+    if forbidden is not None:
+        penalty = np.zeros((size, size))
+        penalty[tuple(forbidden.T)] = size
+        partner = _solve(left, right, seed, penalty)
+    elif np.array_equal(left, right):
+        partner = np.arange(size)
     elif left.tobytes() < right.tobytes():
         partner = _solve(left, right, seed)
     else:
@@ -58,19 +70,23 @@ def scaled_disagreement(first: FloatArray, second: FloatArray, partner: IntArray
     return found / mean if found < mean else 1.0
 
 
-def _solve(first: FloatArray, second: FloatArray, seed: int) -> IntArray:
+def _solve(first: FloatArray, second: FloatArray, seed: int, penalty: FloatArray | None = None) -> IntArray:
     first, second = _unit_scale(first), _unit_scale(second)
-    starts = _beam_starts(first, second) if 1 < len(first) <= _MAX_BEAM_VERTICES else []
-    return best_assignment(first, second, starts=starts, seed=seed)
+    starts = _beam_starts(first, second, penalty) if 1 < len(first) <= MAX_BEAM_VERTICES else []
+    return best_assignment(
+        first, second, affinity=None if penalty is None else -penalty, starts=starts, seed=seed
+    )
 
 
-def _beam_starts(first: FloatArray, second: FloatArray) -> list[IntArray]:
+def _beam_starts(first: FloatArray, second: FloatArray, penalty: FloatArray | None) -> list[IntArray]:
     """Beam searches in both directions, since an edge that one graph lacks misleads only one of them."""
     size = len(first)
     ours, theirs = (((matrix != 0) | (matrix.T != 0)) * (1 - np.eye(size)) for matrix in (first, second))
     # Vertices that differ in degree or short cycles will leave edges unmatched later in the search.
     gaps = np.abs(_profile(first, ours)[:, None] - _profile(second, theirs)).sum(axis=2)
     affinity = np.outer(first.diagonal(), second.diagonal()) - _PROFILE_PENALTY * gaps
+    if penalty is not None:
+        affinity -= penalty
     degrees = np.sort(ours.sum(axis=1)), np.sort(theirs.sum(axis=1))
     # Sparse graphs give the other steps little to hold on to, so a possible copy gets a longer search.
     could_be_copy = np.abs(degrees[0] - degrees[1]).sum() <= 0.2 * degrees[0].sum() <= 1.2 * size

@@ -10,7 +10,7 @@ from ...model.graph import Graph, Subgraph
 from ..kernels.matrices import clipped_weights, inverse, scaled, unit_rows, z_scores
 from .joint import BETWEEN, JointGraph
 
-# Against degrees, which count 1.
+# The weights of the share of edges that leave the block, and of each type or feature. Degrees weigh 1.
 _OUTWARD, _FEATURES = 0.5, 2
 
 # A graph of many scans is aligned many times.

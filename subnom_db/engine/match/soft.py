@@ -1,9 +1,11 @@
-"""A soft pairing of two graphs: annealed graph matching, from coarse to fine.
+"""A soft pairing of two graphs, by graduated assignment (Gold and Rangarajan, 1996) from coarse to fine.
 
-Two vertices correspond when their neighbours do. Early steps compare walks of several edges, which finds the
-overall layout; late steps compare single edges, which sharpens it.
+Two vertices correspond when their neighbours do. Unlike the original, early steps compare walks of several
+edges, which finds the overall layout; late steps compare single edges, which sharpens it.
 """
 
+from functools import reduce
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,23 +13,23 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray, Sparse
 from ..kernels.matrices import inverse, scaled, unit_rows, without_loops
-from ..kernels.sinkhorn import sinkhorn
+from ..kernels.sinkhorn import graduated_assignment, sinkhorn
+from ..limits import CELLS, MAX_DENSE_VERTICES
 from .coarsen import cells_of
 from .joint import BETWEEN, OUTSIDE, JointGraph
 from .resemblance import resemblance, standardised
 
-MAX_DENSE_VERTICES = 1_800
-"""The plan is a dense matrix, so a larger side is merged into `CELLS` cells."""
-CELLS = 1_200
+# Edges of the commonest types and signs are compared apart. The rest are pooled with the last of these.
 _MAX_KINDS = 4
+# Damps weights, so that a few heavy edges do not decide the layout.
 _WEIGHT_POWER = 0.7
 _WALK_LENGTH = 4
 _COARSE_STEPS, _FINE_STEPS = 8, 14
+# The inverse temperature at the first and last step, for scores with a deviation of 1.
 _SHARPNESS = (2, 6)
 # The weight of edges between the sides, against those within.
 _CROSSWISE = 2
-# How much a vertex is drawn, at first, to those that it is linked to on the other side.
-_DIRECT = 3
+# Added to the score of a known pair, which makes it certain, and taken from that of a forbidden one.
 _KNOWN = 100
 
 
@@ -38,10 +40,10 @@ class SoftPairing(NamedTuple):
     """Each side's (cells, vertices), 0/1. In a small side, each vertex is a cell."""
 
 
-def soft_pairing(joint: JointGraph, known: IntArray) -> SoftPairing:
+def soft_pairing(joint: JointGraph, known: IntArray, forbidden: IntArray | None = None) -> SoftPairing:
     """The mean plan over the fine steps, which keeps a trace of what stayed uncertain.
 
-    `known` is (k, 2) vertices of `joint`.
+    `known` and `forbidden` are (k, 2) vertices of `joint` that are, and must not be, partners.
     """
     cells = [_cells(joint, span) for span in joint.spans[: len(joint.blocks)]]
     merge = sparse.csr_array(sparse.block_diag(cells))
@@ -49,13 +51,14 @@ def soft_pairing(joint: JointGraph, known: IntArray) -> SoftPairing:
     rows, columns = cells[0].shape[0], cells[-1].shape[0]
     spans = slice(0, rows), slice(merge.shape[0] - columns, None)
     alike = resemblance(joint, merge, spans)
-    if len(known):
-        pinned = (merge[spans[0]][:, known[:, 0]] @ merge[spans[1]][:, known[:, 1]].T).nonzero()
-        alike[pinned] += _KNOWN
+
+    def between_cells(pairs: IntArray) -> Any:
+        return (merge[spans[0]][:, pairs[:, 0]] @ merge[spans[1]][:, pairs[:, 1]].T).nonzero()
+
+    alike[between_cells(known)] += _KNOWN
+    barred = between_cells(known[:0] if forbidden is None else forbidden)
     coarse, fine = _kernels(joint, merge, spans)
     anchors = _shared_neighbours(joint, merge, spans)
-    direct = sum(unit_rows(ours) + unit_rows(theirs).T for ours, theirs in coarse.between)
-    direct = direct * (_DIRECT / max(1, len(coarse.between)))
     # Large sides hold more evidence, and settle in fewer steps.
     haste = 1 if rows * columns < 1_000_000 else 2
     coarse_steps, fine_steps = _COARSE_STEPS // haste, _FINE_STEPS // haste
@@ -65,21 +68,20 @@ def soft_pairing(joint: JointGraph, known: IntArray) -> SoftPairing:
         if len(known)
         else np.full((rows, columns), (rows * columns) ** -0.5, dtype=np.float32)
     )
-    mean = np.zeros_like(plan)
-    for step, sharpness in enumerate(np.geomspace(*_SHARPNESS, steps).tolist()):
+
+    def scores_under(plan: FloatArray, step: int) -> FloatArray:
         kernel = coarse if step < coarse_steps else fine
-        score = standardised(kernel.support(plan) + anchors)
-        score += alike
-        if coarse.between:
-            score += direct * (1 - step / (steps - 1))
+        scores = standardised(kernel.support((plan + plan.T) / 2 if joint.mirror else plan) + anchors)
+        scores += alike
         if joint.mirror:
-            np.fill_diagonal(score, score.min())
-        score *= sharpness
-        plan = sinkhorn(score)
-        if joint.mirror:
-            plan = (plan + plan.T) / 2
-        if step >= coarse_steps:
-            mean += plan
+            np.fill_diagonal(scores, scores.min())
+        scores[barred] -= _KNOWN
+        return scores
+
+    plans = graduated_assignment(scores_under, plan, np.geomspace(*_SHARPNESS, steps))
+    mean = reduce(np.add, (plan for plan, _ in islice(plans, coarse_steps, None)))
+    if joint.mirror:
+        mean = (mean + mean.T) / 2
     return SoftPairing(mean / fine_steps, (cells[0], cells[-1]))
 
 

@@ -1,4 +1,7 @@
-"""The compiled steps of graph matching: rounding, and annealing over swaps of two partners."""
+"""The compiled steps of graph matching: greedy rounding, and simulated annealing over swaps of two partners.
+
+The annealing is Burkard and Rendl's (1984), but tries every swap in turn and not at random.
+"""
 
 from functools import partial
 
