@@ -1,6 +1,7 @@
 """Patterns beside Kuzu and Neo4j, each on one thread with the graph loaded."""
 
 import os
+import sys
 import tempfile
 import time
 from functools import partial
@@ -20,7 +21,7 @@ from subnom_db.model.graph import Graph
 from . import typed_cases
 from .harness import DATA, Table, scratch_home
 
-HPRD_QUERIES, SECONDS_EACH = 3, 1.0
+HPRD_QUERIES, SECONDS_EACH = 3, 0.4
 ROUTE_TYPES = (
     "MEMBER_OF|ADMIN_TO|HAS_SESSION|CAN_RDP|EXECUTE_DCOM|ALLOWED_TO_DELEGATE|GENERIC_ALL|GENERIC_WRITE"
 )
@@ -100,7 +101,11 @@ def routes():
     every = Task(
         "Routes of up to 8 steps to Domain Admins",
         [f"(u:User)-[:{ROUTE_TYPES}*1..8]->(g {{id: 'n0'}})"],
-        [f"MATCH (u)-[:{ROUTE_TYPES}* ACYCLIC 1..8]->(g) {ends}"],
+        # Kuzu's ACYCLIC lets a path pass through its own ends.
+        [
+            f"MATCH p = (u)-[:{ROUTE_TYPES}* ACYCLIC 1..8]->(g) "
+            f"{ends.replace('WHERE', 'WHERE is_acyclic(p) AND')}"
+        ],
         [f"MATCH p = (u:User)-[:{ROUTE_TYPES}*1..8]->{target} WHERE {simple} RETURN count(*)"],
     )
     shortest = Task(
@@ -182,7 +187,7 @@ def in_neo4j(graph, session):
 
 
 def milliseconds(work, clock=time.process_time):
-    """The mean over at least a second's runs: on the processor, or by the wall if that is less."""
+    """The mean over runs that fill `SECONDS_EACH`: on the processor, or by the wall if that is less."""
     runs, wall, start = 0, time.perf_counter(), clock()
     while clock() - start < SECONDS_EACH:
         work()
@@ -211,10 +216,12 @@ def row(task, graph, kuzu, neo4j, server):
         milliseconds(partial(count_sets, graph, task.patterns, afresh=each)) for each in (True, False)
     )
     by_kuzu = milliseconds(partial(kuzu, task.kuzu))
-    # Java compiles as it goes, so the last of three rounds counts.
-    *_, by_neo4j = (
-        milliseconds(partial(neo4j, task.neo4j), lambda: sum(server.cpu_times()[:2])) for _ in range(3)
-    )
+    # Java compiles as it goes, so a quick statement gets further rounds, of which the best counts.
+    timing = partial(milliseconds, partial(neo4j, task.neo4j), lambda: sum(server.cpu_times()[:2]))
+    by_neo4j = timing()
+    if by_neo4j < 1_000 * SECONDS_EACH:
+        by_neo4j = min(timing() for _ in range(5))
+    print(task.name, sets, first, again, by_kuzu, by_neo4j, file=sys.stderr, flush=True)
     return [task.name, sets, first, again, by_kuzu, by_neo4j, by_kuzu / first, by_neo4j / again]
 
 
