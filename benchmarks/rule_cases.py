@@ -201,3 +201,13 @@ def as_vertices(case):
 def _graph(size, sources, targets, amounts, times):
     ids = object_array([f"a{number}" for number in range(size)])
     return Graph(ids, sources, targets, amounts, True, edge_properties={"time": times}, time_name="time")
+
+
+def users_with_routes(result):
+    """The vertices of the directory at which some row's route to Domain Admins starts."""
+    routes = [row.links for row in result if row.links and "n0" in row.members]
+    return {
+        start
+        for links in routes
+        for start in {each["source"] for each in links} - {each["target"] for each in links}
+    }

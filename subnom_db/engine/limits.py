@@ -98,13 +98,13 @@ RULE_SKELETONS = 8
 """Forms of a case that are searched for, those that account for most of it first."""
 RULE_SPINE_STEPS = 3_000
 """Walks within a case that are tried while looking for its ring, chain or parts."""
-RULE_ENTRIES = 12_000_000
-"""Hops looked at for a leading rule. Beyond that, walks with the most choice on their way are left out."""
+RULE_ENTRIES, RULE_ENTRIES_PER_HOP = 12_000_000, 8
+"""Hops looked at for a leading rule, whichever is more. Walks with the most choice are left out first."""
 RULE_WALKS = 60_000
 """Walks that are kept and scored for a leading rule."""
 RULE_LOOSENED_SHARE = 0.125
 """The share of both that each further rule gets."""
-RULE_VARIATIONS = 50
+RULE_VARIATIONS = 100
 """Instances that are looked at for each result, most of them only variations of a better one."""
 NEAR_MISS_EDGES = 1_000_000
 """In a graph with more, a rule's near misses are only those of its looser forms, and not the beam's too."""

@@ -145,6 +145,8 @@ class RuleRecord:
     keeps: tuple[str, ...]
     drops: tuple[str, ...]
     """The names of the conditions that it has, and of those that it goes without."""
+    is_route: bool = False
+    """Whether its instances lead to one fixed vertex, so that they may differ only in where they start."""
 
 
 @dataclass(frozen=True)

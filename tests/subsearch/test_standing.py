@@ -212,3 +212,16 @@ def test_the_commands(subnom, store, name, cases, hook):
     assert printed["delivery"] == "delivered" and [post[3]["matches"] for post in hook.posts] == [
         printed["matches"]
     ]
+
+
+def test_a_new_ring_that_shares_an_account_with_the_example_is_news(store, name, tmp_path):
+    def ring(*accounts):
+        return [f"{a},{b}" for a, b in zip(accounts, [*accounts[1:], accounts[0]], strict=True)]
+
+    payments = tmp_path / "payments.csv"
+    rows = ["source,target", *ring(*"abcd"), *ring(*"efgh"), *(f"p{n // 3},p{n + 1}" for n in range(60))]
+    payments.write_text("\n".join(rows))
+    load_graph(store, name, payments, directed=True)
+    add_job(store, name, cron=YEARLY, query=nominate(store, set("abcd"), name).id, refresh=True)
+    payments.write_text("\n".join([*rows, *ring(*"axyz")]))
+    assert reported(run(store, name)) == [set("axyz")]

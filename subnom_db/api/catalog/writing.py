@@ -140,6 +140,8 @@ class _Marks:
     def __init__(self, host: Graph) -> None:
         self.host = host
         self._shown = np.zeros(host.n_vertices, dtype=bool)
+        self.edges: list[IntArray | None] = []
+        """Those of each row and example. If any has None, all the edges among the vertices are written."""
         self._columns: dict[str, Column] = defaultdict(lambda: np.full(host.n_vertices, None, dtype=object))
 
     def set(self, members: IntArray, **values: Any) -> None:
@@ -153,7 +155,13 @@ class _Marks:
 
     def graph(self) -> Graph:
         members = np.flatnonzero(self._shown)
-        graph = self.host.induced(members)
+        own = [each for each in self.edges if each is not None]
+        all_have = own and len(own) == len(self.edges)
+        graph = (
+            self.host.part(members, np.unique(np.concatenate(own)))
+            if all_have
+            else self.host.induced(members)
+        )
         marks = {name: column[members] for name, column in self._columns.items()}
         used = {name: column for name, column in marks.items() if any(cell is not None for cell in column)}
         # The graph's own columns keep their names only where the marks leave them free.
@@ -188,6 +196,9 @@ def _nominated_graph(result: QueryResult, verdicts: Sequence[Verdict]) -> Graph:
     for example in examples:
         for each in (each for each in marks.values() if each.host is example.host):
             each.set(example.members, role="example")
+            each.edges.append(
+                example.host.edges_among(example.members) if example.edges is None else example.edges
+            )
     for verdict in (each for each in verdicts if each.current and not each.gone):
         graph, vertex = (verdict.vertex is not None and query.locate(verdict.vertex)) or (None, "")
         if graph in marks and vertex in hosts[graph].position_of:
@@ -203,7 +214,8 @@ def _mark_row(marks: _Marks, row: Nomination) -> None:
     values = {name: _cell(getattr(row, name)) for name in (*_ROW_ATTRIBUTES, "differences")}
     if row.partner is not None:
         values["confidence"] = values.pop("probability")
-    marks.set(row.subgraph.members, role="nominated", **values)
+    marks.set(row.subgraph.members, role="nominated", rule=row.rule, **values)
+    marks.edges.append(row.subgraph.edges)
     if row.mapping is not None:
         marks.set(row.subgraph.members, example_vertex=None)
         marks.set(marks.host.positions(row.mapping.values()), example_vertex=list(row.mapping))

@@ -20,6 +20,8 @@ from ..questions.choice import question_of
 from ..review.again import rerun_reviewed
 
 _LIKELY, _NEARLY = 0.5, 0.5
+_POSSIBLE = 0.1
+"""The probability from which an instance of the leading rule is a match."""
 _WIDER = 4
 
 
@@ -67,7 +69,8 @@ def find_news(store: Store, query: QueryRecord, later: Sequence[str], known: byt
             register.add(_case(row))
     for row in _matches(result, query):
         case = _case(row)
-        if not register.holds(case, roughly=row.exact is False):
+        is_route = row.rule is not None and result.query.rules[row.rule - 1].is_route
+        if not register.holds(case, roughly=row.exact is False and not is_route):
             matches.append(_report(row))
             register.add(case)
     if not matches:
@@ -115,6 +118,9 @@ def _matches(result: QueryResult, query: QueryRecord) -> list[Nomination]:
     rows = [row for row in result if row.answer is None]
     if query.ranks == "vertices":
         return [row for row in rows if row.rank <= query.settings.top]
+    if result.query.rules:
+        # Chance makes copies too, and instances of any rule, so neither is enough without some probability.
+        return [row for row in rows if (row.probability or 0) >= (_POSSIBLE if row.rule == 1 else _LIKELY)]
     # Places that fit equally well share one probability, so many true matches each have a low one.
     bar = min(_LIKELY, _NEARLY * max((row.probability or 0 for row in rows if row.exact), default=1))
     accepted = max(
@@ -137,7 +143,8 @@ def _case(row: Nomination) -> Case:
 
 def _report(row: Nomination) -> dict[str, Any]:
     names = ("rank", "graph", "block", "vertex", "probability", "exact", "caption", "members")
-    return {name: getattr(row, name) for name in names}
+    report = {name: getattr(row, name) for name in names}
+    return report if row.edges is None else report | {"rule": row.rule, "edges": row.links}
 
 
 def _pack(cases: Iterable[Case]) -> bytes:

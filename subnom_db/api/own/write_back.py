@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 from ...model.errors import ConflictError, InputError, NotFoundError
 from ...model.limits import MAX_NOMINATIONS
 from ...model.progress import log
+from ...model.results import Nomination
 from ...model.text import counted
 from ...store import own
 from ...store.connection import Connection, Store, Transaction
@@ -44,7 +45,8 @@ def write_back(
     ----------
     source
         A query, which gives NAME_rank, NAME_probability and NAME_verdict; or a cleaning run, which gives
-        NAME_score, NAME_outlier and NAME_community.
+        NAME_score, NAME_outlier and NAME_community. A query with rules also gives NAME_rule, and in
+        NAME_next the ids to which the edges of the node's case lead from it.
     name
         Starts the properties' names.
     top
@@ -216,7 +218,20 @@ def _results(
     answers = _answers(store, source) if result.query.verdicts else {}
     vertices = ranked if top else ranked | answers
     values = {vertex: (*ranked.get(vertex, (None, None)), answers.get(vertex)) for vertex in vertices}
-    return result.query.graphs[0], ("rank", measure, "verdict"), values
+    if not result.query.rules:
+        return result.query.graphs[0], ("rank", measure, "verdict"), values
+    places = {vertex: place for row in reversed(result) for vertex, place in _places_in(row).items()}
+    extended = {vertex: (*own, *places.get(vertex, (None, None))) for vertex, own in values.items()}
+    return result.query.graphs[0], ("rank", measure, "verdict", "rule", "next"), extended
+
+
+def _places_in(row: Nomination) -> dict[str, tuple[int | None, list[str] | None]]:
+    """For each vertex of a case, the case's rule and the vertices to which the case's edges lead from it."""
+    edges = row.links or []
+    return {
+        vertex: (row.rule, sorted({each["target"] for each in edges if each["source"] == vertex}) or None)
+        for vertex in row.members
+    }
 
 
 def _answers(store: Store, query: str) -> dict[str, str]:

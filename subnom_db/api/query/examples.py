@@ -4,13 +4,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...engine.limits import MAX_CASE_EDGES
 from ...interop.convert import lists_vertices, vertex_ids
 from ...model.address import Address
 from ...model.errors import InputError, NotFoundError
@@ -22,9 +22,10 @@ from ...model.text import counted
 from ...store.connection import Store
 from ...store.graphs import list_graphs
 from ...store.snapshot import is_stored
-from ...store.user_cypher import nodes_in, run_user_cypher
+from ...store.user_cypher import entities_in, nodes_in, run_user_cypher
 from ..sources.source import Source, Sources
 from ..sources.stored import open_source
+from .relationships import case_example, with_relationships
 
 _PATTERN = re.compile(r"(?i)\s*(MATCH\b[^(]*\(|\((\s*\w*\s*[:{]|\s*\w*\s*\)\s*[-<]|\s*\w+[\s)]+WHERE\b))")
 
@@ -60,14 +61,6 @@ def graph_example(graph: Graph, name: str | None = None) -> Example:
     return Example(
         name or f"a graph of {counted(graph.n_vertices, 'vertex', 'vertices')}", packed=pack_graph(graph)
     )
-
-
-def case_example(graph: str, case: Subgraph) -> Example:
-    """Some edges of a graph, kept by their ends, types, times and weights, which outlive a refresh."""
-    own = case.graph
-    times = {} if own.time_name is None else {own.time_name: own.edge_properties[own.time_name]}
-    bare = replace(own, properties={}, edge_properties=times, coordinate_names=(), caption_name=None)
-    return Example(str(Address(graph)), own.ids, packed=pack_graph(bare))
 
 
 def file_examples(store: Store, names: Iterable[str], **options: Any) -> dict[str, Example]:
@@ -130,24 +123,27 @@ def cypher_examples(
     """The examples that read-only Cypher returns.
 
     Each block is an example, and so are all the vertices of one graph together. Your own nodes, relationships
-    and paths stand for the vertices that were loaded from them, if possible in the graph `scope`. With
-    `graph`, vertices of other graphs are ignored, and plain vertex ids can be returned too.
+    and paths stand for the vertices and edges that were loaded from them, if possible in the graph `scope`.
+    With `graph`, vertices of other graphs are ignored, and plain vertex ids can be returned too.
     """
     from ..sources.cypher import connection_for
 
     found: dict[str, dict[str, None]] = defaultdict(dict)
     addresses: dict[str, str] = {}
-    plain_ids, element_ids = [], set()
+    plain_ids, element_ids, relationships, vertex_of = [], set(), {}, {}
     connection = connection_for(store, cypher, graph or scope)
     for record in run_user_cypher(connection, cypher):
         element_ids |= (held := {node.element_id for node in nodes_in(list(record))})
+        relationships |= {
+            each.element_id: each for each in entities_in(list(record)) if hasattr(each, "nodes")
+        }
         if not held and len(record) == 1 and isinstance(record[0], str):
             plain_ids.append(record[0])
     own = set()
     # The ends of a relationship come without their labels and properties.
     for element_id, labels, part, name in connection.read("own/identify", element_ids=sorted(element_ids)):
         if "SubnomVertex" in labels:
-            found[part][name] = None
+            found[part][name], vertex_of[element_id] = None, name
         elif "SubnomBlock" in labels:
             addresses[name] = part
         elif not is_stored(labels):
@@ -166,7 +162,18 @@ def cypher_examples(
     if plain_ids and graph is not None:
         ids_by_graph[graph] += plain_ids
     examples = [Example(address) for address, part in sorted(addresses.items()) if part in name_of]
-    examples += [Example(str(Address(name)), ids) for name, ids in sorted(ids_by_graph.items())]
+    for name, ids in sorted(ids_by_graph.items()):
+        example = Example(str(Address(name)), ids)
+        if (
+            0 < len(relationships) <= MAX_CASE_EDGES
+            and (source := open_source(store, name)).record.kind == "graph"
+        ):
+            if source.record.own:
+                from ..own.nodes import OwnNodes
+
+                vertex_of = OwnNodes(store, name).vertices(connection, own)
+            example = with_relationships(example, source.host, list(relationships.values()), vertex_of)
+        examples.append(example)
     if not examples:
         raise InputError(
             "The Cypher returned no node of your own, and no stored vertex or block. "

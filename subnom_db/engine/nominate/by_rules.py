@@ -99,7 +99,9 @@ def rank_by_rules(
     """The search's first cases were made from the `given` examples. None of `left_out` is listed."""
     host, listings = search.host, search.listings
     tables = [_Table(each.family, each.found, each.scores, number) for number, each in enumerate(listings)]
-    tables += [_near_miss_table(search, near_misses, number) for number in listings[0].family.fits]
+    if not listings[0].family.skeleton.is_route:
+        # A route that nearly leads somewhere does not lead there.
+        tables += [_near_miss_table(search, near_misses, number) for number in listings[0].family.fits]
     known = [
         host.hops_of(each.host.edges_among(each.members) if each.edges is None else each.edges)
         for each in [*(case.subgraph for case in search.cases[: len(given)]), *left_out]
@@ -121,6 +123,7 @@ def rank_by_rules(
             each.complete,
             tuple(condition.name for condition in each.rule.conditions),
             tuple(other.name for other in each.family.conditions if other not in each.rule.conditions),
+            each.rule.skeleton.is_route,
         )
         for each, weight in zip(listings, weights / weights.sum(), strict=True)
     ]

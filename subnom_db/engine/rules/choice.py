@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import FloatArray, IntArray
+from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..limits import RULE_VARIATIONS
 from .hops import Hops
 from .instances import Instances
@@ -33,7 +33,8 @@ def choose(
     scores = np.concatenate([scores for _, scores in tables]).round(6)
     sources = np.repeat(np.arange(len(tables)), [len(scores) for _, scores in tables])
     rows = np.arange(len(sources)) - np.searchsorted(sources, sources)
-    best = np.argsort(-scores, kind="stable")[: RULE_VARIATIONS * count]
+    best = np.flatnonzero(np.concatenate([_best_of_each_start(*table) for table in tables]))
+    best = best[np.argsort(-scores[best], kind="stable")][: RULE_VARIATIONS * count]
     # An instance is looked at when its turn comes, and goes back into the queue if it has lost since.
     queue = [(-float(scores[at]), at, 0) for at in best.tolist()]
     heapify(queue)
@@ -48,6 +49,16 @@ def choose(
             taken.add(hops)
             count -= 1
             yield Chosen(int(sources[at]), int(rows[at]), -cost)
+
+
+def _best_of_each_start(found: Instances, scores: FloatArray) -> BoolArray:
+    """Of the stretches of time that start together at one anchor, only the best is worth a look."""
+    if found.skeleton.leg or not len(found):
+        return np.ones(len(found), dtype=bool)
+    firsts = found.timing[1]
+    order = np.lexsort((-scores, firsts, found.anchors))
+    leads = np.r_[True, (np.diff(found.anchors[order]) != 0) | (np.diff(firsts[order]) != 0)]
+    return np.bincount(order[leads], minlength=len(found)) > 0
 
 
 class _Sets:

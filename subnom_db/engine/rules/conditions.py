@@ -31,6 +31,8 @@ class Condition:
     """One that it implies. Only what it adds to that counts."""
     span: float = inf
     """The most time between two hops at one anchor."""
+    usual_count: float = inf
+    """How many timed hops the cases have, where it goes by that."""
     is_range = False
     """Whether its bounds were drawn round the cases' values, so that it holds for them by construction."""
 

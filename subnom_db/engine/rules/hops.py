@@ -116,6 +116,11 @@ class Hops:
             [name for name in self.kind_names if isinstance(name, str)] if kind is None else [kind]
         )
 
+    def usable(self, kind: Kind | None, timed: bool) -> BoolArray:
+        """Those of a kind that are no loops, and have a time if one is wanted."""
+        usable: BoolArray = self.of_kind(kind) & (self.sources != self.targets)
+        return usable & ~np.isnan(self.times) if timed and self.timed else usable
+
     def at(self, labels: Labels, vertex: str | None) -> BoolArray:
         """The vertices with these labels, or the one with this id."""
         if vertex is None:
@@ -148,12 +153,11 @@ class Hops:
 
     def degrees_among(self, counted: BoolArray) -> list[IntArray]:
         """For each vertex, how many of these hops lead out of it, and how many into it."""
-        if counted.all():
-            return list(self.degrees)
-        return [
-            np.bincount(ends[counted], minlength=self.graph.n_vertices)
-            for ends in (self.sources, self.targets)
-        ]
+        # Whichever are fewer are counted.
+        is_most = 2 * np.count_nonzero(counted) > len(self)
+        hops, size = np.flatnonzero(counted != is_most), self.graph.n_vertices
+        counts = [np.bincount(ends[hops], minlength=size) for ends in (self.sources, self.targets)]
+        return [whole - part for whole, part in zip(self.degrees, counts, strict=True)] if is_most else counts
 
     def log_expected_of(self, kind: Kind | None, hops: IntArray) -> FloatArray:
         """The log of the number of hops of a kind that degrees alone would put where each of these is."""

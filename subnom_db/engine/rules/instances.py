@@ -125,14 +125,15 @@ class Instances:
         """For each instance, the number of timed hops, and the first and last time."""
         timed = ~np.isnan(self.hops.times[self.hop[self.distinct]])
         counts = np.bincount(self.owner[self.distinct][timed], minlength=len(self))
-        return counts, *self._extremes(self.hops.times[self.hop])
+        return counts, *self.extremes(self.hops.times[self.hop])
 
     @cached_property
     def anchor_span(self) -> FloatArray:
         anchors = self.anchors[self.owner]
         at_anchor = (self.near == anchors) | (self.far == anchors)
-        first, last = self._extremes(np.where(at_anchor, self.hops.times[self.hop], np.nan))
+        first, last = self.extremes(np.where(at_anchor, self.hops.times[self.hop], np.nan))
         return last - first
 
-    def _extremes(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
+    def extremes(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """For each instance, the least and the greatest of its steps' values that are not NaN."""
         return np.fmin.reduceat(values, self._starts[:-1]), np.fmax.reduceat(values, self._starts[:-1])

@@ -10,12 +10,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, dijkstra
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, Sparse, ranges
-from ..limits import RULE_ENTRIES, RULE_WALKS
+from ..limits import RULE_ENTRIES, RULE_ENTRIES_PER_HOP, RULE_WALKS
 from .conditions import Condition
 from .hops import Hops
 from .instances import FREE, Bounds, Instances
 from .skeletons import Leg, Part, Place, Skeleton, Slot
-from .walks import Course, Walks, follow
+from .walks import Course, Walks, allowed_entries, follow
 
 _TRIAL_STARTS = 1_000
 _WIDEST = 1e12
@@ -31,6 +31,10 @@ class CaseRule:
     @property
     def span(self) -> float:
         return min((each.span for each in self.conditions), default=inf)
+
+    @property
+    def usual_count(self) -> float:
+        return min((each.usual_count for each in self.conditions), default=inf)
 
     def gaps(self, slot: Slot) -> Bounds:
         return _common([each.gaps(slot) for each in self.conditions])
@@ -71,7 +75,10 @@ class Lister:
         self.through = [hops.position(vertex) for vertex in through]
         self.time_step = time_step or hops.time_step
         self.hops, self.rule, self.skeleton, self.free = hops, rule, rule.skeleton, free
-        self.most_work, self.most_walks = int(RULE_ENTRIES * effort), int(RULE_WALKS * effort)
+        # A leading rule has enough to look at every hop, and what the others get shrinks to make up for that.
+        growth = max(RULE_ENTRIES_PER_HOP * len(hops) / RULE_ENTRIES, 1)
+        self.most_work = int(RULE_ENTRIES * (growth if effort == 1 else effort / growth))
+        self.most_walks = int(RULE_WALKS * effort)
         self.complete = True
         """Whether no instance was left out for the sake of those limits."""
 
@@ -94,7 +101,10 @@ class Lister:
             columns.append([number[piece.owners[walk]], slots, piece.hops[walk, step], before, *ends])
         table = np.hstack(columns)
         table = table[:, np.argsort(table[0], kind="stable")]
-        return Instances(self.hops, self.skeleton, self.time_step, anchors[enough], *table)
+        found = Instances(self.hops, self.skeleton, self.time_step, anchors[enough], *table)
+        return (
+            _with_two_marks(found) if len(found) and self.rule.span < inf and not self.skeleton.leg else found
+        )
 
     def _along_spine(self) -> tuple[IntArray, list[_Piece]]:
         skeleton, slot = self.skeleton, self.skeleton.slots[0]
@@ -109,7 +119,9 @@ class Lister:
         starts = self._places(start)
         if self.through and not skeleton.fixed:
             starts = starts & self._leading_to(self.through[0], course.allowed[0], longest)
-        walks = self._walks(course, *self._entries(course, starts))
+        # Where most vertices will do as a start, it is quicker to go through the ends of the first hops.
+        arriving = 2 * np.count_nonzero(starts) > len(starts)
+        walks = self._walks(course, *self._entries(course, starts, arriving), arriving)
         hops, vertices = walks.hops, walks.vertices
         if backward:
             hops, vertices = _turned(hops), _turned(vertices)
@@ -179,7 +191,7 @@ class Lister:
     def _in_stretches(
         self, found: list[Walks], times: list[FloatArray]
     ) -> tuple[IntArray, list[tuple[IntArray, IntArray]]]:
-        """An instance for each two times at one anchor that are within the span, the fullest first."""
+        """An instance for each two times at one anchor within the span, the least likely first."""
         clock = np.unique(np.concatenate([each.ravel() for each in times]))
         # A moment is an anchor and a time, as one integer that sorts by both.
         moments = [
@@ -200,9 +212,12 @@ class Lister:
         )
         lengths = clock[lasts % len(clock)] - clock[firsts % len(clock)]
         held = np.searchsorted(events, lasts) - np.searchsorted(events, firsts) + 1
-        order = np.argsort(
-            -held * np.log(counts * self.rule.span / (lengths + self.rule.span / 4) + 1), kind="stable"
+        rates = np.diff(self.hops.lists.starts)[firsts // len(clock)] / self.hops.period
+        usual, expected = self.rule.usual_count, rates * (lengths + self.rule.span / 10)
+        merits = (
+            np.minimum(held, usual) * np.log(held / expected) - 2 * np.log(np.maximum(held / usual, 1)) ** 2
         )
+        order = np.argsort(-merits, kind="stable")
         kept = np.sort(order[np.cumsum(counts[order]) <= 3 * self.most_walks])
         self.complete &= len(kept) == len(order)
         firsts, lasts, anchors, joins = firsts[kept], lasts[kept], firsts[kept] // len(clock), []
@@ -217,26 +232,34 @@ class Lister:
 
     def _likeliest_anchors(self, course: Course) -> BoolArray:
         """All, if the limit allows. Otherwise those whose first hops come in the least likely bursts."""
-        places = self._places(self.skeleton.start)
-        owners, entries = self._entries(course, places)
-        if len(entries) <= self.most_walks // 2:
+        places, leg = self._places(self.skeleton.start), self.skeleton.parts[0].legs[0]
+        if np.count_nonzero(course.allowed[0]) <= self.most_walks // 2:
             return places
-        self.complete, degrees = False, np.bincount(owners, minlength=len(places))
+        # The first rule that asks is the likeliest, and the others make do with its order.
+        best, degrees = self.hops.remembered((self.skeleton.start, leg), lambda: self._bursts(course, places))
+        if degrees.sum() <= self.most_walks // 2:
+            return places
+        self.complete = False
+        best = best[(degrees[best] >= self.skeleton.parts[0].least) & (degrees[best] <= RULE_WALKS // 50)]
+        return np.bincount(best[np.cumsum(degrees[best]) <= self.most_walks // 2], minlength=len(places)) > 0
+
+    def _bursts(self, course: Course, places: BoolArray) -> tuple[IntArray, IntArray]:
+        """The vertices by how unlikely a burst their first hops make, or by number; and those numbers."""
+        hops = self.hops
+        owners, entries = allowed_entries(hops.lists, places, course.allowed[0], len(hops.lists.arcs))
+        degrees = np.bincount(owners, minlength=len(places))
         merits = np.log1p(degrees)
         if self.rule.span < inf and self.skeleton.parts[0].legs[0].timed:
-            times, merits = self.hops.lists.times[entries], np.zeros(len(places))
-            scale = degrees[owners] / self.hops.period
+            times, merits = hops.lists.times[entries], np.zeros(len(places))
             for count in 2, 4, 8:
                 # Minus the log of the Poisson chance of so many further hops so soon, roughly.
                 lengths = times[count:] - times[:-count]
                 bursts = np.flatnonzero((lengths <= self.rule.span) & (owners[count:] == owners[:-count]))
-                means = np.minimum(scale[bursts] * (lengths[bursts] + self.hops.time_step) / count, 1)
+                rates = degrees[owners[bursts]] / hops.period
+                means = np.minimum(rates * (lengths[bursts] + hops.time_step) / count, 1)
                 np.maximum.at(merits, owners[bursts], count * (means - 1 - np.log(means)))
-        usable = np.flatnonzero(
-            (degrees >= self.skeleton.parts[0].least) & (degrees <= self.most_walks // 50)
-        )
-        best = usable[np.argsort(-merits[usable], kind="stable")]
-        return np.bincount(best[np.cumsum(degrees[best]) <= self.most_walks // 2], minlength=len(places)) > 0
+        best = np.argpartition(-merits, min(RULE_WALKS, len(merits) - 1))[:RULE_WALKS]
+        return best[np.argsort(-merits[best], kind="stable")], degrees
 
     def _places(self, place: Place) -> BoolArray:
         places = self.hops.at(place.labels, place.vertex)
@@ -257,9 +280,7 @@ class Lister:
 
     def _allowed(self, leg: Leg) -> BoolArray:
         hops, places = self.hops, self._places(leg.to)
-        allowed = hops.of_kind(leg.kind) & (hops.sources != hops.targets)
-        if leg.timed and hops.timed:
-            allowed &= ~np.isnan(hops.times)
+        allowed = hops.remembered((leg.kind, leg.timed), lambda: hops.usable(leg.kind, leg.timed)).copy()
         for condition in self.rule.conditions:
             if (mask := condition.allowed(hops, leg.kind)) is not None:
                 allowed &= mask
@@ -269,16 +290,22 @@ class Lister:
                 arcs[:, back] = allowed if places.all() else allowed & places[ahead]
         return arcs.ravel()
 
-    def _entries(self, course: Course, places: BoolArray) -> tuple[IntArray, IntArray]:
+    def _entries(
+        self, course: Course, places: BoolArray, arriving: bool = False
+    ) -> tuple[IntArray, IntArray]:
         """The first hops of walks from these vertices: the vertex of each, and its entry in the lists."""
-        lists, vertices = self.hops.lists, np.flatnonzero(places)
-        starts, stops = lists.starts[vertices], lists.starts[vertices + 1]
-        owners = np.repeat(vertices.astype(np.int32), stops - starts)
-        entries = np.arange(len(owners)) if len(owners) == len(lists.arcs) else ranges(starts, stops)
-        usable = course.allowed[0][lists.arcs[entries]]
-        return owners[usable], entries[usable]
+        most = min(self.most_work // 2, len(self.hops.lists.arcs))
+        hops, allowed = self.hops, course.allowed[0]
+        if arriving:
+            allowed = np.ascontiguousarray(allowed.reshape(-1, 2)[:, ::-1]).ravel()
+            if not places.all():
+                allowed &= places[np.column_stack([hops.targets, hops.sources]).ravel()]
+            places = np.ones_like(places)
+        owners, entries = allowed_entries(hops.lists, places, allowed, most + 1)
+        self.complete &= len(entries) <= most
+        return owners, entries
 
-    def _walks(self, course: Course, owners: IntArray, entries: IntArray) -> Walks:
+    def _walks(self, course: Course, owners: IntArray, entries: IntArray, arriving: bool = False) -> Walks:
         """With the widest allowance that a trial on some of the starts shows the limits to bear."""
         hops = self.hops
         amounts = np.require(hops.amounts, np.float64, ["C", "W"])
@@ -286,7 +313,7 @@ class Lister:
         def attempt(step: int, allowance: float) -> Walks:
             starts = np.ascontiguousarray(owners[::step]), np.ascontiguousarray(entries[::step])
             limits = self.most_work // step, self.most_walks // step + 1
-            return Walks(*follow(hops.lists, amounts, course, *starts, allowance, *limits))
+            return Walks(*follow(hops.lists, amounts, course, *starts, arriving, allowance, *limits))
 
         step, allowance = 1 + len(entries) // _TRIAL_STARTS, 4.0
         while allowance < _WIDEST:
@@ -297,6 +324,16 @@ class Lister:
         walks = attempt(1, min(allowance, _WIDEST))
         self.complete &= not walks.unfinished.any()
         return walks
+
+
+def _with_two_marks(found: Instances) -> Instances:
+    """Those whose stretch of time is marked by hops to two different vertices, as the printed rule has it."""
+    anchors = found.anchors[found.owner]
+    times = np.where((found.near == anchors) | (found.far == anchors), found.hops.times[found.hop], np.nan)
+    first, last = found.extremes(times)
+    is_mark = (times == first[found.owner]) | (times == last[found.owner])
+    lowest, highest = found.extremes(np.where(is_mark, found.near + found.far - anchors, np.nan))
+    return found.take(np.flatnonzero(lowest != highest))
 
 
 def _starting_at(walks: Walks, vertices: BoolArray) -> Walks:

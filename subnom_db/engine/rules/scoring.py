@@ -19,7 +19,7 @@ from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..fitted import NUMBERS
 from .cases import Case
 from .conditions import Condition
-from .hops import Hops
+from .hops import SAMPLE, Hops
 from .instances import Instances
 from .timing import SPREAD, log_likeness
 from .walks import counts_between
@@ -67,14 +67,14 @@ class Scorer:
             -1, len(_LEVELS)
         )
         self._log_counts = np.log(counts.clip(1))
-        # Before any example, a member is like the end of a random edge, the middle of a path, or new.
-        ends, middles = (counts * 2 ** (_LEVELS / 2 * power) for power in (1, 2))
-        prior = sum(each / each.sum(axis=1, keepdims=True).clip(1) for each in (ends, middles)) / 2
-        prior = prior + _ABSENT * 0.7**_LEVELS
+        # Before any example, a member is like the end of a random edge or the middle of a random path.
+        ends, middles = (_shares(counts * 2 ** (_LEVELS / 2 * power)) for power in (1, 2))
+        prior = (ends + middles) / 2
         seen = np.concatenate([[], *(_level(case.partners) for case in cases if case.partners is not None)])
         kernels = np.exp(-((_LEVELS - seen[:, None]) ** 2) / 4.5)
         likes = (kernels / kernels.sum(axis=1, keepdims=True)).sum(axis=0)
-        self._log_prior = np.log(prior)
+        self._log_ordinary = np.log(ends)
+        self._steadiness = _steadiness(host, cases) if host.timed else 1.0
         self._log_levels = np.log((likes + _PRIOR_VERTICES * prior) / (len(seen) + _PRIOR_VERTICES))
 
     def scores(self, found: Instances, fits: Sequence[Instances], conditions: Sequence[Condition]) -> Scores:
@@ -84,6 +84,9 @@ class Scorer:
         picking, busy_alike = self._picking(found)
         sizes, form_alike = _sizes(found, fits)
         ratio = picking + sizes + _wiring(found) - self._by_chance(found)
+        # An instance is not the more like the cases for having more such vertices than they have.
+        usual = np.mean([fit.sizes.sum() for fit in fits])
+        busy_alike *= np.minimum(usual / found.sizes.sum(axis=1), 1)
         likeness, log_fit, broken = busy_alike + form_alike, np.zeros(len(found)), {}
         for condition in conditions:
             chance, holds = self.chances[condition.name], condition.holds(found)
@@ -99,13 +102,13 @@ class Scorer:
         return Scores(tempered + likeness, log_fit, ratio, likeness, broken)
 
     def _picking(self, found: Instances) -> tuple[FloatArray, FloatArray]:
-        """The log of the chance that a case picks these vertices, and how much the examples raise that."""
+        """The log of the chance that a case picks these vertices, and how alike they are in degree."""
         host, (owner, vertex, _, degree) = self.host, found.vertices
         free = ~np.isin(vertex, [host.position(each) for each in found.skeleton.fixed])
         types, partners = self._types[vertex], host.partners[vertex]
         outside = types, _level((partners - degree).clip(0))
         picking = self._log_levels[outside] - self._log_counts[types, _level(partners)]
-        learned = self._log_levels[outside] - self._log_prior[outside]
+        learned = self._log_levels[outside] - self._log_ordinary[outside]
         return found.sums(owner, picking * free), found.sums(owner, learned * free)
 
     def _by_chance(self, found: Instances) -> FloatArray:
@@ -117,7 +120,7 @@ class Scorer:
             expected += np.bincount(
                 found.owner[own], host.log_expected_of(slot.leg.kind, found.hop[own]), count
             )
-        # A vertex's hops are drawn without replacement, and the instance's parallel ones count as one.
+        # In the degrees, the instance's own parallel hops count as one.
         size, owned = (
             host.graph.n_vertices,
             np.divmod(np.unique(found.owner * len(host) + found.hop), len(host)),
@@ -125,10 +128,7 @@ class Scorer:
         for degrees, ends in zip(host.degrees, [host.sources, host.targets], strict=True):
             keys, used = np.unique(found.owner[steps] * size + ends[found.hop[steps]], return_counts=True)
             held = np.unique(owned[0] * size + ends[owned[1]], return_counts=True)[1]
-            has, others = degrees[keys % size], degrees[keys % size] - held
-            expected += found.sums(
-                keys // size, gammaln(others + used + 1) - gammaln(others + 1) - used * np.log(has)
-            )
+            expected += found.sums(keys // size, used * np.log(1 - (held - used) / degrees[keys % size]))
         return expected + self._activity(found) if found.skeleton.timed and host.timed else expected
 
     def _activity(self, found: Instances) -> FloatArray:
@@ -144,10 +144,44 @@ class Scorer:
         own = np.bincount(
             np.unique(keys, return_inverse=True)[1], np.tile(host.parallel[found.hop[steps]], 2)
         )
-        seen = (counts_between(host.lists, vertex, firsts, lasts) - own).clip(0)
+        seen = (counts_between(host.lists, vertex.astype(np.int64), firsts, lasts) - own).clip(0)
         others = (host.lists.starts[vertex + 1] - host.lists.starts[vertex] - own).clip(0)
         usual = others * np.minimum((lasts - firsts) / host.period_at(first)[owner], 1)
-        return found.sums(owner, np.nan_to_num(degree * np.log((seen + 1) / (usual + 1))))
+        prior = self._steadiness
+        return found.sums(owner, np.nan_to_num(degree * np.log((seen + prior) / (usual + prior))))
+
+
+def _steadiness(host: Hops, cases: Sequence[Case]) -> float:
+    """The shape of a gamma law for how a vertex's rate varies from one time to another, by its moments.
+
+    It is large if vertices keep to their rates, and small if they have their hops in bursts.
+    """
+    reach = (
+        1.5 * np.mean([np.ptp(times) for case in cases if len(times := _known(case.hops.times))] or 0)
+        + host.time_step
+    )
+    hops = np.arange(0, len(host), 1 + len(host) // SAMPLE)
+    hops = hops[~np.isnan(host.times[hops])]
+    vertices, times = (
+        np.r_[host.sources[hops], host.targets[hops]].astype(np.int64),
+        np.tile(host.times[hops], 2),
+    )
+    seen = counts_between(host.lists, vertices, times - reach, times + reach) - 1
+    others = host.lists.starts[vertices + 1] - host.lists.starts[vertices] - 1
+    usual = others * np.minimum(2 * reach / host.period_at(times), 1)
+    # Each hop counts alike, so that a few hubs do not speak for all.
+    excess = ((seen - usual) / others.clip(1)).sum() / max((usual / others.clip(1)).sum(), 1e-9)
+    return float(np.clip(1 / max(excess, 1e-9), 0.25, 20))
+
+
+def _known(values: FloatArray) -> FloatArray:
+    return np.compress(~np.isnan(values), values)
+
+
+def _shares(counts: FloatArray) -> FloatArray:
+    """(types, levels), with room at the lowest levels for a vertex that has no hops but the instance's."""
+    shares: FloatArray = counts / counts.sum(axis=1, keepdims=True).clip(1) + _ABSENT * 0.7**_LEVELS
+    return shares
 
 
 def _level(partners: IntArray) -> IntArray:

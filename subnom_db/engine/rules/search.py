@@ -113,8 +113,13 @@ class RuleSearch:
     @cached_property
     def listings(self) -> list[Listing]:
         """Each skeleton's leading rule, and for the likeliest the same with each condition reversed."""
+        first = self.families[0].skeleton.form
         leading = [
-            self._list(family, {name for name, chance in self.chances.items() if chance > 0.5}, number < 2)
+            self._list(
+                family,
+                {name for name, chance in self.chances.items() if chance > 0.5},
+                number < 2 and family.skeleton.form == first,
+            )
             for number, family in enumerate(self.families)
         ]
         # A few matches are expected of any true rule, and a list that was cut short stands for many more.

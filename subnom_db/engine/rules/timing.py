@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from ...model.arrays import FloatArray
+from ..limits import RULE_SPINE_LENGTH
 from .conditions import Condition, rounded
 from .hops import Hops
 from .instances import FREE, Bounds, Instances
@@ -51,7 +52,7 @@ class Pace(Condition):
     """The same for two hops into one vertex, or out of one."""
     span: float = field()
     usual_span: float
-    usual_count: float
+    usual_count: float = field()
     """How long the cases last, and how many timed hops they have."""
     rhythm: tuple[float, ...]
     """The log of the chance of each `_EVENNESS`."""
@@ -64,20 +65,24 @@ class Pace(Condition):
     def surprise(self, found: Instances, host: Hops) -> FloatArray:
         """The log of the ratio of two densities of its times: as a case would have them, and at random."""
         count, span, growth = self._measures(found)
-        likeness = self.likeness(found) - np.log(np.sqrt(2 * np.pi) * SPREAD * count * (count - 1))
+        likeness = sum(self._likenesses(found)) - np.log(np.sqrt(2 * np.pi) * SPREAD * count * (count - 1))
         # Nothing is gained by being much closer in time than the cases are.
         span = np.maximum(span, self.usual_span * np.minimum(growth, 1) / 2)
         ratio: FloatArray = likeness + (count - 1) * np.log(host.period_at(found.timing[1]) / span)
         return ratio
 
     def likeness(self, found: Instances) -> FloatArray:
+        spans, rhythms = self._likenesses(found)
+        # An instance is not the more like the cases for keeping their rhythm for longer than they do.
+        return np.asarray(spans + rhythms * np.minimum(self.usual_count / np.maximum(found.timing[0], 1), 1))
+
+    def _likenesses(self, found: Instances) -> tuple[FloatArray, FloatArray]:
         # A larger case either takes longer in proportion, or fits its hops into the same time.
         _, span, growth = self._measures(found)
         spans = np.logaddexp(*(log_likeness(span, self.usual_span * each) for each in (1, growth))) - np.log(
             2
         )
-        likeness: FloatArray = spans + logsumexp(np.array(self.rhythm) + _rhythms(found), axis=1)
-        return likeness
+        return spans, logsumexp(np.array(self.rhythm) + _rhythms(found), axis=1)
 
     def _measures(self, found: Instances) -> tuple[FloatArray, FloatArray, FloatArray]:
         count, first, last = found.timing
@@ -104,7 +109,7 @@ def time_conditions(fits: Sequence[Instances], host: Hops) -> Iterator[Condition
     counts, firsts, lasts = np.array([np.ravel(fit.timing) for fit in fits]).T
     step = host.time_step
     spans = lasts - firsts + step
-    span = spans.max() * np.exp(2 * SPREAD)
+    span = (spans * np.maximum(np.exp(2 * SPREAD), RULE_SPINE_LENGTH / (counts - 1))).max()
 
     def longest(gaps: FloatArray) -> float:
         """The predictive tail of exponential gaps whose mean is known only from these."""

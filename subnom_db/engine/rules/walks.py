@@ -131,18 +131,35 @@ def counts_between(lists: HopLists, vertices: IntArray, firsts: FloatArray, last
 
 
 @compiled
+def allowed_entries(
+    lists: HopLists, places: BoolArray, allowed: BoolArray, most: int
+) -> tuple[IntArray, IntArray]:
+    """The entries of these vertices whose arcs are allowed, up to `most`: the vertex of each, and itself."""
+    owners, entries, count = np.empty(most + 1, dtype=np.int32), np.empty(most + 1, dtype=np.int64), 0
+    for vertex in range(len(places)):
+        for entry in range(lists.starts[vertex], lists.starts[vertex + 1] if places[vertex] else 0):
+            owners[count], entries[count] = vertex, entry
+            count += allowed[lists.arcs[entry]]
+            if count == most:
+                return owners[:count], entries[:count]
+    return owners[:count], entries[:count]
+
+
+@compiled
 def follow(
     lists: HopLists,
     amounts: FloatArray,
     course: Course,
     owners: IntArray,
     entries: IntArray,
+    arriving: bool,
     allowance: float,
     most_work: int,
     most_walks: int,
 ) -> tuple[IntArray, IntArray, BoolArray, int]:
     """The fields of `Walks`, for walks whose first hops are these entries of these vertices.
 
+    If `arriving`, they are the entries at which those hops end. The second hop is then close by in memory.
     No walk meets a vertex twice, but for closing. The work is the number of entries looked at.
     """
     longest = len(course.masks)
@@ -162,6 +179,8 @@ def follow(
             depth, share = depths[top], left[top]
             entry = waiting[top]
             hop, vertex, time = lists.arcs[entry] >> 1, lists.others[entry], lists.times[entry]
+            if arriving and not depth:
+                path[0], vertex = vertex, path[0]
             taken[depth], path[depth + 1] = hop, vertex
             length, home = depth + 1, vertex == path[0]
             if count == most_walks or work > most_work:

@@ -201,21 +201,25 @@ class _Statement:
         # Any two of the anchor's hops mark a stretch of time.
         leg = legs[0]._replace(kind=legs[0].kind if len({each.kind for each in legs}) == 1 else None)
         either = len({each.forward for each in legs}) > 1
+        ends = [self._node(name, leg.to) if len(set(legs)) == 1 else "()" for name in "fl"]
         first, last = (self._arrow(leg, name, either) for name in ("first", "last"))
-        yield f"MATCH {start}{first}(), (a){last}()"
+        yield f"MATCH {start}{first}{ends[0]}, (a){last}{ends[1]}"
         first, last = (self._time(leg.kind, name) for name in ("first", "last"))
-        yield f"WHERE {first} <= {last} <= {first}{self._plus(leg.kind, self.rule.span)}"
+        tests = [f"{first} <= {last} <= {first}{self._plus(leg.kind, self.rule.span)}"]
+        for name in ("first", "last") if len(set(legs)) == 1 else ():
+            tests += self._of_hop(leg, _Named("a", name, name[0]), self.skeleton.start.labels)
+        yield "WHERE " + "\n  AND ".join(tests)
 
     def _timed_at_anchor(self) -> list[Leg]:
         """Each as it leaves the anchor."""
         parts = self.skeleton.parts if self.rule.span < inf and self.skeleton.leg is None else ()
-        lasts = [part.legs[-1] for part in parts if part.closed]
+        lasts = [part.legs[-1]._replace(to=part.legs[-2].to) for part in parts if part.closed]
         legs = [*(part.legs[0] for part in parts), *(leg._replace(forward=not leg.forward) for leg in lasts)]
         return [leg for leg in legs if leg.timed]
 
     def _collected(self, part: Part, slots: list[Slot]) -> str:
         home, marks = "m" if self.skeleton.leg else "a", self._timed_at_anchor()
-        names = [home, *"bcdefg"[: len(slots)]]
+        names = [home, *"bcdegh"[: len(slots)]]
         places = [self.skeleton.start, *(slot.leg.to for slot in slots)]
         tests = [f"{names[-1]} IN y"] if part.closed and self.skeleton.leg else []
         if part.closed and not self.skeleton.leg:
