@@ -25,7 +25,7 @@ from subnom_db.store.user_cypher import nodes_in
 
 @pytest.fixture(scope="module")
 def labelled():
-    return rule_cases.planted(rule_cases.payments(5, 400, 900), 5, 5, ("cycle", "fan_in", "scatter_gather"))
+    return rule_cases.planted(rule_cases.payments(5, 1_500, 300), 5, 4, ("cycle", "fan_in", "scatter_gather"))
 
 
 def test_the_command_takes_a_file_of_edges_and_prints_a_rule_that_runs(subnom, name, labelled, tmp_path):

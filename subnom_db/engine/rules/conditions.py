@@ -16,7 +16,7 @@ from ...model.arrays import BoolArray, Column, FloatArray, IntArray
 from .cases import Case
 from .hops import Hops, Kind, Labels, Via, numbers
 from .instances import FREE, Bounds, Instances
-from .skeletons import Slot
+from .skeletons import Position
 
 _NEARLY_EQUAL = 0.02
 """The least margin about a range of amounts or of their ratios, as a share of them."""
@@ -40,11 +40,11 @@ class Condition:
         """Which hops may stand for one of this kind, or None for all."""
         return None
 
-    def gaps(self, slot: Slot) -> Bounds:
+    def gaps(self, slot: Position) -> Bounds:
         """Of the time since the hop before."""
         return FREE
 
-    def shares(self, slot: Slot) -> Bounds:
+    def shares(self, slot: Position) -> Bounds:
         """Of the amount, as a share of that of the hop before."""
         return FREE
 
@@ -131,7 +131,7 @@ class PassedOn(Condition):
     name = "the share passed on"
     is_range = True
 
-    def shares(self, slot: Slot) -> Bounds:
+    def shares(self, slot: Position) -> Bounds:
         if slot.passes_on and slot.before and slot.leg.kind == slot.before.kind == self.kind:
             return (self.low, self.high) if slot.leg.forward else (1 / self.high, 1 / self.low)
         return FREE

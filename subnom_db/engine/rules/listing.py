@@ -14,7 +14,7 @@ from ..limits import RULE_ENTRIES, RULE_ENTRIES_PER_HOP, RULE_WALKS
 from .conditions import Condition
 from .hops import Hops
 from .instances import FREE, Bounds, Instances
-from .skeletons import Leg, Part, Place, Skeleton, Slot
+from .skeletons import Leg, Part, Place, Position, Skeleton
 from .walks import Course, Walks, allowed_entries, follow
 
 _TRIAL_STARTS = 1_000
@@ -36,10 +36,10 @@ class CaseRule:
     def usual_count(self) -> float:
         return min((each.usual_count for each in self.conditions), default=inf)
 
-    def gaps(self, slot: Slot) -> Bounds:
+    def gaps(self, slot: Position) -> Bounds:
         return _common([each.gaps(slot) for each in self.conditions])
 
-    def shares(self, slot: Slot) -> Bounds:
+    def shares(self, slot: Position) -> Bounds:
         return _common([each.shares(slot) for each in self.conditions])
 
 
@@ -112,7 +112,7 @@ class Lister:
         backward = skeleton.end.vertex is not None and skeleton.start.vertex is None
         start, end = (skeleton.end, skeleton.start) if backward else (skeleton.start, skeleton.end)
         leg = slot.leg._replace(forward=not backward)
-        course = self._course([Slot(leg, leg, slot.roles)] * longest, skeleton.form == "ring")
+        course = self._course([Position(leg, leg, slot.roles)] * longest, skeleton.form == "ring")
         course = course._replace(shortest=shortest, ends=self._places(end), every_hop=False)
         if start.vertex is not None and end.vertex is None and self.rule.gaps(slot) == FREE:
             course = course._replace(allowed=self._on_shortest_routes(course.allowed[0], start.vertex))
@@ -265,7 +265,7 @@ class Lister:
         places = self.hops.at(place.labels, place.vertex)
         return places if self.free is None else places & self.free
 
-    def _course(self, slots: Sequence[Slot], closed: bool) -> Course:
+    def _course(self, slots: Sequence[Position], closed: bool) -> Course:
         legs = list(dict.fromkeys(slot.leg for slot in slots))
         return Course(
             np.array([legs.index(slot.leg) for slot in slots]),

@@ -48,7 +48,7 @@ class Part(NamedTuple):
     """How many such walks an instance must have."""
 
 
-class Slot(NamedTuple):
+class Position(NamedTuple):
     """A leg in its setting. Conditions and scores are stated slot by slot."""
 
     leg: Leg
@@ -77,9 +77,9 @@ class Skeleton:
     parts: tuple[Part, ...] = ()
 
     @cached_property
-    def slots(self) -> list[Slot]:
+    def slots(self) -> list[Position]:
         """The spine's hop, if it has one, and then the legs of each part."""
-        slots = [Slot(self.leg, self.leg, (0, 0))] if self.leg else []
+        slots = [Position(self.leg, self.leg, (0, 0))] if self.leg else []
         roles: dict[tuple[Place, int], int] = {}
         for part in self.parts:
             role, level = 0, 0
@@ -87,7 +87,7 @@ class Skeleton:
                 level += 1 if leg.forward else -1
                 home = part.closed and number == len(part.legs) - 1
                 reached = 0 if home else roles.setdefault((leg.to, level), 1 + len(roles))
-                slots.append(Slot(leg, part.legs[number - 1] if number else None, (role, reached)))
+                slots.append(Position(leg, part.legs[number - 1] if number else None, (role, reached)))
                 role = reached
         return slots
 

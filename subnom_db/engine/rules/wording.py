@@ -14,7 +14,7 @@ from .conditions import Condition, PassedOn, SameTypes, Scale, Seldom, SharedVal
 from .hops import Hops, Kind, Labels, Via
 from .instances import FREE, Bounds
 from .listing import CaseRule
-from .skeletons import Leg, Part, Place, Slot
+from .skeletons import Leg, Part, Place, Position
 from .timing import InOrder, Pace
 
 _SECONDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
@@ -217,7 +217,7 @@ class _Statement:
         legs = [*(part.legs[0] for part in parts), *(leg._replace(forward=not leg.forward) for leg in lasts)]
         return [leg for leg in legs if leg.timed]
 
-    def _collected(self, part: Part, slots: list[Slot]) -> str:
+    def _collected(self, part: Part, slots: list[Position]) -> str:
         home, marks = "m" if self.skeleton.leg else "a", self._timed_at_anchor()
         names = [home, *"bcdegh"[: len(slots)]]
         places = [self.skeleton.start, *(slot.leg.to for slot in slots)]
@@ -298,7 +298,7 @@ class _Statement:
                     tests += [_bounded(f"{holder}.{quoted(key)}", *bounds) for holder in holders]
         return tests
 
-    def _of_turn(self, slot: Slot, before: str, hop: str) -> Iterator[str]:
+    def _of_turn(self, slot: Position, before: str, hop: str) -> Iterator[str]:
         kind, earlier = slot.leg.kind, slot.before.kind if slot.before else None
         gaps: Bounds = self.rule.gaps(slot)
         if gaps != FREE:
