@@ -8,8 +8,8 @@ from scipy import sparse
 import subnom_db
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.compare import Compared
+from subnom_db.engine.patterns.ratios import log_ratios_of
 from subnom_db.engine.patterns.shape import Shape
-from subnom_db.engine.patterns.worth import worth_of
 from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Subgraph
 
@@ -89,7 +89,7 @@ def noise_row(name, walk, size, share):
         found, baseline = search(Subgraph.whole(example), graph, 20).mapping[0], by_neighbours(example, graph)
         shape = Shape(Subgraph.whole(example), graph, np.ones(graph.n_vertices, dtype=bool))
         images = np.where([found >= 0, truth >= 0], shape.index.vertex_at[[found, truth]], -1)
-        deltas = Compared(shape, worth_of(shape), images).delta
+        deltas = Compared(shape, log_ratios_of(shape), images).delta
         right = (found == truth).mean() >= 0.5
         as_many = kept(example, graph, found) >= kept(example, graph, truth)
         outcomes.append(

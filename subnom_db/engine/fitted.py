@@ -5,8 +5,8 @@
 
 NUMBERS: dict[str, dict[str, float]] = {
     "rule instance": {
-        "constant": -1.5,
-        "evidence": 0.5,
+        "constant": -0.668,
+        "log-odds": 0.304,
     },
     "trust positions": {
         "constant": -2.03,

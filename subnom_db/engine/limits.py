@@ -106,6 +106,21 @@ RULE_LOOSENED_SHARE = 0.125
 """The share of both that each further rule gets."""
 RULE_VARIATIONS = 100
 """Instances that are looked at for each result, most of them only variations of a better one."""
+MAX_FITTED_VERTICES = 150
+"""A larger example is not fitted vertex by vertex."""
+BEAMS = (
+    (3, 128, 8_000_000),
+    (8, 512, 8_000_000),
+    (64, 2_048, 12_000_000),
+    (64, 2_048, 20_000_000),
+    (128, 2_048, 30_000_000),
+)
+"""The width, edges read at a vertex and work of a beam: from every start, from the better places, for the
+best few, in each pool of an untyped graph, and in the best pools."""
+BEAM_ANCHORS, BEAM_STARTS = 12, 2_400
+"""The example's vertices from which a beam starts, and the images tried for all of them."""
+BEAM_REFINED = 4
+"""How many of the best mappings are refined, and how often in a row that may fail."""
 NEAR_MISS_EDGES = 1_000_000
 """In a graph with more, a rule's near misses are only those of its looser forms, and not the beam's too."""
 

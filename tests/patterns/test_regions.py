@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from benchmarks.planted import as_graph, background, jaccard, planted_case
 from benchmarks.scoreboard.groups import five_teams
 from subnom_db.engine.grow import search_graph
+from subnom_db.engine.limits import MAX_FITTED_VERTICES
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.nominate.vertices import rank_vertices
-from subnom_db.engine.patterns.worth import MAX_FITTED_VERTICES
 from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.graph import Subgraph

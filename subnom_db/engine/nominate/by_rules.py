@@ -11,6 +11,7 @@ from ...model.records import RuleRecord
 from ...model.requests import DeltaSettings
 from ...model.text import counted, listed
 from ...model.ties import ties_of
+from ..fitted import NUMBERS
 from ..kernels.logistic import logistic
 from ..limits import MAX_CASE_EDGES
 from ..patterns.exact import exact_occurrences
@@ -20,7 +21,7 @@ from ..rules.cases import case_of
 from ..rules.choice import Chosen, choose
 from ..rules.hops import hops_for
 from ..rules.instances import Instances
-from ..rules.scoring import Scores
+from ..rules.scoring import InstanceScores
 from ..rules.search import Family, RuleSearch
 from ..rules.timing import InOrder
 from ..rules.wording import rule_pattern, rule_words
@@ -38,7 +39,7 @@ class _Table(NamedTuple):
 
     family: Family
     found: Instances
-    scores: Scores
+    scores: InstanceScores
     rule: int | None = None
     near_misses: Sequence[Candidate] = ()
 
@@ -134,7 +135,9 @@ def rank_by_rules(
         mapping=[each.mapping for each in results],
         exact=np.array([each.exact for each in results], dtype=bool),
         delta=logistic(-2 * scores / _NATS_PER_DELTA),
-        probability=logistic(scores),
+        probability=logistic(
+            NUMBERS["rule instance"]["constant"] + NUMBERS["rule instance"]["log-odds"] * scores
+        ),
         evidence={name: np.array([each.evidence.get(name, np.nan) for each in results]) for name in names},
         differences=lambda row: results[row].differences(),
         complete=False,

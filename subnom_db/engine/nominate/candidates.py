@@ -16,17 +16,17 @@ from ..deltas.found import Found
 from ..describe.signature import signatures, signatures_of_graphs
 from ..grow.regions import CohesiveSets, aligned_place, distinct, like_blocks
 from ..grow.search_graph import SearchGraph
-from ..limits import MAX_EXACT_VERTICES
+from ..limits import MAX_EXACT_VERTICES, MAX_FITTED_VERTICES
 from ..patterns.chance import surprise
 from ..patterns.compare import Compared
 from ..patterns.exact import exact_occurrences
-from ..patterns.inexact import Fitter
+from ..patterns.near_misses import NearMissSearch
+from ..patterns.ratios import log_ratios_of
 from ..patterns.shape import Shape
 from ..patterns.shared import importance_of
 from ..patterns.values import split_features
 from ..patterns.variety import Places
 from ..patterns.words import differences
-from ..patterns.worth import MAX_FITTED_VERTICES, worth_of
 from ..settings import DeltaSettings
 from .shortlist import Pool, shortlist
 
@@ -200,10 +200,12 @@ class Proposal:
     def _fitted(self, number: int, shape: Shape, exact: IntArray, *, aligned: bool) -> Iterator[Candidate]:
         others = [*self.examples[number + 1 :], *self.examples[:number]]
         importance = importance_of(shape, others, self.settings.seed)
-        worth = worth_of(shape, self.settings.features, importance)
+        ratios = log_ratios_of(shape, self.settings.features, importance)
         # A copy is only the second guess where the example has a counterpart, or is a community.
         effort = (_BRIEF if aligned or self.of_a_kind else 1) / max(len(self.examples) / 3, 1)
-        fitter = Fitter(shape, worth, self.settings.seed, _EXHAUSTIVE if self.settings.exhaustive else effort)
+        search = NearMissSearch(
+            shape, ratios, self.settings.seed, _EXHAUSTIVE if self.settings.exhaustive else effort
+        )
         marked = self.typed or bool(self.fixed)
         has_cycles = shape.size <= len(shape.pairs[0])
         known = (
@@ -212,13 +214,13 @@ class Proposal:
             else exact
         )
         if has_cycles and shape.size > _SMALL and not (aligned or marked):
-            starts = np.vstack([self._in_pools(fitter), known])
-            images = np.vstack([fitter.without_guesses(fitter.search(self.top, starts)), exact])
+            starts = np.vstack([self._in_pools(search), known])
+            images = np.vstack([search.without_guesses(search.best(self.top, starts)), exact])
         else:
-            images = np.vstack([fitter.search(self.top, known), exact])
+            images = np.vstack([search.best(self.top, known), exact])
         # A pattern's conditions must be met, and a single vertex is no likeness of several.
         images = images[shape.meets_conditions(images) & ((images >= 0).sum(axis=1) >= min(shape.size, 2))]
-        compared = Compared(shape, worth, images)
+        compared = Compared(shape, ratios, images)
         surprises, mappings = surprise(compared), shape.index.in_graph(images)
         close = marked | (compared.linked.sum(axis=1) >= _CLOSE * len(shape.pairs[0]))
         for row in range(len(images)):
@@ -239,11 +241,11 @@ class Proposal:
                 else np.unique(compared.their_edges[row, compared.matched[row]]),
             )
 
-    def _in_pools(self, fitter: Fitter) -> IntArray:
+    def _in_pools(self, search: NearMissSearch) -> IntArray:
         """Fits where short cycles suggest a copy. Without types, little else says where to start."""
-        index, sets = fitter.shape.index, self._cohesive_sets(fitter.shape.subgraph)
+        index, sets = search.shape.index, self._cohesive_sets(search.shape.subgraph)
         best = sets.best(max(_POOLS // len(self.examples), 5))
-        return fitter.within(
+        return search.within(
             (index.vertex_at[sets.around(members)] for members in best),
             lambda vertices: index.vertex_at[sets.around(index.positions[vertices], reach=2)],
         )

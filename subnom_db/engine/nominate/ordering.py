@@ -133,10 +133,10 @@ def _used(results: list[Candidate]) -> str:
     uses = {
         "structure": bool(fits),
         "types": any(each.shape.typed for each in fits),
-        "amounts": any(each.worth.edges[:, 1].any() for each in fits),
-        "order in time": any(np.isfinite(each.worth.edges[:, 2]).any() for each in fits),
+        "amounts": any(each.ratios.edges[:, 1].any() for each in fits),
+        "order in time": any(np.isfinite(each.ratios.edges[:, 2]).any() for each in fits),
         "properties": any(
-            each.worth.edge_values.ours.size + each.worth.vertex_values.ours.size for each in fits
+            each.ratios.edge_values.ours.size + each.ratios.vertex_values.ours.size for each in fits
         ),
     }
     return listed([name for name, used in uses.items() if used])

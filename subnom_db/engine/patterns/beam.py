@@ -1,4 +1,4 @@
-"""Beam search that extends partial mappings of an example along its edges, tolerating what does not fit.
+"""Beam search for error-tolerant subgraph matching: it extends partial mappings along an example's edges.
 
 Each partial mapping chooses its own next vertex, the one most tied to those that it has placed. It may also
 pass that vertex over, which is then tried again once another of its neighbours has a place.
@@ -11,9 +11,9 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray
 from ..kernels.adjacency import Adjacency, degree, mix, run_end, seek
 from ..kernels.compiled import compiled, inlined
-from .hints import Hints, shortfall
+from .filters import CandidateFilter, shortfall
+from .ratios import TIME, LogRatios, entries_between, pair_gain, vertex_gain
 from .shape import Rules
-from .worth import TIME, Worth, entries_between, pair_gain, vertex_gain
 
 # A state has these rows, with a column for each vertex of the example: its image; how many of its neighbours
 # had places when it was last passed over; and an edge of it whose time counts, with the edge matched to that.
@@ -25,12 +25,12 @@ _FORESIGHT, _FADING = 0.7, 0.5
 _RARE = 2.6
 
 
-class Problem(NamedTuple):
+class BeamInputs(NamedTuple):
     host: Adjacency
     example: Adjacency
     rules: Rules
-    worth: Worth
-    hints: Hints
+    ratios: LogRatios
+    filters: CandidateFilter
     twins: IntArray
     """Equal for vertices of the example that can change places."""
     offers: FloatArray
@@ -47,14 +47,14 @@ class _Moves(NamedTuple):
 
 @compiled
 def extend_each(
-    problem: Problem, starts: IntArray, groups: IntArray, width: int, reach: int, budget: int
+    inputs: BeamInputs, starts: IntArray, groups: IntArray, width: int, reach: int, budget: int
 ) -> tuple[IntArray, FloatArray, int]:
     """The best mapping that each group of partial mappings leads to, its gain, and the work done.
 
     Group i is `starts[groups[i]:groups[i + 1]]`. Up to `reach` edges of a vertex are read. Groups are left
     out once the work passes `budget`.
     """
-    host, example, hints, twins = problem.host, problem.example, problem.hints, problem.twins
+    host, example, filters, twins = inputs.host, inputs.example, inputs.filters, inputs.twins
     size, room = starts.shape[1], width
     for group in range(len(groups) - 1):
         room = max(room, groups[group + 1] - groups[group])
@@ -74,7 +74,7 @@ def extend_each(
             state[:], tally[:], hashes[0, slot] = -1, 0, 0
             for vertex in range(size):
                 if start[vertex] >= 0:
-                    work += _place(problem, state, tally, vertex, np.int64(start[vertex]), partners)  # type: ignore[arg-type]
+                    work += _place(inputs, state, tally, vertex, np.int64(start[vertex]), partners)  # type: ignore[arg-type]
                     hashes[0, slot] += mix(twins[vertex], start[vertex])
         while alive:
             moves.merits[:] = -np.inf
@@ -83,17 +83,17 @@ def extend_each(
                 if tally[_GAIN] > gains[group]:
                     gains[group] = tally[_GAIN]
                     _copy(state[_IMAGE], found[group])
-                vertex = _next_vertex(problem, state, ties)
+                vertex = _next_vertex(inputs, state, ties)
                 if vertex < 0:
                     continue
-                count, spent = _gather(problem, state, vertex, reach, offered, partners)
+                count, spent = _gather(inputs, state, vertex, reach, offered, partners)
                 work += spent + len(example.kinds) + 4 * count
                 base, before = tally[_GAIN] - _FADING * tally[_DOUBT], hashes[side, slot]
                 for image in offered[:count]:
-                    merit, problem.offers[image] = base + problem.offers[image] - _OFFERED, 0
-                    if merit + problem.worth.vertices[vertex, 0] > moves.merits[-1]:
-                        merit += vertex_gain(host, example, problem.rules, problem.worth, vertex, image)
-                        merit -= _FORESIGHT * shortfall(example, hints, state[_IMAGE], vertex, image, 0.0)
+                    merit, inputs.offers[image] = base + inputs.offers[image] - _OFFERED, 0
+                    if merit + inputs.ratios.vertices[vertex, 0] > moves.merits[-1]:
+                        merit += vertex_gain(host, example, inputs.rules, inputs.ratios, vertex, image)
+                        merit -= _FORESIGHT * shortfall(example, filters, state[_IMAGE], vertex, image, 0.0)
                         _consider(moves, merit, slot, vertex, image, before + mix(twins[vertex], image))
                 _consider(moves, base, slot, vertex, -1, before + mix(twins[vertex], -1 - ties[vertex]))
             alive = 0
@@ -105,8 +105,10 @@ def extend_each(
                     tally[row] = tallies[side, slot, row]
                 tally[_DOUBT] *= _FADING
                 if image >= 0:
-                    work += _place(problem, state, tally, vertex, image, partners)
-                    tally[_DOUBT] += _FORESIGHT * shortfall(example, hints, state[_IMAGE], vertex, image, 0.0)
+                    work += _place(inputs, state, tally, vertex, image, partners)
+                    tally[_DOUBT] += _FORESIGHT * shortfall(
+                        example, filters, state[_IMAGE], vertex, image, 0.0
+                    )
                 else:
                     state[_PASSED, vertex] = _placed_neighbours(example, state[_IMAGE], vertex)
                 alive += 1
@@ -157,9 +159,9 @@ def _placed_neighbours(example: Adjacency, images: IntArray, vertex: int) -> int
 
 
 @inlined
-def _next_vertex(problem: Problem, state: IntArray, ties: IntArray) -> int:
+def _next_vertex(inputs: BeamInputs, state: IntArray, ties: IntArray) -> int:
     """The vertex most tied to those placed, and to those that will be next, so that cycles close early."""
-    example, worth, images = problem.example, problem.worth, state[_IMAGE]
+    example, ratios, images = inputs.example, inputs.ratios, state[_IMAGE]
     for vertex in range(len(images)):
         ties[vertex] = _placed_neighbours(example, images, vertex) if images[vertex] < 0 else 0
     best, chosen = -np.inf, -1
@@ -167,36 +169,36 @@ def _next_vertex(problem: Problem, state: IntArray, ties: IntArray) -> int:
         if (
             images[vertex] < 0
             and ties[vertex] > state[_PASSED, vertex]
-            and (ties[vertex] or _is_rare(worth, vertex))
+            and (ties[vertex] or _is_rare(ratios, vertex))
         ):
             ahead = 0.0
             for other in example.neighbours[example.starts[vertex] : example.starts[vertex + 1]]:
                 ahead += (images[other] < 0) * (0.1 + ties[other])
-            merit = 10 * ties[vertex] + worth.vertices[vertex, 0] + 6 * ahead / (1 + ahead)
+            merit = 10 * ties[vertex] + ratios.vertices[vertex, 0] + 6 * ahead / (1 + ahead)
             if merit > best:
                 best, chosen = merit, vertex
     return chosen
 
 
 @inlined
-def _is_rare(worth: Worth, vertex: int) -> bool:
+def _is_rare(ratios: LogRatios, vertex: int) -> bool:
     """Whether its type alone is a reason to place a vertex beside others, with none of its edges."""
-    return worth.vertices[vertex, 0] > -_RARE  # type: ignore[no-any-return]
+    return ratios.vertices[vertex, 0] > -_RARE  # type: ignore[no-any-return]
 
 
 @inlined
 def _gather(
-    problem: Problem, state: IntArray, vertex: int, reach: int, offered: IntArray, partners: IntArray
+    inputs: BeamInputs, state: IntArray, vertex: int, reach: int, offered: IntArray, partners: IntArray
 ) -> tuple[int, int]:
     """List images to try in `offered`, with their edges' gain in `offers`. Returns a count and the work."""
-    (host, example, rules, worth), offers = problem[:4], problem.offers
+    (host, example, rules, ratios), offers = inputs[:4], inputs.offers
     images, wanted, count, work = state[_IMAGE], example.types[vertex], 0, 0
     for image in images:
         if image >= 0:
             offers[image] = -1
     for other in range(len(images)):
-        anchor, linked = images[other], worth.entries[other, vertex] >= 0
-        if anchor < 0 or not (linked or _is_rare(worth, vertex)):
+        anchor, linked = images[other], ratios.entries[other, vertex] >= 0
+        if anchor < 0 or not (linked or _is_rare(ratios, vertex)):
             continue
         entry, stop, scanned = host.starts[anchor], host.starts[anchor + 1], degree(host, anchor) <= reach
         if not (linked and scanned):
@@ -214,15 +216,15 @@ def _gather(
                 offers[image], offered[count] = _OFFERED, image
                 count += 1
             if offers[image] > 0 and linked and scanned:
-                offers[image] += _edge_gain(problem, state, other, vertex, entry, end, partners)
+                offers[image] += _edge_gain(inputs, state, other, vertex, entry, end, partners)
                 work += 2 * (end - entry) * min(end - entry, 16)
             entry = end
     # A hub's edges were not all read, so those to the images offered are looked up.
     for other in range(len(images)):
-        if images[other] >= 0 and worth.entries[other, vertex] >= 0 and degree(host, images[other]) > reach:
+        if images[other] >= 0 and ratios.entries[other, vertex] >= 0 and degree(host, images[other]) > reach:
             for image in offered[:count]:
                 entry, end = entries_between(host, images[other], image)
-                offers[image] += _edge_gain(problem, state, other, vertex, entry, end, partners)
+                offers[image] += _edge_gain(inputs, state, other, vertex, entry, end, partners)
             work += 8 * count
     for image in images:
         if image >= 0:
@@ -232,21 +234,21 @@ def _gather(
 
 @inlined
 def _edge_gain(
-    problem: Problem, state: IntArray, other: int, vertex: int, start: int, end: int, partners: IntArray
+    inputs: BeamInputs, state: IntArray, other: int, vertex: int, start: int, end: int, partners: IntArray
 ) -> float:
     """`pair_gain`, less the cost of being out of order. The timed edges go in the column of `vertex`."""
-    host, example, worth = problem.host, problem.example, problem.worth
-    gain = pair_gain(host, example, worth, other, vertex, start, end, partners)
-    first = worth.entries[other, vertex]
-    for ours in range(first, run_end(example, other, first, vertex) if len(worth.times) else first):
+    host, example, ratios = inputs.host, inputs.example, inputs.ratios
+    gain = pair_gain(host, example, ratios, other, vertex, start, end, partners)
+    first = ratios.entries[other, vertex]
+    for ours in range(first, run_end(example, other, first, vertex) if len(ratios.times) else first):
         edge = example.edges[ours]
-        if worth.edges[edge, 2] == worth.edges[edge, 2] and partners[ours] >= 0:
+        if ratios.edges[edge, 2] == ratios.edges[edge, 2] and partners[ours] >= 0:
             theirs, compared, reversed_ = host.edges[partners[ours]], 0, 0
             for third in range(state.shape[1]):
                 if state[_IMAGE, third] >= 0 and state[_OUR_EDGE, third] >= 0:
-                    lead = worth.edges[edge, 2] - worth.edges[state[_OUR_EDGE, third], 2]
+                    lead = ratios.edges[edge, 2] - ratios.edges[state[_OUR_EDGE, third], 2]
                     compared += 1
-                    reversed_ += lead * (worth.times[theirs] - worth.times[state[_THEIR_EDGE, third]]) < 0
+                    reversed_ += lead * (ratios.times[theirs] - ratios.times[state[_THEIR_EDGE, third]]) < 0
             gain -= 2 * TIME * reversed_ / max(compared, 1)
             state[_OUR_EDGE, vertex], state[_THEIR_EDGE, vertex] = edge, theirs
     return gain
@@ -254,23 +256,23 @@ def _edge_gain(
 
 @inlined
 def _place(
-    problem: Problem, state: IntArray, tally: FloatArray, vertex: int, image: int, partners: IntArray
+    inputs: BeamInputs, state: IntArray, tally: FloatArray, vertex: int, image: int, partners: IntArray
 ) -> int:
     """Returns the work done."""
-    host, worth, images = problem.host, problem.worth, state[_IMAGE]
-    gain = vertex_gain(host, problem.example, problem.rules, worth, vertex, image)
-    gain -= worth.moved * min(tally[_MISSING], tally[_EXTRA])
+    host, ratios, images = inputs.host, inputs.ratios, state[_IMAGE]
+    gain = vertex_gain(host, inputs.example, inputs.rules, ratios, vertex, image)
+    gain -= ratios.moved * min(tally[_MISSING], tally[_EXTRA])
     state[_OUR_EDGE, vertex] = -1
     for other in range(len(images)):
         anchor = image if other == vertex else images[other]
         if anchor >= 0:
             start, end = entries_between(host, anchor, image)
-            if worth.entries[other, vertex] >= 0:
-                gain += _edge_gain(problem, state, other, vertex, start, end, partners)
+            if ratios.entries[other, vertex] >= 0:
+                gain += _edge_gain(inputs, state, other, vertex, start, end, partners)
                 tally[_MISSING] += end == start
             elif end > start:
                 tally[_EXTRA] += 1
-                gain -= worth.extra
+                gain -= ratios.extra
     images[vertex] = image
-    tally[_GAIN] += gain + worth.moved * min(tally[_MISSING], tally[_EXTRA])
+    tally[_GAIN] += gain + ratios.moved * min(tally[_MISSING], tally[_EXTRA])
     return 4 * len(images)

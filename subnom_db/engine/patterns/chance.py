@@ -7,14 +7,14 @@ from ..kernels.adjacency import Adjacency, degree, mix, seek
 from ..kernels.compiled import compiled
 from .compare import Compared
 from .index import Index
-from .worth import AMOUNT
+from .ratios import AMOUNT
 
 _SAMPLE = 100_000
 
 
 def surprise(compared: Compared) -> FloatArray:
     """Minus the logarithm of that number, for each mapping. It is negative for what occurs everywhere."""
-    shape, worth = compared.shape, compared.worth
+    shape, ratios = compared.shape, compared.ratios
     index, types, rules = shape.index, shape.adjacency.types, shape.rules
     counts = np.maximum(rules.spans[types, 2], 1)
     choices = np.where(compared.wrong_type, np.log(index.size), np.log(counts)) * compared.present
@@ -48,9 +48,9 @@ def surprise(compared: Compared) -> FloatArray:
     # Each difference could have been in several places.
     differences = len(ends) - linked + compared.wrong_type.sum(axis=1)
     ways = differences * (1 + np.log((len(ends) + shape.size) / np.maximum(differences, 1)))
-    alike = np.maximum(worth.edges[:, 1] - 2 * compared.edge_costs[..., 0], 0) * compared.matched / AMOUNT
+    alike = np.maximum(ratios.edges[:, 1] - 2 * compared.edge_costs[..., 0], 0) * compared.matched / AMOUNT
     expected: FloatArray = (
-        choices.sum(axis=1) + log_chances.sum(axis=1) + closed + ways - alike @ worth.edges[:, 0]
+        choices.sum(axis=1) + log_chances.sum(axis=1) + closed + ways - alike @ ratios.edges[:, 0]
     )
     return -expected
 

@@ -7,12 +7,11 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..kernels.adjacency import Adjacency, parts_of, run_end
 from ..kernels.compiled import compiled, inlined
-from .shape import Rules, Shape
-from .worth import (
+from .ratios import (
     LINK,
     PLACING,
     TIME,
-    Worth,
+    LogRatios,
     amount_cost,
     degree_cost,
     edge_gains,
@@ -20,6 +19,7 @@ from .worth import (
     pair_gain,
     property_cost,
 )
+from .shape import Rules, Shape
 
 KINDS = (
     "missing vertices",
@@ -43,12 +43,12 @@ _TIMED_EDGES = 40
 class Compared:
     """`images` is (mappings, vertices of the example), and other arrays too have a row for each mapping."""
 
-    def __init__(self, shape: Shape, worth: Worth, images: IntArray) -> None:
-        self.shape, self.worth = shape, worth
+    def __init__(self, shape: Shape, ratios: LogRatios, images: IntArray) -> None:
+        self.shape, self.ratios = shape, ratios
         self.images = np.ascontiguousarray(images, dtype=np.int32)
         host, example = shape.index.adjacency, shape.adjacency
         entries, self.edge_costs, self.vertex_costs, self.extra, self.exact = _pair_up(
-            host, example, shape.rules, worth, self.images, shape.sources
+            host, example, shape.rules, ratios, self.images, shape.sources
         )
         self.present: BoolArray = self.images >= 0
         self.matched: BoolArray = entries >= 0
@@ -90,11 +90,11 @@ class Compared:
     @cached_property
     def disorder(self) -> FloatArray:
         """The share of the pairs of timed edges that come in the other order."""
-        timed = np.flatnonzero(~np.isnan(self.worth.edges[:, 2]))[:_TIMED_EDGES]
-        if len(timed) < 2 or not len(self.worth.times):
+        timed = np.flatnonzero(~np.isnan(self.ratios.edges[:, 2]))[:_TIMED_EDGES]
+        if len(timed) < 2 or not len(self.ratios.times):
             return np.zeros(len(self.images))
-        ours = self.worth.edges[timed, 2]
-        theirs = np.where(self.matched[:, timed], self.worth.times[self.their_edges[:, timed]], np.nan)
+        ours = self.ratios.edges[timed, 2]
+        theirs = np.where(self.matched[:, timed], self.ratios.times[self.their_edges[:, timed]], np.nan)
         before, after = np.nonzero(ours[:, None] < ours)
         gaps = theirs[:, after] - theirs[:, before]
         found: FloatArray = ((gaps < 0) + (gaps == 0) / 2).sum(axis=1) / np.maximum(
@@ -105,25 +105,25 @@ class Compared:
     @cached_property
     def costs(self) -> dict[str, FloatArray]:
         """In nats, for each of `KINDS`."""
-        shape, worth = self.shape, self.worth
+        shape, ratios = self.shape, self.ratios
         ends = shape.pairs[0]
-        links, factors = worth.links[ends[:, 0], ends[:, 1]], worth.edges[:, 0]
-        best_kind = worth.kinds.max(axis=1)[shape.kinds]
+        links, factors = ratios.links[ends[:, 0], ends[:, 1]], ratios.edges[:, 0]
+        best_kind = ratios.kinds.max(axis=1)[shape.kinds]
         absent = ~self.present
-        lost = (absent[:, shape.sources] | absent[:, shape.targets]) @ self._edge_worth
-        lost += absent @ worth.vertices[:, 0] + absent[:, ends].any(axis=2) @ links
+        lost = (absent[:, shape.sources] | absent[:, shape.targets]) @ self._edge_gains
+        lost += absent @ ratios.vertices[:, 0] + absent[:, ends].any(axis=2) @ links
         unlinked = self.present[:, ends].all(axis=2) & ~self.linked
-        moved = worth.moved * np.minimum(unlinked.sum(axis=1), self.extra[:, 0])
-        missing = (self.joined & ~self.matched) @ self._edge_worth + unlinked @ links
-        kind_loss = (best_kind - worth.kinds[shape.kinds, self.their_kinds]) * factors
+        moved = ratios.moved * np.minimum(unlinked.sum(axis=1), self.extra[:, 0])
+        missing = (self.joined & ~self.matched) @ self._edge_gains + unlinked @ links
+        kind_loss = (best_kind - ratios.kinds[shape.kinds, self.their_kinds]) * factors
         costs = {
             "missing vertices": np.maximum(lost, absent.sum(axis=1) * (LINK - PLACING) / 4),
             "missing edges": np.maximum(missing - moved, missing / 2),
-            "types": self.wrong_type @ (worth.vertices[:, 0] - worth.vertices[:, 1]),
+            "types": self.wrong_type @ (ratios.vertices[:, 0] - ratios.vertices[:, 1]),
             **{name: (kind_loss * wrong).sum(axis=1) for name, wrong in self.wrong_edges.items()},
-            "extra edges": worth.extra * (self.extra[:, 0] + self.extra[:, 1] / 2),
+            "extra edges": ratios.extra * (self.extra[:, 0] + self.extra[:, 1] / 2),
             "amounts": self.edge_costs[..., 0] @ factors,
-            "order in time": TIME * self.disorder * np.count_nonzero(~np.isnan(worth.edges[:, 2])),
+            "order in time": TIME * self.disorder * np.count_nonzero(~np.isnan(ratios.edges[:, 2])),
             "properties": self.edge_costs[..., 1] @ factors + self.vertex_costs[..., 1].sum(axis=1),
             # An example that has no surroundings is held no worse by a hub than by any other vertex.
             "surroundings": self.vertex_costs[..., 0].sum(axis=1) * (shape.embedded | ~self.exact),
@@ -148,18 +148,18 @@ class Compared:
     @cached_property
     def perfect(self) -> float:
         """What a perfect copy gains, its first vertex being free."""
-        worth = self.worth
-        total = worth.vertices[:, 0].sum() + np.triu(worth.links).sum() + self._edge_worth.sum()
+        ratios = self.ratios
+        total = ratios.vertices[:, 0].sum() + np.triu(ratios.links).sum() + self._edge_gains.sum()
         return max(float(total) + PLACING, LINK)
 
     @cached_property
-    def _edge_worth(self) -> FloatArray:
-        return edge_gains(self.shape, self.worth)
+    def _edge_gains(self) -> FloatArray:
+        return edge_gains(self.shape, self.ratios)
 
 
 @compiled
 def _pair_up(
-    host: Adjacency, example: Adjacency, rules: Rules, worth: Worth, images: IntArray, sources: IntArray
+    host: Adjacency, example: Adjacency, rules: Rules, ratios: LogRatios, images: IntArray, sources: IntArray
 ) -> tuple[IntArray, FloatArray, FloatArray, IntArray, BoolArray]:
     """For each mapping: each edge's entry in the host, and its costs of amount and properties; each vertex's
     costs of degree and properties; the extra edges between other pairs and the same; whether it is exact.
@@ -174,10 +174,10 @@ def _pair_up(
             exact[row] &= image >= 0 and rules.accepts_type[example.types[vertex], host.types[image]]
             if image < 0:
                 continue
-            vertex_costs[row, vertex, 0] = degree_cost(host, worth, vertex, image)
-            vertex_costs[row, vertex, 1] = property_cost(worth.vertex_values, vertex, image)
+            vertex_costs[row, vertex, 0] = degree_cost(host, ratios, vertex, image)
+            vertex_costs[row, vertex, 1] = property_cost(ratios.vertex_values, vertex, image)
             for other in range(size):
-                first, partner = worth.entries[vertex, other], images[row, other]
+                first, partner = ratios.entries[vertex, other], images[row, other]
                 if partner < 0 or (first < 0 and other < vertex):
                     continue
                 start, end = entries_between(host, image, partner)
@@ -185,7 +185,7 @@ def _pair_up(
                     extra[row, 0] += end > start
                     continue
                 stop = run_end(example, vertex, first, other)
-                pair_gain(host, example, worth, vertex, other, start, end, partners)
+                pair_gain(host, example, ratios, vertex, other, start, end, partners)
                 if other >= vertex:
                     extra[row, 1] += min(max(end - start - (stop - first), 0), 3)
                     exact[row] &= holds(
@@ -195,8 +195,8 @@ def _pair_up(
                     edge, theirs = example.edges[ours], partners[ours]
                     if theirs >= 0 and sources[edge] == vertex:
                         entries[row, edge] = theirs
-                        edge_costs[row, edge, 0] = amount_cost(worth, edge, host.edges[theirs])
-                        edge_costs[row, edge, 1] = property_cost(worth.edge_values, edge, host.edges[theirs])
+                        edge_costs[row, edge, 0] = amount_cost(ratios, edge, host.edges[theirs])
+                        edge_costs[row, edge, 1] = property_cost(ratios.edge_values, edge, host.edges[theirs])
     return entries, edge_costs, vertex_costs, extra, exact
 
 

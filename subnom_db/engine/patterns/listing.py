@@ -8,15 +8,16 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.graph import Subgraph
 from ...model.text import counted
+from ..limits import MAX_FITTED_VERTICES
 from ..settings import DeltaSettings
 from .compare import KINDS, Compared
 from .distinct import MatchBatch
 from .exact import exact_matches
 from .occurrences import Occurrences
+from .ratios import log_ratios_of
 from .shape import Shape
 from .sketch import PatternGraph
 from .words import differences
-from .worth import MAX_FITTED_VERTICES, worth_of
 
 _VALUES_AT_ONCE = 1_000_000
 
@@ -27,34 +28,34 @@ class _Measured:
     def __init__(self, shape: Shape | None, positions: IntArray, features: tuple[str, ...]) -> None:
         """A pattern needs no `shape`, since it has no amounts or properties to differ in."""
         self.shape, self.images, self.features = shape, positions, features
-        self.worth, self.step = None, 1
+        self.ratios, self.step = None, 1
         if (
             shape
             and shape.size <= MAX_FITTED_VERTICES
             and (shape.embedded or shape.weighted or features or shape.example.times is not None)
         ):
-            self.images, self.worth = (
+            self.images, self.ratios = (
                 shape.index.vertex_at[positions].astype(np.int64),
-                worth_of(shape, features),
+                log_ratios_of(shape, features),
             )
             self.step += _VALUES_AT_ONCE // (shape.size + len(shape.edges))
         self.batch = lru_cache(1)(self._compared)
 
     def deltas(self) -> FloatArray:
         """(1 + kinds of difference, occurrences)"""
-        if self.worth is None or not len(self.images):
+        if self.ratios is None or not len(self.images):
             return np.zeros((1 + len(KINDS), len(self.images)))
         batches = map(self.batch, range(0, len(self.images), self.step))
         return np.hstack([[each.delta, *map(each.as_delta, each.costs.values())] for each in batches])
 
     def differences(self, row: int) -> tuple[str, ...]:
-        if self.worth is None:
+        if self.ratios is None:
             return ()
         return differences(self.batch(row - row % self.step), row % self.step, self.features)
 
     def _compared(self, start: int) -> Compared:
-        assert self.shape is not None and self.worth is not None
-        return Compared(self.shape, self.worth, self.images[start : start + self.step])
+        assert self.shape is not None and self.ratios is not None
+        return Compared(self.shape, self.ratios, self.images[start : start + self.step])
 
 
 def _mapped(batch: MatchBatch, example: Subgraph) -> IntArray:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...model.graph import Subgraph
+from ..limits import MAX_FITTED_VERTICES
 from .compare import Compared
-from .inexact import Fitter
+from .near_misses import NearMissSearch
+from .ratios import Importance, log_ratios_of
 from .shape import Shape
-from .worth import MAX_FITTED_VERTICES, Importance, worth_of
 
 _UNSHARED = 0.15
 _MOST_OTHERS = 5
@@ -20,11 +21,11 @@ def importance_of(shape: Shape, others: Sequence[Subgraph], seed: int) -> Import
     alone, shares = Subgraph.whole(shape.example), []
     for other in others:
         within = Shape(alone, other.graph, np.ones(other.size, dtype=bool), lenient=True)
-        worth = worth_of(within)
-        images = Fitter(within, worth, seed).within([np.arange(other.size)])
+        ratios = log_ratios_of(within)
+        images = NearMissSearch(within, ratios, seed).within([np.arange(other.size)])
         if not len(images):
             continue
-        compared = Compared(within, worth, images)
+        compared = Compared(within, ratios, images)
         right = compared.matched[0] & ~np.any(list(compared.wrong_edges.values()), axis=0)[0]
         placed = compared.present[0] & ~compared.wrong_type[0]
         right &= placed[within.sources] & placed[within.targets]

@@ -8,8 +8,8 @@ import numpy as np
 from ...model.graph import Graph
 from ...model.text import counted, listed
 from .compare import Compared
+from .ratios import PROPERTY
 from .values import split_features
-from .worth import PROPERTY
 
 MAX_SENTENCES = 12
 _UNLIKE = 0.25
@@ -45,7 +45,7 @@ class _Wording:
         compared, row = self.compared, self.row
         if compared.exact[row]:
             return
-        compared_edges = compared.worth.edges[:, 0] > 0
+        compared_edges = compared.ratios.edges[:, 0] > 0
         missing = np.flatnonzero(compared.joined[row] & ~compared.matched[row] & compared_edges)
         for edge, count in Counter(map(self._edge, missing)).items():
             yield (
@@ -64,9 +64,9 @@ class _Wording:
                 yield f"The {' '.join(self._edge(edge))} {how[kind]}."
 
     def values(self, features: tuple[str, ...]) -> Iterator[str]:
-        compared, row, worth = self.compared, self.row, self.compared.worth
+        compared, row, ratios = self.compared, self.row, self.compared.ratios
         of_vertices, of_edges = split_features(features, self.host)
-        for edge in np.flatnonzero(compared.edge_costs[row, :, 0] > _UNLIKE * worth.edges[:, 1]):
+        for edge in np.flatnonzero(compared.edge_costs[row, :, 0] > _UNLIKE * ratios.edges[:, 1]):
             ours, theirs = (
                 self.example.weights[self.shape.edges[edge]],
                 self.host.weights[compared.their_edges[row, edge]],

@@ -16,7 +16,7 @@ _ORDINARY = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class KnownCase:
     subgraph: Subgraph
     """With just the edges of the case."""
     hops: Hops
@@ -31,11 +31,11 @@ class Case:
         return [self.hops.kind_names[kind] for kind in self.hops.kinds.tolist()]
 
 
-def case_of(example: Subgraph, around: Hops) -> Case:
+def case_of(example: Subgraph, around: Hops) -> KnownCase:
     """`around` are the hops of the example's own graph."""
     host = example.host
     if example.edges is None and example.size == host.n_vertices:
-        return Case(example, around)
+        return KnownCase(example, around)
     edges = example.edges
     if edges is None:
         # A vertex that stands for a hop is taken along if none of its like was named.
@@ -49,7 +49,7 @@ def case_of(example: Subgraph, around: Hops) -> Case:
     hops = Hops.of(example.graph, around.via)
     there = around.by_edge(edges if hops.parts is None else edges[hops.parts[:, 0]])
     partners = (around.partners[example.members] - hops.partners).clip(0)
-    return Case(example, hops, around.parallel[there], partners[hops.partners > 0])
+    return KnownCase(example, hops, around.parallel[there], partners[hops.partners > 0])
 
 
 def least_ordinary(around: Hops, among: IntArray) -> IntArray:
@@ -83,7 +83,7 @@ def least_ordinary(around: Hops, among: IntArray) -> IntArray:
         window = window[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
         tree = _spanning(ends, window)
         rare = np.union1d(tree, window[rarity[window] > rarity[tree].mean() - _ORDINARY])
-        options.append((saving(rare) - naming(rare), rare))
+        options += [(saving(each) - naming(each), each) for each in (rare, window)]
         options += [(saving(form), form) for form in _simple_forms(around, among, window, members)]
     return np.sort(among[max(options, key=lambda option: option[0])[1]])
 

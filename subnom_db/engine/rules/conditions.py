@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ...model.arrays import BoolArray, Column, FloatArray, IntArray
-from .cases import Case
+from .cases import KnownCase
 from .hops import Hops, Kind, Labels, Via, numbers
 from .instances import FREE, Bounds, Instances
-from .skeletons import Position
+from .skeletons import LegSlot
 
 _NEARLY_EQUAL = 0.02
 """The least margin about a range of amounts or of their ratios, as a share of them."""
@@ -40,11 +40,11 @@ class Condition:
         """Which hops may stand for one of this kind, or None for all."""
         return None
 
-    def gaps(self, slot: Position) -> Bounds:
+    def gaps(self, slot: LegSlot) -> Bounds:
         """Of the time since the hop before."""
         return FREE
 
-    def shares(self, slot: Position) -> Bounds:
+    def shares(self, slot: LegSlot) -> Bounds:
         """Of the amount, as a share of that of the hop before."""
         return FREE
 
@@ -131,7 +131,7 @@ class PassedOn(Condition):
     name = "the share passed on"
     is_range = True
 
-    def shares(self, slot: Position) -> Bounds:
+    def shares(self, slot: LegSlot) -> Bounds:
         if slot.passes_on and slot.before and slot.leg.kind == slot.before.kind == self.kind:
             return (self.low, self.high) if slot.leg.forward else (1 / self.high, 1 / self.low)
         return FREE
@@ -196,7 +196,7 @@ class SharedValue(Condition):
         return np.asarray(fits)
 
 
-def hop_conditions(cases: Sequence[Case], host: Hops, features: Sequence[str]) -> Iterator[Condition]:
+def hop_conditions(cases: Sequence[KnownCase], host: Hops, features: Sequence[str]) -> Iterator[Condition]:
     """What every hop of the cases has, whatever their form."""
     kinds = [kind for case in cases for kind in case.kinds]
     if priced := _priced(cases, host):
@@ -228,7 +228,7 @@ def passed_on(fits: Sequence[Instances], host: Hops) -> Iterator[Condition]:
             return
 
 
-def _priced(cases: Sequence[Case], host: Hops) -> frozenset[Kind]:
+def _priced(cases: Sequence[KnownCase], host: Hops) -> frozenset[Kind]:
     """The kinds whose amounts vary in the graph. Weights of 1 in a case of its own say nothing."""
     weighed = all(case.parallel is not None or (case.hops.amounts != 1).any() for case in cases)
     samples = {kind: host.amount_sample(frozenset([kind])) for case in cases for kind in set(case.kinds)}
@@ -251,7 +251,7 @@ def _amounts(kinds: frozenset[Kind], ours: FloatArray, theirs: FloatArray) -> It
 
 
 def _shared_values(
-    cases: Sequence[Case], host: Hops, kind: Kind, features: Sequence[str]
+    cases: Sequence[KnownCase], host: Hops, kind: Kind, features: Sequence[str]
 ) -> Iterator[Condition]:
     """Any value that all have in common, and the range of a number that the user named."""
     graph = host.graph

@@ -14,8 +14,8 @@ from ..limits import RULE_ENTRIES, RULE_ENTRIES_PER_HOP, RULE_WALKS
 from .conditions import Condition
 from .hops import Hops
 from .instances import FREE, Bounds, Instances
-from .skeletons import Leg, Part, Place, Position, Skeleton
-from .walks import Course, Walks, allowed_entries, follow
+from .skeletons import Leg, LegSlot, RepeatedPart, Skeleton, WantedVertex
+from .walks import WalkPlan, Walks, allowed_entries, follow
 
 _TRIAL_STARTS = 1_000
 _WIDEST = 1e12
@@ -36,10 +36,10 @@ class CaseRule:
     def usual_count(self) -> float:
         return min((each.usual_count for each in self.conditions), default=inf)
 
-    def gaps(self, slot: Position) -> Bounds:
+    def gaps(self, slot: LegSlot) -> Bounds:
         return _common([each.gaps(slot) for each in self.conditions])
 
-    def shares(self, slot: Position) -> Bounds:
+    def shares(self, slot: LegSlot) -> Bounds:
         return _common([each.shares(slot) for each in self.conditions])
 
 
@@ -112,7 +112,7 @@ class Lister:
         backward = skeleton.end.vertex is not None and skeleton.start.vertex is None
         start, end = (skeleton.end, skeleton.start) if backward else (skeleton.start, skeleton.end)
         leg = slot.leg._replace(forward=not backward)
-        course = self._course([Position(leg, leg, slot.roles)] * longest, skeleton.form == "ring")
+        course = self._course([LegSlot(leg, leg, slot.roles)] * longest, skeleton.form == "ring")
         course = course._replace(shortest=shortest, ends=self._places(end), every_hop=False)
         if start.vertex is not None and end.vertex is None and self.rule.gaps(slot) == FREE:
             course = course._replace(allowed=self._on_shortest_routes(course.allowed[0], start.vertex))
@@ -182,7 +182,7 @@ class Lister:
             for (owner, walk), walks, slots in zip(joins, found, skeleton.part_slots, strict=True)
         ]
 
-    def _anchor_times(self, part: Part, walks: Walks) -> FloatArray:
+    def _anchor_times(self, part: RepeatedPart, walks: Walks) -> FloatArray:
         """(1 or 2, walks): the times of each walk's hops at its anchor. It has no rows if those have none."""
         steps = [step for step in (0, -1)[: 1 + part.closed] if part.legs[step].timed]
         times: FloatArray = self.hops.times[walks.hops[:, steps]].T
@@ -230,7 +230,7 @@ class Lister:
                 joins.append(_joined(walks.vertices[:, 0], anchors, anchors))
         return anchors, joins
 
-    def _likeliest_anchors(self, course: Course) -> BoolArray:
+    def _likeliest_anchors(self, course: WalkPlan) -> BoolArray:
         """All, if the limit allows. Otherwise those whose first hops come in the least likely bursts."""
         places, leg = self._places(self.skeleton.start), self.skeleton.parts[0].legs[0]
         if np.count_nonzero(course.allowed[0]) <= self.most_walks // 2:
@@ -243,7 +243,7 @@ class Lister:
         best = best[(degrees[best] >= self.skeleton.parts[0].least) & (degrees[best] <= RULE_WALKS // 50)]
         return np.bincount(best[np.cumsum(degrees[best]) <= self.most_walks // 2], minlength=len(places)) > 0
 
-    def _bursts(self, course: Course, places: BoolArray) -> tuple[IntArray, IntArray]:
+    def _bursts(self, course: WalkPlan, places: BoolArray) -> tuple[IntArray, IntArray]:
         """The vertices by how unlikely a burst their first hops make, or by number; and those numbers."""
         hops = self.hops
         owners, entries = allowed_entries(hops.lists, places, course.allowed[0], len(hops.lists.arcs))
@@ -261,20 +261,20 @@ class Lister:
         best = np.argpartition(-merits, min(RULE_WALKS, len(merits) - 1))[:RULE_WALKS]
         return best[np.argsort(-merits[best], kind="stable")], degrees
 
-    def _places(self, place: Place) -> BoolArray:
+    def _places(self, place: WantedVertex) -> BoolArray:
         places = self.hops.at(place.labels, place.vertex)
         return places if self.free is None else places & self.free
 
-    def _course(self, slots: Sequence[Position], closed: bool) -> Course:
+    def _course(self, slots: Sequence[LegSlot], closed: bool) -> WalkPlan:
         legs = list(dict.fromkeys(slot.leg for slot in slots))
-        return Course(
+        return WalkPlan(
             np.array([legs.index(slot.leg) for slot in slots]),
             np.array([self._allowed(leg) for leg in legs]),
             np.array([self.rule.gaps(slot) for slot in slots], dtype=np.float64),
             np.array([self.rule.shares(slot) for slot in slots], dtype=np.float64),
             len(slots),
             closed,
-            self._places(Place()),
+            self._places(WantedVertex()),
             True,
         )
 
@@ -291,7 +291,7 @@ class Lister:
         return arcs.ravel()
 
     def _entries(
-        self, course: Course, places: BoolArray, arriving: bool = False
+        self, course: WalkPlan, places: BoolArray, arriving: bool = False
     ) -> tuple[IntArray, IntArray]:
         """The first hops of walks from these vertices: the vertex of each, and its entry in the lists."""
         most = min(self.most_work // 2, len(self.hops.lists.arcs))
@@ -305,7 +305,7 @@ class Lister:
         self.complete &= len(entries) <= most
         return owners, entries
 
-    def _walks(self, course: Course, owners: IntArray, entries: IntArray, arriving: bool = False) -> Walks:
+    def _walks(self, course: WalkPlan, owners: IntArray, entries: IntArray, arriving: bool = False) -> Walks:
         """With the widest allowance that a trial on some of the starts shows the limits to bear."""
         hops = self.hops
         amounts = np.require(hops.amounts, np.float64, ["C", "W"])

@@ -16,8 +16,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..fitted import NUMBERS
-from .cases import Case
+from .cases import KnownCase
 from .conditions import Condition
 from .hops import SAMPLE, Hops
 from .instances import Instances
@@ -30,11 +29,13 @@ _ABSENT = 0.05
 """The prior chance that a role of the examples has no vertex in another case."""
 _CONVINCING = 5.0
 """The ratio, in nats, from which more of it adds little."""
+_SCEPTICISM = 3.0
+"""The total at which an instance is as likely as not to be of the kind, before calibration."""
 _LEVELS = np.arange(64)
 """Degrees are compared in half octaves."""
 
 
-class Scores(NamedTuple):
+class InstanceScores(NamedTuple):
     """Each has an item for each instance."""
 
     total: FloatArray
@@ -47,9 +48,8 @@ class Scores(NamedTuple):
     """By the name of each condition."""
 
     def log_odds(self, log_weight: float) -> FloatArray:
-        """Of being of the kind, given the weight of the skeleton."""
-        numbers = NUMBERS["rule instance"]
-        if_it_fits = numbers["constant"] + numbers["evidence"] * (self.total + log_weight)
+        """Of being of the kind, before calibration. The total is halved, since it counts likeness twice."""
+        if_it_fits = (self.total + log_weight - _SCEPTICISM) / 2
         log_chance = np.minimum(self.log_fit - np.logaddexp(0, -if_it_fits), -1e-12)
         odds: FloatArray = log_chance - np.log(-np.expm1(log_chance))
         return odds
@@ -58,7 +58,7 @@ class Scores(NamedTuple):
 class Scorer:
     """`chances` gives the chance that each condition matters, by its name."""
 
-    def __init__(self, host: Hops, cases: Sequence[Case], chances: Mapping[str, float]) -> None:
+    def __init__(self, host: Hops, cases: Sequence[KnownCase], chances: Mapping[str, float]) -> None:
         self.host, self.chances = host, chances
         types, size = host.graph.vertex_types, host.graph.n_vertices
         self._types = types.codes if types else np.zeros(size, dtype=np.int8)
@@ -77,10 +77,12 @@ class Scorer:
         self._steadiness = _steadiness(host, cases) if host.timed else 1.0
         self._log_levels = np.log((likes + _PRIOR_VERTICES * prior) / (len(seen) + _PRIOR_VERTICES))
 
-    def scores(self, found: Instances, fits: Sequence[Instances], conditions: Sequence[Condition]) -> Scores:
+    def scores(
+        self, found: Instances, fits: Sequence[Instances], conditions: Sequence[Condition]
+    ) -> InstanceScores:
         """`fits` are the cases, as instances of the same skeleton."""
         if not len(found):
-            return Scores(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), {})
+            return InstanceScores(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), {})
         picking, busy_alike = self._picking(found)
         sizes, form_alike = _sizes(found, fits)
         ratio = picking + sizes + _wiring(found) - self._by_chance(found)
@@ -99,7 +101,7 @@ class Scorer:
             # A way to the target is what is asked for, however it came about.
             ratio = np.maximum(ratio, 2 * _CONVINCING)
         tempered = np.minimum(ratio, _CONVINCING * np.log1p(ratio.clip(0) / _CONVINCING))
-        return Scores(tempered + likeness, log_fit, ratio, likeness, broken)
+        return InstanceScores(tempered + likeness, log_fit, ratio, likeness, broken)
 
     def _picking(self, found: Instances) -> tuple[FloatArray, FloatArray]:
         """The log of the chance that a case picks these vertices, and how alike they are in degree."""
@@ -151,7 +153,7 @@ class Scorer:
         return found.sums(owner, np.nan_to_num(degree * np.log((seen + prior) / (usual + prior))))
 
 
-def _steadiness(host: Hops, cases: Sequence[Case]) -> float:
+def _steadiness(host: Hops, cases: Sequence[KnownCase]) -> float:
     """The shape of a gamma law for how a vertex's rate varies from one time to another, by its moments.
 
     It is large if vertices keep to their rates, and small if they have their hops in bursts.

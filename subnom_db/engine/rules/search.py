@@ -16,12 +16,12 @@ from scipy.special import logsumexp
 from ...model.arrays import BoolArray
 from ..kernels.logistic import logistic
 from ..limits import RULE_LOOSENED_SHARE, RULE_SKELETONS
-from .cases import Case
+from .cases import KnownCase
 from .conditions import Band, Condition, PassedOn, Scale, hop_conditions, passed_on
 from .hops import Hops
 from .instances import Instances
 from .listing import CaseRule, Lister
-from .scoring import Scorer, Scores
+from .scoring import InstanceScores, Scorer
 from .skeletons import Skeleton, skeletons_of
 from .timing import Pace, time_conditions
 
@@ -52,13 +52,13 @@ class Family:
     log_weight: float = 0
 
 
-class Listing(NamedTuple):
+class RuleListing(NamedTuple):
     """One rule's instances."""
 
     family: Family
     rule: CaseRule
     found: Instances
-    scores: Scores
+    scores: InstanceScores
     matches: int
     """The number of distinct sets of vertices among them."""
     complete: bool
@@ -81,7 +81,7 @@ class RuleSearch:
 
     def __init__(
         self,
-        cases: Sequence[Case],
+        cases: Sequence[KnownCase],
         host: Hops,
         free: BoolArray | None = None,
         fixed: Collection[str] = (),
@@ -111,7 +111,7 @@ class RuleSearch:
         self.families = list(filter(self._is_telling, families))
 
     @cached_property
-    def listings(self) -> list[Listing]:
+    def listings(self) -> list[RuleListing]:
         """Each skeleton's leading rule, and for the likeliest the same with each condition reversed."""
         first = self.families[0].skeleton.form
         leading = [
@@ -142,7 +142,7 @@ class RuleSearch:
         ]
         return sorted(leading + rivals, key=lambda each: -self.weight(each))
 
-    def weight(self, listing: Listing) -> float:
+    def weight(self, listing: RuleListing) -> float:
         """The chance that its rule is the one, of all that the skeletons and conditions could make."""
         chances = [
             self.chances[each.name] if each in listing.rule.conditions else 1 - self.chances[each.name]
@@ -150,14 +150,14 @@ class RuleSearch:
         ]
         return float(np.exp(listing.family.log_weight) * np.prod(chances))
 
-    def scores(self, family: Family, found: Instances) -> Scores:
+    def scores(self, family: Family, found: Instances) -> InstanceScores:
         return self._scorer.scores(found, list(family.fits.values()), family.conditions)
 
     @cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self.host, self.cases, self.chances)
 
-    def _likely_fixed(self, case: Case) -> set[str]:
+    def _likely_fixed(self, case: KnownCase) -> set[str]:
         host, members = self.host, case.subgraph.members
         if case.subgraph.host is not host.graph:
             return set()
@@ -212,11 +212,13 @@ class RuleSearch:
         typed &= family.left_out <= 0.25 * len(self.cases)
         return bool(typed or marked or skeleton.fixed or self.fixed)
 
-    def _list(self, family: Family, names: set[str], in_full: bool) -> Listing:
+    def _list(self, family: Family, names: set[str], in_full: bool) -> RuleListing:
         rule = CaseRule(family.skeleton, tuple(each for each in family.conditions if each.name in names))
         lister = Lister(self.host, rule, self.free, 1 if in_full else RULE_LOOSENED_SHARE, through=self.fixed)
         found = lister.instances()
-        return Listing(family, rule, found, self.scores(family, found), found.vertex_sets, lister.complete)
+        return RuleListing(
+            family, rule, found, self.scores(family, found), found.vertex_sets, lister.complete
+        )
 
 
 def _reversing(rule: CaseRule, condition: Condition) -> set[str]:

@@ -19,7 +19,7 @@ from ..limits import RULE_ANCHORS, RULE_PART_LENGTH, RULE_PARTS, RULE_SPINE_LENG
 from .hops import Hops, Kind, Labels, Via
 
 
-class Place(NamedTuple):
+class WantedVertex(NamedTuple):
     """What a vertex of a rule must be."""
 
     labels: Labels = ()
@@ -27,7 +27,7 @@ class Place(NamedTuple):
     """The id of a vertex that is held in place."""
 
 
-ANYWHERE = Place()
+ANYWHERE = WantedVertex()
 
 
 class Leg(NamedTuple):
@@ -36,11 +36,11 @@ class Leg(NamedTuple):
     kind: Kind | None
     """None for any."""
     forward: bool
-    to: Place
+    to: WantedVertex
     timed: bool
 
 
-class Part(NamedTuple):
+class RepeatedPart(NamedTuple):
     legs: tuple[Leg, ...]
     closed: bool
     """Whether its last leg leads back to the spine."""
@@ -48,7 +48,7 @@ class Part(NamedTuple):
     """How many such walks an instance must have."""
 
 
-class Position(NamedTuple):
+class LegSlot(NamedTuple):
     """A leg in its setting. Conditions and scores are stated slot by slot."""
 
     leg: Leg
@@ -69,25 +69,25 @@ class Position(NamedTuple):
 @dataclass(frozen=True)
 class Skeleton:
     form: Literal["vertex", "chain", "ring"]
-    start: Place
+    start: WantedVertex
     leg: Leg | None = None
     """The hop that repeats along a chain or a ring."""
-    end: Place = ANYWHERE
+    end: WantedVertex = ANYWHERE
     lengths: tuple[int, int] = (0, 0)
-    parts: tuple[Part, ...] = ()
+    parts: tuple[RepeatedPart, ...] = ()
 
     @cached_property
-    def slots(self) -> list[Position]:
+    def slots(self) -> list[LegSlot]:
         """The spine's hop, if it has one, and then the legs of each part."""
-        slots = [Position(self.leg, self.leg, (0, 0))] if self.leg else []
-        roles: dict[tuple[Place, int], int] = {}
+        slots = [LegSlot(self.leg, self.leg, (0, 0))] if self.leg else []
+        roles: dict[tuple[WantedVertex, int], int] = {}
         for part in self.parts:
             role, level = 0, 0
             for number, leg in enumerate(part.legs):
                 level += 1 if leg.forward else -1
                 home = part.closed and number == len(part.legs) - 1
                 reached = 0 if home else roles.setdefault((leg.to, level), 1 + len(roles))
-                slots.append(Position(leg, part.legs[number - 1] if number else None, (role, reached)))
+                slots.append(LegSlot(leg, part.legs[number - 1] if number else None, (role, reached)))
                 role = reached
         return slots
 
@@ -131,7 +131,7 @@ def skeletons_of(case: Hops, fixed: Collection[str], likely_fixed: Collection[st
     if 2 <= len(chain.hops) == len(folder.pairs):
         found.append(bare := folder.spine("chain", chain))
         first, last = (
-            Place(case.labels(end), case.graph.ids[end]) for end in chain.vertices[:: len(chain.hops)]
+            WantedVertex(case.labels(end), case.graph.ids[end]) for end in chain.vertices[:: len(chain.hops)]
         )
         found += [replace(bare, start=first)] * (first.vertex in likely_fixed and not fixed)
         found += [replace(bare, end=last)] * (last.vertex in likely_fixed and not fixed)
@@ -178,7 +178,7 @@ class _Folder:
     def __init__(self, case: Hops, fixed: Collection[str]) -> None:
         self.case, ids = case, case.graph.ids
         self.places = [
-            Place(case.labels(vertex), ids[vertex] if ids[vertex] in fixed else None)
+            WantedVertex(case.labels(vertex), ids[vertex] if ids[vertex] in fixed else None)
             for vertex in range(len(ids))
         ]
         ends = zip(case.sources.tolist(), case.targets.tolist(), case.kinds.tolist(), strict=True)
@@ -207,7 +207,7 @@ class _Folder:
         leg = Leg(
             kinds.pop() if keep and len(kinds) == 1 else None,
             True,
-            Place(labels.pop() if keep and len(labels) == 1 else ()),
+            WantedVertex(labels.pop() if keep and len(labels) == 1 else ()),
             timed,
         )
         lengths = min(len(walk), 3 if form == "ring" else 2), max(RULE_SPINE_LENGTH, len(walk) * 3 // 2)
@@ -239,7 +239,7 @@ class _Folder:
             for parts in self._parts({vertex}):
                 yield Skeleton("vertex", self.places[vertex], parts=parts)
 
-    def _parts(self, spine: set[int]) -> Iterator[tuple[Part, ...]]:
+    def _parts(self, spine: set[int]) -> Iterator[tuple[RepeatedPart, ...]]:
         """The parts if walks return to the spine, and if they end freely. Each only if it is a summary."""
         layer: list[tuple[tuple[int, ...], tuple[Leg, ...]]] = [((vertex,), ()) for vertex in spine]
         shortest: dict[tuple[int, ...], tuple[Leg, ...]] = {}
@@ -254,7 +254,7 @@ class _Folder:
             reached |= {path[-1] for path, _ in layer}
             shortest.update(layer)
         inner = {path[:-1] for path in shortest}
-        ending = Counter(Part(legs, False) for path, legs in shortest.items() if path not in inner)
+        ending = Counter(RepeatedPart(legs, False) for path, legs in shortest.items() if path not in inner)
         # Without direction or time, short cycles only show that a place is dense, as in any community.
         telling = self.case.graph.directed or self.case.graph.times is not None
         returning = Counter(self._returning(spine, shortest) if telling else ())
@@ -262,7 +262,9 @@ class _Folder:
             if counts and len(counts) <= RULE_PARTS and max(counts.values()) > 1:
                 yield _needed(counts)
 
-    def _returning(self, spine: set[int], shortest: dict[tuple[int, ...], tuple[Leg, ...]]) -> Iterator[Part]:
+    def _returning(
+        self, spine: set[int], shortest: dict[tuple[int, ...], tuple[Leg, ...]]
+    ) -> Iterator[RepeatedPart]:
         """Two shortest walks that first meet at their ends make one that returns."""
         by_end: dict[int, list[tuple[int, ...]]] = {}
         for path in shortest:
@@ -276,7 +278,7 @@ class _Folder:
                     if apart and len(path) + len(back) - 1 <= longest:
                         there = (*legs, leg, *self._reversed(back, shortest.get(back, ())))
                         mirrored = self._reversed((*path, *back[::-1]), there)
-                        yield Part(min(there, mirrored, key=repr), True)
+                        yield RepeatedPart(min(there, mirrored, key=repr), True)
 
     def _reversed(self, path: tuple[int, ...], legs: tuple[Leg, ...]) -> tuple[Leg, ...]:
         turned = self.case.graph.directed
@@ -286,17 +288,17 @@ class _Folder:
         )[::-1]
 
 
-def _needed(counts: Counter[Part]) -> tuple[Part, ...]:
+def _needed(counts: Counter[RepeatedPart]) -> tuple[RepeatedPart, ...]:
     """A part is needed if it reaches a type, a layer or a fixed vertex that the parts before it do not."""
 
-    def roles(part: Part) -> set[tuple[Place, int]]:
+    def roles(part: RepeatedPart) -> set[tuple[WantedVertex, int]]:
         levels = np.cumsum([1 if leg.forward else -1 for leg in part.legs]).tolist()
         return {
             (leg.to, level) for leg, level in zip(part.legs, levels, strict=True) if level or leg.to.labels
         }
 
-    parts: list[Part] = []
-    reached: set[tuple[Place, int]] = set()
+    parts: list[RepeatedPart] = []
+    reached: set[tuple[WantedVertex, int]] = set()
     for part in sorted(counts, key=lambda part: (-len(roles(part)), -counts[part], repr(part))):
         least = (
             0

@@ -13,7 +13,7 @@ from ..limits import RULE_SPINE_LENGTH
 from .conditions import Condition, rounded
 from .hops import Hops
 from .instances import FREE, Bounds, Instances
-from .skeletons import Position
+from .skeletons import LegSlot
 
 SPREAD = 0.5
 """The prior standard deviation of the log of a size or a span, from one case of a kind to the next."""
@@ -27,7 +27,7 @@ _EVENNESS = np.array([0.25, 0.5, 1, 2, 4])
 class InOrder(Condition):
     name = "the order in time"
 
-    def gaps(self, slot: Position) -> Bounds:
+    def gaps(self, slot: LegSlot) -> Bounds:
         if slot.passes_on and slot.has_gap:
             return (0, inf) if slot.leg.forward else (-inf, 0)
         return FREE
@@ -58,7 +58,7 @@ class Pace(Condition):
     """The log of the chance of each `_EVENNESS`."""
     name = "the closeness in time"
 
-    def gaps(self, slot: Position) -> Bounds:
+    def gaps(self, slot: LegSlot) -> Bounds:
         most = self.gap if slot.passes_on else self.beside
         return (-most, most) if slot.has_gap else FREE
 

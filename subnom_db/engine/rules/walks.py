@@ -24,7 +24,7 @@ class HopLists(NamedTuple):
     """Minus infinity for a hop with no time."""
 
 
-class Course(NamedTuple):
+class WalkPlan(NamedTuple):
     """What a walk must do. Arrays have a row for each of its hops."""
 
     masks: IntArray
@@ -149,7 +149,7 @@ def allowed_entries(
 def follow(
     lists: HopLists,
     amounts: FloatArray,
-    course: Course,
+    course: WalkPlan,
     owners: IntArray,
     entries: IntArray,
     arriving: bool,

@@ -14,7 +14,7 @@ from .conditions import Condition, PassedOn, SameTypes, Scale, Seldom, SharedVal
 from .hops import Hops, Kind, Labels, Via
 from .instances import FREE, Bounds
 from .listing import CaseRule
-from .skeletons import Leg, Part, Place, Position
+from .skeletons import Leg, LegSlot, RepeatedPart, WantedVertex
 from .timing import InOrder, Pace
 
 _SECONDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
@@ -92,7 +92,7 @@ class _Words:
                 case SharedValue(key=key, value=value):
                     yield f"{key} {_range(*value) if isinstance(value, tuple) else repr(value)} throughout"
 
-    def _part(self, part: Part) -> str:
+    def _part(self, part: RepeatedPart) -> str:
         legs = part.legs[: (len(part.legs) + 1) // 2] if part.closed else part.legs
         count = {0: "any", 1: "1 or more"}.get(part.least, f"{part.least} or more")
         steps = []
@@ -111,12 +111,12 @@ class _Words:
             return _noun(kind.labels)
         return f"{kind} edge" if kind else "edge"
 
-    def _one(self, place: Place) -> str:
+    def _one(self, place: WantedVertex) -> str:
         if place.vertex is not None:
             return self.host.graph.caption(self.host.position(place.vertex))
         return f"{'an' if re.match('[aeio]', noun := _noun(place.labels)) else 'a'} {noun}"
 
-    def _many(self, place: Place) -> str:
+    def _many(self, place: WantedVertex) -> str:
         if place.vertex is not None:
             return self._one(place)
         noun = _noun(place.labels)
@@ -217,7 +217,7 @@ class _Statement:
         legs = [*(part.legs[0] for part in parts), *(leg._replace(forward=not leg.forward) for leg in lasts)]
         return [leg for leg in legs if leg.timed]
 
-    def _collected(self, part: Part, slots: list[Position]) -> str:
+    def _collected(self, part: RepeatedPart, slots: list[LegSlot]) -> str:
         home, marks = "m" if self.skeleton.leg else "a", self._timed_at_anchor()
         names = [home, *"bcdegh"[: len(slots)]]
         places = [self.skeleton.start, *(slot.leg.to for slot in slots)]
@@ -239,7 +239,7 @@ class _Statement:
                 tests.append(f"{one} <> {other}")
         return f"COLLECT {{\n  MATCH p = {path}{_where(tests, '  ')}\n  RETURN p\n}}"
 
-    def _node(self, name: str, place: Place) -> str:
+    def _node(self, name: str, place: WantedVertex) -> str:
         labels = "".join(f":{quoted(label)}" for label in place.labels)
         if place.vertex is None:
             return f"({name}{labels})"
@@ -274,7 +274,7 @@ class _Statement:
             return edge(name + (typed(*kinds) if leg.kind is None else typed(leg.kind)), leg.forward)
         sides = (leg.kind.first, leg.kind.second)[:: 1 if leg.forward else -1]
         first, second = (edge("" if either else typed(kind), along == leg.forward) for kind, along in sides)
-        return f"{first}{self._node(name, Place(leg.kind.labels))}{second}"
+        return f"{first}{self._node(name, WantedVertex(leg.kind.labels))}{second}"
 
     def _of_hop(self, leg: Leg, named: _Named, near_labels: Labels) -> list[str]:
         tests = []
@@ -298,7 +298,7 @@ class _Statement:
                     tests += [_bounded(f"{holder}.{quoted(key)}", *bounds) for holder in holders]
         return tests
 
-    def _of_turn(self, slot: Position, before: str, hop: str) -> Iterator[str]:
+    def _of_turn(self, slot: LegSlot, before: str, hop: str) -> Iterator[str]:
         kind, earlier = slot.leg.kind, slot.before.kind if slot.before else None
         gaps: Bounds = self.rule.gaps(slot)
         if gaps != FREE:

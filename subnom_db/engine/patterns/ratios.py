@@ -1,6 +1,7 @@
-"""What each part of an example is worth when it is matched, in nats of evidence for a copy.
+"""The log-likelihood ratio that each matched part of an example adds for a copy, against chance.
 
-A type, an edge's kind or an amount is worth the more, the rarer it is in the graph that is searched.
+A type, an edge's kind or an amount counts for the more, the rarer it is in the graph that is searched. The
+constants here are priors, in nats, on how a copy is damaged.
 """
 
 from typing import NamedTuple
@@ -22,29 +23,29 @@ WRONG = 2.3
 """A wrong type, direction or sign loses this much besides its rarity."""
 EXTRA, MOVED = 0.4, 1.5
 """An edge that the example lacks costs the first. It earns the second if a missing edge may have moved."""
-REPEAT = 0.2
-"""The share of its worth that a part has when it only repeats another."""
+PARALLEL = 0.2
+"""The share of its ratio that an edge has when it only repeats another between the same two."""
 AMOUNT = 2.0
-"""A like amount gains its rarity. One that is not at all alike is worth this many times the rarity less."""
+"""A like amount gains its rarity. One that is not at all alike gains this many times the rarity less."""
 PROPERTY, TIME = 2.5, 1.0
 """The most that one chosen property of a vertex or edge, or one edge out of order, can cost."""
-CROWD, SURROUNDINGS = 0.5, 0.4
-"""For each edge of a hub, which has edges by chance; and for a degree unlike the example's own."""
-MAX_FITTED_VERTICES = 150
-"""A larger example is not fitted vertex by vertex."""
+HUB_EDGE_COST = 0.5
+"""For each edge of a vertex, and each unit by which the log of its image's degree is above the usual."""
+DEGREE_MISMATCH_COST = 0.4
+"""For each unit by which the log of an image's degree differs from that of the example's vertex."""
 _OUR_PARALLEL, _THEIR_PARALLEL = 8, 2_000
 """The edges between two vertices that are compared: of each kind in the example, and in the host."""
 
 
 class Importance(NamedTuple):
-    """Factors on the worth of each vertex, edge and edge's amount."""
+    """Factors on the ratio of each vertex, edge and edge's amount."""
 
     vertices: FloatArray
     edges: FloatArray
     amounts: FloatArray
 
 
-class Worth(NamedTuple):
+class LogRatios(NamedTuple):
     vertices: FloatArray
     """(vertices, 6): the gain for a right type and for a wrong one, the price included; the log of the degree
     from which an image is a hub, and the cost of that; the log of its own degree, and the cost of another."""
@@ -83,7 +84,9 @@ def amount_rarity(ours: FloatArray, sample: FloatArray) -> FloatArray:
     return np.where(near, np.clip(np.log(len(sample) / np.maximum(near, 1)), 0.3, 5), 0.3 * ~np.isnan(ours))
 
 
-def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importance | None = None) -> Worth:
+def log_ratios_of(
+    shape: Shape, features: tuple[str, ...] = (), importance: Importance | None = None
+) -> LogRatios:
     size, n_edges = shape.size, len(shape.edges)
     importance = importance or Importance(np.ones(size), np.ones(n_edges), np.ones(n_edges))
     vertex_names, edge_names = split_features(features, shape.host)
@@ -100,7 +103,7 @@ def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importanc
     alike = np.unique([pair_of, shape.kinds, shape.sources], axis=1, return_inverse=True)[1].ravel()
     order = np.lexsort((-rare_amounts, alike))
     turn = (np.arange(n_edges) - np.searchsorted(alike[order], alike[order]))[np.argsort(order)]
-    factors = weights * np.where(turn, REPEAT * (turn < _OUR_PARALLEL), 1)
+    factors = weights * np.where(turn, PARALLEL * (turn < _OUR_PARALLEL), 1)
     links = np.zeros((size, size))
     gains = (LINK - WRONG - (AMOUNT - 1) * rare_amounts[leads]) * weights[leads]
     links[ends[:, 0], ends[:, 1]] = links[ends[:, 1], ends[:, 0]] = gains
@@ -108,8 +111,8 @@ def worth_of(shape: Shape, features: tuple[str, ...] = (), importance: Importanc
     ours, theirs = shape.example.times, shape.host.times
     if ours is not None and theirs is not None:
         times[leads] = ours[shape.edges[leads]]
-    return Worth(
-        _vertex_worth(shape, importance.vertices),
+    return LogRatios(
+        _vertex_ratios(shape, importance.vertices),
         links,
         _first_entries(shape.adjacency),
         _kind_gains(shape, rare_kinds),
@@ -136,12 +139,12 @@ def _incidental(shape: Shape, rarity: FloatArray, leads: IntArray) -> FloatArray
     return factors
 
 
-def edge_gains(shape: Shape, worth: Worth) -> FloatArray:
+def edge_gains(shape: Shape, ratios: LogRatios) -> FloatArray:
     """What each edge gains in a perfect copy, besides the link between its ends."""
-    return (worth.kinds.max(axis=1)[shape.kinds] + worth.edges[:, 1]) * worth.edges[:, 0]  # type: ignore[no-any-return]
+    return (ratios.kinds.max(axis=1)[shape.kinds] + ratios.edges[:, 1]) * ratios.edges[:, 0]  # type: ignore[no-any-return]
 
 
-def _vertex_worth(shape: Shape, importance: FloatArray) -> FloatArray:
+def _vertex_ratios(shape: Shape, importance: FloatArray) -> FloatArray:
     index, types = shape.index, shape.adjacency.types
     neighbours, degrees = shape.linked.sum(axis=1), np.diff(shape.adjacency.starts)
     price = np.where(neighbours, PLACING, PLACING - LINK)
@@ -152,9 +155,9 @@ def _vertex_worth(shape: Shape, importance: FloatArray) -> FloatArray:
         type_rarity(shape) - price,
         -WRONG - price,
         np.log1p(np.maximum(usual, own)),
-        CROWD * np.maximum(neighbours - 1, 0) * (not shape.is_pattern),
+        HUB_EDGE_COST * np.maximum(neighbours - 1, 0) * (not shape.is_pattern),
         np.log1p(own),
-        np.full(shape.size, SURROUNDINGS * shape.embedded),
+        np.full(shape.size, DEGREE_MISMATCH_COST * shape.embedded),
     ]
     return np.column_stack(columns) * np.where([1, 1, 0, 1, 0, 1], importance[:, None], 1)  # type: ignore[no-any-return]
 
@@ -185,32 +188,32 @@ def property_cost(values: Values, ours: int, theirs: int) -> float:
 
 
 @inlined
-def degree_cost(host: Adjacency, worth: Worth, vertex: int, image: int) -> float:
-    found, row = np.log(1.0 + degree(host, image)), worth.vertices[vertex]
+def degree_cost(host: Adjacency, ratios: LogRatios, vertex: int, image: int) -> float:
+    found, row = np.log(1.0 + degree(host, image)), ratios.vertices[vertex]
     return max(found - row[2], 0) * row[3] + abs(found - row[4]) * row[5]  # type: ignore[no-any-return]
 
 
 @inlined
 def vertex_gain(
-    host: Adjacency, example: Adjacency, rules: Rules, worth: Worth, vertex: int, image: int
+    host: Adjacency, example: Adjacency, rules: Rules, ratios: LogRatios, vertex: int, image: int
 ) -> float:
     right = rules.accepts_type[example.types[vertex], host.types[image]]
-    costs = degree_cost(host, worth, vertex, image) + property_cost(worth.vertex_values, vertex, image)
-    return worth.vertices[vertex, 0 if right else 1] - costs  # type: ignore[no-any-return]
+    costs = degree_cost(host, ratios, vertex, image) + property_cost(ratios.vertex_values, vertex, image)
+    return ratios.vertices[vertex, 0 if right else 1] - costs  # type: ignore[no-any-return]
 
 
 @inlined
-def amount_cost(worth: Worth, ours: int, theirs: int) -> float:
-    if not worth.edges[ours, 1]:
+def amount_cost(ratios: LogRatios, ours: int, theirs: int) -> float:
+    if not ratios.edges[ours, 1]:
         return 0.0
-    return worth.edges[ours, 1] * unlikeness(worth.amounts.ours[ours, 0], worth.amounts.theirs[theirs, 0])  # type: ignore[no-any-return]
+    return ratios.edges[ours, 1] * unlikeness(ratios.amounts.ours[ours, 0], ratios.amounts.theirs[theirs, 0])  # type: ignore[no-any-return]
 
 
 @inlined
 def pair_gain(
     host: Adjacency,
     example: Adjacency,
-    worth: Worth,
+    ratios: LogRatios,
     vertex: int,
     other: int,
     start: int,
@@ -221,25 +224,25 @@ def pair_gain(
 
     They are paired greedily. `partners` gets the host's entry for each of the example's entries, or -1.
     """
-    first = worth.entries[vertex, other]
+    first = ratios.entries[vertex, other]
     stop, end = run_end(example, vertex, first, other), min(end, start + _THEIR_PARALLEL)
     for ours in range(first, stop):
         partners[ours] = -1
-    total = worth.links[vertex, other] if end > start else 0.0
+    total = ratios.links[vertex, other] if end > start else 0.0
     for _ in range(min(stop - first, end - start)):
         best, our_best, their_best = -np.inf, -1, -1
         for ours in range(first, stop):
             edge = example.edges[ours]
-            for theirs in range(start, end if partners[ours] < 0 and worth.edges[edge, 0] else start):
-                gain = worth.kinds[example.kinds[ours], host.kinds[theirs]] + worth.edges[edge, 1]
-                if worth.edges[edge, 1] or worth.edge_values.ours.shape[1]:
-                    gain -= amount_cost(worth, edge, host.edges[theirs])
-                    gain -= property_cost(worth.edge_values, edge, host.edges[theirs])
-                better = gain * worth.edges[edge, 0] > best
+            for theirs in range(start, end if partners[ours] < 0 and ratios.edges[edge, 0] else start):
+                gain = ratios.kinds[example.kinds[ours], host.kinds[theirs]] + ratios.edges[edge, 1]
+                if ratios.edges[edge, 1] or ratios.edge_values.ours.shape[1]:
+                    gain -= amount_cost(ratios, edge, host.edges[theirs])
+                    gain -= property_cost(ratios.edge_values, edge, host.edges[theirs])
+                better = gain * ratios.edges[edge, 0] > best
                 for rival in range(first, stop if better else first):
                     better &= partners[rival] != theirs
                 if better:
-                    best, our_best, their_best = gain * worth.edges[edge, 0], ours, theirs
+                    best, our_best, their_best = gain * ratios.edges[edge, 0], ours, theirs
         if our_best < 0:
             break
         partners[our_best], total = their_best, total + best

@@ -1,6 +1,7 @@
 """The search for near misses: a quick look from many starts, then more care for the better places.
 
-Its work is bounded by the constants here, so that only choosing the starts grows with the graph.
+This is beam search with restarts and large-neighbourhood search. Its work is bounded by the engine's limits,
+so that only choosing the starts grows with the graph.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -11,12 +12,13 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, ranges
-from .beam import Problem, extend_each
+from ..limits import BEAM_ANCHORS, BEAM_REFINED, BEAM_STARTS, BEAMS
+from .beam import BeamInputs, extend_each
 from .compare import Compared
-from .hints import hints_of, promise
+from .filters import filter_of, start_merits
+from .ratios import LINK, LogRatios
 from .shape import Shape
 from .variety import distinct_places
-from .worth import LINK, Worth
 
 
 class Effort(NamedTuple):
@@ -25,57 +27,51 @@ class Effort(NamedTuple):
     work: int
 
 
-_QUICK, _CAREFUL, _THOROUGH = (
-    Effort(3, 128, 8_000_000),
-    Effort(8, 512, 8_000_000),
-    Effort(64, 2_048, 12_000_000),
-)
-_POOL, _IN_POOL = Effort(64, 2_048, 20_000_000), Effort(128, 2_048, 30_000_000)
-_ANCHORS, _STARTS, _BEST, _PATIENCE = 12, 2_400, 4, 4
+_QUICK, _CAREFUL, _THOROUGH, _POOL, _IN_POOL = (Effort(*each) for each in BEAMS)
 
 
-class Fitter:
+class NearMissSearch:
     """Mappings are rows of the index's vertices, with -1 for a missing one. `effort` scales the work."""
 
-    def __init__(self, shape: Shape, worth: Worth, seed: int, effort: float = 1) -> None:
+    def __init__(self, shape: Shape, ratios: LogRatios, seed: int, effort: float = 1) -> None:
         self.effort = effort
-        self.shape, self.worth, self.rng = shape, worth, np.random.default_rng(seed)
+        self.shape, self.ratios, self.rng = shape, ratios, np.random.default_rng(seed)
         self._in_pool = np.zeros(shape.rules.permitted.shape, dtype=bool)
         self._pool_degrees = np.zeros(shape.index.size, dtype=np.int64)
-        hints, scratch = hints_of(shape, worth), np.zeros(shape.index.size)
-        self.problem = Problem(
+        filters, scratch = filter_of(shape, ratios), np.zeros(shape.index.size)
+        self.inputs = BeamInputs(
             shape.index.adjacency,
             shape.adjacency,
             shape.rules,
-            worth,
-            hints,
+            ratios,
+            filters,
             _twins(shape),
             scratch,
         )
         owners = np.repeat(np.arange(shape.size), np.diff(shape.adjacency.starts))
-        told = np.bincount(owners, 1 + hints.worth.sum(axis=1), shape.size) + 2 * worth.vertices[:, 0]
+        told = np.bincount(owners, 1 + filters.rarity.sum(axis=1), shape.size) + 2 * ratios.vertices[:, 0]
         # A vertex on short cycles soon shows whether its place is right.
         paths = np.linalg.matrix_power(shape.linked.astype(float), 2) * (1 - np.eye(shape.size))
         told += np.log1p((paths * (2 * shape.linked + (paths - 1) / 2)).sum(axis=1))
         by_merit = np.lexsort((-told, shape.rules.rows == 0))
         self.anchors: IntArray = by_merit[
-            np.sort(np.unique(self.problem.twins[by_merit], return_index=True)[1])
+            np.sort(np.unique(self.inputs.twins[by_merit], return_index=True)[1])
         ]
         """The vertices that say most about where they can be, and one only of each set of twins."""
 
-    def search(self, count: int, known: IntArray) -> IntArray:
+    def best(self, count: int, known: IntArray) -> IntArray:
         """Mappings to at least `count` distinct places if there are so many, the `known` ones among them."""
         n_parts, parts = connected_components(self.shape.linked, directed=False)
         share = max(1.0, count / 100) * self.effort
         by_part = []
         for part in range(n_parts):
             portion = np.mean(parts == part)
-            starts = self._starts(parts == part, int(max(_STARTS * share * portion, 4 * count)))
+            starts = self._starts(parts == part, int(max(BEAM_STARTS * share * portion, 4 * count)))
             by_part.append(self._extended(starts, _QUICK, share * portion))
         images, _ = self._best_places([self._extended(known, _QUICK, share), *by_part], 2 * count + 20)
         careful = self._extended(self._cores(images), _CAREFUL, share)
         images, gains = self._best_places([self._extended(images, _QUICK, share), careful], 2 * count + 20)
-        images = np.vstack([self._refined(images, gains, _THOROUGH)[:_BEST], images])
+        images = np.vstack([self._refined(images, gains, _THOROUGH)[:BEAM_REFINED], images])
         for part in range(n_parts if n_parts > 1 else 0):
             alone, _ = self._best_places([by_part[part]], len(images))
             images = self._with_part(images, parts == part, alone)
@@ -90,11 +86,11 @@ class Fitter:
         """
         found, work = [(self._placing(0, self.anchors[:0]), np.zeros(0))], 0
         for pool in pools:
-            with self._confined(pool) as problem:
-                heads = pool[: self.shape.size][problem.rules.permitted[0, pool[: self.shape.size]]]
+            with self._confined(pool) as inputs:
+                heads = pool[: self.shape.size][inputs.rules.permitted[0, pool[: self.shape.size]]]
                 starts = np.vstack([self._placing(anchor, heads) for anchor in self.anchors[:3]])
                 if len(starts):
-                    images, gains, spent = extend_each(problem, starts, np.array([0, len(starts)]), *_POOL)
+                    images, gains, spent = extend_each(inputs, starts, np.array([0, len(starts)]), *_POOL)
                     found, work = [*found, (images, gains)], work + spent
             if work > _POOL.work * self.effort:
                 break
@@ -102,18 +98,18 @@ class Fitter:
         return self._refined(images, gains, _IN_POOL, around) if around else images
 
     @contextmanager
-    def _confined(self, pool: IntArray | None) -> Iterator[Problem]:
+    def _confined(self, pool: IntArray | None) -> Iterator[BeamInputs]:
         if pool is None:
-            yield self.problem
+            yield self.inputs
             return
         self._in_pool[:, pool] = self.shape.rules.permitted[:, pool]
-        host = self.problem.host
+        host = self.inputs.host
         inside = self._in_pool[0, host.neighbours[ranges(host.starts[pool], host.starts[pool + 1])]]
         owners = np.repeat(np.arange(len(pool)), self.shape.index.degrees[pool])
         self._pool_degrees[pool] = np.bincount(owners, inside, len(pool))
-        yield self.problem._replace(
+        yield self.inputs._replace(
             rules=self.shape.rules._replace(permitted=self._in_pool),
-            hints=self.problem.hints._replace(degrees=self._pool_degrees),
+            filters=self.inputs.filters._replace(degrees=self._pool_degrees),
         )
         self._in_pool[:, pool] = False
 
@@ -126,12 +122,14 @@ class Fitter:
     ) -> IntArray:
         """Let go of a part of one of the best mappings and search widely for it again, while that helps."""
         images, gains, left = images.copy(), gains.copy(), int(effort.work * self.effort)
-        failures = np.zeros(min(len(images), _BEST))
-        while left > 0 and failures.min(initial=_PATIENCE) < _PATIENCE:
+        failures = np.zeros(min(len(images), BEAM_REFINED))
+        while left > 0 and failures.min(initial=BEAM_REFINED) < BEAM_REFINED:
             # The leader gets the first turns, and a rival gets one as the leader stops improving.
-            row = int(np.argmax(np.where(failures < _PATIENCE, gains[:_BEST] - LINK * failures, -np.inf)))
+            row = int(
+                np.argmax(np.where(failures < BEAM_REFINED, gains[:BEAM_REFINED] - LINK * failures, -np.inf))
+            )
             starts = self._loosened(images[row])
-            with self._confined(around and around(images[row, images[row] >= 0])) as problem:
+            with self._confined(around and around(images[row, images[row] >= 0])) as inputs:
                 groups = np.arange(len(starts) + 1)
                 width = effort.width
                 if around and failures[row] % 2:
@@ -139,7 +137,7 @@ class Fitter:
                     anchor, held = self.rng.choice(self.anchors[:4]), images[row, images[row] >= 0]
                     starts, groups, width = self._placing(anchor, held), np.array([0, len(held)]), 4 * width
                 found, merits, spent = extend_each(
-                    problem, starts, groups, width, effort.reach, min(left, effort.work // 8)
+                    inputs, starts, groups, width, effort.reach, min(left, effort.work // 8)
                 )
             left -= spent
             if merits.max() > gains[row] + 1e-6:
@@ -150,7 +148,7 @@ class Fitter:
 
     def without_guesses(self, images: IntArray) -> IntArray:
         """Leave out a vertex that has lost all its edges but one, if others could as well hang there."""
-        shape, compared = self.shape, Compared(self.shape, self.worth, images)
+        shape, compared = self.shape, Compared(self.shape, self.ratios, images)
         ends = shape.pairs[0]
         links = np.zeros((len(images), shape.size, shape.size), dtype=bool)
         links[:, ends[:, 0], ends[:, 1]] = links[:, ends[:, 1], ends[:, 0]] = compared.linked
@@ -166,11 +164,11 @@ class Fitter:
 
     def _starts(self, part: BoolArray, count: int) -> IntArray:
         """Mappings of one vertex each. The anchors take turns, each with its best images first."""
-        anchors = self.anchors[part[self.anchors]][:_ANCHORS]
+        anchors = self.anchors[part[self.anchors]][:BEAM_ANCHORS]
         anchors = anchors if len(anchors) else np.flatnonzero(part)[:1]
         starts, turns = [], []
         for place, anchor in enumerate(anchors.tolist()):
-            merits = promise(*self.problem[:5], anchor)
+            merits = start_merits(*self.inputs[:5], anchor)
             # The first anchors get more turns.
             pace = 1 + place / 2
             quota = int(count / pace / (1 / (1 + np.arange(len(anchors)) / 2)).sum()) + 1
@@ -191,9 +189,9 @@ class Fitter:
 
     def _extended(self, starts: IntArray, effort: Effort, share: float) -> tuple[IntArray, FloatArray]:
         starts, groups = np.ascontiguousarray(starts, dtype=np.int32), np.arange(len(starts) + 1)
-        return extend_each(
-            self.problem, starts, groups, effort.width, effort.reach, int(effort.work * share)
-        )[:2]
+        return extend_each(self.inputs, starts, groups, effort.width, effort.reach, int(effort.work * share))[
+            :2
+        ]
 
     def _best_places(
         self, found: list[tuple[IntArray, FloatArray]], count: int
@@ -205,10 +203,10 @@ class Fitter:
 
     def _support(self, images: IntArray) -> FloatArray:
         """(mappings, vertices): how firmly each is held in its place; negative if it looks wrong."""
-        compared, shape = Compared(self.shape, self.worth, images), self.shape
+        compared, shape = Compared(self.shape, self.ratios, images), self.shape
         ends = np.zeros((len(shape.edges), shape.size))
         ends[np.arange(len(ends)), shape.sources] = ends[np.arange(len(ends)), shape.targets] = 1
-        edges = np.where(compared.matched, 1.0, -0.5 * compared.joined * (self.worth.edges[:, 0] > 0)) @ ends
+        edges = np.where(compared.matched, 1.0, -0.5 * compared.joined * (self.ratios.edges[:, 0] > 0)) @ ends
         return np.where(compared.present, edges - 2.5 * compared.wrong_type, -np.inf)
 
     def _cores(self, images: IntArray) -> IntArray:
@@ -237,7 +235,7 @@ class Fitter:
         """Give each mapping the next best place for a disconnected part, unless it has one nearly as good."""
         alone = np.where(part, alone, -1)
         held, offered = (
-            Compared(self.shape, self.worth, np.where(part, each, -1)).cost for each in (images, alone)
+            Compared(self.shape, self.ratios, np.where(part, each, -1)).cost for each in (images, alone)
         )
         turn = 0
         for row, mapping in enumerate(images):

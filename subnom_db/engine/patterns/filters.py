@@ -1,4 +1,4 @@
-"""A few bits about each vertex's edges, which say at a glance whether it could stand for an example's."""
+"""A candidate filter: a Bloom filter of each vertex's edges says if it could stand for an example's."""
 
 from typing import NamedTuple
 
@@ -7,39 +7,39 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray
 from ..kernels.adjacency import EITHER, Adjacency, degree, mix, parts_of
 from ..kernels.compiled import compiled, inlined
+from .ratios import AMOUNT, LogRatios, kind_rarity, type_rarity, vertex_gain
 from .shape import Rules, Shape
-from .worth import AMOUNT, Worth, kind_rarity, type_rarity, vertex_gain
 
 # Each vertex has two words for its (kind of edge, type of neighbour)s, and one for its (way, amount)s.
 _WORDS, _BINS = 3, 32
 _SHORT_OF_EDGES = 2.0
 
 
-class Hints(NamedTuple):
+class CandidateFilter(NamedTuple):
     sketches: IntArray
     """(host vertices, words)"""
     wanted: IntArray
     """(the example's entries, words): an image should have one of these bits for type, and one for amount."""
-    worth: FloatArray
+    rarity: FloatArray
     """(the example's entries, 2): the rarity of each."""
     degrees: IntArray
     """For each host vertex, its edges to vertices that may be used."""
 
 
-def hints_of(shape: Shape, worth: Worth) -> Hints:
-    example, host, amounts = shape.adjacency, shape.index.adjacency, worth.amounts
+def filter_of(shape: Shape, ratios: LogRatios) -> CandidateFilter:
+    example, host, amounts = shape.adjacency, shape.index.adjacency, ratios.amounts
     measured = amounts.theirs.shape[1] > 0
     sketches = shape.index.remembered(("sketches", measured), lambda: _sketches(host, amounts.theirs))
     wanted = _wanted(example, shape.rules, np.nan_to_num(amounts.ours))
     rarity = np.maximum(kind_rarity(shape)[example.kinds], type_rarity(shape)[example.neighbours])
-    factors, amount_worth = worth.edges[example.edges, :2].T
+    factors, amount_gains = ratios.edges[example.edges, :2].T
     if shape.index.directed:
         either = parts_of(example.kinds)[2] == EITHER
         wanted[either, 2] |= wanted[either, 2] << _BINS
-    return Hints(
+    return CandidateFilter(
         sketches,
         wanted,
-        np.column_stack([rarity * factors, amount_worth * factors / AMOUNT]),
+        np.column_stack([rarity * factors, amount_gains * factors / AMOUNT]),
         shape.index.degrees,
     )
 
@@ -86,7 +86,7 @@ def _wanted(example: Adjacency, rules: Rules, amounts: FloatArray) -> IntArray:
 @inlined
 def shortfall(
     example: Adjacency,
-    hints: Hints,
+    filters: CandidateFilter,
     images: IntArray,
     vertex: int,
     image: int,
@@ -96,19 +96,24 @@ def shortfall(
 
     What it seems to have counts for `chance` less, since a vertex with many edges has some of everything.
     """
-    lost = _SHORT_OF_EDGES * min(max(degree(example, vertex) - hints.degrees[image], 0), 6)
-    has = hints.sketches[image]
+    lost = _SHORT_OF_EDGES * min(max(degree(example, vertex) - filters.degrees[image], 0), 6)
+    has = filters.sketches[image]
     for entry in range(example.starts[vertex], example.starts[vertex + 1]):
         if images[example.neighbours[entry]] < 0:
-            wanted, rarity = hints.wanted[entry], hints.worth[entry]
+            wanted, rarity = filters.wanted[entry], filters.rarity[entry]
             lost += min(rarity[0], chance) if (has[0] & wanted[0]) | (has[1] & wanted[1]) else rarity[0]
             lost += min(rarity[1], chance) if has[2] & wanted[2] else rarity[1]
     return lost
 
 
 @compiled
-def promise(
-    host: Adjacency, example: Adjacency, rules: Rules, worth: Worth, hints: Hints, vertex: int
+def start_merits(
+    host: Adjacency,
+    example: Adjacency,
+    rules: Rules,
+    ratios: LogRatios,
+    filters: CandidateFilter,
+    vertex: int,
 ) -> FloatArray:
     """How good a start each host vertex in the span of `vertex`'s type is for it; -inf where it is none."""
     wanted = example.types[vertex]
@@ -117,6 +122,6 @@ def promise(
     for image in range(low, high):
         if rules.accepts_type[wanted, host.types[image]] and rules.permitted[rules.rows[vertex], image]:
             chance = 0.5 * np.log(1.0 + degree(host, image))
-            gain = vertex_gain(host, example, rules, worth, vertex, image)
-            found[image - low] = gain - shortfall(example, hints, unplaced, vertex, image, chance)
+            gain = vertex_gain(host, example, rules, ratios, vertex, image)
+            found[image - low] = gain - shortfall(example, filters, unplaced, vertex, image, chance)
     return found
