@@ -4,10 +4,6 @@
 """
 
 NUMBERS: dict[str, dict[str, float]] = {
-    "rule instance": {
-        "constant": -0.668,
-        "log-odds": 0.304,
-    },
     "trust positions": {
         "constant": -2.03,
         "exact": 7.16,
@@ -249,5 +245,13 @@ NUMBERS: dict[str, dict[str, float]] = {
         "all are paired": 0.4,
         "texts agree": 10.5,
         "texts agree less than usual": -0.765,
+    },
+    "rule with a spine": {
+        "constant": 0.0,
+        "log-odds": 0.282,
+    },
+    "rule with an anchor": {
+        "constant": -0.854,
+        "log-odds": 0.36,
     },
 }

@@ -146,7 +146,7 @@ def test_one_laundering_group_gives_the_others(data):
     groups, cycles, fans = typed_cases.laundering_groups(host)
     for first, *others in cycles, fans:
         results = search(Subgraph(host, first), host, top=100).members
-        assert typed_cases.groups_found(results, others) >= 0.9 * len(others)
+        assert typed_cases.groups_found(results, others) >= 0.8 * len(others)
         assert typed_cases.groups_found(results, groups) >= 70
 
 

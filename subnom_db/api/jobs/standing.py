@@ -20,7 +20,7 @@ from ..questions.choice import question_of
 from ..review.again import rerun_reviewed
 
 _LIKELY, _NEARLY = 0.5, 0.5
-_POSSIBLE = 0.1
+_POSSIBLE = 0.25
 """The probability from which an instance of the leading rule is a match."""
 _WIDER = 4
 

@@ -128,6 +128,7 @@ def rank_by_rules(
         )
         for each, weight in zip(listings, weights / weights.sum(), strict=True)
     ]
+    numbers = NUMBERS["rule with a spine" if listings[0].family.skeleton.leg else "rule with an anchor"]
     names = ["chance", "likeness", *search.chances]
     return Occurrences(
         members=[each.subgraph.members for each in results],
@@ -135,9 +136,7 @@ def rank_by_rules(
         mapping=[each.mapping for each in results],
         exact=np.array([each.exact for each in results], dtype=bool),
         delta=logistic(-2 * scores / _NATS_PER_DELTA),
-        probability=logistic(
-            NUMBERS["rule instance"]["constant"] + NUMBERS["rule instance"]["log-odds"] * scores
-        ),
+        probability=logistic(numbers["constant"] + numbers["log-odds"] * scores),
         evidence={name: np.array([each.evidence.get(name, np.nan) for each in results]) for name in names},
         differences=lambda row: results[row].differences(),
         complete=False,

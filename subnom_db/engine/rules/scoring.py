@@ -97,9 +97,9 @@ class Scorer:
             likeness += np.logaddexp(np.log(chance) + condition.likeness(found), np.log1p(-chance)) * holds
             log_fit += np.log1p(-chance) * ~holds
             broken[condition.name] = ~holds
-        if found.skeleton.is_route and not found.skeleton.timed:
-            # A way to the target is what is asked for, however it came about.
-            ratio = np.maximum(ratio, 2 * _CONVINCING)
+        if not found.skeleton.timed:
+            # Without times, what has the form is of the kind however it came about, above all a route.
+            ratio = np.maximum(ratio, 2 * _CONVINCING * found.skeleton.is_route)
         tempered = np.minimum(ratio, _CONVINCING * np.log1p(ratio.clip(0) / _CONVINCING))
         return InstanceScores(tempered + likeness, log_fit, ratio, likeness, broken)
 
