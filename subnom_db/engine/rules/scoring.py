@@ -99,7 +99,7 @@ class Scorer:
             broken[condition.name] = ~holds
         if not found.skeleton.timed:
             # Without times, what has the form is of the kind however it came about, above all a route.
-            ratio = np.maximum(ratio, 2 * _CONVINCING * found.skeleton.is_route)
+            ratio = np.full(len(found), _CONVINCING * (1 + found.skeleton.is_route))
         tempered = np.minimum(ratio, _CONVINCING * np.log1p(ratio.clip(0) / _CONVINCING))
         return InstanceScores(tempered + likeness, log_fit, ratio, likeness, broken)
 

@@ -125,8 +125,9 @@ class RuleSearch:
         # A few matches are expected of any true rule, and a list that was cut short stands for many more.
         counts = np.array([each.matches / (1 if each.complete else _COINCIDENCE) for each in leading])
         left_out = np.array([family.left_out for family in self.families])
-        # A ring that does not close has lost what made it one, and not only a hop.
-        left_out += [first == "ring" and family.skeleton.form == "chain" for family in self.families]
+        if first == "ring":
+            # A ring that does not close, or lacks what hangs from it, has lost more than some hops.
+            left_out = 2 * left_out + [family.skeleton.form == "chain" for family in self.families]
         legs = np.array([len(family.skeleton.slots) for family in self.families])
         weights = (
             -len(self.cases) * np.log(counts + 1 / _COINCIDENCE)
