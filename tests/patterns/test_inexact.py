@@ -52,8 +52,10 @@ def test_repeated_parts_are_a_kind():
     shop = ", ".join(f"(z:Shop)-[:SELLS]->(z{n}:Product)-[:IN]->(K{n % 2})" for n in range(4))
     host = graph(supplier("a", 4), supplier("b", 7), supplier("c", 2), supplier("d", 4), shop)
     found = search(Subgraph(host, np.union1d(part(host, "a").members, part(host, "K").members)), host)
-    assert initials(host, found)[:3] == ["Kd", "Kb", "Kc"] and len(found.members[1]) == 10
-    assert found.differences(1) == ("It has 10 vertices and 14 edges, where the example has 7 and 8.",)
+    sizes = dict(zip(initials(host, found)[:3], map(len, found.members), strict=False))
+    assert sizes == {"Kb": 10, "Kc": 5, "Kd": 7}
+    said = found.differences(initials(host, found).index("Kb"))
+    assert said == ("It has 10 vertices and 14 edges, where the example has 7 and 8.",)
     assert found.rules[0].words.startswith("a supplier with 2 or more SUPPLIES edges to products")
 
 

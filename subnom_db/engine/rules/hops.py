@@ -156,7 +156,9 @@ class Hops:
         # Whichever are fewer are counted.
         is_most = 2 * np.count_nonzero(counted) > len(self)
         hops, size = np.flatnonzero(counted != is_most), self.graph.n_vertices
-        counts = [np.bincount(ends[hops], minlength=size) for ends in (self.sources, self.targets)]
+        counts: list[IntArray] = [
+            np.bincount(ends[hops], minlength=size) for ends in (self.sources, self.targets)
+        ]
         return [whole - part for whole, part in zip(self.degrees, counts, strict=True)] if is_most else counts
 
     def log_expected_of(self, kind: Kind | None, hops: IntArray) -> FloatArray:
