@@ -150,6 +150,13 @@ def test_one_route_gives_a_route_for_every_other_user(data, user, form):
     assert result.query.rules[0].words.startswith("a route of 2 to 12 edges from a user to DOMAIN ADMINS")
 
 
+def test_a_second_case_need_not_hold_the_target_of_the_first(data):
+    graph, routes = rule_cases.directory()
+    elsewhere = routes["n326"].edges[graph.ids[graph.targets[routes["n326"].edges]] != "n0"]
+    result = subnom_db.nominate(graph, routes["n314"], Subgraph.of_edges(graph, elsewhere), top=5)
+    assert result.query.rules and len(result) == 5
+
+
 def test_one_ring_among_real_laundering_gives_the_others(data):
     labelled = rule_cases.laundering()
     examples = labelled.examples("cycle")

@@ -141,6 +141,9 @@ class Lister:
 
     def _on_shortest_routes(self, allowed: BoolArray, vertex: str) -> BoolArray:
         """With no times to go by, one route from each vertex will do: the arcs of a breadth-first tree."""
+        if self.hops.position(vertex) < 0:
+            # The skeleton came from another case.
+            return np.zeros_like(allowed)[None]
         near, far, matrix = self._arcs(allowed)
         parents = breadth_first_order(matrix, self.hops.position(vertex))[1]
         in_tree: BoolArray = allowed & (parents[far] == near)
