@@ -123,8 +123,26 @@ def cypher_examples(
     """The examples that read-only Cypher returns.
 
     Each block is an example, and so are all the vertices of one graph together. Your own nodes, relationships
-    and paths stand for the vertices and edges that were loaded from them, if possible in the graph `scope`.
-    With `graph`, vertices of other graphs are ignored, and plain vertex ids can be returned too.
+    and paths stand for the vertices and edges that were loaded from them.
+
+    Parameters
+    ----------
+    cypher
+        A statement that returns nodes, relationships or paths.
+    graph
+        Vertices of other graphs are ignored, and plain vertex ids can be returned too.
+    scope
+        The graph in which your own nodes are looked for first.
+
+    Returns
+    -------
+    list of Example
+        For `nominate` or `expand`. One that came with relationships is a case of just those edges.
+
+    Examples
+    --------
+    >>> db.cypher_examples("RETURN 'a1' AS id", "demo-bank")[0].label
+    '1 vertex of demo-bank'
     """
     from ..sources.cypher import connection_for
 
