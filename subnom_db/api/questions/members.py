@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 _KEPT_AT_LEAST, _KEPT_PER_MEMBER = 1_000, 2
 # Just past the end of the group, a yes finds a member that would have been missed.
 _BEST_TO_ASK = 0.4
+# Added to places from 0 before they are averaged, since the first few differ less than their ratios say.
+_RANK_OFFSET = 3
 
 
 class MoreMembers(Question):
@@ -90,6 +92,13 @@ class NominatedMembers(Refitted):
         rank[found.order] = np.arange(len(found.order))
         rank[:-1][np.isin(self.scope.members, yes)] = -1
         order = np.argsort(rank[places], kind="stable")
+        # The confirmed members were asked about for ranking high, so they are no fair sample of the group, as
+        # the given ones are. Each open row goes to the geometric mean of its new rank and its first.
+        is_open = (rank[places][order] >= 0) & (rank[places][order] < self.scope.size)
+        by_refit = order[is_open]
+        products = (np.flatnonzero(is_open) + _RANK_OFFSET) * (by_refit + _RANK_OFFSET)
+        order[is_open] = by_refit[np.argsort(products, kind="stable")]
+        chance[order[is_open]] = chance[by_refit]
         return Refit(order, chance, (), where_it_ends(found))
 
     def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:

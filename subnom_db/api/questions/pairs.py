@@ -1,6 +1,6 @@
 """`align`: which vertex of one graph or block is which of another?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     from ...engine.align.align import Alignment
 
 _SURE = 0.9
+# An alignment that changes this share of the pairs is another solution, and no refinement.
+_ANOTHER_SOLUTION = 0.25
+# Half of the doubtful pairs of a good solution are wrong, and few of a wrong one's are right. So it takes
+# this many noes to tell as much as one yes.
+_NOES_TO_OVERTURN = 3
 
 
 class Partners(Question):
@@ -99,8 +104,28 @@ class NominatedPairs(Refitted):
         )
         places, ids = self.places_in(first), [*partner_ids(found, second), None]
         partners = [ids[place] for place in places.tolist()]
+        if self._is_unfounded(partners, dict(yes), no):
+            first_partners = [row.partner for row in self.result]
+            kept = Refit(np.arange(len(places)), self.first_values, first_partners, self.query.notes)
+            kept = self.pinned(kept, yes, no)
+            return kept._replace(order=np.argsort(-kept.chance, kind="stable"))
         chance = np.where(places >= 0, found.confidence[places], 0)
         return Refit(np.argsort(-chance, kind="stable"), chance, partners, summary(found, first, second))
+
+    def _is_unfounded(
+        self, partners: Sequence[str | None], confirmed: Mapping[str, str | None], rejected: Sequence[Pair]
+    ) -> bool:
+        """Whether these partners are another solution than the first, which the answers do not speak against.
+
+        A new run can settle on a mirror image by chance, and a no on one doubtful pair is no reason for it.
+        """
+        first = {str(row.vertex): row.partner for row in self.result if row.partner is not None}
+        now = dict(zip(self.names, partners, strict=True))
+        changed = sum(now[vertex] != partner for vertex, partner in first.items())
+        agreed = [first[vertex] == partner for vertex, partner in confirmed.items() if vertex in first]
+        noes = sum(first.get(vertex) == partner for vertex, partner in rejected)
+        against = noes + _NOES_TO_OVERTURN * (agreed.count(False) - agreed.count(True))
+        return changed > _ANOTHER_SOLUTION * len(first) and against < _NOES_TO_OVERTURN
 
     def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:
         chance, partners = refit.chance.copy(), list(refit.partners)
