@@ -188,7 +188,7 @@ class Proposal:
             images = np.vstack(
                 [exact_occurrences(shape, limit, _EXACT_STEPS, centre).images, images[: self.top]]
             )
-        if complete and shape.subgraph.host is self.scope.host and not self.of_a_kind:
+        if complete and shape.subgraph.host is self.scope.host:
             # A copy may have a few vertices in common with the example.
             everywhere = Shape(shape.subgraph, self.scope.host, self.allowed, lenient=True, fixed=self.fixed)
             more = exact_occurrences(everywhere, limit, _EXACT_STEPS // 10).images
