@@ -233,3 +233,9 @@ def test_any_case_in_any_timed_graph_gets_sound_results(seed, directed, as_edges
     assert len({frozenset(row.members) for row in result}) == len(result)
     if any(row.rule for row in result):
         assert_rules_return_their_results(graph, result)
+
+
+def test_a_row_that_is_likelier_than_its_conditions_allow_keeps_a_probability():
+    broken = {"the order in time": np.array([1.0, 1, 0])}
+    after = reweigh({"the order in time": 0.9}, broken, np.array([0.6, 0.3, 0.8]), np.array([0, np.nan, 1]))
+    assert 0 < after.probability[1] < 0.3 and after.chances["the order in time"] > 0.9

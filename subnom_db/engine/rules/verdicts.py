@@ -75,8 +75,10 @@ def reweigh(
     )
     weights, fits = np.where(states, prior, 1 - prior).prod(axis=1), ~(states @ broken)
     # Each row's chance in the states that it fits is such that its chance over all states is as given.
-    fitting = np.maximum(weights @ fits, probability).clip(1e-12)
-    right = np.where(fits, probability / fitting, 0) + probability * (1 - (weights @ fits) / fitting)
+    # If even certainty there falls short of it, the rest is spread over the other states.
+    fitting = (weights @ fits).clip(1e-12, 1 - 1e-12)
+    if_it_fits = np.minimum(probability / fitting, 1)
+    right = np.where(fits, if_it_fits, (probability - fitting).clip(0) / (1 - fitting))
     says_yes, asked = error + (1 - 2 * error) * right, ~np.isnan(answers)
     logs = np.log(np.where(answers[asked] > 0.5, says_yes[:, asked], 1 - says_yes[:, asked])).sum(axis=1)
     weights = weights * np.exp(logs - logs.max())
