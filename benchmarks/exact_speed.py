@@ -112,7 +112,8 @@ def routes():
         "All shortest routes to Domain Admins",
         [f"allShortestPaths((u:User)-[:{ROUTE_TYPES}*]->(g {{id: 'n0'}}))"],
         [f"MATCH (u)-[:{ROUTE_TYPES}* ALL SHORTEST 1..30]->(g) {ends}"],
-        [f"MATCH p = ALL SHORTEST (u:User)-[:{ROUTE_TYPES}]->+{target} RETURN count(*)"],
+        # Neo4j's ALL SHORTEST had no answer to this after several minutes.
+        [f"MATCH (u:User), {target} MATCH p = allShortestPaths((u)-[:{ROUTE_TYPES}*]->(g)) RETURN count(*)"],
     )
     return Suite(graph, [every, shortest])
 
