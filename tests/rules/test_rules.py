@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
+import hypothesis
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -215,6 +216,7 @@ def test_verdicts_teach_which_conditions_matter():
 
 @settings(max_examples=30)
 @given(st.integers(0, 2**32), st.booleans(), st.booleans())
+@hypothesis.example(34315, True, True)
 def test_any_case_in_any_timed_graph_gets_sound_results(seed, directed, as_edges):
     rng, size = np.random.default_rng(seed), 12
     count = int(rng.integers(4, 40))

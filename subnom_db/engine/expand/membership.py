@@ -123,6 +123,9 @@ def membership_terms(ranking: GroupRanking) -> Terms:
     cuts = np.where(places <= (len(scores) + known) / 2, conductance, 1)
     is_ahead = (places >= places[:, None]) & (places <= 8 * places[:, None])
     least_ahead = np.where(is_ahead, cuts, 1).min(axis=1)
+    # Within a large group the scores are level, and only its edge, far ahead, shows that there is a group.
+    falls = np.r_[np.arcsinh(at(scores, 0.9) - at(scores, 1.2))[1:], 0]
+    steepest_ahead = np.maximum.accumulate(falls[::-1])[::-1]
     terms = {
         "constant": 1.0,
         "place": np.log(places / known),
@@ -131,6 +134,7 @@ def membership_terms(ranking: GroupRanking) -> Terms:
         "fall from half the place": np.arcsinh(at(scores, 0.5) - own),
         "fall by twice the place": np.arcsinh(own - at(scores, 2)),
         "fall by four times the place": np.arcsinh(own - at(scores, 4)),
+        "steepest fall ahead": steepest_ahead,
         "lead over the hidden members": np.arcsinh(own - np.median(sample)),
         "place before the hidden members": np.maximum(hidden_places.mean() - np.log(places), 0),
         "place after the last hidden member": np.maximum(np.log(places) - hidden_places.max(), 0),
@@ -141,6 +145,7 @@ def membership_terms(ranking: GroupRanking) -> Terms:
         # A community can be of any size, and is surer the fewer ties leave it further on.
         "community, by place": shares["community"] * np.log(places / known),
         "community, by the least conductance ahead": shares["community"] * np.log(least_ahead + 0.05),
+        "community, by the steepest fall ahead": shares["community"] * steepest_ahead,
         # A circle of vertices with many ties, most of which leave it, is part of something larger.
         "circle, by degree": shares["circle"] * np.log1p(ranking.degree),
         "circle, by conductance": shares["circle"] * np.log(conductance + 0.05),

@@ -7,6 +7,8 @@ from itertools import combinations
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...model.origin import ELEMENT_ID
 from ...model.text import listed
 from ..patterns.printer import literal, quoted
@@ -277,7 +279,10 @@ class _Statement:
         return f"{first}{self._node(name, WantedVertex(leg.kind.labels))}{second}"
 
     def _of_hop(self, leg: Leg, named: _Named, near_labels: Labels) -> list[str]:
-        tests = []
+        tests, host = [], self.host
+        if leg.timed and host.timed and np.isnan(host.times[host.of_kind(leg.kind)]).any():
+            # The search passes over such hops, also for a rule with no condition on time.
+            tests.append(f"{self._time(leg.kind, named.hop)} IS NOT NULL")
         for condition in _stated(self.rule):
             match condition:
                 case Scale() if leg.kind in condition.kinds:
