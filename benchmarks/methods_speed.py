@@ -11,10 +11,10 @@ from subnom_db.engine.deltas.spectral import SpectralDelta, aligned_positions
 from subnom_db.engine.deltas.twosample import kernel_statistic
 from subnom_db.engine.match.padded import scaled_disagreement
 from subnom_db.engine.nominate.ranking import compare_blocks
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import paper_hsbm
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 
 from .harness import Table, seconds
 from .planted import as_graph, rewired

@@ -10,8 +10,8 @@ from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.compare import Compared
 from subnom_db.engine.patterns.ratios import log_ratios_of
 from subnom_db.engine.patterns.shape import Shape
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Subgraph
+from subnom_db.model.requests import DeltaSettings
 
 from . import typed_cases as cases
 from .harness import Table

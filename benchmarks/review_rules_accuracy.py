@@ -13,8 +13,8 @@ from subnom_db.engine.nominate.vertices import rank_vertices
 from subnom_db.engine.partition.estimate import estimate_hierarchy
 from subnom_db.engine.review.simulate import SimulatedReviewer, simulate_review, simulate_vertex_review
 from subnom_db.engine.review.theorem import plan
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.verdicts import Rule
 
 from .harness import Table

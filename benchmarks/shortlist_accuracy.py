@@ -10,9 +10,9 @@ from scipy import sparse
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Graph, Subgraph
 from subnom_db.model.hierarchy import Hierarchy
+from subnom_db.model.requests import DeltaSettings
 
 from .harness import Table
 from .planted import as_graph, rewired

@@ -6,7 +6,6 @@ import numpy as np
 
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.nominate.ranking import rank_each
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.corruption import corrupt
 from subnom_db.engine.simulate.draw import Draw, draw
 from subnom_db.engine.simulate.models import paper_hsbm
@@ -14,6 +13,7 @@ from subnom_db.engine.subsearch.clean import clean_adjacency
 from subnom_db.model.arrays import BoolArray
 from subnom_db.model.graph import Graph
 from subnom_db.model.hierarchy import Hierarchy
+from subnom_db.model.requests import DeltaSettings
 
 from .harness import Table
 

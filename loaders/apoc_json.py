@@ -13,7 +13,7 @@ from subnom_db.assembly.table import Table
 from subnom_db.model.reading import ReadOptions
 from subnom_db.model.types import LABEL, TYPE
 
-from .source import Source, damaged
+from .source import InputFile, damaged
 
 SIGNATURE = rb'(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*"nodes"\s*:\s*\[)?\s*\{\s*"type"\s*:\s*"(?:node|relationship)"'
 
@@ -35,7 +35,7 @@ class _ApocRelationship(msgspec.Struct, tag="relationship"):
     properties: dict[str, Any] = {}
 
 
-def read_apoc_json(source: Source, options: ReadOptions) -> Listing:
+def read_apoc_json(source: InputFile, options: ReadOptions) -> Listing:
     """In any of the forms JSON_LINES, ARRAY_JSON and JSON."""
     with damaged(source, "APOC's JSON"):
         records = msgspec.convert(

@@ -17,12 +17,12 @@ from subnom_db.interop.incoming import from_array
 from subnom_db.model.errors import InputError
 from subnom_db.model.reading import ReadOptions
 
-from .source import Source, check_size, damaged, open_archive
+from .source import InputFile, check_size, damaged, open_archive
 
 _IDLE_SECONDS = 10
 
 
-def read_matrix_market(source: Source, options: ReadOptions) -> Listing:
+def read_matrix_market(source: InputFile, options: ReadOptions) -> Listing:
     from scipy import io as scipy_io
     from scipy import sparse
 
@@ -44,7 +44,7 @@ def read_matrix_market(source: Source, options: ReadOptions) -> Listing:
     return replace(listing, directed=False) if symmetric else listing
 
 
-def read_npy(source: Source, options: ReadOptions) -> Listing:
+def read_npy(source: InputFile, options: ReadOptions) -> Listing:
     with damaged(source, "a numpy array of numbers"):
         array = np.load(io.BytesIO(source.data), allow_pickle=False)
     if not isinstance(array, np.ndarray):
@@ -52,7 +52,7 @@ def read_npy(source: Source, options: ReadOptions) -> Listing:
     return from_array(array, source.name, options)
 
 
-def read_npz(source: Source, options: ReadOptions) -> Listing:
+def read_npz(source: InputFile, options: ReadOptions) -> Listing:
     from scipy import sparse
 
     with damaged(source, "numpy arrays of numbers"):
@@ -65,7 +65,7 @@ def read_npz(source: Source, options: ReadOptions) -> Listing:
     return _from_variables(variables, source, options)
 
 
-def read_mat(source: Source, options: ReadOptions) -> Listing:
+def read_mat(source: InputFile, options: ReadOptions) -> Listing:
     from scipy import io as scipy_io
 
     if source.data.startswith(b"MATLAB 7.3"):
@@ -111,7 +111,7 @@ def _flatten(variables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return {name: value for name, value in flat.items() if hasattr(value, "shape")}
 
 
-def _from_variables(variables: Mapping[str, Any], source: Source, options: ReadOptions) -> Listing:
+def _from_variables(variables: Mapping[str, Any], source: InputFile, options: ReadOptions) -> Listing:
     tables = [name for name, value in variables.items() if value.ndim > 1 and value.dtype.kind in "biuf"]
     square = [name for name in tables if variables[name].shape == (variables[name].shape[0],) * 2]
     choices = [options.sheet] if options.sheet else square or tables

@@ -15,7 +15,7 @@ from subnom_db.model.reading import ReadOptions
 
 from .formulas import unescape_cells
 from .grid import SAMPLE_ROWS, HeaderTest, first_row, without_extras
-from .source import Source
+from .source import InputFile
 from .text import contains, substitute
 
 MAX_COLUMNS = 100_000
@@ -28,7 +28,7 @@ _PREAMBLE = re.compile(rf"(?:{_REMARK}?\r?\n)*+")
 _NETWORKX_LINE = re.compile(r"\S+ \S+ \{.*\}\s*")
 
 
-def read_cells(source: Source, options: ReadOptions, is_header: HeaderTest) -> Table:
+def read_cells(source: InputFile, options: ReadOptions, is_header: HeaderTest) -> Table:
     """Every cell as text, from the header or else the first row of data. Titles and remarks are left out."""
     text = source.lines(options.encoding)
     if (nul := text.find("\0")) >= 0:

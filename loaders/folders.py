@@ -10,7 +10,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from subnom_db.model.errors import InputError
 
 from .formats import is_known
-from .source import PIECE_BYTES, Source, check_size, reading, uncompressed
+from .source import PIECE_BYTES, InputFile, check_size, reading, uncompressed
 
 _PAPERWORK = re.compile(r"(?i)^(?:[.~]|__macosx|readme|licen[cs]e|changes|participants\.)")
 _ROLE = re.compile(r"(?i)(?:^|[-_. ])(nodes?|vertices|edges?)(?:[-_]?(?:list|table))?(?=$|[-_. ])")
@@ -25,15 +25,15 @@ class Entry:
 
     path: PurePath
     """From the top of its folder or zip."""
-    read: Callable[[], Source]
-    pieces: Callable[[], Iterator[Source]] | None = None
+    read: Callable[[], InputFile]
+    pieces: Callable[[], Iterator[InputFile]] | None = None
     """For a large file, another way to read it."""
 
     @classmethod
     def of(cls, path: Path, folder: Path | None = None) -> "Entry":
         is_large = path.is_file() and path.stat().st_size > PIECE_BYTES
         name = path.relative_to(folder or path.parent)
-        return cls(name, partial(Source.read, path), partial(Source.pieces, path) if is_large else None)
+        return cls(name, partial(InputFile.read, path), partial(InputFile.pieces, path) if is_large else None)
 
     @property
     def stem(self) -> str:
@@ -95,7 +95,7 @@ def with_headers(entries: list[Entry]) -> list[Entry]:
     return [headed(entry) for entry in entries if entry not in headers.values()] or entries
 
 
-def _under(header: Entry, entry: Entry) -> Source:
+def _under(header: Entry, entry: Entry) -> InputFile:
     source = entry.read()
     return replace(source, data=header.read().data.rstrip() + b"\n" + source.data)
 
@@ -122,4 +122,4 @@ def _entries(path: Path, but: set[Path]) -> Iterator[Entry]:
         inner = (
             PurePosixPath(*name.parts[1:]) if len(tops) == 1 and name.parts[:-1][:1] in tops - {()} else name
         )
-        yield Entry(inner, partial(Source.unzip, path, member))
+        yield Entry(inner, partial(InputFile.unzip, path, member))

@@ -19,10 +19,10 @@ from .delimited import read_cells
 from .grid import HeaderTest
 from .igraph_formats import read_gml, read_pajek
 from .markup import read_markup
-from .source import Source, damaged
+from .source import InputFile, damaged
 from .workbooks import Workbook, read_columnar
 
-READERS: dict[str, Callable[[Source, ReadOptions], Listing]] = {
+READERS: dict[str, Callable[[InputFile, ReadOptions], Listing]] = {
     "graphml": read_markup,
     "gexf": read_markup,
     "gml": read_gml,
@@ -83,7 +83,7 @@ def is_known(suffix: str) -> bool:
     return suffix in _FORMAT_OF_SUFFIX or suffix in _plug_ins()
 
 
-def format_of(source: Source, asked: str | None = None) -> str:
+def format_of(source: InputFile, asked: str | None = None) -> str:
     suffix = source.suffix if asked is None else asked.lower().lstrip(".")
     if suffix not in _FORMAT_OF_SUFFIX and suffix in _plug_ins():
         return suffix
@@ -109,7 +109,7 @@ def format_of(source: Source, asked: str | None = None) -> str:
     return found
 
 
-def read_whole(source: Source, file_format: str, options: ReadOptions) -> Listing:
+def read_whole(source: InputFile, file_format: str, options: ReadOptions) -> Listing:
     """A file in any format but those of tables."""
     if file_format in READERS:
         return READERS[file_format](source, options)
@@ -119,7 +119,7 @@ def read_whole(source: Source, file_format: str, options: ReadOptions) -> Listin
     return replace(as_listing(graph, options), origin=source.name)
 
 
-def read_grid(source: Source, options: ReadOptions, is_header: HeaderTest) -> Table:
+def read_grid(source: InputFile, options: ReadOptions, is_header: HeaderTest) -> Table:
     """A table of anything but edges. Only a `typed` one has its header as column names already."""
     file_format = format_of(source)
     if file_format in COLUMNAR:

@@ -29,7 +29,7 @@ from .headers import node_table
 from .parts import are_scans, check_listed_once
 from .pieces import listing_in_pieces
 from .scans import read_scans
-from .source import Source
+from .source import InputFile
 from .statements import as_remarks_state
 from .tables import listing_from_columns, listing_from_grid, split_nodes
 from .workbooks import Workbook, read_columnar
@@ -73,7 +73,7 @@ def _headings(entry: Entry, options: ReadOptions) -> list[str] | None:
     return _first_row(source, options) if file_format in TABLES else None
 
 
-def _first_row(source: Source, options: ReadOptions) -> list[str] | None:
+def _first_row(source: InputFile, options: ReadOptions) -> list[str] | None:
     tests = edge_header_test(options), node_header_test(options)
     with suppress(InputError):
         grid = read_grid(source, options, lambda cells: any(test(cells) for test in tests))

@@ -21,7 +21,7 @@ from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.reading import ReadOptions
 from subnom_db.model.types import TYPE
 
-from .source import Source, damaged
+from .source import InputFile, damaged
 from .text import contains, count_matches
 
 _ENTITY = re.compile(r"&(?!amp;|quot;)#?\w+;")
@@ -33,7 +33,7 @@ _RELATION = re.compile(r'(\n[ \t]*\*\w+)[ \t]*:[ \t]*(\d+)[ \t]*"?([^"\r\n]*)"?'
 MAX_RELATIONS = 1_000
 
 
-def read_gml(source: Source, options: ReadOptions) -> Listing:
+def read_gml(source: InputFile, options: ReadOptions) -> Listing:
     text, long_ids = _keep_long_integers(source.text(options.encoding))
     if "&" in text:
         # igraph knows only the entities that it writes itself.
@@ -54,7 +54,7 @@ def read_gml(source: Source, options: ReadOptions) -> Listing:
     )
 
 
-def read_pajek(source: Source, options: ReadOptions) -> Listing:
+def read_pajek(source: InputFile, options: ReadOptions) -> Listing:
     text = "\n" + source.lines(options.encoding)
     marks = list(_SECTION.finditer(text))
     stops = [mark.start() for mark in marks[1:]] + [len(text)]
@@ -117,7 +117,7 @@ def read_pajek(source: Source, options: ReadOptions) -> Listing:
     return replace(listing, directed=None) if any(kind == "matrix" for kind, _, _ in sections) else listing
 
 
-def _parse(source: Source, text: str, kind: str) -> Any:
+def _parse(source: InputFile, text: str, kind: str) -> Any:
     import igraph
 
     with tempfile.TemporaryDirectory() as folder, damaged(source, kind), warnings.catch_warnings():

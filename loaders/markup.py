@@ -17,7 +17,7 @@ from subnom_db.model.errors import InputError, LimitError
 from subnom_db.model.reading import ReadOptions
 from subnom_db.model.types import LABEL, TYPE
 
-from .source import WRITTEN_BY, Source, damaged
+from .source import WRITTEN_BY, InputFile, damaged
 
 MAX_NESTING = 1_000
 _TYPES: dict[str, Any] = dict.fromkeys(["int", "integer", "long", "short", "byte"], pl.Int64)
@@ -55,7 +55,7 @@ class _Attributes:
 class _Document:
     """Both formats are node and edge elements with declared attributes, under different names."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
         self.ids: list[str] = []
         self.sources: list[str] = []
@@ -174,7 +174,7 @@ class _Document:
         return f"{self.source.name}, line {self._parser.CurrentLineNumber}"
 
 
-def read_markup(source: Source, options: ReadOptions) -> Listing:
+def read_markup(source: InputFile, options: ReadOptions) -> Listing:
     document = _Document(source)
     with damaged(source, "XML"):
         document.parse()

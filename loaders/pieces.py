@@ -19,7 +19,7 @@ from subnom_db.model.reading import ReadOptions
 from .delimited import read_cells
 from .formats import format_of
 from .grid import edge_header_test
-from .source import Source
+from .source import InputFile
 from .statements import as_remarks_state
 from .tables import edge_table, surely_lists_edges
 
@@ -30,7 +30,7 @@ class _NotInPiecesError(Exception):
     """The pieces would not read as the whole file does."""
 
 
-def listing_in_pieces(pieces: Iterator[Source], options: ReadOptions) -> Listing | None:
+def listing_in_pieces(pieces: Iterator[InputFile], options: ReadOptions) -> Listing | None:
     """From pieces that end with a line. None if the file has to be read whole."""
     first = next(pieces)
     cut = first.data.rfind(b"\n", 0, _HEAD_BYTES) + 1
@@ -60,7 +60,7 @@ def listing_in_pieces(pieces: Iterator[Source], options: ReadOptions) -> Listing
 
 
 def _tables(
-    head: Source, top: Table, pieces: Iterable[Source], options: ReadOptions, stated: ReadOptions
+    head: InputFile, top: Table, pieces: Iterable[InputFile], options: ReadOptions, stated: ReadOptions
 ) -> Iterator[Table]:
     """The rows of each piece, with their line numbers in the file. `top` has those of the head."""
     rows, lines_passed = top.frame.height, 0

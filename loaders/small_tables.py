@@ -17,7 +17,7 @@ from subnom_db.model.reading import ReadOptions
 
 from .formats import format_of, read_grid
 from .grid import with_header, without_header
-from .source import Source
+from .source import InputFile
 
 Columns = Mapping[str, Sequence[str]]
 """The name of each column that a reader wants, and the other headings that people give it."""
@@ -37,8 +37,8 @@ def read_table(given: Any, columns: Columns, *, least: int = 2) -> Table:
         found = {name: names.first_present(usual, headings) for name, usual in spellings.items()}
         return {heading: name for name, heading in found.items() if heading is not None}
 
-    if isinstance(given, str | PathLike | Source):
-        source = given if isinstance(given, Source) else Source.read(Path(given))
+    if isinstance(given, str | PathLike | InputFile):
+        source = given if isinstance(given, InputFile) else InputFile.read(Path(given))
         table = read_grid(source, ReadOptions(), lambda cells: len(renaming(cells)) >= least)
         if not table.typed:
             has_header = len(renaming([cell or "" for cell in table.frame.row(0)])) >= least
@@ -86,7 +86,11 @@ def read_vertex_ids(path: str | PathLike[str]) -> list[str]:
 
     A heading above a single column comes back as the first id, since only the graph can tell it from one.
     """
-    source = Source("standard input", "", sys.stdin.buffer.read()) if path == "-" else Source.read(Path(path))
+    source = (
+        InputFile("standard input", "", sys.stdin.buffer.read())
+        if path == "-"
+        else InputFile.read(Path(path))
+    )
     if source.suffix in ("csv", "tsv", "txt", "") or format_of(source) == "csv":
         lines = [line for line in map(str.strip, source.lines(None).split("\n")) if line]
         # An id can hold commas, so it takes a header to make these lines a table.

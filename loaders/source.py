@@ -30,7 +30,7 @@ _CHUNK = 2**22
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     name: str
     """As messages call it."""
     suffix: str
@@ -38,12 +38,12 @@ class Source:
     data: bytes
 
     @classmethod
-    def read(cls, path: Path) -> "Source":
+    def read(cls, path: Path) -> "InputFile":
         with reading(path), path.open("rb") as file:
             return cls._from_file(file, path, path.stat().st_size)
 
     @classmethod
-    def pieces(cls, path: Path) -> Iterator["Source"]:
+    def pieces(cls, path: Path) -> Iterator["InputFile"]:
         """A file in pieces that end with a line. One is empty where a line is longer than a piece."""
         is_packed = path.suffix.lower() in COMPRESSIONS
         with (
@@ -65,12 +65,12 @@ class Source:
             yield cls(path.name, _suffix(name), bytes(waiting))
 
     @classmethod
-    def unzip(cls, path: Path, member: zipfile.ZipInfo) -> "Source":
+    def unzip(cls, path: Path, member: zipfile.ZipInfo) -> "InputFile":
         with reading(path), zipfile.ZipFile(path) as archive, archive.open(member) as file:
             return cls._from_file(file, PurePath(member.filename), member.file_size)
 
     @classmethod
-    def _from_file(cls, file: IO[bytes], path: PurePath, size: int) -> "Source":
+    def _from_file(cls, file: IO[bytes], path: PurePath, size: int) -> "InputFile":
         if path.suffix.lower() in COMPRESSIONS:
             with _decompress(file, path) as (stream, inner_name):
                 return cls(path.name, _suffix(inner_name), _drain(stream, file.tell, path.name))
@@ -134,7 +134,7 @@ def check_size(size: int, packed_size: int, name: str) -> None:
         )
 
 
-def open_archive(source: Source) -> zipfile.ZipFile:
+def open_archive(source: InputFile) -> zipfile.ZipFile:
     """A workbook or .npz file, if it unpacks within the limits."""
     archive = zipfile.ZipFile(io.BytesIO(source.data))
     check_size(sum(member.file_size for member in archive.infolist()), len(source.data), source.name)
@@ -142,7 +142,7 @@ def open_archive(source: Source) -> zipfile.ZipFile:
 
 
 @contextmanager
-def damaged(source: Source, kind: str) -> Iterator[None]:
+def damaged(source: InputFile, kind: str) -> Iterator[None]:
     """Report a library's failure to parse a file. Parsers raise all sorts of errors on damaged input."""
     try:
         yield

@@ -8,7 +8,7 @@ from subnom_db.assembly.edges import Listing
 from subnom_db.assembly.table import Table
 from subnom_db.model.reading import ReadOptions
 
-from .source import Source
+from .source import InputFile
 
 _REMARKS = r"(?:[#%].*\n|\s*\n)*?"
 _SNAP = re.compile(rf"(?i){_REMARKS}#\s*(un)?directed (?:\w+ )?(?:graph|network)\b")
@@ -16,7 +16,7 @@ _KONECT = re.compile(rf"{_REMARKS}%\s*(sym|asym|bip)\b")
 
 
 def as_remarks_state(
-    source: Source, grid: Table, options: ReadOptions, read: Callable[[Table, ReadOptions], Listing]
+    source: InputFile, grid: Table, options: ReadOptions, read: Callable[[Table, ReadOptions], Listing]
 ) -> Listing:
     """What `read` makes of the grid, with the options that the remarks give."""
     head = source.data[:4000].decode("utf-8-sig", "replace")

@@ -21,14 +21,14 @@ from .grid import (
     is_number,
     without_extras,
 )
-from .source import WRITTEN_BY, Source, check_size, damaged, open_archive
+from .source import WRITTEN_BY, InputFile, check_size, damaged, open_archive
 
 _NODE_SHEETS = ("nodes", "vertices", "nodelist", "nodetable", "neurons")
 _EDGE_SHEETS = ("edges", "links", "edgelist", "edgetable", "connections")
 
 
 class Workbook:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: InputFile, options: ReadOptions) -> None:
         import fastexcel
 
         logging.getLogger("fastexcel").setLevel(logging.ERROR)
@@ -123,7 +123,7 @@ class Workbook:
         return without_extras(table)
 
 
-def read_columnar(source: Source, file_format: str) -> Table:
+def read_columnar(source: InputFile, file_format: str) -> Table:
     with damaged(source, file_format.title()):
         file = io.BytesIO(source.data)
         scan = pl.scan_parquet(file) if file_format == "parquet" else pl.scan_ipc(file)
@@ -149,7 +149,7 @@ def _rows(frame: pl.DataFrame) -> list[list[str]]:
     return [[cell or "" for cell in row] for row in frame.head(SAMPLE_ROWS).rows()]
 
 
-def _inspect(source: Source) -> bool:
+def _inspect(source: InputFile) -> bool:
     """Whether subnom-db wrote the workbook. Refuses one whose few cells span a vast range."""
     archive = open_archive(source)
     for member in archive.namelist():

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+import subnom_db
 from subnom_db.api.query.nominate import nominate
+from subnom_db.cli.main import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -56,3 +58,13 @@ def test_the_mouse_demo_finds_the_same_structure_on_the_other_side(demo, subnom)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_site_builds_with_no_broken_link_and_has_the_whole_reference(tmp_path):
+    sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning", ROOT / "docs", tmp_path]
+    done = subprocess.run(sphinx, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    api, commands = ((tmp_path / page).read_text() for page in ("api.html", "commands.html"))
+    methods = [f"Database.{name}" for name in vars(subnom_db.Database) if not name.startswith("_")]
+    assert [name for name in [*subnom_db.__all__, *methods] if f'id="subnom_db.{name}"' not in api] == []
+    assert [name for name in main.list_commands(None) if f'id="subnom-{name}"' not in commands] == []

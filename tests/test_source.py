@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -43,6 +44,12 @@ def test_docstring_examples_run(module, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outcome = doctest.testmod(module, extraglobs=names, optionflags=doctest.NORMALIZE_WHITESPACE)
     assert outcome.attempted and not outcome.failed
+
+
+def test_no_two_classes_share_a_name():
+    files = {path.resolve() for folder in ("subnom_db", "loaders") for path in (ROOT / folder).rglob("*.py")}
+    names = Counter(name for path in files for name in re.findall(r"(?m)^class ([A-Z]\w*)", path.read_text()))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_no_modules_import_each_other():

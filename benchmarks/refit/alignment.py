@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subnom_db.engine.align.confidence import Pairing, find_pairing
+from subnom_db.engine.align.confidence import DrawnPairing, find_pairing
 from subnom_db.engine.align.sampler import Sampler
 from subnom_db.engine.kernels.logistic import fit_logistic
 from subnom_db.engine.match.joint import JointGraph
@@ -23,7 +23,7 @@ UNRELATED_COST = 5
 class Sample(NamedTuple):
     family: str
     name: str
-    pairing: Pairing
+    pairing: DrawnPairing
     truth: np.ndarray
     """For each vertex of the joint graph's first side: its partner there, `NONE` or `UNKNOWN`."""
 

@@ -50,7 +50,8 @@ def test_members_as_series_and_dicts(members):
 
 
 @pytest.mark.parametrize(
-    "text", ["0|1|3", "id|0|1|3", "Account ID|0|1|3", '"id"|"0"|"1"|"3"', "name;root_id|Ann;0|Bo;1|Di;3"]
+    "text",
+    ["0|1|3", "id|0|1|3", "Our report||Account ID|0|1|3", '"id"|"0"|"1"|"3"', "name;root_id|Ann;0|Bo;1|Di;3"],
 )
 def test_a_list_of_ids_with_or_without_a_heading(subnom, store, name, tmp_path, text):
     load_graph(store, name, CLUB)

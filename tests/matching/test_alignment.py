@@ -21,10 +21,10 @@ from subnom_db.engine.align import sampler, starts
 from subnom_db.engine.align.align import align
 from subnom_db.engine.kernels.triangles import count_triangles
 from subnom_db.engine.match import soft
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import InputError
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.types import Types
 
 

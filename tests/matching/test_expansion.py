@@ -11,10 +11,10 @@ from benchmarks.expansion_cases import baselines_of, found_share, strangers, tas
 from benchmarks.planted import as_graph
 from subnom_db.engine.expand import region
 from subnom_db.engine.expand.expand import expand
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import InputError
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.types import Types
 
 

@@ -22,13 +22,13 @@ from subnom_db.engine.explain.layout import lay_out
 from subnom_db.engine.explain.pairing import Pairing, pair_vertices
 from subnom_db.engine.explain.picture import draw_pairing
 from subnom_db.engine.figures import figure_svg, new_figure, save_figure
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.arrays import object_array
 from subnom_db.model.errors import ConflictError, InputError, NotFoundError
 from subnom_db.model.graph import Subgraph
 from subnom_db.model.hierarchy import Hierarchy
 from subnom_db.model.records import Example
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.types import Types
 
 SETTINGS = DeltaSettings()

@@ -17,11 +17,11 @@ from subnom_db.engine.deltas.twosample import best_rotation, kernel_statistic
 from subnom_db.engine.kernels.colours import in_canonical_order
 from subnom_db.engine.match.padded import MAX_MATCHING_VERTICES, match_graphs, scaled_disagreement
 from subnom_db.engine.nominate.ranking import rank
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import sbm
 from subnom_db.model.errors import InputError, LimitError, MissingExtraError
 from subnom_db.model.graph import Subgraph
+from subnom_db.model.requests import DeltaSettings
 
 ASSORTED, FLAT = [[0.7, 0.1], [0.1, 0.5]], [[0.35, 0.35], [0.35, 0.35]]
 SPECTRAL = SpectralDelta(DeltaSettings())

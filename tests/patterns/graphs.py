@@ -4,9 +4,9 @@ import numpy as np
 
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.sketch import pattern_graph
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.types import Types
 
 

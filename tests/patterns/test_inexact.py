@@ -11,8 +11,8 @@ from benchmarks import typed_cases
 from benchmarks.planted import as_graph
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.patterns.sketch import pattern_graph
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.requests import DeltaSettings
 from subnom_db.model.types import Types
 from tests.patterns.graphs import exact, random_multigraph, sets_of
 

@@ -14,9 +14,9 @@ from subnom_db.engine.grow import search_graph
 from subnom_db.engine.limits import MAX_FITTED_VERTICES
 from subnom_db.engine.nominate.search import find_occurrences
 from subnom_db.engine.nominate.vertices import rank_vertices
-from subnom_db.engine.settings import DeltaSettings
 from subnom_db.engine.simulate.brain import mirrored_brain
 from subnom_db.model.graph import Subgraph
+from subnom_db.model.requests import DeltaSettings
 
 SETTINGS = DeltaSettings()
 vertex = st.integers(0, 13)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...engine.deltas.registry import LEARNED_KIND, delta_summaries, is_delta
-from ...engine.settings import DeltaSettings
 from ...model.address import Address
 from ...model.errors import ConflictError, InputError, LimitError
+from ...model.requests import DeltaSettings
 from ...model.text import counted
 from ...store.connection import Store
 from ...store.models import ModelRecord, check_model_name, delete_model, list_models, save_model

@@ -27,6 +27,7 @@ from ..sources.source import Source, Sources
 from ..sources.stored import open_source
 from .relationships import case_example, with_relationships
 
+_TITLE_LINES = 5
 _PATTERN = re.compile(r"(?i)\s*(MATCH\b[^(]*\(|\((\s*\w*\s*[:{]|\s*\w*\s*\)\s*[-<]|\s*\w+[\s)]+WHERE\b))")
 
 
@@ -225,9 +226,10 @@ def gather_examples(
 
 
 def _without_heading(store: Store, graph: str, ids: list[str]) -> list[str]:
-    """A list that was copied from a table can start with its heading."""
+    """A list that was copied from a table can start with its heading, and with a title above that."""
     from ...assembly.names import is_id_heading
 
-    if ids[1:] and is_id_heading(ids[0]) and not open_source(store, graph).has_vertex(ids[0]):
-        return ids[1:]
+    for skipped, line in enumerate(ids[:-1][:_TITLE_LINES], start=1):
+        if is_id_heading(line) and not any(map(open_source(store, graph).has_vertex, ids[:skipped])):
+            return ids[skipped:]
     return ids

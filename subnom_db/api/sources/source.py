@@ -19,7 +19,7 @@ from ...model.records import Example, GraphRecord
 if TYPE_CHECKING:
     from ...engine.deltas.protocol import Delta
     from ...engine.deltas.registry import SavedModel
-    from ...engine.settings import DeltaSettings
+    from ...model.requests import DeltaSettings
 
 
 class Source(ABC):

@@ -12,13 +12,13 @@ import numpy as np
 from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ...model.text import counted, listed
 from ..fitted import NUMBERS
 from ..match.joint import BETWEEN, OUTSIDE, JointGraph
-from ..settings import DeltaSettings
 
 if TYPE_CHECKING:
-    from .confidence import Pairing
+    from .confidence import DrawnPairing
     from .sampler import Sampler
 
 Pairs: TypeAlias = Sequence[tuple[int, int]] | IntArray
@@ -108,7 +108,7 @@ def align(
     )
 
 
-def _mirror_image(sampler: "Sampler", pairing: "Pairing", confidence: FloatArray) -> MirrorImage | None:
+def _mirror_image(sampler: "Sampler", pairing: "DrawnPairing", confidence: FloatArray) -> MirrorImage | None:
     """The part of the rival pairing that takes most confidence away, if that is much."""
     from .rival import telling_vertex
 

@@ -22,7 +22,7 @@ from .sampler import Sampler
 _LEAST_RIGHT, _LEAST_HAS_PARTNER, _LEAST_SURPLUS = 0.2, 0.8, -5
 
 
-class Pairing(NamedTuple):
+class DrawnPairing(NamedTuple):
     """All that is measured about the pairs. Arrays have an entry for each vertex of the first side."""
 
     mate: IntArray
@@ -39,7 +39,7 @@ class Pairing(NamedTuple):
         return self.mate[: len(self.surplus)]
 
 
-def find_pairing(sampler: Sampler) -> Pairing:
+def find_pairing(sampler: Sampler) -> DrawnPairing:
     joint, first = sampler.joint, sampler.first
     classes = joint.classes(np.r_[sampler.known.ravel(), sampler.rejected.ravel()])
     solution, sizes = solve(sampler, classes), np.bincount(classes)
@@ -63,10 +63,10 @@ def find_pairing(sampler: Sampler) -> Pairing:
     likelihood = sampler.model.fit(mate)
     surplus = sampler.surplus(mate, likelihood)
     terms = _terms(sampler, mate, share, surplus, *sampler.model.value_evidence(mate, likelihood))
-    return Pairing(mate, classes, solution, surplus, terms, sampler.known[:, 0])
+    return DrawnPairing(mate, classes, solution, surplus, terms, sampler.known[:, 0])
 
 
-def judge(pairing: Pairing, numbers: Numbers) -> tuple[BoolArray, FloatArray]:
+def judge(pairing: DrawnPairing, numbers: Numbers) -> tuple[BoolArray, FloatArray]:
     """Whether each vertex is given its partner, and the chance that that is right or else 0."""
     partner = pairing.partner
     right, has_one = (

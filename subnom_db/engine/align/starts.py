@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ...model.arrays import FloatArray, IntArray
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ..kernels.colours import scramble
 from ..kernels.matrices import z_scores
 from ..limits import (
@@ -21,7 +22,6 @@ from ..limits import (
 from ..match.joint import WITHIN, JointGraph
 from ..match.padded import match_graphs
 from ..match.soft import soft_pairing
-from ..settings import DeltaSettings
 
 # Known pairs guide the soft pairing alone if there are this many.
 _LEAST_ANCHORS = 5

@@ -13,6 +13,7 @@ from ...model.errors import InputError, LimitError
 from ...model.graph import Subgraph
 from ...model.limits import MAX_TRIALS
 from ...model.progress import progress
+from ...model.requests import DeltaSettings
 from ...model.verdicts import Rule
 from ...parallel import parallel_map
 from ..deltas.protocol import Delta
@@ -20,7 +21,6 @@ from ..deltas.registry import make_delta
 from ..nominate.ranking import Ranking, rank_each
 from ..partition.estimate import cut_at, estimate_hierarchy
 from ..review.simulate import Reviewer, SimulatedReview, simulate_review, simulate_vertex_review
-from ..settings import DeltaSettings
 from .measures import BlockScorer, TrialOutcome, VertexScorer, jaccard_distances
 from .results import CHANCE, Evaluation
 from .reviews import reviewed

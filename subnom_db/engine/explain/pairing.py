@@ -9,12 +9,12 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray, ranges
 from ...model.graph import Graph, Subgraph
+from ...model.requests import DeltaSettings
 from ..align.align import align
 from ..context.locate import correspondence
 from ..kernels.colours import in_canonical_order
 from ..match.padded import match_graphs
 from ..patterns.sketch import PatternGraph
-from ..settings import DeltaSettings
 
 _MAX_ALIGNED_PAIRS = 16_000_000
 _LEAST_CONFIDENCE = 1e-3

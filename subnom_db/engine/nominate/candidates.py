@@ -10,6 +10,7 @@ import numpy as np
 from ...model.arrays import BoolArray, IntArray
 from ...model.graph import Subgraph
 from ...model.progress import progress
+from ...model.requests import DeltaSettings
 from ..context.sides import places as places_in
 from ..deltas.default import DefaultDelta
 from ..deltas.found import Found
@@ -27,7 +28,6 @@ from ..patterns.shared import importance_of
 from ..patterns.values import split_features
 from ..patterns.variety import Places
 from ..patterns.words import differences
-from ..settings import DeltaSettings
 from .shortlist import Pool, shortlist
 
 _EXACT_STEPS, _EXACT_SAMPLE = 5_000_000, 500

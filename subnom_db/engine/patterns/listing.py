@@ -7,9 +7,9 @@ import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.graph import Subgraph
+from ...model.requests import DeltaSettings
 from ...model.text import counted
 from ..limits import MAX_FITTED_VERTICES
-from ..settings import DeltaSettings
 from .compare import KINDS, Compared
 from .distinct import MatchBatch
 from .exact import exact_matches

@@ -11,8 +11,8 @@ import numpy as np
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.reddit import BlockName
+from ...model.requests import DeltaSettings
 from ..deltas.protocol import Comparison
-from ..settings import DeltaSettings
 from .timeline import Timeline
 
 

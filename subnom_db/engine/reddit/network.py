@@ -15,9 +15,9 @@ from ...model.errors import InputError, LimitError, MissingExtraError
 from ...model.graph import Subgraph
 from ...model.packed import pack_arrays, unpack_arrays
 from ...model.progress import progress
+from ...model.requests import DeltaSettings
 from ..deltas.protocol import Comparison
 from ..limits import NETWORK_PAIRS
-from ..settings import DeltaSettings
 from .quotient import Quotient, reduce_graph
 
 try:
