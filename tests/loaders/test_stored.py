@@ -1,6 +1,7 @@
 """Loading, snapshots, py2neo and export, against Neo4j."""
 
 import csv
+from datetime import date
 
 import networkx as nx
 import openpyxl
@@ -71,7 +72,10 @@ def test_nominations_lead_back_to_the_users_nodes_which_stay_unchanged(store, na
     subnom("load", "cypher", name, "--label", people, "--levels", "team")
     graph = catalog.graph(store, name)
     assert edges(graph) == ARCS
-    assert (column(graph, "code")["bo"], column(graph, "born")["ann"]) == ("720575940621039145", "1990-01-02")
+    assert (column(graph, "code")["bo"], column(graph, "born")["ann"]) == (
+        720575940621039145,
+        date(1990, 1, 2),
+    )
     query = nominate(store, f"{name}:x", name).id
     traced = f"""MATCH (:SubnomQuery {{id: '{query}'}})-[:NOMINATES {{rank: 1}}]->()<-[:SUBNOM_IN]-(v)
         MATCH (mine) WHERE elementId(mine) = v.element_id RETURN mine.name ORDER BY mine.name"""
@@ -143,7 +147,7 @@ def test_a_query_exports_with_its_verdicts(store, brain, tmp_path):
     vertex = catalog.graph(store, result.nominations[0].block).ids[0]
     verdict(store, result.id, vertex, "yes", reviewer="r", note="=HYPERLINK(1)")
 
-    ranking, log = (
+    ranking, log, _, _ = (
         list(csv.DictReader(p.read_text().splitlines())) for p in export(store, result.id, tmp_path / "q.csv")
     )
     assert [row["block"] for row in ranking] == [

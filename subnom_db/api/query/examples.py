@@ -149,7 +149,8 @@ def cypher_examples(
 
     found: dict[str, dict[str, None]] = defaultdict(dict)
     addresses: dict[str, str] = {}
-    plain_ids, element_ids, relationships, vertex_of = [], set(), {}, {}
+    relationships: dict[str, Any] = {}
+    plain_ids, element_ids, vertex_of = [], set(), {}
     connection = connection_for(store, cypher, graph or scope)
     for record in run_user_cypher(connection, cypher):
         element_ids |= (held := {node.element_id for node in nodes_in(list(record))})
@@ -181,8 +182,8 @@ def cypher_examples(
     if plain_ids and graph is not None:
         ids_by_graph[graph] += plain_ids
     examples = [Example(address) for address, part in sorted(addresses.items()) if part in name_of]
-    for name, ids in sorted(ids_by_graph.items()):
-        example = Example(str(Address(name)), ids)
+    for name, members in sorted(ids_by_graph.items()):
+        example = Example(str(Address(name)), members)
         if (
             0 < len(relationships) <= MAX_CASE_EDGES
             and (source := open_source(store, name)).record.kind == "graph"
