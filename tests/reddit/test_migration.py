@@ -7,6 +7,7 @@ from subnom_db.api.reddit.decisions import decide_lead
 from subnom_db.api.reddit.load import load_reddit
 from subnom_db.api.reddit.source import RedditSource
 from subnom_db.api.reddit.track import activity, watch, watchlist
+from subnom_db.store.reddit import journal_name
 from subnom_db.store.reddit_migration import hide_profile_names
 
 MAY = 1_462_060_800
@@ -37,6 +38,9 @@ def test_accounts_own_pages_are_left_out_and_those_of_format_1_lose_their_names(
     for period, blob in source.state.indexes.items():
         as_released = msgspec.msgpack.encode(source.index(period).blocks)
         store.write("reddit/replace_blob", part=blob.split(" ")[0], name=blob, data=as_released)
+    # Format 1 kept no journal of the last load.
+    journal = journal_name(source.record.fingerprint)
+    store.write("reddit/replace_blob", part=journal.split(" ")[0], name=journal, data=b"")
     for _ in range(2):
         hide_profile_names(store)
         assert not mentions(store, "plugh")
