@@ -71,8 +71,10 @@ def write_back(
 ) -> None:
     """Set a query's or a cleaning's results as properties of your own nodes.
 
-    A query gives NAME_rank, NAME_probability and NAME_verdict, and a run NAME_score, NAME_outlier and
-    NAME_community. No value of yours is overwritten. With no arguments, this lists what has been written.
+    A query gives NAME_rank, NAME_probability and NAME_verdict, and a run NAME_score, NAME_outlier,
+    NAME_doubtful and NAME_community.
+
+    No value of yours is overwritten. With no arguments, this lists what has been written.
     """
     from ..api.own import write_back as api
 

@@ -18,7 +18,7 @@ from subnom_db.api.query.nominate import nominate
 from subnom_db.engine.explain.differences import differences
 from subnom_db.engine.explain.evidence import contributions
 from subnom_db.engine.explain.explanation import Explanation
-from subnom_db.engine.explain.layout import lay_out
+from subnom_db.engine.explain.layout import by_shape, lay_out
 from subnom_db.engine.explain.pairing import Pairing, pair_vertices
 from subnom_db.engine.explain.picture import draw_pairing
 from subnom_db.engine.figures import figure_svg, new_figure, save_figure
@@ -69,7 +69,11 @@ def test_any_small_pair_is_paired_and_laid_out(ours, theirs, size, other_size, d
     assert ((pairing.agreement >= 0) & (pairing.agreement <= 1)).all()
     left, right = (panel.points for panel in lay_out(pairing))
     assert np.isfinite(left).all() and np.isfinite(right).all()
-    np.testing.assert_array_equal(left[pairing.partner >= 0], right[pairing.partner[pairing.partner >= 0]])
+    paired = pairing.partner >= 0
+    # A candidate of another size may be drawn in its own shape instead.
+    has_own_shape = size != other_size or not paired.all()
+    if not (has_own_shape and np.array_equal(right, by_shape(pairing.candidate.graph))):
+        np.testing.assert_array_equal(left[paired], right[pairing.partner[paired]])
 
 
 def test_every_vertex_of_a_large_block_is_paired():

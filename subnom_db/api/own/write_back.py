@@ -45,8 +45,8 @@ def write_back(
     ----------
     source
         A query, which gives NAME_rank, NAME_probability and NAME_verdict; or a cleaning run, which gives
-        NAME_score, NAME_outlier and NAME_community. A query with rules also gives NAME_rule, and in
-        NAME_next the ids to which the edges of the node's case lead from it.
+        NAME_score, NAME_outlier, NAME_doubtful and NAME_community. A query with rules also gives NAME_rule,
+        and in NAME_next the ids to which the edges of the node's case lead from it.
     name
         Starts the properties' names.
     top
@@ -207,7 +207,7 @@ def _results(
 ) -> tuple[str, Sequence[str], Mapping[str, Sequence[Any]]]:
     """The graph, the fields, and each vertex's values of those."""
     for run in list_runs(store, run_id=source):
-        fields = ("score", "outlier", "community")
+        fields = ("score", "outlier", "doubtful", "community")
         rows = read_run(store, run).rows()[:top]
         return run.graph, fields, {row["vertex"]: [row[name] for name in fields] for row in rows}
     result = show(store, source, top=top)

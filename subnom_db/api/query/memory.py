@@ -102,7 +102,7 @@ def align(first: Any, second: Any, **settings: Unpack[AlignRequest]) -> QueryRes
     Parameters
     ----------
     first, second
-        Graphs, as for `nominate`, or two `Subgraph`s, such as the hemispheres of one brain.
+        Graphs, as for `nominate`, or two of the class `Subgraph`, such as the hemispheres of one brain.
     **settings
 
     Returns
