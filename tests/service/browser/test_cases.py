@@ -308,3 +308,6 @@ def test_the_service_compiles_at_its_start_and_says_so(start_service, sign_in, t
             find_pattern(page, town, RING)
         assert compiled.buffer == []
         expect(page.locator("#preparing")).to_have_count(0)
+        # The page may still be fetching its viewer when the service stops.
+        page.wait_for_load_state("networkidle")
+        page.close()

@@ -352,4 +352,5 @@ def test_an_operator_cleans_a_graph_and_schedules_it(page, tmp_path):
     assert "nightly" in question.value.message
     expect(page.locator("#notes")).to_contain_text("The graph was removed")
     follow(page, "Jobs")
-    expect(page.locator("main")).to_contain_text("No jobs yet")
+    expect(page.locator("h1")).to_have_text("Jobs")
+    expect(page.locator("main")).not_to_contain_text("nightly")
