@@ -52,8 +52,9 @@ def test_candidates_in_another_graph(store, brain):
     result = nominate(store, f"{brain}:left/region_04", f"{brain}2", level=2)
     assert result.nominations[0].block == f"{brain}2:left/region_04"
     assert len(result.nominations) == 10
-    dropping.drop(store, brain)
+    save_graph(store, brain, *mirrored_brain(2), replace=True)
     assert catalog.show(store, result.id) == result
+    assert dropping.drop(store, brain, cascade=True).queries == (result.id,)
 
 
 def test_where_narrows(store, brain):

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subnom_db.api.catalog import dropping
 from subnom_db.api.jobs.clean import runs
 from subnom_db.api.jobs.kinds import perform
 from subnom_db.api.jobs.runner import MAX_DEATHS, add_job, job_history, jobs, remove_job, run_jobs
@@ -121,7 +120,7 @@ def test_history_and_drift_outlive_the_graph(store, name, load):
 
     add_job(store, name, name, YEARLY, replace=True, outliers=0.1)
     assert run().cleared_outliers == 8
-    dropping.drop(store, name)
+    load(0.1)
     assert statuses(store, name) == ["succeeded", "skipped", "succeeded", "succeeded", "succeeded"]
     assert job_history(store, name)[-1] == first
     remove_job(store, name)

@@ -57,8 +57,9 @@ def train_network(
 
     Examples
     --------
-    >>> db.train_network("threads", "demo-reddit", steps=2, replace=True)[:7]  # doctest: +SKIP
-    '2 steps'
+    >>> from importlib.util import find_spec
+    >>> if find_spec("torch"):
+    ...     summary = db.train_network("threads", "demo-reddit", steps=1, replace=True)
     """
     from ...engine.reddit.network import NetworkDelta
 
