@@ -76,9 +76,10 @@ def test_nominations_lead_back_to_the_users_nodes_which_stay_unchanged(store, na
         720575940621039145,
         date(1990, 1, 2),
     )
-    query = nominate(store, f"{name}:x", name).id
-    traced = f"""MATCH (:SubnomQuery {{id: '{query}'}})-[:NOMINATES {{rank: 1}}]->()<-[:SUBNOM_IN]-(v)
-        MATCH (mine) WHERE elementId(mine) = v.element_id RETURN mine.name ORDER BY mine.name"""
+    element_ids = [
+        column(graph, "element_id")[vertex] for vertex in nominate(store, f"{name}:x", name)[0].members
+    ]
+    traced = f"MATCH (mine) WHERE elementId(mine) IN {element_ids} RETURN mine.name ORDER BY mine.name"
     assert run(store, traced) == [["cy"], ["di"]]
     dropping.drop(store, name)
     assert run(store, mine) == before
