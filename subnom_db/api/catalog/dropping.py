@@ -92,7 +92,8 @@ def _find(transaction: Transaction, name: str | Address) -> tuple[Loss, list[str
         graph = stored_graphs.find_graph(transaction, address.graph)
         hold(transaction, graph.key)
         loss = removal.find_loss(transaction, [graph.hierarchy(address.hierarchy).key], replacing=False)
-        return replace(loss, hierarchies=tuple(set(loss.hierarchies) - {str(address)})), []
+        others = tuple(other for other in loss.hierarchies if other != str(address))
+        return replace(loss, hierarchies=others), []
     if str(name).endswith(f"@{GIVEN}") and not address.graph.endswith(f"@{GIVEN}"):
         raise InputError(f"The given hierarchy goes only with its graph: drop {address}.")
     try:
