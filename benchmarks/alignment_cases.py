@@ -12,6 +12,7 @@ import numpy as np
 from subnom_db import read_graph
 from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph, Subgraph
+from subnom_db.model.types import Types
 
 from .harness import DATA
 
@@ -221,17 +222,42 @@ def mirrored_copies(seed: int, size: int = 30, lost: float = 0.1) -> Case:
     return noisy_copies(animal, seed, lost, jitter=0.3)
 
 
+def _words(count: int, rng: np.random.Generator) -> list[str]:
+    syllables = [first + second for first in "bdghklmnprst" for second in "aeiou"]
+    return ["".join(rng.choice(syllables, rng.integers(2, 4))) for _ in range(count)]
+
+
+def _mistyped(text: str, rate: float, rng: np.random.Generator) -> str:
+    place = rng.integers(len(text))
+    return text[:place] + rng.choice(list("aenrs")) + text[place + 1 :] if rng.random() < rate else text
+
+
+def customer_lists(seed: int, size: int = 120) -> Case:
+    """Two lists of made-up customers, each tied only to a town and a shop. Many are in one list alone."""
+    rng = np.random.default_rng(seed)
+    words, places = _words(size, rng), _words(size // rng.choice([1, 2, 6]), rng)
+    names = [" ".join(rng.choice(words, 2)) for _ in range(size)]
+    ties = np.arange(size).repeat(2), size + rng.integers(len(places), size=2 * size)
+    graph = Graph(
+        object_array(list(map(str, range(size + len(places))))),
+        *ties,
+        np.ones(2 * size),
+        properties={"name": object_array(names + places)},
+        vertex_types=Types(np.repeat([0, 1], [size, len(places)]), (("Customer",), ("Place",))),
+    )
+    case = noisy_copies(graph, seed, rng.choice([0.05, 0.2]), tuple(rng.choice([0.1, 0.25], 2)))
+    column, rate = case.second.host.properties["name"], rng.choice([0.1, 0.5])
+    column[:] = [_mistyped(name, rate, rng) for name in column]
+    return replace(case, features=("name",))
+
+
 def named_copies(seed: int, size: int = 150) -> Case:
     """Sparse copies that each lack some vertices, whose made-up names have typing errors or have changed."""
     rng = np.random.default_rng(seed)
-    syllables = [first + second for first in "bdghklmnprst" for second in "aeiou"]
-    words = ["".join(rng.choice(syllables, rng.integers(2, 4))) for _ in range(size // rng.choice([1, 4]))]
+    words = _words(size // rng.choice([1, 4]), rng)
 
     def mistyped(name: str, rate: float) -> str:
-        if rng.random() < rate / 10:
-            return " ".join(rng.choice(words, 2))
-        place = rng.integers(len(name))
-        return name[:place] + rng.choice(list("aenrs")) + name[place + 1 :] if rng.random() < rate else name
+        return " ".join(rng.choice(words, 2)) if rng.random() < rate / 10 else _mistyped(name, rate, rng)
 
     names = object_array([" ".join(rng.choice(words, 2)) for _ in range(size)])
     graph = replace(with_hubs(size, seed), properties={"name": names})
@@ -257,6 +283,7 @@ def made_cases(seeds: range) -> Iterator[tuple[str, Case]]:
     yield from (("co-authors", case) for _, case in coauthor_copies(few[::3]))
     yield from (("mirror images", mirrored_copies(seed, 15 + seed % 40, seed % 3 / 10)) for seed in few)
     yield from (("named copies", named_copies(seed)) for seed in few)
+    yield from (("customer lists", customer_lists(seed)) for seed in few)
 
 
 def _rewired(graph: Graph, rng: np.random.Generator) -> Graph:

@@ -19,6 +19,7 @@ from subnom_db.model.arrays import object_array
 from subnom_db.model.graph import Graph
 from subnom_db.model.types import Types
 
+from . import rule_cases
 from .harness import DATA
 from .planted import as_graph
 
@@ -31,9 +32,10 @@ FAMILIES = {
     "brain regions": ("bnu1", "hcp"),
     "cell types": ("antennal lobe", "antennal lobe, partners' types"),
     "laundering": ("laundering",),
-    "planted cases": ("planted cases",),
+    "planted cases": ("planted cases", "planted payments"),
     "co-authors": ("co-authors",),
     "block models": ("block models",),
+    "uneven block models": ("uneven block models",),
     "planted roles": ("planted roles",),
     "patches": ("patches",),
 }
@@ -59,6 +61,7 @@ _GIVEN = {
     "worm": 3,
     "laundering": 4,
     "planted cases": 4,
+    "planted payments": 4,
     "planted roles": 3,
     "co-authors": 3,
 }
@@ -104,15 +107,19 @@ def strangers(name: str, count: int, seed: int) -> Iterator[Task]:
 
 @cache
 def known_groups(name: str) -> list[tuple[Graph, np.ndarray]]:
+    if name == "uneven block models":
+        return [each for seed in range(18) for each in _uneven_block_model(seed)]
     if model := {"block models": _block_model, "planted roles": _roles, "patches": _patches}.get(name):
         return [each for seed in range(6) for each in model(seed)]
-    made = {"co-authors": _coauthors, "planted cases": _planted_cases}
+    made = {"co-authors": _coauthors, "planted cases": _planted_cases, "planted payments": _planted_payments}
     graph, labels = made[name]() if name in made else _labelled(name)
     members: dict[object, set[int]] = {}
     for vertex, label in labels:
         if label is not None:
             members.setdefault(label, set()).add(vertex)
-    least = {"email": 20, "larva": 20, "laundering": 5, "planted cases": 5}.get(name, 2 * _GIVEN.get(name, 5))
+    least = {"email": 20, "larva": 20, "laundering": 5, "planted cases": 5, "planted payments": 5}.get(
+        name, 2 * _GIVEN.get(name, 5)
+    )
     return [(graph, np.array(sorted(each))) for each in members.values() if len(each) >= least]
 
 
@@ -197,6 +204,23 @@ def _block_model(seed: int) -> list[tuple[Graph, np.ndarray]]:
     return [(graph, start + np.arange(size)) for start in range(0, 10 * size, size)]
 
 
+def _uneven_block_model(seed: int) -> list[tuple[Graph, np.ndarray]]:
+    """From 2 to 600 communities of unequal sizes, whose vertices have unequal degrees."""
+    rng = np.random.default_rng(seed)
+    count, usual = [(2, 400), (4, 100), (5, 600), (30, 50), (100, 250), (600, 60)][seed % 6]
+    sizes = np.maximum(rng.lognormal(np.log(usual), 0.4, count), 12).astype(int)
+    community, starts = np.repeat(np.arange(count), sizes), np.r_[0, sizes.cumsum()]
+    activity = np.r_[0, rng.lognormal(0, (0.2, 0.6, 1)[seed // 6], len(community)).cumsum()]
+    n_edges, mixing = rng.integers(5, 12) * len(community), rng.uniform(0.1, 0.4)
+    sources = np.searchsorted(activity, rng.uniform(0, activity[-1], n_edges)) - 1
+    own, stays = community[sources], rng.random(n_edges) > mixing
+    low, high = activity[starts[own]] * stays, np.where(stays, activity[starts[own + 1]], activity[-1])
+    targets = np.searchsorted(activity, rng.uniform(low, high)) - 1
+    edges = np.unique(np.sort([sources, targets], axis=0), axis=1).T
+    graph = as_graph(edges[edges[:, 0] != edges[:, 1]], len(community))
+    return [(graph, np.flatnonzero(community == each % count)) for each in range(3)]
+
+
 def _roles(seed: int) -> list[tuple[Graph, np.ndarray]]:
     """Directed, weighted graphs in which each type has a profile of its own over the other types.
 
@@ -242,6 +266,13 @@ def _planted_cases(count: int = 60) -> tuple[Graph, Iterable]:
         labels += [(vertex, case) for vertex in traders.tolist()]
     edges, timed = np.vstack(ends), {"time": np.concatenate(times)}
     return Graph(graph.ids, *edges.T, np.ones(len(edges)), True, {}, timed, time_name="time"), labels
+
+
+def _planted_payments() -> tuple[Graph, Iterable]:
+    """Cases of the seven typologies, among made-up payments of which many recur."""
+    known = rule_cases.planted(rule_cases.payments(0), 0)
+    cases = [case for each in known.cases.values() for case in each]
+    return known.graph, [(vertex, n) for n, case in enumerate(cases) for vertex in case.members.tolist()]
 
 
 @cache

@@ -27,8 +27,18 @@ SCOREBOARD = {
     "typed": ("amlsim, laundering groups", "amlsim, found"),
     "simulations": ("Cell types", "Cycles of small amounts, found"),
 }
-GROUPS = ("football", "worm", "laundering", "email")
-PAIRS = ("worms_1_2", "worms_3_4")
+GROUPS = (
+    "email",
+    "amazon",
+    "polbooks",
+    "football",
+    "worm",
+    "bnu1",
+    "antennal lobe",
+    "laundering",
+    "co-authors",
+)
+PAIRS = ("school", "voles", "yeast25", "worm_sides", "worms_1_2", "worms_3_4", "febrl")
 EACH = 4
 """Queries of each task."""
 
@@ -71,7 +81,7 @@ def cases(labelled: Callable[[], rule_cases.Labelled], shelf: Shelf) -> Iterator
 
 
 def groups(name: str, shelf: Shelf) -> Iterator[Trial]:
-    for task in expansion_cases.tasks(name, EACH, seed=29):
+    for task in expansion_cases.tasks(name, 2 * EACH, seed=29):
         (graph,), ids = shelf.addresses(Subgraph.whole(task.graph)), task.graph.ids
         others = set(ids[np.setdiff1d(task.group, task.members)])
         yield Trial(

@@ -19,7 +19,7 @@ def run() -> Iterator[Table]:
     records = all_records()
     left_out, shipped = {}, {}
     for family, tasks in FAMILIES.items():
-        numbers = fit([record for record in records if record.family != family])
+        numbers = fit(left_out=family)
         own = [record for record in records if record.family == family and not record.task.is_search]
         left_out[family], shipped[family] = (
             [outcome for record in own for outcome in outcomes(record, model)] for model in (numbers, NUMBERS)

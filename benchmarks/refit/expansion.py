@@ -1,7 +1,7 @@
 """Refits `expand`: the weights of each kind of group, how the kinds are mixed, the chances and the sizes."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..scoreboard.records import cached
 
 SEED = 100
 KIND_OF = {
-    **dict.fromkeys(["e-mail", "politics", "football", "block models"], "community"),
+    **dict.fromkeys(["e-mail", "politics", "football", "block models", "uneven block models"], "community"),
     **dict.fromkeys(["products", "brain regions", "co-authors", "patches"], "circle"),
     **dict.fromkeys(["neurons' regions", "cell types", "planted roles"], "role"),
     **dict.fromkeys(["laundering", "planted cases"], "case"),
@@ -38,9 +38,9 @@ QUERIES = {
     "planted cases": 15,
 }
 # The range must hold the truth four times in five in every family, and so more often than that overall.
-SIZE_QUANTILES = {"expand least size": 0.05, "expand greatest size": 0.95}
+SIZE_QUANTILES = {"expand least size": 0.04, "expand greatest size": 0.97}
 # On a new kind of graph the chances will be off, and they had better be too low than too high.
-WRONG_YES_COST = 1.5
+WRONG_YES_COST = 2
 
 
 class Sample(NamedTuple):
@@ -60,15 +60,15 @@ def sample_of(family: str, name: str, task: Task) -> Sample:
 def training_samples() -> list[Sample]:
     """With the usual number of members, and every fourth time with from 2 to 15."""
 
-    def gather():
-        return [
-            sample_of(family, name, task)
-            for family, names in FAMILIES.items()
-            for name in names
-            for task in tasks(name, QUERIES.get(name, 40), SEED, vary=True)
-        ]
+    def gather(family, name):
+        return [sample_of(family, name, task) for task in tasks(name, QUERIES.get(name, 40), SEED, vary=True)]
 
-    return cached("expansion samples", gather)
+    return [
+        sample
+        for family, names in FAMILIES.items()
+        for name in names
+        for sample in cached(f"expansion samples of {name}", partial(gather, family, name))
+    ]
 
 
 @cache

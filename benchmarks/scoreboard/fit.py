@@ -11,9 +11,10 @@ from subnom_db.engine.calibration.probability import Numbers, Terms
 from subnom_db.engine.context.alignment import CONNECTIONS, POSITIONS
 from subnom_db.engine.deltas.belief import probability_terms
 from subnom_db.engine.deltas.default import DefaultDelta, as_queried
+from subnom_db.engine.deltas.found import FIT
 from subnom_db.engine.kernels.logistic import fit_conditional_logit, fit_logistic
 
-from .records import Record
+from .records import FitRecord, Record, all_fits, all_records
 from .scoring import queries
 from .tasks import RIGHT
 
@@ -35,9 +36,12 @@ LEAST_WEIGHT = 0.1
 UNLISTED_WEIGHT, NO_MATCH_WEIGHT, AMONG_FEW_WEIGHT = 1.5, 8.0, 0.5
 
 
-def fit(records: Sequence[Record]) -> dict[str, dict[str, float]]:
+def fit(left_out: str | None = None) -> dict[str, dict[str, float]]:
+    """On every family of the scoreboard but one."""
+    records = [each for each in all_records() if each.family != left_out]
+    fits = [each for each in all_fits() if each.family != left_out]
     numbers = fit_ranking(records)
-    return numbers | {"default": fit_probability(records, numbers)}
+    return numbers | {"default": fit_probability(records, numbers), FIT: fit_search_probability(fits)}
 
 
 def fit_ranking(records: Sequence[Record]) -> dict[str, dict[str, float]]:
@@ -104,12 +108,29 @@ def fit_probability(records: Sequence[Record], numbers: Numbers) -> dict[str, fl
         evidence_weights = measured.weights(numbers)
         terms = probability_terms(measured, evidence_weights, numbers)
         for at in queries(measured.delta(evidence_weights), measured.eligible, record.together):
-            ranks = np.unique(np.geomspace(1, max(len(at[0]), 1), NOMINATIONS).astype(int))[: len(at[0])] - 1
+            ranks = _ranks_fitted(len(at[0]))
             cells = at[0][ranks], at[1][ranks]
             rows += rows_at(terms, cells, record.truth.shape)
             outcomes += record.right[cells].tolist()
             weights += (weight * np.where(ranks, 0.25, 1)).tolist()
     return fit_named(rows, outcomes, np.array(weights), is_favourable)
+
+
+def fit_search_probability(fits: Sequence[FitRecord]) -> dict[str, float]:
+    """As `fit_probability`, for the places that a search fitted."""
+    rows, outcomes, weights, counts = [], [], [], Counter(each.task for each in fits)
+    for each in fits:
+        ranks = _ranks_fitted(len(each.right))
+        weight = TASK_WEIGHT / max(counts[each.task], TASK_WEIGHT / 2)
+        weight *= 1 if each.has_match else UNLISTED_WEIGHT
+        rows += rows_at(each.terms, ranks, each.right.shape)
+        outcomes += each.right[ranks].tolist()
+        weights += (weight * np.where(ranks, 0.25, 1)).tolist()
+    return fit_named(rows, outcomes, np.array(weights), lambda name: name != "constant")
+
+
+def _ranks_fitted(count: int) -> np.ndarray:
+    return np.unique(np.geomspace(1, max(count, 1), NOMINATIONS).astype(int))[:count] - 1
 
 
 def _weighed(records: Sequence[Record]) -> list[tuple[Record, float]]:

@@ -51,6 +51,15 @@ def _found(*names: str, count: int, alone: bool = False) -> Iterator[Case]:
             yield Search([example], Subgraph.whole(pair(name)[1]), truths, _blocks(name))
 
 
+def _removed_found() -> Iterator[Search]:
+    """The second network has lost the module's vertices, and keeps all that was around them."""
+    for name in "yeast25", "voles", "arenas":
+        second = pair(name)[1]
+        for example, (truth,) in zip(*_examples(name, 6), strict=True):
+            rest = second.induced(np.setdiff1d(np.arange(second.n_vertices), truth))
+            yield Search([example], Subgraph.whole(rest), [])
+
+
 def _unrelated_found() -> Iterator[Case]:
     for ours, theirs in _UNRELATED:
         for number, example in enumerate(_examples(ours, 10)[0]):
@@ -79,5 +88,6 @@ TASKS = [
         lambda: (unmatched(_examples(ours, 20)[0], _blocks(theirs)) for ours, theirs in _UNRELATED),
         "no match",
     ),
+    Task("Modules that the second network lacks, found", _removed_found, "no match"),
     Task("Modules in an unrelated network, found", _unrelated_found, "no match"),
 ]

@@ -11,14 +11,17 @@ from functools import cache
 
 import numpy as np
 
-from subnom_db.engine.calibration.probability import Numbers
+from subnom_db.engine.calibration.probability import Numbers, Terms
 from subnom_db.engine.context.alignment import CONNECTIONS, POSITIONS
 from subnom_db.engine.deltas.default import DefaultDelta
 from subnom_db.engine.deltas.evidence.measurement import BlockPairs
-from subnom_db.engine.deltas.found import Found
+from subnom_db.engine.deltas.fits import FitDelta, fit_terms
 from subnom_db.engine.deltas.model import Measurements
+from subnom_db.engine.deltas.protocol import same_blocks
 from subnom_db.engine.fitted import NUMBERS
-from subnom_db.engine.grow.regions import aligned_place
+from subnom_db.engine.nominate.candidates import Candidate
+from subnom_db.engine.nominate.ordering import Part, parts_of
+from subnom_db.engine.nominate.search import copy_search
 from subnom_db.engine.nominate.shortlist import Pool, shortlist
 
 from . import connectomes, groups, pairs, simulations, typed
@@ -32,6 +35,7 @@ FAMILIES = {
     "typed": typed.TASKS,
     "simulations": simulations.TASKS,
 }
+_EVEN_WEIGHTS = {"weight": {kind.name: 1.0 for kind in DefaultDelta.evidence}}
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,17 @@ class Record:
         return self.task.measure != "no match" and not self.unlisted
 
 
+@dataclass(frozen=True)
+class FitRecord:
+    """The places that one search fitted its example to, best first."""
+
+    family: str
+    task: str
+    has_match: bool
+    terms: Terms
+    right: np.ndarray
+
+
 @contextmanager
 def using(numbers: Numbers) -> Iterator[None]:
     """Run the engine with these fitted numbers in place of those that it ships."""
@@ -64,6 +79,7 @@ def using(numbers: Numbers) -> Iterator[None]:
         NUMBERS.update(shipped)
 
 
+@cache
 def all_records() -> list[Record]:
     return [
         record for family, tasks in FAMILIES.items() for task in tasks for record in records_of(family, task)
@@ -74,7 +90,7 @@ def records_of(family: str, task: Task) -> list[Record]:
     @cache
     def cases() -> list[tuple[Case, BlockPairs]]:
         if task.is_search:
-            given = list(filter(None, map(_regions, task.cases())))
+            given = [search.among(found) for search, found in _proposed(task, DefaultDelta)]
         else:
             given = [case for case in task.cases() if case.candidates]
             kept = cached(f"shortlists/{task.name}", lambda: list(map(_shortlist, given)))
@@ -110,29 +126,48 @@ def records_of(family: str, task: Task) -> list[Record]:
 def _shortlist(case: Case) -> np.ndarray:
     """All evidence weighs the same in it, so that it owes nothing to a fit."""
     delta = DefaultDelta(case.settings)
-    with using({"weight": {kind.name: 1.0 for kind in delta.evidence}}):
+    with using(_EVEN_WEIGHTS):
         return shortlist(case.examples, Pool.of(case.candidates), delta, case.settings, TOP)
 
 
-def _regions(search: Search) -> Case | None:
-    """The regions that a search would have the default Δ compare, if an alignment gives it a place.
+@cache
+def all_fits() -> list[FitRecord]:
+    def measure(family: str, task: Task) -> Iterator[FitRecord]:
+        for search, fits in _proposed(task, FitDelta):
+            delta, terms = fit_terms(fits, ~same_blocks(search.examples[:1], fits))
+            # Where nothing was planted, an exact copy that chance put there is neither right nor wrong.
+            counts = [task.measure != "no match" or not each.exact for each in fits]
+            order = np.lexsort((delta[0], [not each.exact for each in fits]))
+            order = order[np.array(counts)[order]]
+            ranked = {name: np.broadcast_to(values, delta.shape)[0, order] for name, values in terms.items()}
+            right = search.among(fits).truth[0, order] >= RIGHT
+            yield FitRecord(family, task.name, task.measure != "no match", ranked, right)
 
-    These only serve the fit. A search is scored by running it.
-    """
-    example, scope = search.examples[0], search.scope
-    if (
-        len(search.examples) > 1
-        or not search.pool
-        or example.host.vertex_types
-        or example.size == example.host.n_vertices
-    ):
-        return None
-    free = np.isin(np.arange(scope.host.n_vertices), example.members, invert=True) | (
-        example.host is not scope.host
-    )
-    # So that the candidates owe nothing to a fit, an alignment is believed where its ties agree by half.
-    with using({f"trust {kind}": {"constant": -3, "ties agree": 6} for kind in (POSITIONS, CONNECTIONS)}):
-        if not (places := aligned_place(example, scope, search.settings, free)):
-            return None
-    others = [b.members for b in search.pool if np.isin(b.members, places[0]).sum() < RIGHT * b.size]
-    return search.among([Found(scope.host, members, scope) for members in (*places, *others[:30])])
+    return [
+        record
+        for family, tasks in FAMILIES.items()
+        for task in tasks
+        if task.is_search and task.all_matches_known
+        for record in cached(f"fits/{task.name}", lambda: list(measure(family, task)))  # noqa: B023
+    ]
+
+
+def _proposed(task: Task, delta: type) -> list[tuple[Search, list[Candidate]]]:
+    """The candidates that each search would have this Δ compare. These only serve the fit."""
+    return [
+        (search, part.candidates)
+        for search, parts in _parts(task)
+        for part in parts
+        if part.delta is delta and part.candidates
+    ]
+
+
+@cache
+def _parts(task: Task) -> list[tuple[Search, list[Part]]]:
+    """So that they owe nothing to a fit, an alignment is believed where its ties agree by half."""
+    trust = {f"trust {kind}": {"constant": -3, "ties agree": 6} for kind in (POSITIONS, CONNECTIONS)}
+    with using(trust | _EVEN_WEIGHTS):
+        return [
+            (each, parts_of(copy_search(each.examples, each.scope, each.settings, each.top)))
+            for each in task.cases()
+        ]

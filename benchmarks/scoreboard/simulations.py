@@ -151,16 +151,27 @@ def _meaningless_coordinates() -> Iterator[Case]:
         yield Case(left, right, np.eye(len(left)))
 
 
+def _without_first_match(case: Case) -> Case:
+    host = case.examples[0].host
+    graph = host.induced(np.setdiff1d(np.arange(host.n_vertices), case.candidates[0].members))
+    levels = [graph.properties["hemisphere"], graph.properties["region"]]
+    regions = Hierarchy.from_labels(np.arange(graph.n_vertices), levels)
+    left, right = (regions.subgraphs_under(graph, (side,)) for side in ("left", "right"))
+    return replace(unmatched(left[:1], right), settings=case.settings)
+
+
+def _brain_regions_found(present: bool) -> Iterator[Search]:
+    for seed in _seeds(16):
+        case = brains(seed) if present else _without_first_match(brains(seed))
+        first = case.candidates[0]
+        yield Search(case.examples[:1], first.parent, [first.members] * present, settings=case.settings)
+
+
 def _brains_without_match() -> Iterator[Case]:
     """A region is cut out, or the candidates are those of another brain."""
     for seed in range(SEED, SEED + 24):
         case = brains(seed)
-        host = case.examples[0].host
-        graph = host.induced(np.setdiff1d(np.arange(host.n_vertices), case.candidates[0].members))
-        levels = [graph.properties["hemisphere"], graph.properties["region"]]
-        regions = Hierarchy.from_labels(np.arange(graph.n_vertices), levels)
-        left, right = (regions.subgraphs_under(graph, (side,)) for side in ("left", "right"))
-        yield replace(unmatched(left[:1], right), settings=case.settings)
+        yield _without_first_match(case)
         if seed < SEED + 6:
             yield replace(unmatched(case.examples[:6], brains(seed + 50).candidates), settings=case.settings)
 
@@ -281,6 +292,8 @@ TASKS = [
     Task("Cycles of small amounts", lambda: _cycles(False), also_without=True),
     Task("Cycles of small amounts, found", lambda: _cycles(True)),
     Task("Planted structures, found", lambda: _planted(True)),
+    Task("Mirrored brains, found", lambda: _brain_regions_found(True)),
+    Task("Mirrored brains with the region cut out, found", lambda: _brain_regions_found(False), "no match"),
     Task("Mirrored brains with no match", _brains_without_match, "no match"),
     Task("Among 500 alike random graphs", _alike_graphs, "no match"),
     Task("Structures that were not planted, found", lambda: _planted(False), "no match"),

@@ -1,6 +1,6 @@
 """`clean` and `runs`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,60 +9,20 @@ import click
 
 from ..api.jobs import clean as api
 from ..engine.figures import picture_format, save_figure
-from ..model.cleaning import MAX_COMMUNITIES, MAX_STARTS, METHODS
+from ..model.cleaning import CleanRequest
 from ..model.errors import InputError
 from ..model.runs import RunResult
 from ..model.text import for_terminal
 from ..store.connection import Store
-from .options import Command, address_argument, open_store, scheduler_option, seed_option
+from .options import address_argument, open_store, scheduler_option
 from .output import format_option, print_json, print_rows
+from .query_options import request_options
 from .terminal import note
 
 _OUTLIERS_SHOWN = 20
 _COMMUNITIES_SHOWN = 12
 _IDS_SHOWN = 5
 _RUN_COLUMNS = ("run", "address", "communities", "outliers", "doubtful", "fit", "cost", "job", "created")
-
-_SETTINGS: list[Callable[[Any], Any]] = [
-    click.option(
-        "--communities",
-        type=click.IntRange(1, MAX_COMMUNITIES),
-        metavar="K",
-        help="How many communities.  [default: from the data]",
-    ),
-    click.option(
-        "--outliers",
-        type=click.FloatRange(0, 0.5),
-        metavar="FRACTION",
-        help="The fraction of vertices to leave out.  [default: from the data]",
-    ),
-    click.option(
-        "--degree-correction/--no-degree-correction",
-        default=None,
-        help="Let degrees vary within a community, so that hubs are no outliers.  [default: from the data]",
-    ),
-    click.option(
-        "--method",
-        type=click.Choice(METHODS),
-        default="default",
-        help="The default, or one of Bianco's own, which see only whether two vertices are linked.",
-    ),
-    click.option("--starts", type=click.IntRange(1, MAX_STARTS), help="The most starts of the search."),
-    click.option(
-        "--time-limit",
-        type=click.FloatRange(0, min_open=True),
-        metavar="SECONDS",
-        help="Stop searching then, and keep the best result so far.",
-    ),
-    seed_option,
-]
-
-
-def cleaning_options(command: Command) -> Command:
-    """One option for each field of `CleanSettings`."""
-    for option in reversed(_SETTINGS):
-        command = option(command)
-    return command
 
 
 def _check_picture(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
@@ -86,7 +46,7 @@ _plot_option = click.option(
 
 @click.command()
 @address_argument()
-@cleaning_options
+@request_options(CleanRequest)
 @_plot_option
 @scheduler_option
 @format_option

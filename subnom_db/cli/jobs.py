@@ -12,11 +12,13 @@ import click
 
 from ..api.jobs import runner as api
 from ..api.jobs.planning import plan_job, store_job
+from ..model.cleaning import CleanRequest
 from ..model.runs import Job, JobRun, Status
 from ..model.text import counted
-from .clean import cleaning_options, first_few
+from .clean import first_few
 from .options import address_argument, open_store, query_id, scheduler_option
 from .output import format_option, print_json, print_rows
+from .query_options import request_options
 from .terminal import note
 
 _JOB_COLUMNS = ("name", "kind", "address", "cron", "timezone", "due", "overdue", "last_status")
@@ -52,7 +54,7 @@ def jobs() -> None:
 )
 @click.option("--refresh", is_flag=True, help="First bring the graph up to date from its Cypher or files.")
 @click.option("--webhook", metavar="URL", help="Post the news there as JSON. '' removes it from a job.")
-@cleaning_options
+@request_options(CleanRequest)
 def add(
     name: str, address: str | None, cron: str, replace: bool, webhook: str | None, **options: Any
 ) -> None:

@@ -33,7 +33,7 @@ def _option(setting: Setting) -> Callable[[Command], Command]:
     details: dict[str, Any] = {"default": setting.default, "show_default": True}
     if setting.type is bool:
         details = {"default": setting.default, "is_flag": True}
-    elif setting.type is int:
+    elif setting.type in (int, int | None):
         details["type"] = click.IntRange(*setting.bounds or ())
     elif setting.type == int | Literal["all"]:
         details |= {"type": str, "callback": _number_or_all}
@@ -45,12 +45,17 @@ def _option(setting: Setting) -> Callable[[Command], Command]:
     elif setting.type == tuple[tuple[str, str], ...]:
         details = {"type": click.Path(path_type=Path)}
     elif setting.type == float | None:
-        details["type"] = float
+        details["type"] = click.FloatRange(*setting.bounds) if setting.bounds else float
     elif setting.type == bool | None:
         details, flag = {"default": None}, setting.flag or f"{flag}/--no-{flag[2:]}"
-    elif choices := [word for part in get_args(setting.type) for word in get_args(part)]:
+    elif choices := _words_of(setting.type):
         details["type"] = click.Choice(choices)
     return click.option(*flag.split(), setting.name, metavar=setting.metavar, help=setting.help, **details)
+
+
+def _words_of(kind: Any) -> list[str]:
+    """Those of a `Literal`, which may be part of a union."""
+    return [kind] if isinstance(kind, str) else [word for part in get_args(kind) for word in _words_of(part)]
 
 
 def _number_or_all(_context: click.Context, _option: click.Parameter, text: str) -> int | str:

@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypedDict, get_args
 
 import numpy as np
 
 from .arrays import BoolArray, Column, FloatArray, IntArray
 from .errors import InputError, LimitError
+from .requests import described, offered
 from .text import counted
 
-METHODS = ("default", "annealing", "filtering", "pruning")
+Method = Literal["default", "annealing", "filtering", "pruning"]
+METHODS: tuple[Method, ...] = get_args(Method)
 MAX_COMMUNITIES = 256
 MAX_STARTS = 1_000
 
@@ -39,19 +41,30 @@ _QUALITY = {
 }
 
 
+@offered
 @dataclass(frozen=True)
 class CleanSettings:
     """Whatever is None is chosen from the data."""
 
-    communities: int | None = None
-    outliers: float | None = None
-    """γ, the fraction of the vertices to leave out."""
-    degree_correction: bool | None = None
-    method: str = "default"
-    starts: int | None = None
-    """The most starts of the default method, of which there is usually one."""
-    time_limit: float | None = None
-    """Seconds after which the search stops and returns the best result so far."""
+    communities: int | None = described(
+        None, "How many communities there are.", metavar="K", bounds=(1, MAX_COMMUNITIES)
+    )
+    outliers: float | None = described(
+        None, "The fraction of the vertices to leave out.", metavar="FRACTION", bounds=(0, 0.5)
+    )
+    """γ."""
+    degree_correction: bool | None = described(
+        None, "Let degrees vary within a community, so that hubs are no outliers."
+    )
+    method: Method = described(  # noqa: RUF009
+        "default", "The default, or one of Bianco's own, which see only whether two vertices are linked."
+    )
+    starts: int | None = described(
+        None, "The most starts of the default method, of which there is usually one.", bounds=(1, MAX_STARTS)
+    )
+    time_limit: float | None = described(
+        None, "Seconds after which the search keeps its best so far.", metavar="SECONDS", bounds=(0.001, None)
+    )
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -64,6 +77,18 @@ class CleanSettings:
             raise InputError(f"Outliers are a fraction from 0 to 0.5, such as 0.1; got {self.outliers}.")
         if self.time_limit is not None and not 0 < self.time_limit < math.inf:
             raise InputError(f"The time limit is a number of seconds above 0; got {self.time_limit}.")
+
+
+class CleanRequest(TypedDict, total=False):
+    """What does not belong?"""
+
+    communities: int | None
+    outliers: float | None
+    degree_correction: bool | None
+    method: Method
+    starts: int | None
+    time_limit: float | None
+    seed: int
 
 
 @dataclass(frozen=True, eq=False)

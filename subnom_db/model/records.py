@@ -116,13 +116,20 @@ class RowLayout(NamedTuple):
     """Whether a row is one vertex, and not a block."""
     of_example: bool = False
     """Whether the rows are the example's own vertices, all of them, and not some of the scope's."""
+    of_group: bool = False
+    """Whether the rows would join the example in one group, and not stand in for it."""
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether the rows have a score and no probability, so that the first few together are the match."""
+        return self.value == "score"
 
 
 BLOCK_ROWS = RowLayout(
     "blocks", ("query", "example", "rank", "block", "delta", "probability", "size"), of_vertices=False
 )
 VERTEX_ROWS = RowLayout("vertices", ("query", "example", "rank", "vertex", "score"), "score")
-MEMBER_ROWS = RowLayout("members", ("query", "rank", "vertex", "probability"))
+MEMBER_ROWS = RowLayout("members", ("query", "rank", "vertex", "probability"), of_group=True)
 PAIR_ROWS = RowLayout(
     "pairs", ("query", "rank", "vertex", "partner", "confidence"), "confidence", of_example=True
 )
@@ -199,11 +206,6 @@ class QueryRecord:
     @property
     def layout(self) -> RowLayout:
         return VERTEX_ROWS if self.kind == "nominate" and self.settings.vertices else _LAYOUTS[self.kind]
-
-    @property
-    def ranks(self) -> Literal["blocks", "vertices", "members", "pairs"]:
-        """What its rows are."""
-        return self.layout.name
 
     @property
     def shown(self) -> int:

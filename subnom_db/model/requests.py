@@ -29,8 +29,8 @@ class Setting(NamedTuple):
     metavar: str | None = None
     flag: str | None = None
     """Its option, where that is not its name with dashes."""
-    bounds: tuple[int, int] | None = None
-    """The least and the greatest value of a number."""
+    bounds: tuple[float, float | None] | None = None
+    """The least and any greatest value of a number."""
     is_cypher: bool = False
     """A service runs such text only if its operator allows it."""
 

@@ -1,6 +1,6 @@
 """The bodies of HTTP requests, made from the settings that they take."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, get_args
 
 from pydantic import Field, create_model
 
@@ -32,8 +32,9 @@ def _field_type(setting: Setting) -> Any:
         return Cypher | None
     if setting.bounds is None:
         return _FIELD_TYPES.get(setting.type, setting.type)
-    number = Annotated[int, Field(ge=setting.bounds[0], le=setting.bounds[1])]
-    return number if setting.type is int else number | Literal["all"]
+    kind, *others = get_args(setting.type) or [setting.type]
+    number: Any = Annotated[kind, Field(ge=setting.bounds[0], le=setting.bounds[1])]
+    return number | others[0] if others else number
 
 
 def _description(setting: Setting) -> str:

@@ -8,7 +8,8 @@ import pytest
 
 import subnom_db
 from subnom_db.api.database import Database
-from subnom_db.cli import expand, nominate
+from subnom_db.cli import clean, expand, nominate
+from subnom_db.model.cleaning import CleanRequest, CleanSettings
 from subnom_db.model.errors import InputError, LimitError, NotFoundError
 from subnom_db.model.requests import (
     AlignRequest,
@@ -17,7 +18,7 @@ from subnom_db.model.requests import (
     QuerySettings,
     settings_of,
 )
-from subnom_db.service.routes import queries
+from subnom_db.service.routes import cleaning, queries
 
 QUESTIONS = {
     "nominate": (NominateRequest, nominate.nominate, queries.NewQuery),
@@ -35,6 +36,15 @@ def test_every_interface_offers_each_setting_with_its_default(name):
             assert setting.help in function.__doc__
         assert setting.help in [option.help for option in command.params if option.name == setting.name]
         assert body.model_fields[setting.name].default == setting.default
+
+
+def test_every_interface_offers_each_setting_of_a_cleaning():
+    for setting in settings_of(CleanRequest):
+        for function in Database.clean, Database.add_job:
+            assert inspect.signature(function).parameters[setting.name].default == setting.default
+        assert setting.help in [option.help for option in clean.clean.params if option.name == setting.name]
+        assert cleaning.NewCleaning.model_fields[setting.name].default == setting.default
+    assert list(CleanRequest.__annotations__) == [each.name for each in fields(CleanSettings)]
 
 
 def test_some_question_takes_each_described_setting():

@@ -1,13 +1,14 @@
 """Clean a stored graph, and read its runs back."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from ...model.address import Address
-from ...model.cleaning import CleanSettings
+from ...model.cleaning import CleanRequest, CleanSettings
 from ...model.errors import InputError
 from ...model.hierarchy import Hierarchy
 from ...model.progress import progress
+from ...model.requests import with_keywords
 from ...model.runs import RunRecord, RunResult
 from ...store import runs as stored_runs
 from ...store.connection import Store, Transaction
@@ -21,18 +22,8 @@ if TYPE_CHECKING:
 
 
 @again_if_replaced
-def clean(
-    store: Store,
-    address: str | Address,
-    *,
-    communities: int | None = None,
-    outliers: float | None = None,
-    degree_correction: bool | None = None,
-    method: str = "default",
-    starts: int | None = None,
-    time_limit: float | None = None,
-    seed: int = 0,
-) -> RunResult:
+@with_keywords
+def clean(store: Store, address: str | Address, **settings: Unpack[CleanRequest]) -> RunResult:
     """Find the outliers of a graph or block, fit a block model without them, and store both as a run.
 
     Nothing is deleted. Whatever is None is chosen from the data.
@@ -41,20 +32,7 @@ def clean(
     ----------
     address
         The graph or block to clean.
-    communities
-        How many there are.
-    outliers
-        The fraction of the vertices to leave out, from 0 to 0.5.
-    degree_correction
-        Whether degrees may vary within a community, so that hubs are no outliers.
-    method
-        "default", or one of Bianco's own: "annealing", "filtering" or "pruning".
-    starts
-        The most starts of the default method, of which there is usually one.
-    time_limit
-        Seconds after which the search ends with the best result so far.
-    seed
-        Of the search.
+    **settings
 
     Returns
     -------
@@ -72,7 +50,7 @@ def clean(
     Bianco (2024). SubSearch: robust estimation and outlier detection for stochastic block models via
     subgraph search.
     """
-    checked = CleanSettings(communities, outliers, degree_correction, method, starts, time_limit, seed)
+    checked = CleanSettings(**settings)
     address = Address.parse(address)
     return clean_scope(open_cleanable(store, address), address, checked)
 

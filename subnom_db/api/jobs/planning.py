@@ -2,10 +2,10 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 from ...model.address import Address, check_name
-from ...model.cleaning import CleanSettings
+from ...model.cleaning import CleanRequest, CleanSettings
 from ...model.errors import InputError
 from ...model.records import now
 from ...model.runs import Job
@@ -29,7 +29,7 @@ def plan_job(
     refresh: bool = False,
     watch: Sequence[str] = (),
     due_now: bool = False,
-    **settings: Any,
+    **settings: Unpack[CleanRequest],
 ) -> Job:
     """The parameters are those of `add_job`."""
     checked, due = CleanSettings(**settings), next_time(cron, timezone, now())

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from dataclasses import replace as with_fields
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 from ...model.address import Address
+from ...model.cleaning import CleanRequest
 from ...model.errors import DatabaseError, InputError, SubnomError, UnavailableError
 from ...model.progress import log
 from ...model.records import now
+from ...model.requests import with_keywords
 from ...model.runs import Job, JobRun, Status
 from ...store import jobs as stored_jobs
 from ...store.connection import Store
@@ -24,6 +26,7 @@ MAX_DEATHS = 3
 _POLL_SECONDS = 5
 
 
+@with_keywords
 def add_job(
     store: Store,
     name: str,
@@ -36,13 +39,7 @@ def add_job(
     watch: Sequence[str] = (),
     due_now: bool = False,
     replace: bool = False,
-    communities: int | None = None,
-    outliers: float | None = None,
-    degree_correction: bool | None = None,
-    method: str = "default",
-    starts: int | None = None,
-    time_limit: float | None = None,
-    seed: int = 0,
+    **settings: Unpack[CleanRequest],
 ) -> Job:
     """Schedule a cleaning, a standing query or, for a Reddit graph, a pass over its watchlist.
 
@@ -64,8 +61,7 @@ def add_job(
         Make the first run due at once.
     replace
         Change the job of this name, and keep its history.
-    communities, outliers, degree_correction, method, starts, time_limit, seed
-        For a cleaning, as in `clean`.
+    **settings
 
     Returns
     -------
@@ -87,18 +83,12 @@ def add_job(
         refresh=refresh,
         watch=watch,
         due_now=due_now,
-        communities=communities,
-        outliers=outliers,
-        degree_correction=degree_correction,
-        method=method,
-        starts=starts,
-        time_limit=time_limit,
-        seed=seed,
+        **settings,
     )
     return store_job(store, planned, replace=replace)
 
 
-class JobChanges(TypedDict, total=False):
+class JobChanges(CleanRequest, total=False):
     """The keywords of `add_job` that can be changed. None is a value, so what is to stay is left out."""
 
     address: str | Address | None
@@ -108,13 +98,6 @@ class JobChanges(TypedDict, total=False):
     refresh: bool
     watch: Sequence[str]
     due_now: bool
-    communities: int | None
-    outliers: float | None
-    degree_correction: bool | None
-    method: str
-    starts: int | None
-    time_limit: float | None
-    seed: int
 
 
 def change_job(store: Store, name: str, **changes: Unpack[JobChanges]) -> Job:

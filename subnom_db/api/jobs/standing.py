@@ -116,7 +116,7 @@ def _may_be_cut_short(result: QueryResult, top: int, query: QueryRecord) -> bool
 def _matches(result: QueryResult, query: QueryRecord) -> list[Nomination]:
     """The unanswered rows that are exact, likely, nearly as likely as an exact one, or as close as a yes."""
     rows = [row for row in result if row.answer is None]
-    if query.ranks == "vertices":
+    if query.layout.is_scored:
         return [row for row in rows if row.rank <= query.settings.top]
     if result.query.rules:
         # Chance makes copies too, and instances of any rule, so neither is enough without some probability.

@@ -213,7 +213,7 @@ def _results(
     result = show(store, source, top=top)
     if len(result.query.graphs) > 1:
         raise InputError(f"Query {source} ranks several graphs. Only a query on one can be written back.")
-    measure = "score" if result.query.ranks == "vertices" else "probability"
+    measure = "score" if result.query.layout.is_scored else "probability"
     ranked = {vertex: (row.rank, getattr(row, measure)) for row in reversed(result) for vertex in row.members}
     answers = _answers(store, source) if result.query.verdicts else {}
     vertices = ranked if top else ranked | answers

@@ -31,7 +31,7 @@ def query_settings(
             least, most = each.bounds
             if value < least:
                 raise InputError(f"`{each.name}` must be at least {least}.")
-            if value > most:
+            if most is not None and value > most:
                 raise LimitError(f"`{each.name}` can be at most {most:,}.")
     if settings.induced and not settings.exact:
         settings = replace(settings, exact=True)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 class LikeBlocks(Question):
     request: ClassVar[type] = NominateRequest
+    title = "More like {}"
     candidate = "block"
 
     def rank(self, search: Search, examples: Sequence[Example]) -> Ranked:

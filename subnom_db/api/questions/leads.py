@@ -24,6 +24,7 @@ LEADS_KEPT = 20
 
 class Successors(Question):
     request = TrackRequest
+    title = "Where {} went"
     candidate = "block"
     can_stand = False
     answers_are_examples = True

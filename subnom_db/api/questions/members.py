@@ -36,6 +36,7 @@ _RANK_OFFSET = 3
 
 class MoreMembers(Question):
     request = ExpandRequest
+    title = "Who belongs with {}"
     answers_are_examples = True
 
     def rank(self, search: Search, examples: Sequence[Example]) -> Ranked:

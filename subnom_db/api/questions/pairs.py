@@ -1,6 +1,6 @@
 """`align`: which vertex of one graph or block is which of another?"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,15 +25,11 @@ if TYPE_CHECKING:
     from ...engine.align.align import Alignment
 
 _SURE = 0.9
-# An alignment that changes this share of the pairs is another solution, and no refinement.
-_ANOTHER_SOLUTION = 0.25
-# Half of the doubtful pairs of a good solution are wrong, and few of a wrong one's are right. So it takes
-# this many noes to tell as much as one yes.
-_NOES_TO_OVERTURN = 3
 
 
 class Partners(Question):
     request = AlignRequest
+    title = "Partners for {}"
     can_stand = False
     answers_are_examples = True
 
@@ -44,14 +40,15 @@ class Partners(Question):
         graph = next((name for name, source in search.sources.items() if source.host is first.host), "")
         known = places_of(search.settings.known, first, second)
         found = align(first, second, search.settings, known)
-        partners = partner_ids(found, second)
+        partners = partner_ids(found.partners, second)
         rows = [
             vertex_row(
                 graph, first, first.members[i], partner=partners[i], probability=float(found.confidence[i])
             )
             for i in np.argsort(-found.confidence, kind="stable").tolist()
         ]
-        return Ranked(rows, found.used, second.size, summary(found, first, second))
+        notes = counts_of(found.partners, found.confidence), *doubts_about(found, first, second)
+        return Ranked(rows, found.used, second.size, notes)
 
     def under_review(self, sources: StoredSources, result: QueryResult) -> Nominated:
         return NominatedPairs(sources, result)
@@ -86,6 +83,7 @@ class Partners(Question):
 class NominatedPairs(Refitted):
     def refit(self, judgements: Sequence[Judgement]) -> Refit:
         from ...engine.align.align import align
+        from ...engine.review.pairs import Partnered, revised
 
         first, second = self._first, self.scope
         yes, no, given = (
@@ -95,37 +93,33 @@ class NominatedPairs(Refitted):
         # Where two pairs claim one vertex, the later answer stands.
         by_vertex = {vertex: partner for vertex, partner in [*given, *yes] if (vertex, partner) not in no}
         known = {partner: vertex for vertex, partner in by_vertex.items() if partner is not None}
+        earlier = [(str(row.vertex), row.partner) for row in self.result]
         found = align(
             first,
             second,
             self.settings,
-            places_of(zip(known.values(), known, strict=True), first, second),
-            places_of(((vertex, other) for vertex, other in no if other is not None), first, second),
+            *(
+                places_of(((v, p) for v, p in pairs if p is not None and self._exists(v, p)), first, second)
+                for pairs in (zip(known.values(), known, strict=True), no, earlier)
+            ),
         )
-        places, ids = self.places_in(first), [*partner_ids(found, second), None]
-        partners = [ids[place] for place in places.tolist()]
-        if self._is_unfounded(partners, dict(yes), no):
-            first_partners = [row.partner for row in self.result]
-            kept = Refit(np.arange(len(places)), self.first_values, first_partners, self.query.notes)
-            kept = self.pinned(kept, yes, no)
-            return kept._replace(order=np.argsort(-kept.chance, kind="stable"))
-        chance = np.where(places >= 0, found.confidence[places], 0)
-        return Refit(np.argsort(-chance, kind="stable"), chance, partners, summary(found, first, second))
-
-    def _is_unfounded(
-        self, partners: Sequence[str | None], confirmed: Mapping[str, str | None], rejected: Sequence[Pair]
-    ) -> bool:
-        """Whether these partners are another solution than the first, which the answers do not speak against.
-
-        A new run can settle on a mirror image by chance, and a no on one doubtful pair is no reason for it.
-        """
-        first = {str(row.vertex): row.partner for row in self.result if row.partner is not None}
-        now = dict(zip(self.names, partners, strict=True))
-        changed = sum(now[vertex] != partner for vertex, partner in first.items())
-        agreed = [first[vertex] == partner for vertex, partner in confirmed.items() if vertex in first]
-        noes = sum(first.get(vertex) == partner for vertex, partner in rejected)
-        against = noes + _NOES_TO_OVERTURN * (agreed.count(False) - agreed.count(True))
-        return changed > _ANOTHER_SOLUTION * len(first) and against < _NOES_TO_OVERTURN
+        place_of = {name: place for place, name in enumerate(second.ids.tolist())}
+        before = Partnered(np.array([place_of.get(partner, -1) for _, partner in earlier]), self.first_values)
+        places = self.places_in(first)
+        now = revised(
+            before,
+            Partnered(np.r_[found.partners, -1][places], np.r_[found.confidence, 0][places]),
+            np.array([known.get(by_vertex.get(name) or "") == name for name in self.names]),
+            np.array([pair in no for pair in earlier]),
+        )
+        shown = now or before
+        notes = self.query.notes
+        if now is not None:
+            notes = counts_of(now.partners, now.confidence), *doubts_about(found, first, second)
+        refit = self.pinned(
+            Refit(places, shown.confidence, partner_ids(shown.partners, second), notes), yes, no
+        )
+        return refit._replace(order=np.argsort(-refit.chance, kind="stable"))
 
     def pinned(self, refit: Refit, yes: Sequence[Pair], no: Sequence[Pair]) -> Refit:
         chance, partners = refit.chance.copy(), list(refit.partners)
@@ -208,23 +202,25 @@ def places_of(pairs: Iterable[tuple[str, str]], first: Subgraph, second: Subgrap
     )
 
 
-def partner_ids(found: "Alignment", second: Subgraph) -> list[str | None]:
+def partner_ids(partners: IntArray, second: Subgraph) -> list[str | None]:
     ids = [*second.ids.tolist(), None]
-    return [ids[partner] for partner in found.partners.tolist()]
+    return [ids[partner] for partner in partners.tolist()]
 
 
-def summary(found: "Alignment", first: Subgraph, second: Subgraph) -> tuple[str, ...]:
-    paired = found.partners >= 0
-    sure = int((found.confidence[paired] >= _SURE).sum())
-    counts = (
+def counts_of(partners: IntArray, confidence: FloatArray) -> str:
+    paired = partners >= 0
+    return (
         f"{int(paired.sum()):,} of {counted(len(paired), 'vertex', 'vertices')} found a partner, "
-        f"{sure:,} with a confidence of {_SURE} or more."
+        f"{int((confidence[paired] >= _SURE).sum()):,} with a confidence of {_SURE} or more."
     )
+
+
+def doubts_about(found: "Alignment", first: Subgraph, second: Subgraph) -> tuple[str, ...]:
     if (mirror := found.mirror) is None:
-        return (counts,)
+        doubt = "A quite different pairing fits as well, so the two may be unrelated. Known pairs would tell."
+        return () if found.is_supported else (doubt,)
     ours, theirs = second.ids[found.likeliest[mirror.vertex]], second.ids[mirror.other_partner]
     return (
-        counts,
         f"A mirror image that changes {counted(mirror.pairs, 'pair')} fits about as well, and shares their "
         f"confidence. One known pair would settle it: is {first.ids[mirror.vertex]} the same as {ours}, as "
         f"here, or as {theirs}?",

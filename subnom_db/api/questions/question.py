@@ -15,6 +15,8 @@ from ..sources.stored import StoredSources
 class Question(ABC):
     request: ClassVar[type]
     """The settings that it takes."""
+    title: ClassVar[str]
+    """What a query is called, with {} for its examples."""
     candidate: ClassVar[str] = "vertex"
     """What it calls a candidate."""
     can_stand: ClassVar[bool] = True

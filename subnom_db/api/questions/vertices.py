@@ -21,6 +21,7 @@ _KEPT_PER_EXAMPLE_VERTEX = 5
 
 class LikeVertices(Question):
     request = NominateRequest
+    title = "Counterparts of {}"
 
     def rank(self, search: Search, examples: Sequence[Example]) -> Ranked:
         from ...engine.nominate.vertices import rank_vertices

@@ -106,7 +106,7 @@ class ReviewState:
             answers=len(self.judgements),
             top=places,
             question=self.question(reviewer),
-            ranks=query.ranks,
+            ranks=query.layout.name,
             verdict=verdict,
             learned=standing.learned,
             searching=self.log.pending,

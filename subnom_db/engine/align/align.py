@@ -14,6 +14,7 @@ from ...model.errors import InputError
 from ...model.graph import Subgraph
 from ...model.requests import DeltaSettings
 from ...model.text import counted, listed
+from ..calibration.checks import UNSETTLED
 from ..fitted import NUMBERS
 from ..match.joint import BETWEEN, OUTSIDE, JointGraph
 
@@ -24,9 +25,8 @@ if TYPE_CHECKING:
 Pairs: TypeAlias = Sequence[tuple[int, int]] | IntArray
 
 
-# Two pairings are reported as mirror images if the likelier has less than this share of the probability, and
-# at least this many pairs would be right if it is.
-_UNSETTLED, _LEAST_MIRRORED = 0.9, 6
+# Two open pairings are reported as mirror images if at least this many pairs would be right in one.
+_LEAST_MIRRORED = 6
 
 
 class MirrorImage(NamedTuple):
@@ -50,6 +50,8 @@ class Alignment:
     """The partners, with those that fit best but are probably no counterparts."""
     used: str
     mirror: MirrorImage | None = None
+    is_supported: bool = True
+    """False if a quite different pairing fits as well. No confidence is then above a half."""
 
 
 def align(
@@ -58,6 +60,7 @@ def align(
     settings: DeltaSettings | None = None,
     known: Pairs = (),
     rejected: Pairs = (),
+    earlier: Pairs = (),
 ) -> Alignment:
     """Pair the vertices of two graphs or blocks by their edges, types and chosen features.
 
@@ -71,6 +74,8 @@ def align(
         Its `features` and `seed` are used.
     known, rejected
         Pairs of positions in the two `members` that are, and are not, partners.
+    earlier
+        The pairs of an earlier alignment. The search starts from these too, so that it finds no worse.
 
     Returns
     -------
@@ -95,7 +100,7 @@ def align(
         return Alignment(none, np.zeros(first.size), none, "nothing")
     joint = JointGraph(first, second, settings.features, partner_types=True)
     sampler = Sampler(joint, joint.renumbered(given), joint.renumbered(ruled_out), settings.seed)
-    pairing = find_pairing(sampler)
+    pairing = find_pairing(sampler, joint.renumbered(np.array(earlier, np.int64).reshape(-1, 2)))
     is_given, confidence = judge(pairing, NUMBERS)
     ours = joint.place[joint.spans[0]]
     likeliest = np.where(pairing.partner >= 0, joint.order[pairing.partner] - first.size, -1)[ours]
@@ -105,6 +110,7 @@ def align(
         likeliest,
         _used(joint, settings, len(given)),
         _mirror_image(sampler, pairing, confidence),
+        pairing.is_supported,
     )
 
 
@@ -119,7 +125,7 @@ def _mirror_image(sampler: "Sampler", pairing: "DrawnPairing", confidence: Float
         (part >= 0)
         & (rival >= 0)
         & (rival != pairing.partner)
-        & ((pairing.solution.share < _UNSETTLED) | is_twin)
+        & ((pairing.solution.share < UNSETTLED) | is_twin)
     )
     # Leaves of one hub are twins too, but they do not change partners together.
     stakes = np.bincount(part[is_open], confidence[is_open], 1)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
+from ..calibration.checks import UNSETTLED, without_support
 from ..calibration.probability import Numbers, Terms, weighed
 from ..kernels.logistic import logistic
 from ..kernels.matrices import inverse
@@ -38,11 +39,21 @@ class DrawnPairing(NamedTuple):
     def partner(self) -> IntArray:
         return self.mate[: len(self.surplus)]
 
+    @property
+    def is_supported(self) -> bool:
+        """False if a second solution replaces most pairs and fits as well, and neither fits better than luck.
 
-def find_pairing(sampler: Sampler) -> DrawnPairing:
+        The few pairs that both have are then only alike, as the largest hubs of any two graphs are.
+        """
+        is_paired = self.partner >= 0
+        is_open = is_paired & (self.solution.share < UNSETTLED)
+        return bool(2 * is_open.sum() <= is_paired.sum() or self.surplus.sum() >= 0)
+
+
+def find_pairing(sampler: Sampler, earlier: IntArray | None = None) -> DrawnPairing:
     joint, first = sampler.joint, sampler.first
     classes = joint.classes(np.r_[sampler.known.ravel(), sampler.rejected.ravel()])
-    solution, sizes = solve(sampler, classes), np.bincount(classes)
+    solution, sizes = solve(sampler, classes, earlier), np.bincount(classes)
     draws = solution.draws
     _, ours = np.nonzero(draws >= 0)
     drawn = sparse.csr_array(
@@ -77,6 +88,7 @@ def judge(pairing: DrawnPairing, numbers: Numbers) -> tuple[BoolArray, FloatArra
     chance = is_given * right * pairing.solution.share / _alternatives(pairing.classes, partner)
     own = pairing.classes[: len(partner)]
     confidence = is_given * (np.bincount(own, chance) * inverse(np.bincount(own, is_given)))[own]
+    confidence = confidence if pairing.is_supported else without_support(confidence)
     is_given[pairing.known], confidence[pairing.known] = True, 1
     return is_given, confidence
 

@@ -36,10 +36,11 @@ class Solution(NamedTuple):
     """A label for the vertices that would change partners together, and -1 where the pairings agree."""
 
 
-def solve(sampler: Sampler, classes: IntArray) -> Solution:
-    """Vertices with equal `classes` are interchangeable, which `confidence` accounts for."""
+def solve(sampler: Sampler, classes: IntArray, earlier: IntArray | None) -> Solution:
+    """Vertices with equal `classes` are interchangeable. Any `earlier` pairs are one more first guess."""
     joint, first = sampler.joint, sampler.first
-    chains = sampler.chains(first_guesses(joint, sampler.known, sampler.look_alikes, sampler.rng))
+    guesses = first_guesses(joint, sampler.known, sampler.look_alikes, sampler.rng)
+    chains = sampler.chains([earlier, *guesses] if earlier is not None and len(earlier) else guesses)
     chains.sort(key=lambda chain: chain.fit)
     partners = chains[-1].mate[:first]
     free = np.flatnonzero((partners >= 0) & ~sampler.space.fixed[:first])

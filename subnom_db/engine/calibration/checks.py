@@ -16,6 +16,8 @@ from ..limits import MAX_FOLDS
 
 FALSE_ALARMS = 0.025
 """The share of queries with nothing to find that still get even odds. One in twenty is promised."""
+UNSETTLED = 0.9
+"""Two solutions are both open while the likelier has less than this share of the probability."""
 
 # A decoy is drawn from this many vertices on either side of a member, in the order of their degrees.
 _LIKE_DEGREE = 25
@@ -69,6 +71,15 @@ def chance_of_signal(
     by_chance = 1 - (1 - np.maximum(tail, counted)) ** tries
     found: FloatArray = FALSE_ALARMS / (FALSE_ALARMS + by_chance)
     return found
+
+
+def without_support(probability: FloatArray) -> FloatArray:
+    """Where a check fails, nothing is called likelier than not. The order stays.
+
+    >>> without_support(np.array([0.2, 0.6, 1])).round(2).tolist()
+    [0.2, 0.45, 0.49]
+    """
+    return np.minimum(probability, 0.4 + 0.09 * probability)
 
 
 def rival_shares(fits: FloatArray, noise: FloatArray | float) -> FloatArray:

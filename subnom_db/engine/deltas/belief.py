@@ -42,7 +42,7 @@ def probability_terms(measured: Measurements, weights: Weights, numbers: Numbers
     missed = _mean({kind: measured.by_kind[kind].delta for kind in alignments}, weights)
     aligned = np.minimum(1, measured.aligned(numbers) / SETTLED)[:, None]
     unaligned = 1 - aligned
-    # A place that was cut to fit an alignment covers it by construction.
+    # A place that was cut to fit an alignment covers most of it by construction, so is judged apart.
     cut_to_fit = aligned * facts["searched"]
     # Among the blocks beside the example, a match is another of its kind, and there can be many.
     of_a_kind = unaligned * facts["same graph"] * (1 - facts["two sides"])
@@ -61,7 +61,8 @@ def probability_terms(measured: Measurements, weights: Weights, numbers: Numbers
         "aligned: small example": -(aligned - cut_to_fit) * facts["size"],
         "aligned: like role": aligned * _agreement(measured, Role.name),
         "searched": cut_to_fit,
-        "searched: lead by the others": cut_to_fit * _lead(_closeness(second_opinion), eligible),
+        "searched: covered": cut_to_fit * _closeness(missed),
+        "searched: close by the others": cut_to_fit * _closeness(second_opinion),
         "one graph: mutual": unaligned * facts["same graph"] * np.sqrt(mutual),
         "key: same vertices": _agreement(measured, SameVertices.name),
         "copy": copy,

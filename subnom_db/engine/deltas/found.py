@@ -17,3 +17,5 @@ class Found(Subgraph):
     surprise: float = 0
     """Minus the log of the number of places this good that chance would put in its graph."""
     exact: bool = False
+    is_marked: bool = False
+    """Whether types or times had to fit as well as edges."""

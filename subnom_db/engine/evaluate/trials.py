@@ -139,10 +139,13 @@ def _estimated(scope: Subgraph, settings: EvaluationSettings) -> list[Subgraph]:
 
 
 def _grown(task: Task, settings: EvaluationSettings) -> Iterator[tuple[Task, list[Subgraph]]]:
-    from ..nominate.search import propose
+    from ..nominate.search import copy_search
 
     for case in task.cases:
-        yield replace(task, cases=[case]), [*propose([case.example], task.scope, _delta_settings(settings))]
+        yield (
+            replace(task, cases=[case]),
+            [*copy_search([case.example], task.scope, _delta_settings(settings)).candidates],
+        )
 
 
 def _block_trial(

@@ -13,14 +13,11 @@ from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.requests import DeltaSettings
-from ..calibration.checks import Folds
+from ..calibration.checks import Folds, without_support
 from ..calibration.probability import Numbers
 from ..fitted import NUMBERS
 from .membership import GroupRanking, chances, size_range
 from .scoring import GroupEvidence, kind_shares, mixed_weights
-
-# Unless the members are closer than decoys, no vertex is called likelier to belong than not.
-_MOST_WITHOUT_SUPPORT = 0.49
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +107,7 @@ def expansion_from(
             low, high = np.multiply(size_range(ranking, chance, numbers), probability[scope].sum())
             size = max(known, int(low)), min(len(scope), int(np.ceil(high)))
         else:
-            probability[ranking.order] = np.minimum(chance, _MOST_WITHOUT_SUPPORT)
+            probability[ranking.order] = without_support(chance)
     place = np.full(len(probability), -1)
     place[scope] = np.arange(len(scope))
     order = place[ranking.order]

@@ -1,12 +1,13 @@
 """From scores to the chance that each vertex belongs, and to a range for the size of the group.
 
 A few members show where a group lies, but not how densely it fills that place. So a vertex is likely only if
-the scores fall away soon after it and the hidden members rank no lower. The chance is a logistic model of
+a plain boundary lies ahead of it and the hidden members rank no lower. The chance is a logistic model of
 such terms, and is then checked against decoys. The ends of the range are quantile regressions (Koenker and
 Bassett, 1978) of the logarithm of the size.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import logsumexp, ndtri
@@ -15,8 +16,8 @@ from ...model.arrays import BoolArray, FloatArray, IntArray
 from ..calibration.checks import chance_of_signal, decoy_sets
 from ..calibration.probability import Numbers, Terms, weighed
 from ..kernels.logistic import fit_logistic, logistic
-from ..kernels.matrices import inverse
-from ..limits import DECOY_GROUPS, MEMBERSHIP_RANKS
+from ..limits import DECOY_GROUPS
+from .boundary import CONDUCTANCE_FLOOR, Boundaries, boundaries, knots_of
 from .scoring import KINDS, GroupEvidence, kind_shares, mixed_weights
 
 # How far a review's answers are expected to move the slope and the level of the log odds.
@@ -39,8 +40,6 @@ class GroupRanking:
     is_member: BoolArray
     is_example: BoolArray
     """True for the members that were given, which are taken as a fair sample of the group."""
-    degree: float
-    """The median of the members."""
     support: float
     """From 0 to 1, how much closer the members are than decoys. NaN for a lone member."""
     shares: dict[str, float]
@@ -70,30 +69,17 @@ class GroupRanking:
         decoy_scores = np.where(unanswered[decoys], decoy_scores, np.median(decoy_scores, axis=0))
         yes = folds.is_member
         support = _support(hidden[yes], decoy_scores[:, yes], rng) if yes.sum() > 1 else np.nan
-        degree = float(np.median(evidence.degree[folds.vertices[yes]]))
-        conductance = _conductance(evidence, np.r_[folds.vertices[yes], order])[yes.sum() :]
-        return cls(
-            order, scores[order], conductance, hidden, yes, is_example, degree, support, shares, weights
-        )
+        conductance = evidence.conductance(order)
+        return cls(order, scores[order], conductance, hidden, yes, is_example, support, shares, weights)
 
     @property
     def knots(self) -> IntArray:
-        """The places in `order` at which the chance is worked out. Between them it is interpolated."""
-        places: IntArray = np.geomspace(1, len(self.order), MEMBERSHIP_RANKS).round().astype(np.int64) - 1
-        return np.unique(places)
+        return knots_of(len(self.order))
 
-
-def _conductance(evidence: GroupEvidence, order: IntArray) -> FloatArray:
-    """Of each beginning of `order`, within the region: the sweep of Andersen, Chung and Lang (2006)."""
-    place = np.full(len(evidence.degree), len(order))
-    place[order] = np.arange(len(order))
-    ties = evidence.links.tocoo()
-    ours, theirs = place[evidence.region][ties.row], place[evidence.region][ties.col]
-    total, inside = (
-        np.bincount(at, ties.data, len(order) + 1)[:-1].cumsum() for at in (ours, np.maximum(ours, theirs))
-    )
-    found: FloatArray = 1 - inside * inverse(total)
-    return found
+    @cached_property
+    def boundaries(self) -> Boundaries:
+        sample = self.hidden[self.is_example if self.is_example.sum() > 1 else self.is_member]
+        return boundaries(self.scores, self.conductance, int(self.is_member.sum()), sample)
 
 
 def _support(hidden: FloatArray, decoys: FloatArray, rng: np.random.Generator) -> float:
@@ -108,48 +94,19 @@ def _support(hidden: FloatArray, decoys: FloatArray, rng: np.random.Generator) -
 
 
 def membership_terms(ranking: GroupRanking) -> Terms:
-    """For each knot. A place counts the known members too, so that doubling it doubles the group."""
-    scores, knots, known = ranking.scores, ranking.knots, ranking.is_member.sum()
-    places, own = knots + 1.0 + known, scores[knots]
-    sample = ranking.hidden[ranking.is_example if ranking.is_example.sum() > 1 else ranking.is_member]
-    hidden_places = np.log(np.searchsorted(-scores, -sample) + 1.0 + known)
-
-    def at(values: FloatArray, times: float) -> FloatArray:
-        """The values at so many times each place, or at the end of the graph."""
-        return np.asarray(values.take((places * times - known - 1).astype(np.int64), mode="clip"))
-
-    shares, conductance = ranking.shares, ranking.conductance[knots]
-    # Beyond half the graph the conductance falls whatever the vertices are, since few are left outside.
-    cuts = np.where(places <= (len(scores) + known) / 2, conductance, 1)
-    is_ahead = (places >= places[:, None]) & (places <= 8 * places[:, None])
-    least_ahead = np.where(is_ahead, cuts, 1).min(axis=1)
-    # Within a large group the scores are level, and only its edge, far ahead, shows that there is a group.
-    falls = np.r_[np.arcsinh(at(scores, 0.9) - at(scores, 1.2))[1:], 0]
-    steepest_ahead = np.maximum.accumulate(falls[::-1])[::-1]
+    """For each knot."""
+    scores, knots, ends = ranking.scores, ranking.knots, ranking.boundaries
+    places, hidden = np.log(ends.places), ends.hidden
     terms = {
         "constant": 1.0,
-        "place": np.log(places / known),
-        "share of the graph": np.log(places / (len(scores) + known)),
-        "share of the odds": np.arcsinh(own - logsumexp(scores) + np.log(places)),
-        "fall from half the place": np.arcsinh(at(scores, 0.5) - own),
-        "fall by twice the place": np.arcsinh(own - at(scores, 2)),
-        "fall by four times the place": np.arcsinh(own - at(scores, 4)),
-        "steepest fall ahead": steepest_ahead,
-        "lead over the hidden members": np.arcsinh(own - np.median(sample)),
-        "place before the hidden members": np.maximum(hidden_places.mean() - np.log(places), 0),
-        "place after the last hidden member": np.maximum(np.log(places) - hidden_places.max(), 0),
-        "scatter of the hidden members": hidden_places.std(),
         "support": np.log(ranking.support + 0.02),
-        "degree": np.log1p(ranking.degree),
-        **{kind: shares[kind] for kind in KINDS[1:]},
-        # A community can be of any size, and is surer the fewer ties leave it further on.
-        "community, by place": shares["community"] * np.log(places / known),
-        "community, by the least conductance ahead": shares["community"] * np.log(least_ahead + 0.05),
-        "community, by the steepest fall ahead": shares["community"] * steepest_ahead,
-        # A circle of vertices with many ties, most of which leave it, is part of something larger.
-        "circle, by degree": shares["circle"] * np.log1p(ranking.degree),
-        "circle, by conductance": shares["circle"] * np.log(conductance + 0.05),
-        "circle, by the fall in conductance": shares["circle"] * (conductance - at(ranking.conductance, 4)),
+        "share of the odds": np.arcsinh(scores[knots] - logsumexp(scores) + places),
+        "sharp boundary ahead": ends.ahead(ends.sharpness),
+        "dip in conductance ahead": ends.ahead(np.sqrt(ends.dip)),
+        # The vertices that close a part off from the rest are its rim, and the least likely to belong.
+        "conductance": np.log(ranking.conductance[knots] + CONDUCTANCE_FLOOR),
+        "place after the last hidden member": np.maximum(places - np.log(hidden.max()), 0),
+        "scatter of the hidden members": np.log(hidden).std(),
     }
     return {name: np.broadcast_to(values, len(knots)) for name, values in terms.items()}
 
@@ -186,6 +143,7 @@ def size_terms(ranking: GroupRanking, chance: FloatArray) -> dict[str, float]:
         "expected size": np.log(size),
         "known": np.log(ranking.is_member.sum()),
         "doubt": chance @ (1 - chance) / size,
+        "expected boundary": ranking.boundaries.chance @ np.log(ranking.boundaries.places / size),
         **{kind: ranking.shares[kind] for kind in KINDS[1:]},
     }
 

@@ -2,7 +2,8 @@
 
 This is a mixture of experts (Jacobs, Jordan, Nowlan and Hinton, 1991). Each kind of group has fitted weights
 for the evidence, as a conditional logit of which vertex is a member. The kinds are mixed by how well each
-finds the members again when they are hidden in turn. The weights are mixed, and not the predictions.
+finds the members again when they are hidden in turn, and by how plainly its group ends. The weights are
+mixed, and not the predictions.
 """
 
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from ...model.text import listed
 from ..calibration.checks import Folds
 from ..calibration.probability import Numbers, Terms, weighed
 from .attributes import attribute_evidence
+from .boundary import boundaries, sweep
 from .evidence import degree_evidence, edge_evidence
 from .region import region_around
 
@@ -82,6 +84,14 @@ class GroupEvidence:
             found += 1e-3 * self.nearness
         return found
 
+    def conductance(self, order: IntArray) -> FloatArray:
+        """For each beginning of `order` with the members, the share of their ties that leave them."""
+        members = self.folds.vertices[self.folds.is_member]
+        count = len(members) + len(order)
+        places = np.full(len(self.degree), count)
+        places[np.r_[members, order]] = np.arange(count)
+        return sweep(self.links, places[self.region], count)[len(members) :]
+
     def by_kind(self, weights: dict[str, float]) -> Terms:
         """What each kind of evidence adds to every vertex's score."""
         found = {}
@@ -103,7 +113,7 @@ class GroupEvidence:
 
 
 def kind_terms(evidence: GroupEvidence, numbers: Numbers) -> Terms:
-    """What speaks for each of `KINDS`: how far down it ranks the hidden members, and the kind of graph."""
+    """What speaks for each of `KINDS`: how it ranks the hidden members, how it ends, and the graph."""
     folds, region = evidence.folds, evidence.region
     hidden = folds.is_member & (folds.hidden_in > 0)
     rows, hidden_in = np.searchsorted(region, folds.vertices[hidden]), folds.hidden_in[hidden]
@@ -114,7 +124,9 @@ def kind_terms(evidence: GroupEvidence, numbers: Numbers) -> Terms:
             for each in evidence.by_attributes
         ]
     )
-    ranks = np.ones((len(KINDS), max(len(rows), 1)))
+    ranks, sharpness = np.ones((len(KINDS), max(len(rows), 1))), np.zeros(len(KINDS))
+    # Ties are broken at random, since files tend to list a group's members together.
+    others = np.random.default_rng(0).permutation(np.flatnonzero(unanswered))
     for place, kind in enumerate(KINDS):
         scores = weighed(evidence.by_edges, numbers[f"expand {kind}"]) + by_attributes
         for fold in np.unique(hidden_in):
@@ -124,10 +136,16 @@ def kind_terms(evidence: GroupEvidence, numbers: Numbers) -> Terms:
             ranks[place, : len(rows)][hidden_in == fold] += ahead + (len(evidence.degree) - len(region)) * (
                 own <= 0
             )
+        if len(rows) and len(others):
+            order = others[np.argsort(-scores[others, 0])]
+            cuts, known = evidence.conductance(region[order]), int(folds.is_member.sum())
+            ends = boundaries(scores[order, 0], cuts, known, scores[rows, hidden_in])
+            sharpness[place] = ends.chance @ ends.sharpness
     is_kind = dict(zip(KINDS, np.eye(len(KINDS)), strict=True))
     return {
         **{kind: is_kind[kind] for kind in KINDS[1:]},
         "finds the hidden members": -np.log(ranks.mean(axis=1)) * len(rows),
+        "shows a sharp boundary": sharpness,
         "role, if edges run one way": is_kind["role"] * evidence.one_way,
         "case, if edges run one way": is_kind["case"] * evidence.one_way,
         "case, if edges have times": is_kind["case"] * evidence.is_timed,

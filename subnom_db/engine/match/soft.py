@@ -29,6 +29,9 @@ _COARSE_STEPS, _FINE_STEPS = 8, 14
 _SHARPNESS = (2, 6)
 # The weight of edges between the sides, against those within.
 _CROSSWISE = 2
+# How much a vertex is drawn, at first, to those that it is linked to on the other side. In a brain, those
+# are often its counterpart.
+_DIRECT = 3
 # Added to the score of a known pair, which makes it certain, and taken from that of a forbidden one.
 _KNOWN = 100
 
@@ -59,6 +62,8 @@ def soft_pairing(joint: JointGraph, known: IntArray, forbidden: IntArray | None 
     barred = between_cells(known[:0] if forbidden is None else forbidden)
     coarse, fine = _kernels(joint, merge, spans)
     anchors = _shared_neighbours(joint, merge, spans)
+    direct = sum(unit_rows(ours) + unit_rows(theirs).T for ours, theirs in coarse.between)
+    direct *= _DIRECT / max(1, len(coarse.between))
     # Large sides hold more evidence, and settle in fewer steps.
     haste = 1 if rows * columns < 1_000_000 else 2
     coarse_steps, fine_steps = _COARSE_STEPS // haste, _FINE_STEPS // haste
@@ -73,6 +78,8 @@ def soft_pairing(joint: JointGraph, known: IntArray, forbidden: IntArray | None 
         kernel = coarse if step < coarse_steps else fine
         scores = standardised(kernel.support((plan + plan.T) / 2 if joint.mirror else plan) + anchors)
         scores += alike
+        if coarse.between:
+            scores += direct * (1 - step / (steps - 1))
         if joint.mirror:
             np.fill_diagonal(scores, scores.min())
         scores[barred] -= _KNOWN

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
-from ...model.arrays import BoolArray, IntArray
+from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.graph import Graph, Subgraph
 from ...model.records import RuleRecord
 from ...model.requests import DeltaSettings
@@ -93,7 +94,7 @@ def rule_search(
 def rank_by_rules(
     search: RuleSearch,
     given: Sequence[Subgraph],
-    near_misses: Sequence[Candidate],
+    near_misses: Mapping[Candidate, float],
     left_out: Sequence[Subgraph],
     top: int,
 ) -> Occurrences:
@@ -102,13 +103,14 @@ def rank_by_rules(
     tables = [_Table(each.family, each.found, each.scores, number) for number, each in enumerate(listings)]
     if not listings[0].family.skeleton.is_route:
         # A route that nearly leads somewhere does not lead there.
-        tables += [_near_miss_table(search, near_misses, number) for number in listings[0].family.fits]
+        tables += [_near_miss_table(search, list(near_misses), number) for number in listings[0].family.fits]
     known = [
         host.hops_of(each.host.edges_among(each.members) if each.edges is None else each.edges)
         for each in [*(case.subgraph for case in search.cases[: len(given)]), *left_out]
         if each.host is host.graph
     ]
-    totals = [(table.found, table.scores.log_odds(table.family.log_weight)) for table in tables]
+    numbers = NUMBERS["rule with a spine" if listings[0].family.skeleton.leg else "rule with an anchor"]
+    totals = [(table.found, _log_odds(table, near_misses, numbers)) for table in tables]
     chosen = list(choose(host, totals, known, top))
     if search.chances.get(InOrder.name, 0) > 0.5:
         chosen = _backwards_last(chosen, tables)
@@ -128,7 +130,6 @@ def rank_by_rules(
         )
         for each, weight in zip(listings, weights / weights.sum(), strict=True)
     ]
-    numbers = NUMBERS["rule with a spine" if listings[0].family.skeleton.leg else "rule with an anchor"]
     names = ["chance", "likeness", *search.chances]
     return Occurrences(
         members=[each.subgraph.members for each in results],
@@ -148,6 +149,21 @@ def rank_by_rules(
         rules=tuple(rules),
         conditions=tuple(search.chances.items()),
     )
+
+
+def _log_odds(
+    table: _Table, as_copies: Mapping[Candidate, float], numbers: Mapping[str, float]
+) -> FloatArray:
+    """Before calibration by `numbers`. A near miss has the better of two accounts: the rule's, and as a copy.
+
+    So a damaged copy that is far closer than chance and than any other is not lost among a rule's instances.
+    """
+    by_rule = table.scores.log_odds(table.family.log_weight)
+    if not table.near_misses:
+        return by_rule
+    as_copy = np.array([as_copies[each] for each in table.near_misses])
+    scores = (logit(as_copy) - numbers["constant"]) / numbers["log-odds"]
+    return np.where(as_copy > 0.5, np.maximum(by_rule, scores), by_rule)
 
 
 def _backwards_last(chosen: list[Chosen], tables: Sequence[_Table]) -> list[Chosen]:

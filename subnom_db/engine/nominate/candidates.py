@@ -1,6 +1,6 @@
 """The candidates of a search by example: exact occurrences, near misses, and regions of the same kind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -13,6 +13,7 @@ from ...model.progress import progress
 from ...model.requests import DeltaSettings
 from ..context.sides import places as places_in
 from ..deltas.default import DefaultDelta
+from ..deltas.fits import FitDelta
 from ..deltas.found import Found
 from ..describe.signature import signatures, signatures_of_graphs
 from ..grow.regions import CohesiveSets, aligned_place, distinct, like_blocks
@@ -28,6 +29,7 @@ from ..patterns.shared import importance_of
 from ..patterns.values import split_features
 from ..patterns.variety import Places
 from ..patterns.words import differences
+from .ranking import rank
 from .shortlist import Pool, shortlist
 
 _EXACT_STEPS, _EXACT_SAMPLE = 5_000_000, 500
@@ -86,20 +88,25 @@ class Proposal:
                 advance(1)
             found += [] if self.fixed else self._blocks(self._shapes, found, self.blocks)
             advance(1)
-        return self._varied(sorted(found, key=lambda each: (each.tier, round(each.misfit or 0, 9))))
+        return self._varied(found)
 
-    def copies(self) -> list[Candidate]:
-        """Only the exact occurrences and near misses, with a brief search, for where rules find most."""
-        shapes = [
+    def copies(self) -> dict[Candidate, float]:
+        """Only the exact occurrences and near misses, for where rules find most.
+
+        Times tell more than a close fit does. So with them the search is brief, and each copy is given 0.
+        Otherwise the best at each place has its probability of being a match.
+        """
+        brief = self.scope.host.times is not None
+        copies = [
             each
-            for each in enumerate(self._shapes)
-            if each[1].size <= MAX_FITTED_VERTICES and self.free.any()
+            for number, shape in enumerate(self._shapes)
+            if shape.size <= MAX_FITTED_VERTICES and self.free.any()
+            for each in self._fitted(number, shape, self._exact(shape), brief=brief)
         ]
-        return [
-            each
-            for number, shape in shapes
-            for each in self._fitted(number, shape, self._exact(shape), aligned=True)
-        ]
+        places = [] if brief else self._varied(copies)
+        ranking = rank(self.examples, places, FitDelta(self.vertex_settings))
+        chances = zip(ranking.order.tolist(), ranking.probability.tolist(), strict=True)
+        return dict.fromkeys(copies, 0.0) | {places[place]: chance for place, chance in chances}
 
     @cached_property
     def typed(self) -> bool:
@@ -144,7 +151,7 @@ class Proposal:
             aligned = aligned_place(example, self.scope, self.vertex_settings, self.free)
         fitted = []
         if shape.size <= MAX_FITTED_VERTICES:
-            fitted = list(self._fitted(number, shape, exact, aligned=bool(aligned)))
+            fitted = list(self._fitted(number, shape, exact, brief=bool(aligned)))
         for members in aligned:
             same = (each for each in fitted if np.array_equal(each.members, members))
             best = min(same, key=lambda each: each.misfit or 0, default=None)
@@ -197,12 +204,12 @@ class Proposal:
         self.exact_sets.update(row.tobytes() for row in np.sort(shape.index.positions[images], axis=1))
         return images
 
-    def _fitted(self, number: int, shape: Shape, exact: IntArray, *, aligned: bool) -> Iterator[Candidate]:
+    def _fitted(self, number: int, shape: Shape, exact: IntArray, *, brief: bool) -> Iterator[Candidate]:
         others = [*self.examples[number + 1 :], *self.examples[:number]]
         importance = importance_of(shape, others, self.settings.seed)
         ratios = log_ratios_of(shape, self.settings.features, importance)
         # A copy is only the second guess where the example has a counterpart, or is a community.
-        effort = (_BRIEF if aligned or self.of_a_kind else 1) / max(len(self.examples) / 3, 1)
+        effort = (_BRIEF if brief or self.of_a_kind else 1) / max(len(self.examples) / 3, 1)
         search = NearMissSearch(
             shape, ratios, self.settings.seed, _EXHAUSTIVE if self.settings.exhaustive else effort
         )
@@ -213,7 +220,7 @@ class Proposal:
             if shape.conditions
             else exact
         )
-        if has_cycles and shape.size > _SMALL and not (aligned or marked):
+        if has_cycles and shape.size > _SMALL and not (brief or marked):
             starts = np.vstack([self._in_pools(search), known])
             images = np.vstack([search.without_guesses(search.best(self.top, starts)), exact])
         else:
@@ -231,6 +238,7 @@ class Proposal:
                 misfit=float(compared.delta[row]),
                 surprise=float(surprises[row]),
                 exact=bool(compared.exact[row]),
+                is_marked=marked or shape.subgraph.host.times is not None,
                 tier=Tier.EXACT if compared.exact[row] else Tier.CLOSE if close[row] else Tier.LOOSE,
                 example=number,
                 mapping=mappings[row],
@@ -273,7 +281,7 @@ class Proposal:
         kept = shortlist(wanting, Pool.of(regions), DefaultDelta(settings), settings, self.top)
         return [regions[place] for place in kept.tolist()]
 
-    def _varied(self, candidates: list[Candidate]) -> list[Candidate]:
+    def _varied(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """One candidate for each place. Exact variations fill the room that is left."""
         places, kept = Places(), []
         # The default Δ takes far longer to compare a fit than the search does to find it.
@@ -282,7 +290,7 @@ class Proposal:
         for example in self.examples:
             if example.host is self.scope.host:
                 places.add(example.members[~np.isin(example.ids, self.fixed)].tolist())
-        for candidate in candidates:
+        for candidate in sorted(candidates, key=lambda each: (each.tier, round(each.misfit or 0, 9))):
             if candidate.mapping is None or candidate.compared is None:
                 kept.append(candidate)
             elif places.count >= (few if self.of_a_kind or candidate.tier == Tier.LOOSE else many):

@@ -15,7 +15,7 @@ from ..patterns.occurrences import Occurrences
 from ..patterns.sketch import PatternGraph
 
 if TYPE_CHECKING:
-    from .candidates import Candidate
+    from .candidates import Proposal
 
 
 def find_occurrences(
@@ -85,17 +85,17 @@ def find_occurrences(
         return in_order(Proposal(examples, scope, settings, free, top, seeds, fixed))
     cases = [case.subgraph for case in search.cases[: len(examples)]]
     proposal = Proposal(cases, scope, settings, free, top, fixed=fixed)
-    near_misses = proposal.copies() if scope.host.n_edges <= NEAR_MISS_EDGES else []
+    near_misses = proposal.copies() if scope.host.n_edges <= NEAR_MISS_EDGES else {}
     return rank_by_rules(search, examples, near_misses, [case for case, _ in judged], top)
 
 
-def propose(
+def copy_search(
     examples: Sequence[Subgraph], scope: Subgraph, settings: DeltaSettings, top: int = 20
-) -> list["Candidate"]:
-    """The copies, near misses and regions that `find_occurrences` would rank, for ranking in another way."""
+) -> "Proposal":
+    """The copies, near misses and regions that `find_occurrences` ranks where there is no rule."""
     from .candidates import Proposal
 
-    return Proposal(examples, scope, settings, _free(examples, scope, None), top).candidates
+    return Proposal(examples, scope, settings, _free(examples, scope, None), top)
 
 
 def _free(examples: Sequence[Subgraph], scope: Subgraph, allowed: BoolArray | None) -> BoolArray:

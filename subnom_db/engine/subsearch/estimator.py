@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from ...model.cleaning import CleanSettings
+from ...model.cleaning import CleanSettings, Method
 from ...model.errors import InputError
 from .clean import clean_adjacency
 
@@ -58,7 +58,7 @@ class SubSearch(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         outliers: float | None = None,
         *,
         degree_correction: bool | None = None,
-        method: str = "default",
+        method: Method = "default",
         starts: int | None = None,
         time_limit: float | None = None,
         random_state: Any = 0,

@@ -91,7 +91,7 @@ async def compare(
             history=history,
             own=own_answer(history, reviewer, block),
             candidate_graph=Address.parse(result.query.scope).graph
-            if result.query.ranks == "pairs"
+            if result.query.layout.of_example
             else row.graph,
             window=window,
             **parts | {"members": window.of(parts["members"])},
@@ -112,7 +112,7 @@ def _pairing(result: QueryResult, row: Nomination) -> dict[str, Any]:
             example.caption_with_type(example.position_of[pair.example]),
             pair.agreement,
         )
-        for pair in (explanation.pairs if result.query.ranks != "members" else ())
+        for pair in (explanation.pairs if not result.query.layout.of_group else ())
     ]
     return {"explanation": explanation, "sides": list(map(asdict, sides)), "members": members}
 
@@ -135,13 +135,13 @@ def _case(result: QueryResult, row: Nomination) -> dict[str, Any]:
 
 def _labels(names: Naming, row: Nomination) -> dict[str, tuple[str | None, str | None]]:
     """What stands under each picture, and which vertex is marked in it."""
-    if names.query.ranks == "pairs":
+    if names.query.layout.of_example:
         partner = "its neighbours’ partners" if row.partner is None else names.partner(row.partner)
         return {
             "captions": (f"Around {names.row(row)}", f"Around {partner}"),
             "chosen": (row.vertex, row.partner),
         }
-    if names.query.ranks == "members":
+    if names.query.layout.of_group:
         return {"captions": ("The known members", f"With {names.row(row)}"), "chosen": (None, row.vertex)}
     return {"captions": ("Example", "Match"), "chosen": (None, row.vertex)}
 

@@ -6,6 +6,8 @@ from dataclasses import fields
 from functools import cached_property
 
 from ...api.catalog import listing as catalog
+from ...api.questions.choice import question_of
+from ...api.questions.question import Question
 from ...api.sources.stored import StoredSources
 from ...model.address import Address
 from ...model.errors import ConflictError, NotFoundError
@@ -20,12 +22,6 @@ from .wording import block_name, place_name, words_for
 
 _NAMED = 3
 _LABEL_LENGTH = 70
-_OPENINGS = {
-    "blocks": "More like",
-    "vertices": "Counterparts of",
-    "members": "Who belongs with",
-    "pairs": "Partners for",
-}
 # The title says these, or they do not change the ranking.
 _UNSAID_SETTINGS = ("top", "vertices", "exact", "known", "grow")
 # A list of queries does not pull a graph of more edges than this just to name an example.
@@ -60,10 +56,13 @@ class Naming:
         return self._sources[self.query.graph].record.kind == "reddit"
 
     @cached_property
+    def question(self) -> Question:
+        return question_of(self.query)
+
+    @cached_property
     def title(self) -> str:
-        opening = "Occurrences of" if self.query.settings.exact else _OPENINGS[self.query.ranks]
-        names = _some(list(dict.fromkeys(map(self.example, self.query.examples))))
-        return f"Where {names} went" if self.query.kind == "track" else f"{opening} {names}"
+        title = "Occurrences of {}" if self.query.settings.exact else self.question.title
+        return title.format(_some(list(dict.fromkeys(map(self.example, self.query.examples)))))
 
     @cached_property
     def setting(self) -> str:

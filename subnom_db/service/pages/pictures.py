@@ -78,12 +78,12 @@ def candidate(
             return _draw_block(store, Address.parse(block), role, focus)
         if focus is not None:
             return _draw(surroundings(store, graph, focus), role, focus)
-        if record.ranks == "pairs":
+        if record.layout.of_example:
             return _draw_block(store, Address.parse(record.scope), role)
         top = catalog.show(
             store,
             query,
-            top=max(_LABELLED_UP_TO * (record.ranks == "members"), record.example_size),
+            top=max(_LABELLED_UP_TO * (record.layout.of_group), record.example_size),
             wait=False,
         )
         ids = [str(row.vertex) for row in top if row.graph == graph]

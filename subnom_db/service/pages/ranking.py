@@ -41,7 +41,7 @@ def ranking(request: Request, store: Database, reviewer: Reviewer, query: Text, 
     shown = window.of(result.nominations)
     has_patterns = result.query.rules or result.query.examples[0].pattern
     cases = [row for row in shown.items if is_case(result, row)]
-    group, ties = group_so_far(result, shown.items) if result.query.ranks == "members" else (None, {})
+    group, ties = group_so_far(result, shown.items) if result.query.layout.of_group else (None, {})
     return page(
         request,
         "ranking.html",

@@ -3,34 +3,25 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter
-from pydantic import Field
 
 from ...api.jobs import clean
-from ...model.cleaning import MAX_COMMUNITIES, MAX_STARTS, METHODS, CleanSettings
+from ...model.cleaning import CleanRequest
 from ...model.errors import InputError
 from ...model.runs import RunRecord, RunResult
-from ..context import STILL_RUNNING, Body, Database, Page, Paging, Seed, Start, Text
+from ..bodies import settings_body
+from ..context import STILL_RUNNING, Database, Page, Paging, Start, Text
 from ..limits import MAX_CLEANING_SECONDS
 from ..runs import Run
 
 router = APIRouter(prefix="/cleanings", tags=["cleaning"])
 
 
-class CleanOptions(Body):
-    """Whatever is left out is chosen from the data."""
-
-    communities: int | None = Field(default=None, ge=1, le=MAX_COMMUNITIES)
-    outliers: float | None = Field(default=None, ge=0, le=0.5, description="The fraction to leave out.")
-    degree_correction: bool | None = None
-    method: Text = Field(default=CleanSettings.method, json_schema_extra={"enum": list(METHODS)})
-    starts: int | None = Field(default=None, ge=1, le=MAX_STARTS)
-    time_limit: float | None = Field(
-        default=None, gt=0, description=f"Seconds, up to {MAX_CLEANING_SECONDS}, which null stands for."
-    )
-    seed: Seed = CleanSettings.seed
+CleanOptions = settings_body(CleanRequest)
 
 
-class NewCleaning(CleanOptions):
+class NewCleaning(CleanOptions):  # type: ignore[misc, valid-type]
+    """Whatever is left out is chosen from the data. With no `time_limit`, the service's own applies."""
+
     address: Text
 
 

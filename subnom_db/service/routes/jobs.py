@@ -30,7 +30,7 @@ class JobName(Body):
     name: Text
 
 
-class JobSettings(JobName, CleanOptions):
+class JobSettings(JobName, CleanOptions):  # type: ignore[misc]
     address: Text | None = None
     watch: list[Text] = Field(
         default=[], max_length=MAX_WATCHED, description="Track these subreddits instead of cleaning."

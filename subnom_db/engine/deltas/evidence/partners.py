@@ -106,7 +106,8 @@ class PartnerTypes:
 
 
 def _measurement(delta: FloatArray, phrase: str, mutual: FloatArray, measured: BoolArray) -> Measurement:
-    return Measurement(delta, phrase, {}, measured.any(axis=1), measured=measured, mutual=mutual)
+    signs = {"points back": mutual}
+    return Measurement(delta, phrase, signs, measured.any(axis=1), measured=measured, mutual=mutual)
 
 
 def _by_transport(blocks: BlockPairs, meeting: Meeting) -> list[tuple[Transport | None, IntArray]]:
