@@ -84,7 +84,7 @@ def block_rows(
         if len(members) == graph.n_vertices:
             row["edges"] = graph.n_edges
         elif counts is not None:
-            row["edges"] = counts[path] if path in counts else compared.induced(members).n_edges
+            row["edges"] = counts[path] if path in counts else len(graph.edges_among(members))
         else:
             induced = compared.induced(members)
             row["edges"] = induced.n_edges

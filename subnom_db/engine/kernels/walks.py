@@ -42,9 +42,11 @@ def local_pagerank(ways: Sequence[Sparse], degree: IntArray, starts: IntArray, k
     visits, walkers = np.zeros((2, len(degree)))
     walkers[starts] = 1
     for _ in range(WALK_STEPS):
-        active = largest(walkers, kept)
-        leaving = DAMPING * walkers[active] * inverse(degree[active])
-        walkers = np.sum([leaving @ way[active].astype(bool) for way in ways], axis=0)
+        # What matters is how much goes along each edge, so a hub that many faint walkers reach is dropped.
+        reached = np.flatnonzero(walkers)
+        shares = DAMPING * walkers[reached] * inverse(degree[reached])
+        active = largest(shares, kept)
+        walkers = sum(shares[active] @ way[reached[active]].astype(bool) for way in ways)
         visits += walkers
     found: FloatArray = visits
     return found

@@ -35,9 +35,8 @@ def types_or_none(types: Types | None, count: int) -> Types:
 class Labels:
     """Which types have which labels."""
 
-    def __init__(self, types: Types) -> None:
-        self.labels = types.labels
-        self.counts = np.bincount(types.codes, minlength=len(types.labels))
+    def __init__(self, types: Types, counts: IntArray) -> None:
+        self.labels, self.counts = types.labels, counts
         self.known: dict[str, list[int]] = {}
         """The types that have each label."""
         for code, labels in enumerate(types.labels):
@@ -64,7 +63,13 @@ class Index:
     def __init__(self, graph: Graph) -> None:
         vertex_types = types_or_none(graph.vertex_types, graph.n_vertices)
         edge_types = types_or_none(graph.edge_types, graph.n_edges)
-        self.vertex_labels, self.edge_labels = Labels(vertex_types), Labels(edge_types)
+        both = vertex_types, edge_types
+        counts = kept_index(
+            graph,
+            "type counts",
+            lambda: [np.bincount(each.codes, minlength=len(each.labels)) for each in both],
+        )
+        self.vertex_labels, self.edge_labels = map(Labels, both, counts)
         self.directed = graph.directed
         positions, vertex_at, *adjacency = kept_index(graph, "search", partial(_build, graph))
         self.positions: IntArray = positions

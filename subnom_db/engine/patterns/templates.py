@@ -18,14 +18,24 @@ import numpy as np
 from ...model.arrays import BoolArray, FloatArray, IntArray
 from ...model.columns import LARGEST_EXACT
 from ...model.graph import Graph
+from ...model.indexes import kept_index
 from ..kernels.adjacency import EITHER, OUT, Adjacency, parts_of
 from .backtracking import AT_MOST, DIFFERENT, EQUAL, LESS, NONE
-from .conditions import Evaluator, Rows
+from .conditions import Evaluator, Rows, property_names
 from .folding import Correlated, RigidPattern, Slot, slots_in, substituted
 from .functions import ORDERED, family
 from .index import index_of, sorted_entries
 from .plan import Template, ValueComparison, Window
-from .syntax import Constant, Expression, FunctionCall, HasLabels, LabelExpression, Operation, has_labels
+from .syntax import (
+    Constant,
+    Expression,
+    FunctionCall,
+    HasLabels,
+    LabelExpression,
+    Operation,
+    Property,
+    has_labels,
+)
 from .vectors import NUMBERS, Vector, as_seconds
 
 _Value = TypeVar("_Value")
@@ -211,8 +221,22 @@ class TemplateMaker:
         evaluator: Evaluator,
         allowed: BoolArray | None,
     ) -> BoolArray:
-        mask = evaluator.passing(list(conditions), self._every(of_edges))
+        rows = self._every(of_edges)
+        if of_edges or (named := self._named(conditions)) is None:
+            mask = evaluator.passing(list(conditions), rows)
+        else:
+            mask = np.zeros(rows.count, dtype=bool)
+            mask[named] = evaluator.passing(list(conditions), rows.take(named))
         return mask & allowed[self.index.positions] if is_limited and allowed is not None else mask
+
+    def _named(self, conditions: Sequence[Expression]) -> IntArray | None:
+        """If a condition gives a vertex's id, the one vertex or none that has it. The rest need no look."""
+        for condition in conditions if "id" not in self.graph.properties else ():
+            match condition:
+                case Operation("=", (Property(Slot(), "id"), Constant(str(vertex)))):
+                    position = self.graph.position_of.get(vertex)
+                    return self.index.vertex_at[[] if position is None else [position]]
+        return None
 
     def _only_edge(self, rigid: RigidPattern, used: list[Slot]) -> Slot | None:
         """An edge with an arrow whose ends, with itself, are all the slots that are used."""
@@ -296,7 +320,7 @@ class TemplateMaker:
                 "Duration",
             ):
                 plain = column._replace(expression=base)
-                is_time = self._vector(plain, evaluator).kind == "seconds"
+                is_time = kind == "Duration" and self._vector(plain, evaluator).kind == "seconds"
                 shift = value if kind != "Duration" else as_seconds(value) if is_time else None
                 if (
                     shift is not None
@@ -316,7 +340,17 @@ class TemplateMaker:
 
         return self._remembered(("vector", *column[:2]), evaluated)
 
+    def _as_stored(self, column: _Column) -> FloatArray | None:
+        """A property of edges that is floats already. In a large graph, most of it is never read."""
+        match column:
+            case _Column(Property(Slot(), key), True, None) if key in property_names(self.graph, True):
+                values = self.graph.edge_properties.get(key, self.graph.weights)
+                return values if values.dtype == np.float64 else None
+        return None
+
     def _is_numeric(self, column: _Column, evaluator: Evaluator) -> bool:
+        if self._as_stored(column) is not None:
+            return True
         data, _, kind = self._vector(column, evaluator)
         return kind in NUMBERS and (
             kind != "integer"
@@ -338,6 +372,8 @@ class TemplateMaker:
         return self._remembered(("ranks", pair), ranked)
 
     def _floats(self, column: _Column, evaluator: Evaluator) -> FloatArray:
+        if (stored := self._as_stored(column)) is not None:
+            return stored
         vector = self._vector(column, evaluator)
         if column.ranked_with is None:
             return self._remembered(("floats", column), vector.floats)
@@ -358,10 +394,19 @@ class TemplateMaker:
             order = np.argsort(values, kind="stable").astype(np.int32)
             return order, values[order]
 
+        def kept(start: int, of_edges: bool, way: int) -> Sequence[Any]:
+            """The order by a property of the whole graph serves every later query."""
+            column, values = columns[start]
+            make = partial(window, values, of_edges, way)
+            match column:
+                case _Column(Property(Slot(), key), _, None) if host is self.index.adjacency:
+                    return kept_index(self.graph, f"window {of_edges} {way} {key}", make)
+            return make()
+
         keys = {each: ("window", columns[each[0]][0], each[2], id(host)) for each in wanted}
         # Sorted, so that all the lengths of a path share one copy.
         made = {
-            key: self._remembered(key, partial(window, columns[start][1], of_edges, way))
+            key: self._remembered(key, partial(kept, start, of_edges, way))
             for (start, of_edges, way), key in sorted(keys.items())
         }
         starts, entries = self._joined({key: each[0] for key, each in made.items()}, np.int32)

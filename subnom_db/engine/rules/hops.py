@@ -4,10 +4,10 @@ A hop is an edge, or else a vertex that only stands between two others with its 
 does between accounts. So a rule is found in the same way under either model of a payment.
 """
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -16,7 +16,8 @@ import numpy as np
 from ...assembly import names
 from ...model.arrays import BoolArray, Column, FloatArray, IntArray
 from ...model.graph import Graph
-from .walks import HopLists, hop_lists, parallel_counts
+from ...model.indexes import kept_index
+from .walks import HopLists, hop_table, parallel_counts
 
 _Value = TypeVar("_Value")
 Labels = tuple[str, ...]
@@ -242,9 +243,9 @@ class Hops:
     @cached_property
     def lists(self) -> HopLists:
         sources, targets = (np.require(ends, np.int32, ["C", "W"]) for ends in (self.sources, self.targets))
-        return hop_lists(
-            sources, targets, np.require(self.times, np.float64, ["C", "W"]), self.graph.n_vertices
-        )
+        times = np.require(self.times, np.float64, ["C", "W"])
+        build = partial(hop_table, sources, targets, times, self.graph.n_vertices)
+        return HopLists.of(*kept_index(self.graph, f"hops {self.via}", build))
 
     @cached_property
     def parallel(self) -> IntArray:
@@ -257,9 +258,10 @@ class Hops:
         return self._parallel_and_partners[1]
 
     @cached_property
-    def _parallel_and_partners(self) -> tuple[IntArray, IntArray]:
+    def _parallel_and_partners(self) -> Sequence[IntArray]:
         kinds = np.require(self.kinds, np.int32, ["C", "W"])
-        return parallel_counts(self.lists, kinds, len(self.kind_names))
+        build = partial(parallel_counts, self.lists, kinds, len(self.kind_names))
+        return kept_index(self.graph, f"parallel hops {self.via}", build)
 
 
 _HOPS: "WeakKeyDictionary[Graph, tuple[Via | None, dict[str, Any]]]" = WeakKeyDictionary()
@@ -316,7 +318,8 @@ def _is_source(edge_type: str) -> bool:
 
 
 def _sample(values: FloatArray) -> FloatArray:
-    values = values[~np.isnan(values)]
+    if (is_missing := np.isnan(values)).any():
+        values = values[~is_missing]
     return np.sort(values[:: 1 + len(values) // SAMPLE])
 
 

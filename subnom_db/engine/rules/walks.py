@@ -23,6 +23,12 @@ class HopLists(NamedTuple):
     times: FloatArray
     """Minus infinity for a hop with no time."""
 
+    @classmethod
+    def of(cls, starts: IntArray, table: FloatArray) -> "HopLists":
+        """A row of `table` holds an entry's arc and other end in one cell, and its time in the next."""
+        halves = table.view(np.int32)
+        return cls(starts, halves[:, 0], halves[:, 1], table[:, 1])
+
 
 class WalkPlan(NamedTuple):
     """What a walk must do. Arrays have a row for each of its hops."""
@@ -54,8 +60,13 @@ class Walks(NamedTuple):
 
 
 @compiled
-def hop_lists(sources: IntArray, targets: IntArray, times: FloatArray, size: int) -> HopLists:
-    """A counting sort by vertex, and then a Shell sort of each vertex's hops, most of which are few."""
+def hop_table(
+    sources: IntArray, targets: IntArray, times: FloatArray, size: int
+) -> tuple[IntArray, FloatArray]:
+    """What `HopLists.of` takes.
+
+    It is a counting sort by vertex, and then a Shell sort of each vertex's hops, most of which are few.
+    """
     starts = np.zeros(size + 1, dtype=np.int64)
     for hop in range(len(sources)):
         starts[sources[hop] + 1] += 1
@@ -85,7 +96,7 @@ def hop_lists(sources: IntArray, targets: IntArray, times: FloatArray, size: int
                     arcs[place], others[place], when[place] = arcs[before], others[before], when[before]
                     place = before
                 arcs[place], others[place], when[place] = arc, other, time
-    return HopLists(starts, arcs, others, when)
+    return starts, table
 
 
 @compiled
