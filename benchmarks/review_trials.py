@@ -67,7 +67,11 @@ def found(family: str, shelf: Shelf) -> Iterator[Trial]:
         host, (scope,) = search.scope.host, shelf.addresses(search.scope)
         examples = [shelf.example(each, host, Address.parse(scope).graph) for each in search.examples]
         ask = partial(shelf.db.nominate, examples, scope, use_coordinates=search.settings.use_coordinates)
-        yield Trial(ask, closest_of([set(host.ids[each]) for each in search.truths]), len(search.truths))
+        truths = search.truths
+        if callable(truths):
+            # There are too many to list, so those are sought that the search meets.
+            truths = list(filter(truths, (host.positions(row.members) for row in ask())))
+        yield Trial(ask, closest_of([set(host.ids[each]) for each in truths]), len(truths))
 
 
 def cases(labelled: Callable[[], rule_cases.Labelled], shelf: Shelf) -> Iterator[Trial]:

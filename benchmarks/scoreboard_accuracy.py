@@ -7,7 +7,7 @@ import numpy as np
 from subnom_db.engine.fitted import NUMBERS
 
 from .harness import Table
-from .scoreboard.fit import fit
+from .scoreboard.fit import fit_without
 from .scoreboard.records import FAMILIES, all_records
 from .scoreboard.scoring import Outcome, best_baseline, outcomes, search_outcomes
 from .scoreboard.tasks import cached
@@ -19,7 +19,7 @@ def run() -> Iterator[Table]:
     records = all_records()
     left_out, shipped = {}, {}
     for family, tasks in FAMILIES.items():
-        numbers = fit(left_out=family)
+        numbers = fit_without(family)
         own = [record for record in records if record.family == family and not record.task.is_search]
         left_out[family], shipped[family] = (
             [outcome for record in own for outcome in outcomes(record, model)] for model in (numbers, NUMBERS)

@@ -27,7 +27,7 @@ EVIDENCE_OF = {
     "community": ("degree", "nearness", "embedding", "broad embedding", "communities"),
     "circle": ("degree", "embedding", "broad embedding", "look-alikes", "paths between them"),
     "role": ("degree", "strength", "partners' types", "look-alikes", "paths between them"),
-    "case": ("degree", "strength", "paths between them"),
+    "case": ("degree", "strength", "paths between them", "shared partners"),
 }
 QUERIES = {
     "amazon": 120,

@@ -36,12 +36,17 @@ LEAST_WEIGHT = 0.1
 UNLISTED_WEIGHT, NO_MATCH_WEIGHT, AMONG_FEW_WEIGHT = 1.5, 8.0, 0.5
 
 
-def fit(left_out: str | None = None) -> dict[str, dict[str, float]]:
-    """On every family of the scoreboard but one."""
-    records = [each for each in all_records() if each.family != left_out]
-    fits = [each for each in all_fits() if each.family != left_out]
+def fit_without(family: str | None) -> dict[str, dict[str, float]]:
+    """On every family of the scoreboard but this one."""
+    fits = [each for each in all_fits() if each.family != family]
+    return fit([each for each in all_records() if each.family != family]) | {
+        FIT: fit_search_probability(fits)
+    }
+
+
+def fit(records: Sequence[Record]) -> dict[str, dict[str, float]]:
     numbers = fit_ranking(records)
-    return numbers | {"default": fit_probability(records, numbers), FIT: fit_search_probability(fits)}
+    return numbers | {"default": fit_probability(records, numbers)}
 
 
 def fit_ranking(records: Sequence[Record]) -> dict[str, dict[str, float]]:

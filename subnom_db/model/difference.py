@@ -7,7 +7,7 @@ from itertools import repeat
 
 import numpy as np
 
-from .arrays import BoolArray, Column, IntArray
+from .arrays import BoolArray, Column, IntArray, ranges
 from .columns import LARGEST_EXACT
 from .graph import Graph
 from .types import Types
@@ -30,6 +30,8 @@ class Difference:
     edges_added: int
     """An edge whose weight, type or properties changed counts as removed and added."""
     edges_removed: int
+    common_start: int
+    """At least this many edges, from the first on, are the same and in the same positions."""
 
     @property
     def removed(self) -> IntArray:
@@ -52,12 +54,17 @@ class Difference:
         """Whether the graph's columns or their roles differ."""
         return _shape(self.old) != _shape(self.new)
 
-    def touched(self) -> BoolArray:
-        """For each new vertex, whether it or one of its edges differs."""
-        touched = np.full(self.new.n_vertices + self.old.n_vertices, self.reshaped)
-        for some in (self.added, self.changed, self.pairs >> 33, self.pairs >> 1 & 2**32 - 1):
-            touched[some] = True
-        return touched[: self.new.n_vertices]
+    def bears_on(self, members: IntArray) -> bool:
+        """Whether one of these new vertices (ascending) differs, or the edges between two of them do."""
+        if self.reshaped or self._is_altered[members].any():
+            return True
+        # The pairs are ascending, so those of one first end are side by side.
+        bounds = (np.searchsorted(self.pairs, (members.astype(np.int64) + step) << 33) for step in (0, 1))
+        return bool(np.isin(self.pairs[ranges(*bounds)] >> 1 & 2**32 - 1, members).any())
+
+    @cached_property
+    def _is_altered(self) -> BoolArray:
+        return np.bincount(np.r_[self.added, self.changed], minlength=self.new.n_vertices) > 0
 
     def follow(self, members: IntArray) -> IntArray:
         """The new positions, ascending, of those old vertices that remain."""
@@ -94,6 +101,7 @@ def difference(old: Graph, new: Graph) -> Difference:
         np.unique(pairs[gained[row_of] != 0]),
         int(gained[gained > 0].sum()),
         int(-gained[gained < 0].sum()),
+        start,
     )
 
 

@@ -35,10 +35,14 @@ def read_blocks(
     *,
     members: bool = False,
     packed: bool = False,
+    whole: int = -1,
 ) -> list[BlockRow]:
-    """Blocks that are known to exist, in the order of `paths`."""
+    """Blocks that are known to exist, in the order of `paths`.
+
+    A block of size `whole` holds every vertex, so its members, which can be millions, are not sent.
+    """
     keys = [block_key(hierarchy_key, path) for path in paths]
-    by_key = {row.key: row for row in _rows(reader, "blocks/read", keys, members, packed)}
+    by_key = {row.key: row for row in _rows(reader, "blocks/read", keys, members, packed, whole)}
     if len(by_key) < len(set(keys)):
         raise ChangedError()
     return [by_key[key] for key in keys]
@@ -70,8 +74,10 @@ def find_lineage(
     )
 
 
-def _rows(reader: Reader, name: str, keys: Sequence[str], members: bool, packed: bool) -> list[BlockRow]:
-    rows = reader.read(name, keys=list(keys), members=members, packed=packed)
+def _rows(
+    reader: Reader, name: str, keys: Sequence[str], members: bool, packed: bool, whole: int = -1
+) -> list[BlockRow]:
+    rows = reader.read(name, keys=list(keys), members=members, packed=packed, whole=whole)
     if any(row["path"] is None for row in rows):
         raise ChangedError()
     return [BlockRow(key, tuple(path), *rest) for key, path, *rest in rows]

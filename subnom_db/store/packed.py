@@ -20,6 +20,7 @@ from ..model.graph import Graph
 from ..model.indexes import Build, keep_indexes
 from ..model.packed import deposited_pieces, pack_graph, unpack_graph
 from ..model.records import GraphRecord
+from ..parallel import parallel_map
 from .blobs import BlobWriter, read_blob, read_blobs, write_blob
 from .cache import GraphCache
 from .drafts import Draft, InPlace
@@ -119,7 +120,7 @@ def _write_pieces(draft: Draft, graph: Graph, stored: set[str]) -> bytes:
 
     def deposit(data: memoryview) -> list[str]:
         pieces = [data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES)]
-        names = list(map(_digest, pieces))
+        names = list(parallel_map(_digest, pieces))
         for name, piece in zip(names, pieces, strict=True):
             if name not in stored:
                 writer.add(_blob_name(name), compressor.compress(piece))

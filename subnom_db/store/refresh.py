@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from ..model.address import Address, BlockPath
-from ..model.arrays import BoolArray, IntArray
+from ..model.arrays import IntArray
 from ..model.difference import Difference
 from ..model.edges import locate_edges
 from ..model.graph import Graph, Subgraph
@@ -118,15 +118,13 @@ def remember_blocks(part: InPlace, graph: GraphRecord, change: Difference, old: 
         part.write("refresh/remember_blocks", graph=graph.name, groups=groups)
 
 
-def update_blocks(
-    part: InPlace, root: Address, change: Difference, touched: BoolArray, old: Hierarchy, new: Hierarchy
-) -> bool:
+def update_blocks(part: InPlace, root: Address, change: Difference, old: Hierarchy, new: Hierarchy) -> bool:
     """Returns whether any block's contents changed, in which case its signatures are gone."""
     stale, moved = [], []
     for path, members in new.blocks.items():
         before = old.blocks.get(path, members[:0])
         same = np.array_equal(change.moved[before], members) and old.children(path) == new.children(path)
-        if not same or touched[members].any():
+        if not same or change.bears_on(members):
             stale.append(path)
         elif not np.array_equal(before, members):
             moved.append({"key": block_key(part.key, path), "members": pack_positions(members)})
@@ -183,6 +181,8 @@ def update_edges(
     for handle, edges, first in transaction.run(
         "refresh/nominated_edges", queries=queries, hierarchy_keys=keys
     ):
+        if first is None and max(edges, default=0) < change.common_start:
+            continue
         first = first or pack_graph(Subgraph.of_edges(bare, np.array(edges)).graph)
         located = locate_edges(unpack_graph(first), change.new)
         fields = {"edges": located[located >= 0].tolist(), "gone_edges": int((located < 0).sum())}

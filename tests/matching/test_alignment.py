@@ -218,3 +218,9 @@ def test_people_are_paired_through_typing_errors_and_strangers_are_not(data):
     is_wrong = (found.partners != case.truth) & (case.truth != UNKNOWN)
     assert case.accuracy(found.partners) >= 0.99 and found.confidence[is_wrong].max() < 0.9
     assert is_wrong.sum() <= 30
+
+
+def test_the_hubs_of_unrelated_graphs_are_no_likelier_partners_than_not():
+    found = [align(*(Subgraph.whole(with_hubs(150, seed + step)) for step in (0, 50))) for seed in range(6)]
+    assert max(each.confidence.max() for each in found) < 0.5
+    assert not any(each.is_supported for each in found)

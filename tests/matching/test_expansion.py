@@ -35,12 +35,7 @@ def test_a_community_is_found_with_its_size(groups, size):
     assert found.probability[size:].mean() < 0.03
 
 
-TOO_MODEST = pytest.mark.xfail(
-    reason="A large community's chances are lower than they should be.", strict=True
-)
-
-
-@pytest.mark.parametrize(("groups", "size"), [(20, 20), pytest.param(4, 100, marks=TOO_MODEST)])
+@pytest.mark.parametrize(("groups", "size"), [(20, 20), (4, 100)])
 def test_the_members_of_a_plain_community_are_likely(groups, size):
     found = expand(Subgraph.whole(planted(groups, size, 10 / size, 0.003)), range(5))
     assert np.median(found.probability[5:size]) > 0.7
@@ -167,7 +162,7 @@ def test_real_blogs_beat_every_baseline(data):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "fewer"), [("antennal lobe, partners' types", 28, 0.2), ("laundering", 60, 0.15)]
+    ("name", "count", "fewer"), [("antennal lobe, partners' types", 28, 0.2), ("laundering", 60, 0.2)]
 )
 def test_cell_types_and_cases_have_fewer_misses_than_any_simple_method(data, name, count, fewer):
     ours, theirs = shares_found(name, count)

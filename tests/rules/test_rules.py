@@ -15,6 +15,8 @@ from benchmarks import rule_cases
 from benchmarks.rule_cases import TYPOLOGIES, accounts, as_vertices, is_same
 from subnom_db.engine.patterns.matcher import find_matches
 from subnom_db.engine.patterns.parser import parse_pattern
+from subnom_db.engine.rules.cases import case_of
+from subnom_db.engine.rules.hops import hops_for
 from subnom_db.engine.rules.verdicts import reweigh
 from subnom_db.engine.simulate.bank import known_case, labelled_bank
 from subnom_db.model.arrays import object_array
@@ -242,3 +244,18 @@ def test_a_row_that_is_likelier_than_its_conditions_allow_keeps_a_probability():
     broken = {"the order in time": np.array([1.0, 1, 0])}
     after = reweigh({"the order in time": 0.9}, broken, np.array([0.6, 0.3, 0.8]), np.array([0, np.nan, 1]))
     assert 0 < after.probability[1] < 0.3 and after.chances["the order in time"] > 0.9
+
+
+def test_vertices_with_many_ordinary_payments_give_the_case_of_their_like_amounts():
+    graph = rule_cases.payments(5, 1_000, 3_000)
+    rng, ring = np.random.default_rng(5), np.arange(100, 105)
+    ordinary = rng.permuted(np.tile(ring, (8, 1)), axis=1)[:, :2].T
+    added = {
+        "sources": np.r_[graph.sources, ordinary[0], ring],
+        "targets": np.r_[graph.targets, ordinary[1], np.roll(ring, 1)],
+        "weights": np.r_[graph.weights, rng.choice(graph.weights, 8), np.full(5, 60.0)],
+        "edge_properties": {"time": np.r_[graph.times, rng.choice(graph.times, 13)]},
+    }
+    host = replace(graph, **added)
+    case = case_of(Subgraph(host, ring), hops_for(host)).subgraph.graph
+    assert case.weights.tolist() == [60] * 5

@@ -222,7 +222,7 @@ def _update_hierarchies(
     transaction: Transaction, graph: GraphRecord, change: Difference, given: Hierarchy, back: stored.Returned
 ) -> list[str]:
     """Returns the keys of the blocks that keep none of their vertices."""
-    touched, lost = change.touched(), []
+    lost = []
     for record in graph.hierarchies.values():
         old = stored.read_hierarchy(transaction, record)
         if len(change.removed) and not graph.native_part and record.method not in (GIVEN, FOUND):
@@ -230,7 +230,7 @@ def _update_hierarchies(
         left = {path: change.follow(members) for path, members in old.blocks.items()}
         new = given if record.name == GIVEN else _remaining(left, back[record.key], old.level_names)
         part = InPlace(transaction, record.key)
-        if stored.update_blocks(part, Address(graph.name, record.name), change, touched, old, new):
+        if stored.update_blocks(part, Address(graph.name, record.name), change, old, new):
             index_levels(part, change.new, new)
         for path, members in left.items():
             if path not in new.blocks or not np.isin(members, new.blocks[path]).any():

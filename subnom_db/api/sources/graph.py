@@ -55,9 +55,9 @@ class GraphSource(Source):
         key, record = self._hierarchy_key(name), self.record.hierarchy(name)
 
         def read() -> dict[BlockPath, IntArray]:
-            rows, blocks = read_blocks(self.store, key, [()], members=True), {}
+            rows, blocks = read_blocks(self.store, key, [()], members=True, whole=self.record.vertices), {}
             while rows:
-                blocks.update({row.path: _members(row) for row in rows})
+                blocks.update({row.path: self._members(row) for row in rows})
                 rows = read_children(self.store, [row for row in rows if row.children], members=True)
             return blocks
 
@@ -105,7 +105,7 @@ class GraphSource(Source):
         if missing := [path for path in wanted if (hierarchy, path) not in self._pulled]:
             for row in self._read_blocks(key, missing):
                 parent = self._pulled[hierarchy, row.path[:-1]] if row.path else None
-                members = self.kept(_members(row))
+                members = self.kept(self._members(row))
                 self._pulled[hierarchy, row.path] = Subgraph(self.host, members, parent, row.path)
         return [self._pulled[hierarchy, path] for path in paths]
 
@@ -141,9 +141,16 @@ class GraphSource(Source):
 
     def _read_blocks(self, key: str, paths: Sequence[BlockPath], *, packed: bool = False) -> list[BlockRow]:
         """With their members, which are positions that mean nothing in another version of the graph."""
-        rows = read_blocks(self.store, key, paths, members=True, packed=packed)
+        rows = read_blocks(self.store, key, paths, members=True, packed=packed, whole=self.record.vertices)
         confirm_current(self.store, self.record)
         return rows
+
+    def _members(self, row: BlockRow) -> IntArray:
+        if row.size == self.record.vertices:
+            return np.arange(row.size, dtype=np.int32)
+        if row.members is None:
+            raise ChangedError()
+        return unpack_positions(row.members)
 
     def _hierarchy_key(self, name: str) -> str:
         key = self.record.hierarchy(name).key
@@ -163,7 +170,7 @@ class GraphSource(Source):
         return remembered((self.record.key, self.record.fingerprint, name), size, read_whole)
 
     def _alone(self, row: BlockRow) -> Subgraph:
-        members = _members(row)
+        members = self._members(row)
         if row.packed is None:
             return Subgraph.whole(Subgraph(self.host, self.kept(members)).graph)
         kept = np.searchsorted(members, self.kept(members))
@@ -177,9 +184,3 @@ def saved_models(store: Store) -> "list[SavedModel]":
         SavedModel(each.name, each.kind, each.summary, partial(read_model, store, each.name, each.kind))
         for each in list_models(store)
     ]
-
-
-def _members(row: BlockRow) -> IntArray:
-    if row.members is None:
-        raise ChangedError()
-    return unpack_positions(row.members)

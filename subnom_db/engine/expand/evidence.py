@@ -21,6 +21,8 @@ _NON_MEMBERS_PRIOR = 2
 # Between profiles, a cosine of 0.95 says far more than one of 0.9. So the logarithm of the gap to 1 is taken,
 # after this much is added to it.
 _LEAST_GAP = 0.05
+# A partner of just one member counts for this much less than a whole tie.
+_LONE_TIE_DISCOUNT = 0.7
 
 
 def degree_evidence(degree: IntArray) -> FloatArray:
@@ -56,6 +58,7 @@ def edge_evidence(region: Region, folds: Folds) -> dict[str, FloatArray]:
             [sum(by_number(way, own) for way in region.strengths) for own in members]
         ),
     }
+    found["shared partners"] = _shared_partners(region, members)
     for kind, links in ("nearness", region.links), ("look-alikes", region.look_alikes):
         found[kind] = np.log1p(visits(links) @ yes)
     for kind, points in region.resemblances.items():
@@ -73,6 +76,19 @@ def edge_evidence(region: Region, folds: Folds) -> dict[str, FloatArray]:
         if region.graph.edge_types is not None:
             found["edge types"] = alike - plain
     return {kind: values.astype(np.float32) for kind, values in found.items()}
+
+
+def _shared_partners(region: Region, members: list[IntArray]) -> FloatArray:
+    """How far each vertex sends to those that the members send to, and receives from those that they do.
+
+    This is bibliographic coupling and co-citation (Small, 1973). A partner with many ties says less.
+    """
+    is_member = np.column_stack([np.bincount(own, minlength=len(region.vertices)) for own in members])
+    arcs, found = (region.graph.adjacency > 0).astype(np.float32), np.zeros(is_member.shape)
+    for ties in arcs, arcs.T:
+        shared = np.maximum(ties.T @ is_member - _LONE_TIE_DISCOUNT, 0)
+        found += ties @ (shared * np.sqrt(inverse(ties.sum(axis=0)))[:, None])
+    return np.log1p(found)
 
 
 class _Ties:

@@ -43,7 +43,7 @@ def local_pagerank(ways: Sequence[Sparse], degree: IntArray, starts: IntArray, k
     walkers[starts] = 1
     for _ in range(WALK_STEPS):
         # What matters is how much goes along each edge, so a hub that many faint walkers reach is dropped.
-        reached = np.flatnonzero(walkers)
+        reached = np.flatnonzero(walkers > 0)
         shares = DAMPING * walkers[reached] * inverse(degree[reached])
         active = largest(shares, kept)
         walkers = sum(shares[active] @ way[reached[active]].astype(bool) for way in ways)

@@ -26,6 +26,8 @@ _PRIOR_PAIRS = 40
 """That prior counts as much as so many known successors."""
 _SHRINKAGE = 0.6
 """How far a covariance matrix is drawn towards its diagonal."""
+_MOST_DEVIATIONS = 2.5
+"""A statistic further from the usual counts as this far, since whitening would spread it over the rest."""
 
 
 class StructureModel:
@@ -50,12 +52,12 @@ class StructureModel:
         views = self._standard(np.concatenate(samples))
         quarters = views[:, 1:] - _mean(views[:, 1:], axis=1)[:, None]
         # A quarter has four times the sampling variance of a whole block, and a difference twice.
-        noise = _covariance(quarters.reshape(len(views) * quarters.shape[1], -1)) * 2 / 3
+        noise = _covariance(quarters.reshape(len(views) * quarters.shape[1], -1), robust=True) * 2 / 3
         variation = noise + _PRIOR_DRIFT * _covariance(views[:, 0])
         if len(before):
             changes = np.nan_to_num(self._standard(after)) - np.nan_to_num(self._standard(before))
             trust = len(before) / (len(before) + _PRIOR_PAIRS)
-            variation = trust * _covariance(changes) + (1 - trust) * variation
+            variation = trust * _covariance(changes, robust=True) + (1 - trust) * variation
         self._whitening = _whitening(variation)
         self._stranger_variance = 1 + (self._whiten(views[:, 0]) ** 2).mean(axis=0)
 
@@ -101,7 +103,8 @@ class StructureModel:
 
     def _standard(self, statistics: FloatArray) -> FloatArray:
         kept = self._kept
-        return np.asarray((statistics[..., kept] - self._centre[kept]) / self._spread[kept])
+        scores = (statistics[..., kept] - self._centre[kept]) / self._spread[kept]
+        return np.asarray(scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS))
 
     def _whiten(self, standard: FloatArray) -> FloatArray:
         return (np.nan_to_num(standard) @ self._whitening).astype(np.float32)
@@ -132,10 +135,14 @@ def _mean(values: FloatArray, axis: int = 0) -> FloatArray:
     return np.asarray(np.nansum(values, axis=axis) / np.where(counts, counts, np.nan))
 
 
-def _covariance(rows: FloatArray) -> FloatArray:
-    """About zero, of the rows that hold anything."""
+def _covariance(rows: FloatArray, *, robust: bool = False) -> FloatArray:
+    """About zero. `robust` gives every row the median length, so that a few wild ones cannot take over."""
     rows = np.nan_to_num(rows)
-    return np.asarray(rows.T @ rows / max(rows.any(axis=1).sum(), 1))
+    lengths = np.linalg.norm(rows, axis=1)
+    rows, lengths = rows[lengths > 0], lengths[lengths > 0]
+    if robust and len(rows):
+        rows = rows * (np.median(lengths) / lengths)[:, None]
+    return np.asarray(rows.T @ rows / max(len(rows), 1))
 
 
 def _whitening(variation: FloatArray) -> FloatArray:

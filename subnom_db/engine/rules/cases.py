@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -13,6 +14,8 @@ from .skeletons import longest_trail
 
 _ORDINARY = 2.0
 """A hop that is this many nats less rare than those that hold the case together is incidental."""
+_LIKE_AMOUNTS = 0.02
+"""Amounts that are closer than this share of all amounts are as good as equal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,19 +68,24 @@ def least_ordinary(around: Hops, among: IntArray) -> IntArray:
     rarity = _rarity(around, among)
     among, rarity = among[order := np.argsort(-rarity, kind="stable")], rarity[order]
     ends, times = np.column_stack([around.sources[among], around.targets[among]]), around.times[among]
-    members = np.unique(ends)
+    members, usual = np.unique(ends), around.amount_sample(frozenset(around.kind_names))
+    quantiles = np.searchsorted(usual, around.amounts[among]) / max(len(usual), 1)
+    # Among a few round amounts, such as ratings, the same one says little.
+    amounts_vary = len(np.unique(usual)) > 1 / _LIKE_AMOUNTS
 
     def saving(chosen: IntArray) -> float:
         timed = times[chosen][~np.isnan(times[chosen])]
         closeness = np.log(around.period / (np.ptp(timed) + around.time_step)) if len(timed) else 0
-        return float(rarity[chosen].sum() + (len(timed) - 1) * closeness) - len(chosen)
+        likeness = -np.log(np.ptp(quantiles[chosen]) + _LIKE_AMOUNTS) if amounts_vary else 0
+        alike = (len(timed) - 1) * closeness + (len(chosen) - 1) * max(likeness, 0)
+        return float(rarity[chosen].sum() + alike) - len(chosen)
 
     def naming(chosen: IntArray) -> float:
         possible = max(len(set(ends[chosen, 0])) * len(set(ends[chosen, 1])), len(chosen))
         return len(chosen) * float(np.log(possible / len(chosen)) + (possible > len(chosen))) + len(members)
 
     options: list[tuple[float, IntArray]] = []
-    for window in _windows(ends, times):
+    for window in chain(_windows(ends, times), _windows(ends, quantiles) if amounts_vary else ()):
         # Of parallel hops, the rarest stands for all.
         keys = np.column_stack([ends[window], around.kinds[among[window]]])
         window = window[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
@@ -115,7 +123,10 @@ def _spanning(ends: IntArray, chosen: IntArray) -> IntArray:
 
 
 def _windows(ends: IntArray, times: FloatArray) -> Iterator[IntArray]:
-    """The hops of the shortest stretch of time that holds the vertices together, of wider ones, and all."""
+    """The hops of the shortest stretch of `times` that holds the vertices together, of wider ones, and all.
+
+    Any other number for each hop will do, such as the rank of its amount.
+    """
     everything, clock = np.arange(len(times)), np.unique(times[~np.isnan(times)])
 
     def between(first: float, last: float) -> IntArray:
