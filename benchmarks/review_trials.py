@@ -75,11 +75,11 @@ def found(family: str, shelf: Shelf) -> Iterator[Trial]:
 
 
 def cases(labelled: Callable[[], rule_cases.Labelled], shelf: Shelf) -> Iterator[Trial]:
-    """One case of each typology, given by its edges."""
+    """Two cases of each typology, each given by its edges."""
     known = labelled()
     (name,) = shelf.addresses(Subgraph.whole(known.graph))
     for typology in known.cases:
-        for case in known.examples(typology)[1:2]:
+        for case in known.examples(typology)[1:3]:
             others = [set(each.ids) for each in known.cases[typology] if each is not case]
             yield Trial(partial(shelf.db.nominate, case.graph, name), closest_of(others), len(others))
 

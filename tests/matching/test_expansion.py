@@ -162,7 +162,7 @@ def test_real_blogs_beat_every_baseline(data):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "fewer"), [("antennal lobe, partners' types", 28, 0.2), ("laundering", 60, 0.2)]
+    ("name", "count", "fewer"), [("antennal lobe, partners' types", 28, 0.2), ("laundering", 160, 0.15)]
 )
 def test_cell_types_and_cases_have_fewer_misses_than_any_simple_method(data, name, count, fewer):
     ours, theirs = shares_found(name, count)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
-from ..calibration.checks import UNSETTLED, without_support
+from ..calibration.checks import UNSETTLED, kept_below
 from ..calibration.probability import Numbers, Terms, weighed
 from ..kernels.logistic import logistic
 from ..kernels.matrices import inverse
@@ -88,7 +88,7 @@ def judge(pairing: DrawnPairing, numbers: Numbers) -> tuple[BoolArray, FloatArra
     chance = is_given * right * pairing.solution.share / _alternatives(pairing.classes, partner)
     own = pairing.classes[: len(partner)]
     confidence = is_given * (np.bincount(own, chance) * inverse(np.bincount(own, is_given)))[own]
-    confidence = confidence if pairing.is_supported else without_support(confidence)
+    confidence = confidence if pairing.is_supported else kept_below(confidence, 0.5)
     is_given[pairing.known], confidence[pairing.known] = True, 1
     return is_given, confidence
 

@@ -73,13 +73,13 @@ def chance_of_signal(
     return found
 
 
-def without_support(probability: FloatArray) -> FloatArray:
-    """Where a check fails, nothing is called likelier than not. The order stays.
+def kept_below(probability: FloatArray, bound: float) -> FloatArray:
+    """For where the checks cannot support `bound`. Those near or above it are squeezed, in their order.
 
-    >>> without_support(np.array([0.2, 0.6, 1])).round(2).tolist()
+    >>> kept_below(np.array([0.2, 0.6, 1]), 0.5).round(2).tolist()
     [0.2, 0.45, 0.49]
     """
-    return np.minimum(probability, 0.4 + 0.09 * probability)
+    return np.minimum(probability, bound - 0.1 + 0.09 * probability)
 
 
 def rival_shares(fits: FloatArray, noise: FloatArray | float) -> FloatArray:

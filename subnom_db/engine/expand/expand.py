@@ -13,7 +13,7 @@ from ...model.arrays import FloatArray, IntArray
 from ...model.errors import InputError
 from ...model.graph import Graph, Subgraph
 from ...model.requests import DeltaSettings
-from ..calibration.checks import Folds, without_support
+from ..calibration.checks import Folds, kept_below
 from ..calibration.probability import Numbers
 from ..fitted import NUMBERS
 from .membership import GroupRanking, chances, size_range
@@ -107,7 +107,7 @@ def expansion_from(
             low, high = np.multiply(size_range(ranking, chance, numbers), probability[scope].sum())
             size = max(known, int(low)), min(len(scope), int(np.ceil(high)))
         else:
-            probability[ranking.order] = without_support(chance)
+            probability[ranking.order] = kept_below(chance, 0.5)
     place = np.full(len(probability), -1)
     place[scope] = np.arange(len(scope))
     order = place[ranking.order]

@@ -12,6 +12,7 @@ from ...model.records import RuleRecord
 from ...model.requests import DeltaSettings
 from ...model.text import counted, listed
 from ...model.ties import ties_of
+from ..calibration.checks import kept_below
 from ..fitted import NUMBERS
 from ..kernels.logistic import logistic
 from ..limits import MAX_CASE_EDGES
@@ -32,6 +33,8 @@ _DIFFERENCE_COST = 3.0
 """Minus the prior log-odds of each way in which a near miss departs from the case."""
 _NATS_PER_DELTA = 4.0
 """Scores are squeezed between 0 and 1 on this scale, to give a Δ."""
+_UNREVIEWED = 0.9
+"""Real graphs hold much that is neither chance nor of the case's kind, and only answers can tell how much."""
 _EDGES_NAMED = 15
 
 
@@ -137,7 +140,7 @@ def rank_by_rules(
         mapping=[each.mapping for each in results],
         exact=np.array([each.exact for each in results], dtype=bool),
         delta=logistic(-2 * scores / _NATS_PER_DELTA),
-        probability=logistic(numbers["constant"] + numbers["log-odds"] * scores),
+        probability=kept_below(logistic(numbers["constant"] + numbers["log-odds"] * scores), _UNREVIEWED),
         evidence={name: np.array([each.evidence.get(name, np.nan) for each in results]) for name in names},
         differences=lambda row: results[row].differences(),
         complete=False,

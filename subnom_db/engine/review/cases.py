@@ -22,8 +22,9 @@ from .records import Agenda, FirstRanking, Judgement, Standing
 
 CASE_ACCURACY = 0.9
 """How often a reviewer is taken to be right about a whole case."""
-_LEVEL_SD = 1.5
-"""The prior standard deviation of how far off, in log-odds, all of a query's stated probabilities are."""
+_TOO_HIGH_SD, _TOO_LOW_SD = 1.5, 0.75
+"""The prior standard deviations of how far off, in log-odds, all of a query's stated probabilities are. The
+questions are about the first cases, so a run of yeses says less of the rest than a run of noes does."""
 LEAST_DOUBT = 0.05
 """A question about something that is this sure, either way, is unlikely to help."""
 
@@ -131,14 +132,15 @@ def _levelled(
     if not answers:
         return probability
     deviations = np.linspace(-3, 3, 25)[:, None]
-    is_right = logistic(logit(foreseen[list(answers)]) + _LEVEL_SD * deviations)
+    shifts = deviations * np.where(deviations < 0, _TOO_HIGH_SD, _TOO_LOW_SD)
+    is_right = logistic(logit(foreseen[list(answers)]) + shifts)
     says_yes = error + (1 - 2 * error) * is_right
     logs = (
         np.log(np.where(list(answers.values()), says_yes, 1 - says_yes)).sum(axis=1)
         - deviations[:, 0] ** 2 / 2
     )
     weights = np.exp(logs - logs.max())
-    levelled: FloatArray = weights @ logistic(logit(probability) + _LEVEL_SD * deviations) / weights.sum()
+    levelled: FloatArray = weights @ logistic(logit(probability) + shifts) / weights.sum()
     return levelled
 
 
