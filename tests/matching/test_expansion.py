@@ -167,3 +167,12 @@ def test_real_blogs_beat_every_baseline(data):
 def test_cell_types_and_cases_have_fewer_misses_than_any_simple_method(data, name, count, fewer):
     ours, theirs = shares_found(name, count)
     assert 1 - ours <= (1 - fewer) * (1 - theirs)
+
+
+def test_a_community_of_a_graph_far_larger_than_the_region_is_not_taken_for_a_role():
+    rng, size = np.random.default_rng(0), 100_000
+    sources = rng.integers(size, size=6 * size)
+    near = sources // 100 * 100 + rng.integers(100, size=len(sources))
+    targets = np.where(rng.random(len(sources)) < 0.7, near, rng.integers(size, size=len(sources)))
+    graph = as_graph(np.column_stack([sources, targets]), size)
+    assert min(share(graph, start + np.arange(100)) for start in range(0, 400, 100)) > 0.9

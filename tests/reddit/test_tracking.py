@@ -153,8 +153,8 @@ def test_real_subreddits_are_found_a_month_later_under_new_accounts(data):
 @pytest.mark.parametrize(
     ("name", "leads"),
     [
-        ("kitefliers", {"windriders": 6.64, "rockpools": -8.02, "sundials": -12.35, "mossgarden": -12.87}),
-        ("stampswap", {"sundials": -4.48, "mossgarden": -4.97, "windriders": -5.89, "rockpools": -6.44}),
+        ("kitefliers", {"windriders": 7.24, "rockpools": -8.83, "sundials": -12.84, "mossgarden": -13.4}),
+        ("stampswap", {"sundials": -4.26, "mossgarden": -4.97, "windriders": -5.89, "rockpools": -6.44}),
     ],
 )
 def test_the_leads_under_new_accounts_are_pinned(invented, monkeypatch, name, leads):

@@ -69,14 +69,13 @@ class Region:
         self.share = len(vertices) / host.n_vertices
         self.graph = host.induced(vertices)
         self._categories = attributes_in(host, features).categories[vertices]
-        adjacency = without_loops(self.graph.adjacency)
-        self._arcs = clipped_weights(adjacency).sqrt().multiply(adjacency.sign()).tocsr().astype(np.float64)
+        self._arcs = _damped(without_loops(self.graph.adjacency))
         both = self._arcs + self._arcs.T
         self.links = sparse.csr_array(both.multiply(both > 0))
         """Symmetric, with the square roots of the weights. A negative edge brings no nearness."""
         self.one_way = float(abs(self._arcs - self._arcs.T).sum() * inverse(2 * abs(self._arcs).sum()))
-        sizes = [abs(way[vertices]).sum(axis=1) for way in _ways(host)]
-        self.strengths = [normal_scores(size) for size in sizes]
+        self._all_ties = [way[vertices] for way in _ways(host)]
+        self.strengths = [normal_scores(abs(rows).sum(axis=1)) for rows in self._all_ties]
         """The normal scores of each vertex's total weight in the host: out, and if it is directed, in."""
         self._dimensions = int(np.clip(len(vertices) // _VERTICES_PER_DIMENSION, 1, EMBEDDING_DIMENSIONS))
 
@@ -104,10 +103,13 @@ class Region:
         """A symmetric graph that joins each vertex to those whose partners are most like its own.
 
         A cell type is a dense cluster in it, even where its members are on the whole far apart.
+        Partners beyond the region count too, or the members would look alike for having all theirs inside it.
         """
-        ties = _regularised(self._arcs)
-        partners = unit_rows(sparse.hstack([unit_rows(ties), unit_rows(ties.T)], format="csr"))
-        return self._nearest(self._whitened(partners))
+        ties = [unit_rows(_regularised(_damped(rows))) for rows in self._all_ties]
+        partners = unit_rows(sparse.hstack(ties, format="csr"))
+        # A partner of one vertex alone makes it like no other, and a large graph has very many of those.
+        shared = np.flatnonzero(np.bincount(partners.indices) > 1)
+        return self._nearest(self._whitened(partners[:, shared]))
 
     def _directions(self, points: FloatArray) -> FloatArray:
         """Rows of length 1, seen from the middle of the graph, where vertices outside the region lie."""
@@ -120,6 +122,8 @@ class Region:
         """The profiles along their leading axes, evened out so that what all have in common counts little."""
         from sklearn.utils.extmath import randomized_svd
 
+        if not profiles.nnz:
+            return np.zeros((profiles.shape[0], 1), dtype=np.float32)
         points, values, _ = randomized_svd(
             profiles, self._dimensions, n_iter=3, random_state=self.seed % 2**32
         )
@@ -154,6 +158,11 @@ class Region:
             leiden(self.links, self.seed, passes=1, resolution=each * self.share) for each in _RESOLUTIONS
         ]
         return unit_rows(sparse.hstack([one_hot[each] for each in labels], format="csr"))
+
+
+def _damped(matrix: Sparse) -> Sparse:
+    """The square roots of the weights, with their signs."""
+    return sparse.csr_array(clipped_weights(matrix).sqrt().multiply(matrix.sign()), dtype=np.float64)
 
 
 def _regularised(matrix: Sparse) -> Sparse:

@@ -17,6 +17,7 @@ from ...model.requests import DeltaSettings
 from ...model.text import listed
 from ..calibration.checks import Folds
 from ..calibration.probability import Numbers, Terms, weighed
+from ..kernels.logistic import logistic
 from .attributes import attribute_evidence
 from .boundary import boundaries, sweep
 from .evidence import degree_evidence, edge_evidence
@@ -29,6 +30,9 @@ its members at about one time."""
 
 # Evidence is named as used if it makes up this share of the first vertices' lead.
 _NAMED_SHARE = 0.1
+_FINDS = "finds the hidden members"
+# The prior log odds that the edges say something about a group that has types or features.
+_EDGES_TELL = 1.0
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,18 @@ class GroupEvidence:
             found += 1e-3 * self.nearness
         return found
 
+    def attributes_in_region(self) -> FloatArray:
+        """(vertices of the region, folds): what all types and features say."""
+        nothing = np.zeros(len(self.region))
+        return np.column_stack(
+            [sum((values[self.region] for values in each.values()), nothing) for each in self.by_attributes]
+        )
+
+    def hidden_members(self) -> tuple[IntArray, IntArray]:
+        """The place in the region of each member that a fold hides, and that fold."""
+        hidden = self.folds.is_member & (self.folds.hidden_in > 0)
+        return np.searchsorted(self.region, self.folds.vertices[hidden]), self.folds.hidden_in[hidden]
+
     def conductance(self, order: IntArray) -> FloatArray:
         """For each beginning of `order` with the members, the share of their ties that leave them."""
         members = self.folds.vertices[self.folds.is_member]
@@ -114,47 +130,50 @@ class GroupEvidence:
 
 def kind_terms(evidence: GroupEvidence, numbers: Numbers) -> Terms:
     """What speaks for each of `KINDS`: how it ranks the hidden members, how it ends, and the graph."""
-    folds, region = evidence.folds, evidence.region
-    hidden = folds.is_member & (folds.hidden_in > 0)
-    rows, hidden_in = np.searchsorted(region, folds.vertices[hidden]), folds.hidden_in[hidden]
-    unanswered = ~np.isin(region, folds.vertices)
-    by_attributes = np.column_stack(
-        [
-            sum((values[region] for values in each.values()), np.zeros(len(region)))
-            for each in evidence.by_attributes
-        ]
-    )
-    ranks, sharpness = np.ones((len(KINDS), max(len(rows), 1))), np.zeros(len(KINDS))
-    # Ties are broken at random, since files tend to list a group's members together.
-    others = np.random.default_rng(0).permutation(np.flatnonzero(unanswered))
-    for place, kind in enumerate(KINDS):
-        scores = weighed(evidence.by_edges, numbers[f"expand {kind}"]) + by_attributes
-        for fold in np.unique(hidden_in):
-            own = scores[rows[hidden_in == fold], fold]
-            ahead = unanswered.sum() - np.searchsorted(np.sort(scores[unanswered, fold]), own)
-            # The vertices beyond the region score about 0.
-            ranks[place, : len(rows)][hidden_in == fold] += ahead + (len(evidence.degree) - len(region)) * (
-                own <= 0
-            )
-        if len(rows) and len(others):
-            order = others[np.argsort(-scores[others, 0])]
-            cuts, known = evidence.conductance(region[order]), int(folds.is_member.sum())
-            ends = boundaries(scores[order, 0], cuts, known, scores[rows, hidden_in])
-            sharpness[place] = ends.chance @ ends.sharpness
+    by_attributes = evidence.attributes_in_region()
+    scores = [weighed(evidence.by_edges, numbers[f"expand {kind}"]) + by_attributes for kind in KINDS]
     is_kind = dict(zip(KINDS, np.eye(len(KINDS)), strict=True))
     return {
         **{kind: is_kind[kind] for kind in KINDS[1:]},
-        "finds the hidden members": -np.log(ranks.mean(axis=1)) * len(rows),
-        "shows a sharp boundary": sharpness,
+        _FINDS: np.array([_finds_hidden(evidence, each) for each in scores]),
+        "shows a sharp boundary": np.array([_sharpness(evidence, each) for each in scores]),
         "role, if edges run one way": is_kind["role"] * evidence.one_way,
         "case, if edges run one way": is_kind["case"] * evidence.one_way,
         "case, if edges have times": is_kind["case"] * evidence.is_timed,
     }
 
 
+def _finds_hidden(evidence: GroupEvidence, scores: FloatArray) -> float:
+    """Minus the logarithm of the hidden members' mean rank, once for each. `scores` is (region, folds)."""
+    rows, folds = evidence.hidden_members()
+    if not len(rows):
+        return 0
+    others = np.sort(scores[~np.isin(evidence.region, evidence.folds.vertices)], axis=0)
+    own, beyond = scores[rows, folds], len(evidence.degree) - len(evidence.region)
+    behind = np.array([np.searchsorted(others[:, fold], each) for fold, each in zip(folds, own, strict=True)])
+    # The vertices beyond the region score about 0.
+    return float(-np.log(np.mean(1 + len(others) - behind + beyond * (own <= 0))) * len(rows))
+
+
+def _sharpness(evidence: GroupEvidence, scores: FloatArray) -> float:
+    """Of the boundary that is expected in the ranking by these `scores`."""
+    (rows, folds), region = evidence.hidden_members(), evidence.region
+    # Ties are broken at random, since files tend to list a group's members together.
+    order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isin(region, evidence.folds.vertices)))
+    if not (len(rows) and len(order)):
+        return 0
+    order, known = order[np.argsort(-scores[order, 0])], int(evidence.folds.is_member.sum())
+    ends = boundaries(scores[order, 0], evidence.conductance(region[order]), known, scores[rows, folds])
+    return float(ends.chance @ ends.sharpness)
+
+
 def kind_shares(evidence: GroupEvidence, numbers: Numbers) -> dict[str, float]:
-    """The chance that the group is of each kind."""
-    shares = softmax(weighed(kind_terms(evidence, numbers), numbers["expand kinds"]))
+    """The chance that the group is of each kind. What is left is that only types and features tell."""
+    terms, coefficients = kind_terms(evidence, numbers), numbers["expand kinds"]
+    shares = softmax(weighed(terms, coefficients))
+    if evidence.by_attributes[0]:
+        gain = shares @ terms[_FINDS] - _finds_hidden(evidence, evidence.attributes_in_region())
+        shares *= logistic(coefficients[_FINDS] * gain + _EDGES_TELL)
     return dict(zip(KINDS, shares.tolist(), strict=True))
 
 

@@ -90,20 +90,19 @@ class Proposal:
             advance(1)
         return self._varied(found)
 
-    def copies(self) -> dict[Candidate, float]:
+    def copies(self, *, timed: bool) -> dict[Candidate, float]:
         """Only the exact occurrences and near misses, for where rules find most.
 
         Times tell more than a close fit does. So with them the search is brief, and each copy is given 0.
         Otherwise the best at each place has its probability of being a match.
         """
-        brief = self.scope.host.times is not None
         copies = [
             each
             for number, shape in enumerate(self._shapes)
             if shape.size <= MAX_FITTED_VERTICES and self.free.any()
-            for each in self._fitted(number, shape, self._exact(shape), brief=brief)
+            for each in self._fitted(number, shape, self._exact(shape), brief=timed)
         ]
-        places = [] if brief else self._varied(copies)
+        places = [] if timed else self._varied(copies)
         ranking = rank(self.examples, places, FitDelta(self.vertex_settings))
         chances = zip(ranking.order.tolist(), ranking.probability.tolist(), strict=True)
         return dict.fromkeys(copies, 0.0) | {places[place]: chance for place, chance in chances}

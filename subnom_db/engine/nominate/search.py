@@ -85,7 +85,7 @@ def find_occurrences(
         return in_order(Proposal(examples, scope, settings, free, top, seeds, fixed))
     cases = [case.subgraph for case in search.cases[: len(examples)]]
     proposal = Proposal(cases, scope, settings, free, top, fixed=fixed)
-    near_misses = proposal.copies() if scope.host.n_edges <= NEAR_MISS_EDGES else {}
+    near_misses = proposal.copies(timed=search.host.timed) if scope.host.n_edges <= NEAR_MISS_EDGES else {}
     return rank_by_rules(search, examples, near_misses, [case for case, _ in judged], top)
 
 
