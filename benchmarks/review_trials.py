@@ -38,7 +38,7 @@ GROUPS = (
     "laundering",
     "co-authors",
 )
-PAIRS = ("school", "voles", "yeast25", "worm_sides", "worms_1_2", "worms_3_4", "febrl")
+PAIRS = ("school", "voles", "yeast25", "worm_sides", "worms_1_2", "worms_3_4")
 EACH = 4
 """Queries of each task."""
 

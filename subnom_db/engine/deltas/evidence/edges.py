@@ -31,7 +31,9 @@ class Signature:
     name = "signature"
 
     def measure(self, blocks: BlockPairs, wanted: BoolArray) -> Measurement:
-        return Measurement(squashed(signature_distances(*blocks.signatures)), "signatures")
+        # Without edges, a signature is little more than a size.
+        signs = {"has edges": 1.0 * ~blocks.hollow[:, None]}
+        return Measurement(squashed(signature_distances(*blocks.signatures)), "signatures", signs)
 
 
 class Neighbourhoods:

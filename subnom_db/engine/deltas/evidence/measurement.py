@@ -111,8 +111,12 @@ class BlockPairs:
 
         Counterparts have like ties. Communities of one kind do not, unless they have next to no edges inside.
         """
-        hollow = np.array([2 * example.graph.n_edges < example.size for example in self.examples])
-        return np.asarray(hollow | self.two_sides.any(axis=1))
+        return np.asarray(self.hollow | self.two_sides.any(axis=1))
+
+    @cached_property
+    def hollow(self) -> BoolArray:
+        """The examples with next to no edges inside, as a cell type often is."""
+        return np.array([2 * example.graph.n_edges < example.size for example in self.examples])
 
     @cached_property
     def example_size(self) -> FloatArray:
