@@ -27,7 +27,7 @@ PINNED = {
         "positions, connections, partners, signature, cut, role, amounts",
     ),
     "brain by edges": ([0, 1, 2, 3, 4, 5], 0.20, "connections, partners, signature, cut, role, amounts"),
-    "cell types": ([0, 3, 2, 3, 4, 12], 0.23, "connections, partners, signature, cut, role, partner types"),
+    "cell types": ([0, 3, 2, 17, 4, 5], 0.23, "connections, partners, signature, cut, role, partner types"),
     "motifs": ([8, 5, 6, 7], 0.09, "signature, cut, block model, graph matching"),
     "noisy copy": ([0], 0.12, "signature, block model"),
     "types": ([0], 0.23, "signature, neighbourhoods"),
