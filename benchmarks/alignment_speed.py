@@ -6,6 +6,8 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
+
 from subnom_db.engine.align.align import align
 
 from .alignment_cases import noisy_copies, public_pair, unrelated, with_hubs
@@ -44,7 +46,9 @@ def peer_partners(case):
     from graspologic.match import graph_match
 
     match = graph_match(*(block.graph.adjacency.toarray() for block in (case.first, case.second)), rng=0)
-    return match.indices_B[match.indices_A.argsort()]
+    partners = np.full(len(case.truth), -1)
+    partners[match.indices_A] = match.indices_B
+    return partners
 
 
 def _case(name):
