@@ -1,6 +1,7 @@
 """One way to divide work: over this machine's cores, or over a Dask cluster."""
 
 import os
+import pickle
 import signal
 import warnings
 from collections import deque
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -133,13 +134,31 @@ def _sent_once(function: Callable[[Item], Result]) -> Any:
     """A bound method can hold much data. On a cluster, each item's task then only refers to it."""
     if (client := _cluster.get()) is None:
         return function
+    import cloudpickle
+
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(partial(_itself, function), pure=False)
+        return client.submit(_PickledFunction, cloudpickle.dumps(function), pure=False)
 
 
-def _itself(value: Item) -> Item:
-    return value
+class _PickledFunction:
+    """A function that travels as one string of bytes.
+
+    Dask would send each array in it as a message part of its own, which takes seconds for many small ones.
+    """
+
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled = pickled
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _PickledFunction, (self._pickled,)
+
+    @cached_property
+    def _function(self) -> Any:
+        return pickle.loads(self._pickled)
+
+    def __call__(self, item: Any) -> Any:
+        return self._function(item)
 
 
 def _run_in_worker(function: Callable[[Item], Result], item: Item) -> Result:
