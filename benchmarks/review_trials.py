@@ -39,6 +39,7 @@ GROUPS = (
     "co-authors",
 )
 PAIRS = ("school", "voles", "yeast25", "worm_sides", "worms_1_2", "worms_3_4")
+"""Not febrl: the truth is silent on most of its vertices, so a simulated reviewer cannot answer for them."""
 EACH = 4
 """Queries of each task."""
 
