@@ -121,6 +121,8 @@ def print_results(results: Sequence[QueryResult], output_format: str, *, members
             row | {"case": title_of(each.subgraph.graph)} for row, each in zip(rows, results[0], strict=True)
         ]
         shown = [name for name in _CASE_COLUMNS if name in (*shown, "case")]
+        if len(first.graphs) > 1:
+            shown.insert(1, "block")
     print_rows(rows, columns, output_format, table_columns=shown)
 
 

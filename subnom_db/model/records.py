@@ -186,7 +186,7 @@ class QueryRecord:
     previous: str | None = None
     """The query that this one asks again."""
     rules: tuple[RuleRecord, ...] = ()
-    """Likeliest first, before any verdict."""
+    """Likeliest first, before any verdict. With several scopes, each one's likeliest come first."""
     conditions: tuple[tuple[str, float], ...] = ()
     """The name of each condition of those rules, and its chance of mattering."""
     searches: int = 0

@@ -18,6 +18,7 @@ from subnom_db.api.query.explain import explain_query
 from subnom_db.api.query.nominate import nominate
 from subnom_db.api.query.recording import show
 from subnom_db.api.query.rules import rules
+from subnom_db.api.review.verdicts import next_question, verdict
 from subnom_db.engine.simulate.bank import known_case, labelled_bank
 from subnom_db.model.errors import InputError
 from subnom_db.store.user_cypher import nodes_in
@@ -62,6 +63,29 @@ def test_a_stored_query_keeps_its_rules_and_edges(store, name, tmp_path):
     assert read_graph(tmp_path / "found.graphml").graph.n_edges == 5 + sum(row.size for row in stored)
     with pytest.raises(InputError, match="has no rules"):
         rules(store, nominate(store, known_case(), name, exact=True).id)
+
+
+def test_a_case_sought_in_two_graphs_keeps_the_rules_of_each(subnom, store, name, labelled):
+    names = [name, name + "b"]
+    other = rule_cases.planted(rule_cases.payments(6, 1_500, 300), 6, 4, ("cycle",))
+    for each, graph in zip(names, (labelled.graph, other.graph), strict=True):
+        save_graph(store, each, graph)
+    example = gather_examples(store, name, edges=labelled.examples("cycle")[1].edges.tolist())
+
+    def ruled(result):
+        return {
+            (row.graph, frozenset(row.members), result.query.rules[row.rule - 1].pattern)
+            for row in result
+            if row.rule
+        }
+
+    both = nominate(store, example, names, top=6)
+    assert {graph for graph, *_ in ruled(both)} == set(names) and not both.query.notes
+    assert ruled(both) <= {each for one in names for each in ruled(nominate(store, example, one, top=6))}
+    assert explain_query(store, both.id, 1).rule == both.query.rules[both[0].rule - 1].words
+    assert both[0].block in subnom("show", both.id).stdout
+    verdict(store, both.id, next_question(store, both.id).target, "yes")
+    assert sum(rule.weight for rule in rules(store, both.id)) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("transaction_nodes", [False, True])

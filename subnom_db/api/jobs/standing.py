@@ -120,7 +120,10 @@ def _matches(result: QueryResult, query: QueryRecord) -> list[Nomination]:
         return [row for row in rows if row.rank <= query.settings.top]
     if result.query.rules:
         # Chance makes copies too, and instances of any rule, so neither is enough without some probability.
-        return [row for row in rows if (row.probability or 0) >= (_POSSIBLE if row.rule == 1 else _LIKELY)]
+        leading = range(1, len(query.scopes) + 1)
+        return [
+            row for row in rows if (row.probability or 0) >= (_POSSIBLE if row.rule in leading else _LIKELY)
+        ]
     # Places that fit equally well share one probability, so many true matches each have a low one.
     bar = min(_LIKELY, _NEARLY * max((row.probability or 0 for row in rows if row.exact), default=1))
     accepted = max(

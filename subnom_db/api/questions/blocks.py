@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from heapq import merge
-from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -18,6 +16,7 @@ from ...model.results import Nomination, QueryResult
 from ...model.ties import ties_of
 from ..query.candidates import listings
 from ..query.found import rank_found, rank_given
+from ..query.merging import merged
 from ..query.pipeline import Ranked, Row, Search, ranked_fields
 from ..review.blocks import NominatedBlocks
 from ..review.cases import NominatedCases
@@ -113,27 +112,6 @@ def _rank_blocks(search: Search, scopes: Sequence[Address], groups: Sequence[lis
             used = ranking.used + (f", on a shortlist of {len(blocks):,}" if left_out else "")
             found[number] = Ranked(rows, used, len(ranking.order) + left_out)
     return [found[number] for number in range(len(groups))]
-
-
-def merged(parts: Sequence[Ranked], by: str, kept: int) -> Ranked:
-    """The rankings of several scopes as one. What two scopes share is listed once."""
-    if len(parts) == 1:
-        return parts[0]
-    rows: dict[tuple[str, bytes], Row] = {}
-    for row in merge(*(part.rows for part in parts), key=lambda row: row.fields[by], reverse=by == "score"):
-        rows.setdefault((row.graph, row.subgraph.members.astype("i8").tobytes()), row)
-    said = [part.complete for part in parts if part.complete is not None]
-    cut = sum(bool(row.fields.get("exact")) for row in islice(rows.values(), kept, None))
-    whole = all(said) and not cut if said else None
-    # What each scope said of its own list does not hold for the merged one.
-    listed = "Every exact occurrence is listed." if whole else "There are more exact occurrences than these."
-    return Ranked(
-        list(islice(rows.values(), kept)),
-        "; ".join(dict.fromkeys(part.used for part in parts if part.used)),
-        sum(part.candidates for part in parts),
-        (listed,) if said else (),
-        whole,
-    )
 
 
 def compared_with_example(result: QueryResult, chosen: Nomination, candidate: Subgraph) -> dict[str, Any]:

@@ -10,10 +10,11 @@ from ...model.graph import Subgraph
 from ...model.records import Example
 from ...model.requests import NominateRequest
 from ...model.results import Nomination, QueryResult
+from ..query.merging import merged
 from ..query.pipeline import Ranked, Search, vertex_row
 from ..review.subjects import Nominated, NominatedVertices
 from ..sources.stored import StoredSources
-from .blocks import compared_with_example, merged
+from .blocks import compared_with_example
 from .question import Question
 
 _KEPT_PER_EXAMPLE_VERTEX = 5
