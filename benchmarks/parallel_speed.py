@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import get_context
 
+import subnom_db
 from subnom_db.engine.deltas.registry import make_delta
 from subnom_db.engine.evaluate.trials import evaluate_hsbm
 from subnom_db.engine.nominate.ranking import rank_each
@@ -13,6 +14,7 @@ from subnom_db.engine.simulate.draw import draw
 from subnom_db.engine.simulate.models import paper_hsbm
 from subnom_db.parallel import use_scheduler
 
+from . import rule_cases
 from .harness import Table, seconds
 from .reddit_cases import timeline_of
 from .reddit_sweep_speed import MONTHS, invented_site
@@ -29,7 +31,21 @@ def sweep():
     return lambda: Tracker(timeline_of(site)).sweep(*MONTHS[-2:])
 
 
+def pattern():
+    graph = rule_cases.payments(5, 100_000, 560_000)
+    rings = "(a)-[r]->(b)-[s]->(c)-[t]->(d)-[u]->(a) WHERE r.time < s.time < t.time < u.time"
+    return lambda: subnom_db.occurrences(graph, pattern=rings).count()
+
+
+def case():
+    labelled = rule_cases.planted(rule_cases.payments(5, 400_000, 3_000_000), 5, 4, ("cycle",))
+    example = labelled.examples("cycle")[1].graph
+    return lambda: subnom_db.nominate(labelled.graph, example)
+
+
 JOBS = {
+    "Counting a pattern among 560,000 made payments": pattern,
+    "A ring's rules among 3 million": case,
     "`--each` on the paper's HSBM": lambda: each("default", 1),
     "The same with Method 1": lambda: each("spectral", 1),
     "The same with Method 2, at 0.3 of the size": lambda: each("matching", 0.3),

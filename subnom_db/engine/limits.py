@@ -94,6 +94,8 @@ RULE_PARTS, RULE_PART_LENGTH = 6, 4
 """A case with more kinds of part than this has no summary, and is only sought as it is. Hops in a part."""
 RULE_ANCHORS = 3
 """Vertices of a case that are each tried as the one from which its parts hang."""
+RULE_STARTS_A_TASK = 20_000
+"""The fewest first hops of walks that are worth handing to another core."""
 RULE_SKELETONS = 8
 """Forms of a case that are searched for, those that account for most of it first."""
 RULE_SPINE_STEPS = 3_000

@@ -15,6 +15,7 @@ from benchmarks import rule_cases
 from benchmarks.rule_cases import TYPOLOGIES, accounts, as_vertices, is_same
 from subnom_db.engine.patterns.matcher import find_matches
 from subnom_db.engine.patterns.parser import parse_pattern
+from subnom_db.engine.rules import walks
 from subnom_db.engine.rules.cases import case_of
 from subnom_db.engine.rules.hops import hops_for
 from subnom_db.engine.rules.verdicts import reweigh
@@ -259,3 +260,45 @@ def test_vertices_with_many_ordinary_payments_give_the_case_of_their_like_amount
     host = replace(graph, **added)
     case = case_of(Subgraph(host, ring), hops_for(host)).subgraph.graph
     assert case.weights.tolist() == [60] * 5
+
+
+@given(st.integers(2, 5), st.integers(1, 400_000), st.integers(1, 12_000))
+@settings(max_examples=60, deadline=None, derandomize=True)
+def test_divided_walks_are_those_of_one_core_wherever_a_limit_is_met(cores, most_work, most_walks):
+    hops = hops_for(small().graph)
+    everywhere, every_arc = np.ones(hops.graph.n_vertices, bool), np.ones((1, 2 * len(hops)), bool)
+    free = np.tile([-np.inf, np.inf], (3, 1))
+    triangles = walks.WalkPlan(np.zeros(3, int), every_arc, free, free, 3, True, everywhere, True)
+    starts = walks.allowed_entries(hops.lists, everywhere, every_arc[0], 2 * len(hops))
+
+    def followed(cores):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SUBNOM_CORES", str(cores))
+            patch.setattr(walks, "RULE_STARTS_A_TASK", 500)
+            patch.setattr(walks, "RULE_ENTRIES", 0)
+            return walks.follow_in_parts(
+                hops.lists, hops.amounts.copy(), triangles, *starts, False, 16.0, most_work, most_walks
+            )
+
+    for alone, divided in zip(followed(1), followed(cores), strict=True):
+        np.testing.assert_array_equal(alone, divided)
+
+
+def test_a_cluster_finds_the_same_cases(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(walks, "RULE_STARTS_A_TASK", 1_000)
+
+    def found():
+        result = subnom_db.nominate(small().graph, small().examples("cycle")[1].graph)
+        return [(row.members, row.rule, row.probability) for row in result]
+
+    monkeypatch.setenv("SUBNOM_CORES", "1")
+    alone = found()
+    with (
+        distributed.LocalCluster(
+            n_workers=2, processes=False, host="127.0.0.1", protocol="tcp", dashboard_address=None
+        ) as cluster,
+        subnom_db.use_scheduler(cluster.scheduler_address),
+    ):
+        assert found() == alone and any(rule for _, rule, _ in alone)
+        assert any(worker.state.executed_count for worker in cluster.workers.values())

@@ -5,12 +5,15 @@ It departs from that in its limit on breadth: a walk has an allowance, which is 
 which it can go on. So a hub uses it up, and the search is complete wherever a walk has little choice.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ...model.arrays import BoolArray, FloatArray, IntArray
+from ...parallel import parallel_map, worker_count
 from ..kernels.compiled import compiled, inlined
+from ..limits import RULE_ENTRIES, RULE_STARTS_A_TASK
 
 
 class HopLists(NamedTuple):
@@ -156,6 +159,56 @@ def allowed_entries(
     return owners[:count], entries[:count]
 
 
+def follow_in_parts(
+    lists: HopLists,
+    amounts: FloatArray,
+    course: WalkPlan,
+    owners: IntArray,
+    entries: IntArray,
+    arriving: bool,
+    allowance: float,
+    most_work: int,
+    most_walks: int,
+) -> Walks:
+    """What `follow` finds, with the starts divided among any number of cores or workers."""
+    run = partial(_follow_part, lists, amounts, course, arriving, allowance, most_work)
+    count = len(entries) // RULE_STARTS_A_TASK
+    # With less work than a leading rule gets, the search is over before another core could help.
+    if most_work < RULE_ENTRIES or min(count, worker_count()) < 2:
+        return run((owners, entries), most_walks=most_walks)
+    parts = list(zip(np.array_split(owners, count), np.array_split(entries, count), strict=True))
+    found: list[Walks] = []
+    work, free = 0, most_walks
+    for part, walks in zip(parts, parallel_map(partial(run, most_walks=most_walks), parts), strict=True):
+        if work + walks.work > most_work or len(walks.hops) >= free:
+            # The undivided search stops in this part. Running it again with what was left shows where.
+            found.append(run(part, most_walks=free, work=work))
+            work = found[-1].work
+            break
+        # Each part's arrays have room for all the walks, which the copies give back.
+        found.append(walks._replace(hops=walks.hops.copy(), vertices=walks.vertices.copy()))
+        work, free = work + walks.work, free - len(walks.hops)
+    hops, vertices, unfinished = (np.concatenate(each) for each in list(zip(*found, strict=True))[:3])
+    return Walks(
+        hops, vertices, np.pad(unfinished, (0, len(entries) - len(unfinished)), constant_values=True), work
+    )
+
+
+def _follow_part(
+    lists: HopLists,
+    amounts: FloatArray,
+    course: WalkPlan,
+    arriving: bool,
+    allowance: float,
+    most_work: int,
+    starts: tuple[IntArray, IntArray],
+    *,
+    most_walks: int,
+    work: int = 0,
+) -> Walks:
+    return Walks(*follow(lists, amounts, course, *starts, arriving, allowance, most_work, most_walks, work))
+
+
 @compiled
 def follow(
     lists: HopLists,
@@ -167,11 +220,13 @@ def follow(
     allowance: float,
     most_work: int,
     most_walks: int,
+    work: int,
 ) -> tuple[IntArray, IntArray, BoolArray, int]:
     """The fields of `Walks`, for walks whose first hops are these entries of these vertices.
 
     If `arriving`, they are the entries at which those hops end. The second hop is then close by in memory.
-    No walk meets a vertex twice, but for closing. The work is the number of entries looked at.
+    No walk meets a vertex twice, but for closing. The work is the number of entries looked at, and is
+    counted on from `work`.
     """
     longest = len(course.masks)
     hops = np.empty((most_walks, longest), dtype=np.int32)
@@ -181,7 +236,7 @@ def follow(
     room = 1_024 * longest + min(len(lists.arcs), most_work)
     waiting, depths, left = np.empty(room, dtype=np.int64), np.empty(room, dtype=np.int64), np.empty(room)
     path, taken = np.empty(longest + 1, dtype=np.int32), np.empty(longest, dtype=np.int32)
-    count = work = 0
+    count = 0
     for start in range(len(entries)):
         path[0], waiting[0], depths[0], left[0], top = owners[start], entries[start], 0, allowance, 1
         unfinished[start] = False
