@@ -270,15 +270,14 @@ def test_divided_walks_are_those_of_one_core_wherever_a_limit_is_met(cores, most
     free = np.tile([-np.inf, np.inf], (3, 1))
     triangles = walks.WalkPlan(np.zeros(3, int), every_arc, free, free, 3, True, everywhere, True)
     starts = walks.allowed_entries(hops.lists, everywhere, every_arc[0], 2 * len(hops))
+    search = walks.WalkSearch(hops.lists, hops.amounts.copy(), triangles, False, 16.0, most_work, most_walks)
 
     def followed(cores):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("SUBNOM_CORES", str(cores))
             patch.setattr(walks, "RULE_STARTS_A_TASK", 500)
             patch.setattr(walks, "RULE_ENTRIES", 0)
-            return walks.follow_in_parts(
-                hops.lists, hops.amounts.copy(), triangles, *starts, False, 16.0, most_work, most_walks
-            )
+            return search.walks(*starts)
 
     for alone, divided in zip(followed(1), followed(cores), strict=True):
         np.testing.assert_array_equal(alone, divided)

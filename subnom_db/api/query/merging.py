@@ -7,6 +7,7 @@ from heapq import merge
 from itertools import islice
 from statistics import fmean
 
+from ...model.records import RuleRecord
 from .pipeline import Ranked, Row
 
 
@@ -14,14 +15,13 @@ def merged(parts: Sequence[Ranked], by: str, kept: int) -> Ranked:
     """Ordered by the field `by`. What two scopes share is listed once."""
     if len(parts) == 1:
         return parts[0]
-    parts = _with_rules_in_common(parts)
+    rules, rankings = _rules_in_common(parts)
     rows: dict[tuple[str, bytes], Row] = {}
-    for row in merge(*(part.rows for part in parts), key=lambda row: row.fields[by], reverse=by == "score"):
+    for row in merge(*rankings, key=lambda row: row.fields[by], reverse=by == "score"):
         rows.setdefault((row.graph, row.subgraph.members.astype("i8").tobytes()), row)
     said = [part.complete for part in parts if part.complete is not None]
     cut = any(row.fields.get("exact") for row in islice(rows.values(), kept, None))
     whole = all(said) and not cut if said else None
-    rules = parts[0].rules
     # What each scope said of its own list does not hold for the merged one.
     listed = (
         "Every exact occurrence is listed."
@@ -35,12 +35,12 @@ def merged(parts: Sequence[Ranked], by: str, kept: int) -> Ranked:
         (listed,) if said and not rules else (),
         whole,
         rules=rules,
-        conditions=parts[0].conditions,
+        conditions=_mean_chances(parts),
     )
 
 
-def _with_rules_in_common(parts: Sequence[Ranked]) -> list[Ranked]:
-    """Each scope has rules of its own, which its rows name by number. Give all the scopes one list.
+def _rules_in_common(parts: Sequence[Ranked]) -> tuple[tuple[RuleRecord, ...], list[list[Row]]]:
+    """One list of all the scopes' rules, and each scope's rows with their rules' numbers in that list.
 
     It starts with every scope's likeliest rule, and the scopes share its weight equally.
     """
@@ -49,18 +49,19 @@ def _with_rules_in_common(parts: Sequence[Ranked]) -> list[Ranked]:
     own = [parts[scope].rules[place] for place, scope in places]
     rules = tuple(replace(rule, weight=rule.weight / sharing) for rule in own)
     numbers = {key: number for number, key in enumerate(places, start=1)}
-    chances = defaultdict(list)
-    for part in parts:
-        for name, chance in part.conditions:
-            chances[name].append(chance)
-    conditions = tuple((name, fmean(each)) for name, each in chances.items())
 
     def renumbered(row: Row, scope: int) -> Row:
         if (rule := row.fields.get("rule")) is None:
             return row
         return row._replace(fields={**row.fields, "rule": numbers[rule - 1, scope]})
 
-    return [
-        part._replace(rows=[renumbered(row, scope) for row in part.rows], rules=rules, conditions=conditions)
-        for scope, part in enumerate(parts)
-    ]
+    return rules, [[renumbered(row, scope) for row in part.rows] for scope, part in enumerate(parts)]
+
+
+def _mean_chances(parts: Sequence[Ranked]) -> tuple[tuple[str, float], ...]:
+    """Each condition's chance of mattering, over the scopes that have it."""
+    chances = defaultdict(list)
+    for part in parts:
+        for name, chance in part.conditions:
+            chances[name].append(chance)
+    return tuple((name, fmean(each)) for name, each in chances.items())

@@ -15,7 +15,7 @@ from .conditions import Condition
 from .hops import Hops
 from .instances import FREE, Bounds, Instances
 from .skeletons import Leg, LegSlot, RepeatedPart, Skeleton, WantedVertex
-from .walks import WalkPlan, Walks, allowed_entries, follow_in_parts
+from .walks import WalkPlan, Walks, WalkSearch, allowed_entries
 
 _TRIAL_STARTS = 1_000
 _WIDEST = 1e12
@@ -316,7 +316,7 @@ class Lister:
         def attempt(step: int, allowance: float) -> Walks:
             starts = np.ascontiguousarray(owners[::step]), np.ascontiguousarray(entries[::step])
             limits = self.most_work // step, self.most_walks // step + 1
-            return follow_in_parts(hops.lists, amounts, course, *starts, arriving, allowance, *limits)
+            return WalkSearch(hops.lists, amounts, course, arriving, allowance, *limits).walks(*starts)
 
         step, allowance = 1 + len(entries) // _TRIAL_STARTS, 4.0
         while allowance < _WIDEST:

@@ -5,7 +5,6 @@ It departs from that in its limit on breadth: a walk has an allowance, which is 
 which it can go on. So a hub uses it up, and the search is complete wherever a walk has little choice.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -159,54 +158,41 @@ def allowed_entries(
     return owners[:count], entries[:count]
 
 
-def follow_in_parts(
-    lists: HopLists,
-    amounts: FloatArray,
-    course: WalkPlan,
-    owners: IntArray,
-    entries: IntArray,
-    arriving: bool,
-    allowance: float,
-    most_work: int,
-    most_walks: int,
-) -> Walks:
-    """What `follow` finds, with the starts divided among any number of cores or workers."""
-    run = partial(_follow_part, lists, amounts, course, arriving, allowance, most_work)
-    count = len(entries) // RULE_STARTS_A_TASK
-    # With less work than a leading rule gets, the search is over before another core could help.
-    if most_work < RULE_ENTRIES or min(count, worker_count()) < 2:
-        return run((owners, entries), most_walks=most_walks)
-    parts = list(zip(np.array_split(owners, count), np.array_split(entries, count), strict=True))
-    found: list[Walks] = []
-    work, free = 0, most_walks
-    for part, walks in zip(parts, parallel_map(partial(run, most_walks=most_walks), parts), strict=True):
-        if work + walks.work > most_work or len(walks.hops) >= free:
-            # The undivided search stops in this part. Running it again with what was left shows where.
-            found.append(run(part, most_walks=free, work=work))
-            work = found[-1].work
-            break
-        # Each part's arrays have room for all the walks, which the copies give back.
-        found.append(walks._replace(hops=walks.hops.copy(), vertices=walks.vertices.copy()))
-        work, free = work + walks.work, free - len(walks.hops)
-    hops, vertices, unfinished = (np.concatenate(each) for each in list(zip(*found, strict=True))[:3])
-    return Walks(
-        hops, vertices, np.pad(unfinished, (0, len(entries) - len(unfinished)), constant_values=True), work
-    )
+class WalkSearch(NamedTuple):
+    """The arguments of `follow` that are the same for all its starts, in its order."""
 
+    lists: HopLists
+    amounts: FloatArray
+    course: WalkPlan
+    arriving: bool
+    allowance: float
+    most_work: int
+    most_walks: int
 
-def _follow_part(
-    lists: HopLists,
-    amounts: FloatArray,
-    course: WalkPlan,
-    arriving: bool,
-    allowance: float,
-    most_work: int,
-    starts: tuple[IntArray, IntArray],
-    *,
-    most_walks: int,
-    work: int = 0,
-) -> Walks:
-    return Walks(*follow(lists, amounts, course, *starts, arriving, allowance, most_work, most_walks, work))
+    def walks(self, owners: IntArray, entries: IntArray) -> Walks:
+        """What `follow` finds, with the starts divided among any number of cores or workers."""
+        count = len(entries) // RULE_STARTS_A_TASK
+        # With less work than a leading rule gets, the search is over before another core could help.
+        if self.most_work < RULE_ENTRIES or count < 2 or worker_count() < 2:
+            return self._undivided((owners, entries))
+        parts = list(zip(np.array_split(owners, count), np.array_split(entries, count), strict=True))
+        found: list[Walks] = []
+        work, free = 0, self.most_walks
+        for part, walks in zip(parts, parallel_map(self._undivided, parts), strict=True):
+            if work + walks.work > self.most_work or len(walks.hops) >= free:
+                # The undivided search stops in this part. Running it again with what was left shows where.
+                found.append(self._replace(most_walks=free)._undivided(part, work))
+                work = found[-1].work
+                break
+            # Each part's arrays have room for all the walks, which the copies give back.
+            found.append(walks._replace(hops=walks.hops.copy(), vertices=walks.vertices.copy()))
+            work, free = work + walks.work, free - len(walks.hops)
+        hops, vertices, unfinished, _ = zip(*found, strict=True)
+        not_reached = np.ones(len(entries) - sum(map(len, unfinished)), dtype=bool)
+        return Walks(np.vstack(hops), np.vstack(vertices), np.concatenate([*unfinished, not_reached]), work)
+
+    def _undivided(self, starts: tuple[IntArray, IntArray], work: int = 0) -> Walks:
+        return Walks(*follow(*self, *starts, work))
 
 
 @compiled
@@ -214,12 +200,12 @@ def follow(
     lists: HopLists,
     amounts: FloatArray,
     course: WalkPlan,
-    owners: IntArray,
-    entries: IntArray,
     arriving: bool,
     allowance: float,
     most_work: int,
     most_walks: int,
+    owners: IntArray,
+    entries: IntArray,
     work: int,
 ) -> tuple[IntArray, IntArray, BoolArray, int]:
     """The fields of `Walks`, for walks whose first hops are these entries of these vertices.
