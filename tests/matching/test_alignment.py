@@ -212,6 +212,14 @@ def test_two_worms_are_not_sure_of_left_and_right_until_one_pair_is_known(data):
     assert (aligned(case, known=[(vertex, case.truth[vertex])]).partners == case.truth).sum() >= 150
 
 
+@pytest.mark.parametrize("name", ["AWCR", "ADEL"])
+def test_a_known_pair_whose_edges_fit_both_sides_does_not_make_the_mirror_image_sure(data, name):
+    case = public_pair("worms_3_4")
+    vertex = case.first.ids.tolist().index(name)
+    found = aligned(case, known=[(vertex, case.truth[vertex])])
+    assert (found.partners != case.truth)[found.confidence >= 0.9].sum() <= 5
+
+
 def test_people_are_paired_through_typing_errors_and_strangers_are_not(data):
     case = public_pair("febrl")
     found = aligned(case, DeltaSettings(features=case.features))

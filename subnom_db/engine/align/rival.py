@@ -107,10 +107,12 @@ def _contest(sampler: Sampler, best: IntArray, rival: IntArray) -> tuple[IntArra
     # vertex.
     noise = np.sqrt(2 * np.maximum(squares - totals**2 / np.maximum(counts, 1), counts))
     shares = rival_shares(np.column_stack([totals, 0 * totals]), noise[:, None])
-    # The answers are not a matter of noise. A vertex's evidence is half of what its edges say.
-    log_odds = np.log(shares[:, 0] / shares[:, 1]).clip(-_MARGIN, _MARGIN) + 2 * np.bincount(
-        part, is_answered * lead
-    )
+    # An answer is certain, but the edges of its vertex are as noisy as any other's. So only the lead beyond
+    # that noise counts. A vertex's evidence is half of what its edges say.
+    answered, said = np.bincount(part, is_answered), np.bincount(part, is_answered * lead)
+    by_chance = noise * np.sqrt(answered / np.maximum(counts, 1))
+    log_odds = np.log(shares[:, 0] / shares[:, 1]).clip(-_MARGIN, _MARGIN)
+    log_odds += 2 * (said - said.clip(-by_chance, by_chance))
     return np.where(differs, part, -1), np.where(differs, logistic(log_odds)[part], 1)
 
 
